@@ -1,0 +1,13 @@
+/** A mistake in what the user gave. Its message is one line: the place, the cause and the fix. */
+export class InputError extends Error {
+  override readonly name = 'InputError';
+}
+
+/** A run that was asked for properly but could not be completed. */
+export class RunError extends Error {
+  override readonly name = 'RunError';
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

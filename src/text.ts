@@ -1,0 +1,40 @@
+/** `1 node`, `5,000 rows`. */
+export function counted(count: number, singular: string, plural = `${singular}s`): string {
+  return `${grouped(count)} ${count === 1 ? singular : plural}`;
+}
+
+/** `1,234,567`. The first call to `toLocaleString` would add 20 ms to every command. */
+export function grouped(count: number): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
+}
+
+/** A number to a few significant digits, in exponent form where it is very small or large. */
+export function rounded(value: number, digits = 3): string {
+  const size = Math.abs(value);
+  if (size !== 0 && (size < 1e-3 || size >= 1e6)) return Number(value.toPrecision(digits)).toExponential();
+  return String(Number(value.toPrecision(digits)));
+}
+
+export function byteSize(bytes: number): string {
+  const units = ['B', 'kB', 'MB', 'GB', 'TB', 'PB'];
+  const power = Math.min(units.length - 1, Math.floor(Math.log10(Math.max(1, bytes)) / 3));
+  return `${rounded(bytes / 1000 ** power)} ${units[power]}`;
+}
+
+/** Node numbers as ranges, `0–3, 7, 9–12`, cut short after `most` of them. */
+export function nodeRanges(nodes: Iterable<number>, most = 8): string {
+  const ranges: [first: number, last: number][] = [];
+  for (const node of Int32Array.from(nodes).sort()) {
+    const open = ranges.at(-1);
+    if (open?.[1] === node - 1) open[1] = node;
+    else ranges.push([node, node]);
+  }
+  const shown = ranges.slice(0, most).map(([first, last]) => (first === last ? first : `${first}–${last}`));
+  const left = ranges.slice(most).reduce((sum, [first, last]) => sum + last - first + 1, 0);
+  return shown.join(', ') + (left > 0 ? ` and ${grouped(left)} more` : '');
+}
+
+/** A user's text inside a message: quoted, on one line, and not too long. */
+export function quoted(text: string): string {
+  return JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);
+}
