@@ -1,0 +1,113 @@
+import { sequence, shared } from '../arrays.js';
+import { InputError } from '../errors.js';
+import { Random } from '../random.js';
+import { dirichletOwners } from './dirichlet.js';
+import type { Table } from './table.js';
+
+export type Partition = { kind: 'iid' | 'blocks' | 'sorted' } | { kind: 'dirichlet'; alpha: number };
+
+/** Which node holds which training rows, in shared memory. */
+export interface Shards {
+  /** Node i holds `rows[offsets[i]]` up to, but not including, `rows[offsets[i + 1]]`. */
+  readonly offsets: Int32Array;
+  /** Row numbers, node by node, ascending within each node. */
+  readonly rows: Int32Array;
+  /** The node of each row. */
+  readonly owner: Int32Array;
+}
+
+interface PartitionOptions {
+  readonly targets: Table;
+  /** The number of classes; absent for regression. */
+  readonly classes?: number;
+  readonly nodes: number;
+  readonly seed: number;
+}
+
+/** For a Dirichlet partition of regression data, quantile bins stand in for classes. */
+const QUANTILE_BINS = 10;
+
+export function partitionRows(partition: Partition, options: PartitionOptions): Shards {
+  return shardsFromOwners(chooseOwners(partition, options), options.nodes);
+}
+
+export function shardsFromOwners(owner: Int32Array, nodes: number): Shards {
+  const sharedOwner = shared(Int32Array, owner.length);
+  sharedOwner.set(owner);
+  return { ...groupRows(owner, nodes), owner: sharedOwner };
+}
+
+function chooseOwners(partition: Partition, options: PartitionOptions): Int32Array {
+  const { targets, classes, nodes, seed } = options;
+  switch (partition.kind) {
+    case 'blocks':
+      return evenBlocks(targets.rows, nodes);
+    case 'iid':
+      return new Random(seed, 'iid partition').shuffle(evenBlocks(targets.rows, nodes));
+    case 'sorted': {
+      const order = classes ? groupRows(targets.values, classes).rows : sortByFirstColumn(targets);
+      return scatter(evenBlocks(targets.rows, nodes), order, new Int32Array(targets.rows));
+    }
+    case 'dirichlet':
+      return skewByClass(partition.alpha, options);
+  }
+}
+
+/** Owners for runs of consecutive rows. The first nodes take one more where the rows do not divide. */
+function evenBlocks(rows: number, nodes: number): Int32Array {
+  const owner = new Int32Array(rows);
+  const start = (node: number) => node * Math.floor(rows / nodes) + Math.min(node, rows % nodes);
+  for (let node = 0; node < nodes; node++) owner.fill(node, start(node), start(node + 1));
+  return owner;
+}
+
+function skewByClass(alpha: number, { targets, classes, nodes, seed }: PartitionOptions): Int32Array {
+  if (!(alpha > 0)) throw new InputError(`A Dirichlet partition needs α above 0, not ${alpha}. Try 0.5.`);
+  const { offsets, rows } = classes
+    ? groupRows(targets.values, classes)
+    : groupRows(quantileBins(targets), QUANTILE_BINS);
+  const random = new Random(seed, 'dirichlet partition');
+  const owner = new Int32Array(targets.rows);
+  for (let group = 0; group + 1 < offsets.length; group++) {
+    const members = rows.subarray(offsets[group], offsets[group + 1]);
+    scatter(random.shuffle(dirichletOwners(members.length, nodes, alpha, random)), members, owner);
+  }
+  return owner;
+}
+
+/** Each row's bin by its first column. Equal values share a bin. */
+function quantileBins(table: Table): Int32Array {
+  const bins = new Int32Array(table.rows);
+  let bin = 0;
+  let previous = Number.NaN;
+  sortByFirstColumn(table).forEach((row, rank) => {
+    const value = table.values[row * table.columns];
+    if (value !== previous) bin = Math.floor((rank * QUANTILE_BINS) / table.rows);
+    bins[row] = bin;
+    previous = value;
+  });
+  return bins;
+}
+
+function sortByFirstColumn({ rows, columns, values }: Table): Int32Array {
+  return sequence(rows).sort((a, b) => values[a * columns] - values[b * columns]);
+}
+
+/** A stable counting sort of the rows by their group, a whole number below `groups`. */
+function groupRows(groupOf: ArrayLike<number>, groups: number): Omit<Shards, 'owner'> {
+  const offsets = shared(Int32Array, groups + 1);
+  const rows = shared(Int32Array, groupOf.length);
+  for (let row = 0; row < rows.length; row++) offsets[groupOf[row] + 1]++;
+  for (let group = 0; group < groups; group++) offsets[group + 1] += offsets[group];
+  if (offsets[0] !== 0 || offsets[groups] !== rows.length) {
+    throw new RangeError(`Every row needs a node or class from 0 to ${groups - 1}.`);
+  }
+  const next = offsets.slice();
+  for (let row = 0; row < rows.length; row++) rows[next[groupOf[row]]++] = row;
+  return { offsets, rows };
+}
+
+function scatter(values: Int32Array, positions: Int32Array, target: Int32Array): Int32Array {
+  for (let i = 0; i < values.length; i++) target[positions[i]] = values[i];
+  return target;
+}
