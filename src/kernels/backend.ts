@@ -1,0 +1,92 @@
+/** In the order that the back ends number them. */
+export const ACTIVATIONS = ['sigmoid', 'gaussian', 'tanh', 'relu'] as const;
+export type Activation = (typeof ACTIVATIONS)[number];
+
+/** Rows that kernels walk a vector at a time are padded with zeros to a multiple of this. */
+export const PADDING = 4;
+
+/** Scratch space that `multiply` may use. */
+export const WORKSPACE_BYTES = 8 << 20;
+
+/** A byte's place in kernel memory. */
+export type Address = number;
+
+/**
+ * What a back end implements: a few loops over kernel memory, with no checks and no allocation.
+ * `xRow` and `xColumn` are the steps between the rows and the columns of x, counted in numbers.
+ * A `width` is a multiple of PADDING. `offsets`, `sources` and `weights` are a sparse matrix's rows.
+ */
+export interface Backend {
+  /** C += alpha · A B, for A of m × k and B of k × n. With `upperOnly`, C below its diagonal is undefined. */
+  multiply(
+    m: number,
+    n: number,
+    k: number,
+    alpha: number,
+    a: Address,
+    aRow: number,
+    aColumn: number,
+    b: Address,
+    bRow: number,
+    bColumn: number,
+    c: Address,
+    cRow: number,
+    upperOnly: number,
+    workspace: Address,
+  ): void;
+
+  /** X ← T⁻¹ X for a small lower triangle T. Steps may be negative, which serves an upper one. */
+  substitute(
+    size: number,
+    columns: number,
+    triangle: Address,
+    triangleRow: number,
+    triangleColumn: number,
+    x: Address,
+    xRow: number,
+  ): void;
+
+  /** out = a x + b y. `out` may be x or y. */
+  combine(count: number, a: number, x: Address, b: number, y: Address, out: Address): void;
+
+  /** x ← g(x + bias), row by row. */
+  activate(kind: number, rows: number, width: number, x: Address, bias: Address): void;
+
+  /** out = W X, for a sparse W. Terms are added in the order stored. */
+  mix(
+    rows: number,
+    width: number,
+    offsets: Address,
+    sources: Address,
+    weights: Address,
+    x: Address,
+    xRow: number,
+    out: Address,
+    outRow: number,
+  ): void;
+
+  /** outᵢ = baseᵢ + Aᵢ xᵢ for each node, whose `outputs` vectors lie end to end. */
+  transform(
+    nodes: number,
+    width: number,
+    outputs: number,
+    operators: Address,
+    x: Address,
+    base: Address,
+    out: Address,
+  ): void;
+
+  /** outᵢ = xᵢ + Aᵢ Σⱼ wᵢⱼ xⱼ: `mix` and `transform` in one pass. `workspace` holds one node's vectors. */
+  round(
+    nodes: number,
+    width: number,
+    outputs: number,
+    operators: Address,
+    offsets: Address,
+    sources: Address,
+    weights: Address,
+    x: Address,
+    out: Address,
+    workspace: Address,
+  ): void;
+}

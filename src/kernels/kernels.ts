@@ -1,0 +1,127 @@
+import { roundUp } from '../arrays.js';
+import {
+  ACTIVATIONS,
+  type Activation,
+  type Address,
+  type Backend,
+  PADDING,
+  WORKSPACE_BYTES,
+} from './backend.js';
+import type { Block } from './block.js';
+import { type BackendSource, openBackend } from './load.js';
+import { Memory } from './memory.js';
+import type { Operators } from './operators.js';
+import type { SparseRows } from './sparse.js';
+
+/** One thread's kernel memory and the operations on it, whatever the back end. */
+export class Kernels {
+  readonly memory = new Memory();
+  /** The share of non-zeros below which `mix` beats `addProduct`. */
+  readonly sparseBelow: number;
+  readonly #backend: Backend;
+  readonly #workspace: Address = this.memory.allocate(WORKSPACE_BYTES);
+
+  constructor(source: BackendSource) {
+    this.#backend = openBackend(source, this.memory);
+    this.sparseBelow = source.sparseBelow;
+  }
+
+  /** sum += scale · a b */
+  addProduct(sum: Block, a: Block, b: Block, scale = 1): Block {
+    if (sum.columnStep === 1) this.#multiply(sum, a, b, scale, false);
+    else this.#multiply(sum.transposed, b.transposed, a.transposed, scale, false);
+    return sum;
+  }
+
+  /** sum += scale · aᵀa, in the upper triangle only. */
+  addGram(sum: Block, a: Block, scale = 1): Block {
+    this.#multiply(sum, a.transposed, a, scale, true);
+    return sum;
+  }
+
+  /** a b, newly allocated. */
+  product(a: Block, b: Block): Block {
+    return this.addProduct(this.memory.block(a.rows, b.columns), a, b);
+  }
+
+  /** x ← lower⁻¹ x, row by row: for small triangles. */
+  substituteDown(lower: Block, x: Block): void {
+    const { rows, address, rowStep, columnStep } = lower;
+    this.#backend.substitute(rows, x.columns, address, rowStep, columnStep, x.address, x.rowStep);
+  }
+
+  /** x ← upper⁻¹ x, which is the same walk from the opposite corner. */
+  substituteUp(upper: Block, x: Block): void {
+    const { rows, rowStep, columnStep } = upper;
+    const corner = upper.window(rows - 1, rows - 1).address;
+    const lastRow = x.window(rows - 1, 0).address;
+    this.#backend.substitute(rows, x.columns, corner, -rowStep, -columnStep, lastRow, -x.rowStep);
+  }
+
+  /** out = a x + b y, over the whole rows of `out`. */
+  combine(out: Block, a: number, x: Block, b = 0, y = x): Block {
+    this.#backend.combine(out.rows * out.rowStep, a, x.address, b, y.address, out.address);
+    return out;
+  }
+
+  /** x ← g(x + bias). The padding of x is left undefined. */
+  activate(activation: Activation, x: Block, bias: Block): void {
+    this.#backend.activate(ACTIVATIONS.indexOf(activation), x.rows, x.rowStep, x.address, bias.address);
+  }
+
+  /** out = w x. Writes whole groups of PADDING columns. */
+  mix(out: Block, w: SparseRows, x: Block): Block {
+    this.#backend.mix(
+      w.rows,
+      roundUp(out.columns, PADDING),
+      w.offsets.byteOffset,
+      w.sources.byteOffset,
+      w.weights.byteOffset,
+      x.address,
+      x.rowStep,
+      out.address,
+      out.rowStep,
+    );
+    return out;
+  }
+
+  /** outᵢ = baseᵢ + Aᵢ xᵢ, where row i of each block holds node i's vectors. `out` is not x. */
+  transform(out: Block, base: Block, a: Operators, x: Block): void {
+    this.#backend.transform(a.nodes, a.width, a.outputs, a.address, x.address, base.address, out.address);
+  }
+
+  /** outᵢ = xᵢ + Aᵢ Σⱼ wᵢⱼ xⱼ. `out` is not x. */
+  round(out: Block, a: Operators, w: SparseRows, x: Block): void {
+    this.#backend.round(
+      a.nodes,
+      a.width,
+      a.outputs,
+      a.address,
+      w.offsets.byteOffset,
+      w.sources.byteOffset,
+      w.weights.byteOffset,
+      x.address,
+      out.address,
+      a.workspace,
+    );
+  }
+
+  #multiply(sum: Block, a: Block, b: Block, scale: number, upperOnly: boolean): void {
+    this.#backend.multiply(
+      a.rows,
+      b.columns,
+      a.columns,
+      scale,
+      a.address,
+      a.rowStep,
+      a.columnStep,
+      b.address,
+      b.rowStep,
+      b.columnStep,
+      sum.address,
+      sum.rowStep,
+      Number(upperOnly),
+      this.#workspace,
+    );
+  }
+}

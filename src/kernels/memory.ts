@@ -1,0 +1,68 @@
+import { roundUp } from '../arrays.js';
+import { RunError } from '../errors.js';
+import { type Address, PADDING } from './backend.js';
+import { Block } from './block.js';
+
+const PAGE_BYTES = 1 << 16;
+const MOST_PAGES = 1 << 16;
+const CACHE_LINE_BYTES = 64;
+
+/** All that one worker can hold, since WebAssembly addresses have 32 bits. */
+export const MEMORY_LIMIT_BYTES = PAGE_BYTES * MOST_PAGES;
+
+/** One thread's kernel memory, handed out as a stack. Everything comes zeroed and aligned to a cache line. */
+export class Memory {
+  // Declared shared, though only one thread uses it: then growth neither moves it nor detaches its views.
+  readonly wasm = new WebAssembly.Memory({ initial: 1, maximum: MOST_PAGES, shared: true });
+  /** All of the memory so far. */
+  numbers = new Float64Array(this.wasm.buffer);
+  #top = PAGE_BYTES;
+  #everUsed = PAGE_BYTES;
+
+  allocate(bytes: number): Address {
+    const address = this.#top;
+    const end = address + roundUp(bytes, CACHE_LINE_BYTES);
+    if (end > this.numbers.byteLength) this.#grow(end);
+    // Fresh pages are zero already, and cost nothing until they are touched.
+    if (address < this.#everUsed) this.numbers.fill(0, address / 8, Math.min(end, this.#everUsed) / 8);
+    this.#everUsed = Math.max(this.#everUsed, end);
+    this.#top = end;
+    return address;
+  }
+
+  /** A matrix whose rows are padded for the kernels. */
+  block(rows: number, columns: number): Block {
+    const width = roundUp(columns, PADDING);
+    return new Block(this, this.allocate(rows * width * 8) / 8, rows, columns, width, 1);
+  }
+
+  floats(length: number): Float64Array {
+    const address = this.allocate(length * 8);
+    return new Float64Array(this.numbers.buffer, address, length);
+  }
+
+  integers(length: number): Int32Array {
+    const address = this.allocate(length * 4);
+    return new Int32Array(this.numbers.buffer, address, length);
+  }
+
+  /** Runs `work`, then frees what it allocated. */
+  scoped<T>(work: () => T): T {
+    const top = this.#top;
+    try {
+      return work();
+    } finally {
+      this.#top = top;
+    }
+  }
+
+  #grow(bytes: number): void {
+    if (bytes > MEMORY_LIMIT_BYTES) {
+      throw new RunError('A worker needs more than its 4 GiB of memory. Raise --workers or lower --hidden.');
+    }
+    const pages = this.numbers.byteLength / PAGE_BYTES;
+    const wanted = Math.max(Math.ceil(bytes / PAGE_BYTES), 2 * pages);
+    this.wasm.grow(Math.min(wanted, MOST_PAGES) - pages);
+    this.numbers = new Float64Array(this.wasm.buffer);
+  }
+}

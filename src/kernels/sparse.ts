@@ -1,0 +1,44 @@
+import type { Memory } from './memory.js';
+
+/** A sparse matrix in kernel memory, filled a row at a time. */
+export class SparseRows {
+  readonly offsets: Int32Array;
+  readonly sources: Int32Array;
+  readonly weights: Float64Array;
+  rows = 0;
+  #terms = 0;
+
+  constructor(memory: Memory, mostRows: number, mostTerms: number) {
+    this.offsets = memory.integers(mostRows + 1);
+    // `addNonZeros` writes one term ahead.
+    this.sources = memory.integers(mostTerms + 1);
+    this.weights = memory.floats(mostTerms + 1);
+  }
+
+  add(source: number, weight: number): void {
+    this.sources[this.#terms] = source;
+    this.weights[this.#terms++] = weight;
+  }
+
+  addNonZeros(values: Float64Array | Uint8Array, start: number, count: number): void {
+    const { sources, weights } = this;
+    let terms = this.#terms;
+    for (let column = 0; column < count; column++) {
+      // Always writing, and sometimes advancing, beats a branch that cannot be predicted.
+      const value = values[start + column];
+      sources[terms] = column;
+      weights[terms] = value;
+      terms += Number(value !== 0);
+    }
+    this.#terms = terms;
+  }
+
+  endRow(): void {
+    this.offsets[++this.rows] = this.#terms;
+  }
+
+  clear(): void {
+    this.rows = 0;
+    this.#terms = 0;
+  }
+}
