@@ -18,3 +18,19 @@ export function sequence(count: number): Int32Array {
 export function roundUp(value: number, multiple: number): number {
   return Math.ceil(value / multiple) * multiple;
 }
+
+export function sharedCopy<T extends Int32Array | Float64Array>(values: T): T {
+  const copy = shared(values.constructor as TypedArrayClass<T>, values.length);
+  copy.set(values);
+  return copy;
+}
+
+/** The Euclidean distance from `a` to `b`, or to zero. */
+export function norm(a: Float64Array, b?: Float64Array): number {
+  let sum = 0;
+  for (let i = 0; i < a.length; i++) {
+    const gap = b ? a[i] - b[i] : a[i];
+    sum += gap * gap;
+  }
+  return Math.sqrt(sum);
+}

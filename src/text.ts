@@ -38,3 +38,8 @@ export function nodeRanges(nodes: Iterable<number>, most = 8): string {
 export function quoted(text: string): string {
   return JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);
 }
+
+export function duration(seconds: number): string {
+  if (seconds < 1e-3) return `${rounded(seconds * 1e6)} µs`;
+  return seconds < 1 ? `${rounded(seconds * 1e3)} ms` : `${rounded(seconds)} s`;
+}

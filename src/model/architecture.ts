@@ -1,0 +1,50 @@
+import type { Activation } from '../kernels/backend.js';
+
+/** A column of the data. A number is one input, with `fill` in its gaps; a category is one input per value. */
+export type Column =
+  | { readonly name: string; readonly kind: 'number'; readonly fill: number }
+  | { readonly name: string; readonly kind: 'category'; readonly categories: readonly string[] };
+
+/** How a row becomes the d inputs (x − shift) / scale. */
+export interface InputLayer {
+  readonly columns: readonly Column[];
+  readonly shift: Float64Array;
+  readonly scale: Float64Array;
+}
+
+/** h = g(x · weightᵀ + bias), with `weight` L × d. */
+export interface HiddenLayer {
+  readonly activation: Activation;
+  readonly weight: Float64Array;
+  readonly bias: Float64Array;
+}
+
+/** How the M outputs become answers: output · scale + shift. */
+export interface OutputLayer {
+  readonly targets: readonly string[];
+  /** Two classes share one output, positive for the second; more have one each. Absent for regression. */
+  readonly classes?: readonly string[];
+  readonly shift: Float64Array;
+  readonly scale: Float64Array;
+}
+
+/** All of a model that the nodes agree on before they learn: everything but β. */
+export interface Architecture {
+  readonly input: InputLayer;
+  readonly hidden: HiddenLayer;
+  readonly output: OutputLayer;
+}
+
+/** Takes numeric columns as they are. */
+export function unscaledInput(names: readonly string[]): InputLayer {
+  return { columns: names.map((name) => ({ name, kind: 'number', fill: 0 })), ...noScaling(names.length) };
+}
+
+export function unscaledOutput(targets: readonly string[], classes?: readonly string[]): OutputLayer {
+  const outputs = classes ? (classes.length === 2 ? 1 : classes.length) : targets.length;
+  return { targets, classes, ...noScaling(outputs) };
+}
+
+function noScaling(length: number): { shift: Float64Array; scale: Float64Array } {
+  return { shift: new Float64Array(length), scale: new Float64Array(length).fill(1) };
+}

@@ -1,0 +1,50 @@
+import type { Table } from '../data/table.js';
+import type { Block } from '../kernels/block.js';
+import type { InputLayer, OutputLayer } from './architecture.js';
+
+/** Turns rows of a table into inputs: gaps filled, categories spread out, shifted. Scaling is left to the caller. */
+export class InputEncoder {
+  /** True when a row with no gaps needs no change at all. */
+  readonly passesThrough: boolean;
+  readonly #shift: Float64Array;
+  readonly #fills: Float64Array;
+  /** Each column's number of categories, or −1 for a number. */
+  readonly #categories: Int32Array;
+
+  constructor({ columns, shift }: InputLayer) {
+    this.#shift = shift;
+    this.#fills = Float64Array.from(columns, (column) => (column.kind === 'number' ? column.fill : 0));
+    this.#categories = Int32Array.from(columns, (column) =>
+      column.kind === 'category' ? column.categories.length : -1,
+    );
+    this.passesThrough = this.#categories.every((count) => count < 0) && shift.every((value) => value === 0);
+  }
+
+  write({ values, columns }: Table, row: number, out: Float64Array, start: number): void {
+    const shift = this.#shift;
+    const categories = this.#categories;
+    for (let column = 0, input = 0; column < columns; column++) {
+      const value = values[row * columns + column];
+      if (categories[column] < 0) {
+        out[start + input] = (Number.isNaN(value) ? this.#fills[column] : value) - shift[input];
+        input++;
+      }
+      // A missing or unseen category is NaN, and so matches none.
+      for (let category = 0; category < categories[column]; category++, input++) {
+        out[start + input] = Number(value === category) - shift[input];
+      }
+    }
+  }
+}
+
+/** Fills T: ±1 for classes, scaled values otherwise. */
+export function encodeTargets(output: OutputLayer, targets: Table, rows: Int32Array, out: Block): Block {
+  const firstClass = out.columns === 1 ? 1 : 0;
+  for (let i = 0; i < rows.length; i++) {
+    for (let m = 0; m < out.columns; m++) {
+      if (output.classes) out.set(i, m, targets.values[rows[i]] === firstClass + m ? 1 : -1);
+      else out.set(i, m, (targets.values[rows[i] * out.columns + m] - output.shift[m]) / output.scale[m]);
+    }
+  }
+  return out;
+}

@@ -1,0 +1,51 @@
+import type { Examples } from '../data/table.js';
+import type { Block } from '../kernels/block.js';
+import { encodeTargets } from './encode.js';
+import type { Features } from './features.js';
+
+/** H is made this many rows at a time, so that memory does not grow with the data. */
+export const CHUNK_ROWS = 1024;
+
+/** Some rows of the data, seen through the hidden layer. Weights here are M × L: a row for each output. */
+export class Shard {
+  constructor(
+    readonly features: Features,
+    readonly examples: Examples,
+    readonly rows: Int32Array,
+  ) {}
+
+  /** H and T of the given rows, newly allocated. */
+  matrices(rows = this.rows): [h: Block, t: Block] {
+    const { kernels, architecture, outputs } = this.features;
+    const t = kernels.memory.block(rows.length, outputs);
+    encodeTargets(architecture.output, this.examples.targets, rows, t);
+    return [this.features.of(this.examples.inputs, rows), t];
+  }
+
+  /** Whatever `visit` allocates is freed after each chunk. */
+  forEachChunk(visit: (rows: Int32Array) => void): void {
+    for (let top = 0; top < this.rows.length; top += CHUNK_ROWS) {
+      this.features.kernels.memory.scoped(() => visit(this.rows.subarray(top, top + CHUNK_ROWS)));
+    }
+  }
+
+  /** p += HᵀH (upper triangle) and q += TᵀH. */
+  addMoments(p: Block, q: Block): void {
+    const { kernels } = this.features;
+    this.forEachChunk((rows) => {
+      const [h, t] = this.matrices(rows);
+      kernels.addGram(p, h);
+      kernels.addProduct(q, t.transposed, h);
+    });
+  }
+
+  /** gradient += (Hβ − T)ᵀH */
+  addGradient(gradient: Block, beta: Block): void {
+    const { kernels } = this.features;
+    this.forEachChunk((rows) => {
+      const [h, t] = this.matrices(rows);
+      const shortfall = kernels.addProduct(t, h, beta.transposed, -1);
+      kernels.addProduct(gradient, shortfall.transposed, h, -1);
+    });
+  }
+}

@@ -1,0 +1,2 @@
+export const SOLVERS = ['dcelm'] as const;
+export type SolverName = (typeof SOLVERS)[number];

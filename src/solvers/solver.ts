@@ -1,0 +1,77 @@
+import type { Graph } from '../graph/graph.js';
+import type { Block } from '../kernels/block.js';
+import type { Kernels } from '../kernels/kernels.js';
+import type { Features } from '../model/features.js';
+import type { Shard } from '../model/shard.js';
+
+/** What every node knows before the run. */
+export interface Problem {
+  readonly graph: Graph;
+  /** λ₂ and λ_max of the graph's Laplacian. */
+  readonly spectrum: { readonly second: number; readonly largest: number };
+  /** N, over all nodes. */
+  readonly rows: number;
+  readonly c: number;
+  readonly gamma: number;
+  readonly seed: number;
+}
+
+/** What a solver declares about its messages. */
+export interface MessagePlan {
+  /** Numbers in a message, as traffic counts them. */
+  readonly size: number;
+  /** Numbers in a slot: the message with its padding. */
+  readonly width: number;
+  /** Whether a node has one message for all its neighbours, or one for each link. */
+  readonly per: 'node' | 'link';
+  /** Only slots given to `send` count as sent; they carry their round, so that silence shows. */
+  readonly occasional?: boolean;
+  /** The links of each round, where they change. Messages are then per node. */
+  readonly graphAt?: (round: number) => Graph;
+}
+
+/**
+ * A worker's messages, one to a row. A step reads `inbox` and writes `outbox`; between steps the two
+ * change places, and rows from other workers are filled in.
+ */
+export interface Mail {
+  readonly inbox: Block;
+  readonly outbox: Block;
+  /** The links that the inbox came over. */
+  readonly graph: Graph;
+  /**
+   * The row that holds a node's message or, per link, the message over `graph.neighbours[index]`.
+   * Per node, the worker's own nodes come first, in order.
+   */
+  slotOf(index: number): number;
+  send(slot: number): void;
+  arrived(slot: number): boolean;
+}
+
+/** A worker's share of the network: all that a solver may see. It knows no thread, clock or file. */
+export interface Site {
+  readonly problem: Problem;
+  readonly kernels: Kernels;
+  readonly features: Features;
+  /** The nodes held here. A place in this list is called `local`. */
+  readonly nodes: Int32Array;
+  shard(local: number): Shard;
+  /** Called once, by solvers that send messages. */
+  openMail(plan: MessagePlan): Mail;
+  /**
+   * Fills `total` with the sum (or the largest) over all nodes, in node order, of what `contribute`
+   * puts in a zeroed block of the same shape. Every worker must call it at the same point.
+   */
+  reduce(total: Block, contribute: (local: number, part: Block) => void, how?: 'sum' | 'max'): Block;
+}
+
+/** A solver at work on one site. */
+export interface SolverState {
+  /** Takes every local node through round `round`, counted from 1. */
+  step(round: number): void;
+  /** Row `local` holds that node's β: M padded vectors of L, end to end. */
+  estimates(): Block;
+}
+
+/** Sets up the site's nodes, and leaves their first messages in the outbox. */
+export type Solver = (site: Site) => SolverState;
