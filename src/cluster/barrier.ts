@@ -1,0 +1,79 @@
+import { shared } from '../arrays.js';
+
+/** Int32 cells in 128 bytes: a cache line, or the pair of them that many processors fetch together. */
+const LINE = 32;
+const CELLS_PER_WORKER = 2 * LINE;
+/** A few hundred microseconds: longer than a round's usual imbalance, which a sleep would multiply. */
+const SPINS = 30_000;
+
+export interface BarrierState {
+  readonly cells: Int32Array;
+  readonly workers: number;
+  readonly spins: number;
+}
+
+export function createBarrier(workers: number, cores: number): BarrierState {
+  // A spinning thread would keep the one that it waits for off the core.
+  const spins = workers <= cores ? SPINS : 0;
+  return { cells: shared(Int32Array, workers * CELLS_PER_WORKER), workers, spins };
+}
+
+/**
+ * A dissemination barrier. In stage s a worker counts its own cell up, then waits for the worker 2ˢ places
+ * before it to do the same; after log₂ W stages it has heard, at some remove, from all. A worker writes
+ * only its own lines, so nothing is contended however many there are.
+ */
+export class Barrier {
+  readonly #cells: Int32Array;
+  readonly #spins: number;
+  #count = 0;
+  readonly workers: number;
+
+  constructor(
+    state: BarrierState,
+    readonly worker: number,
+  ) {
+    this.#cells = state.cells;
+    this.#spins = state.spins;
+    this.workers = state.workers;
+  }
+
+  wait(): void {
+    const { worker, workers } = this;
+    for (let reach = 1; reach < workers; reach *= 2) {
+      this.#count = (this.#count + 1) | 0;
+      Atomics.store(this.#cells, countCell(worker), this.#count);
+      // Notifying takes a process-wide lock, so it is kept for a listener that really sleeps.
+      if (Atomics.load(this.#cells, asleepCell((worker + reach) % workers)) === 1) {
+        Atomics.notify(this.#cells, countCell(worker));
+      }
+      this.#awaitCount(countCell((worker + workers - reach) % workers));
+    }
+  }
+
+  #awaitCount(cell: number): void {
+    const cells = this.#cells;
+    for (let spin = this.#spins; spin >= 0; spin--) {
+      if (this.#reached(Atomics.load(cells, cell))) return;
+    }
+    // Set before the last look at the count: either that look succeeds, or the other side sees this.
+    Atomics.store(cells, asleepCell(this.worker), 1);
+    for (let seen = Atomics.load(cells, cell); !this.#reached(seen); seen = Atomics.load(cells, cell)) {
+      Atomics.wait(cells, cell, seen);
+    }
+    Atomics.store(cells, asleepCell(this.worker), 0);
+  }
+
+  /** By difference, since counts wrap around. */
+  #reached(count: number): boolean {
+    return ((count - this.#count) | 0) >= 0;
+  }
+}
+
+function countCell(worker: number): number {
+  return worker * CELLS_PER_WORKER;
+}
+
+function asleepCell(worker: number): number {
+  return worker * CELLS_PER_WORKER + LINE;
+}

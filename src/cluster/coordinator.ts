@@ -1,0 +1,111 @@
+import { norm, roundUp, shared } from '../arrays.js';
+import { PADDING } from '../kernels/backend.js';
+import type { BackendSource } from '../kernels/load.js';
+import { createBarrier } from './barrier.js';
+import { usableCores } from './cores.js';
+import type { Job, Traffic } from './job.js';
+import { createReduceSpace } from './reduce.js';
+import type { Threads } from './threads.js';
+import type { WorkerTimings } from './timings.js';
+
+/** The whole network's state at a pause. Lengths are absolute. */
+export interface NetworkReading {
+  readonly spread: number;
+  readonly meanLength: number;
+  /** The largest ‖βᵢ − β*‖ / ‖β*‖. */
+  readonly distance?: number;
+  /** Node 0's β, as M × L. */
+  readonly model: Float64Array;
+}
+
+export interface NetworkReport {
+  /** V × M × L */
+  readonly betas: Float64Array;
+  readonly timings: readonly WorkerTimings[];
+  readonly traffic: Traffic;
+  readonly reduceTraffic: Traffic;
+}
+
+/** Drives the workers as one network. It does no learning and relays no message. */
+export class Coordinator {
+  /** β*, as M × L, once `findReference` has run. */
+  reference?: Float64Array;
+  readonly #threads: Threads;
+
+  private constructor(
+    threads: Threads,
+    readonly job: Job,
+  ) {
+    this.#threads = threads;
+  }
+
+  /** Hands out the job, and returns when every node is ready for its first round. */
+  static async start(threads: Threads, job: Job, backend: BackendSource): Promise<Coordinator> {
+    const { hidden, output } = job.architecture;
+    const width = roundUp(hidden.bias.length, PADDING);
+    await threads.open(job, {
+      backend,
+      barrier: createBarrier(threads.count, usableCores()),
+      reduceSpace: createReduceSpace((width + output.scale.length) * width, threads.count),
+    });
+    const [length] = await threads.all((station) => station.setUp());
+    const mailboxes = shared(Float64Array, length);
+    await threads.all((station) => station.connect(mailboxes));
+    return new Coordinator(threads, job);
+  }
+
+  async findReference(): Promise<void> {
+    [this.reference] = await this.#threads.all((station) => station.findReference());
+  }
+
+  async advance(lastRound: number): Promise<void> {
+    await this.#threads.all((station) => station.advance(lastRound));
+  }
+
+  async read(): Promise<NetworkReading> {
+    const readings = await this.#threads.all((station) => station.read());
+    const error = Math.max(...readings.map((reading) => reading.error ?? 0));
+    return {
+      spread: Math.max(...readings.map((reading) => reading.spread)),
+      meanLength: readings[0].meanLength,
+      distance: this.reference && (error === 0 ? 0 : error / norm(this.reference)),
+      model: readings[this.job.placement.workerOf[0]].model as Float64Array,
+    };
+  }
+
+  /** How far β̄, as of the last `read`, is estimated to be from β*. */
+  async newtonStep(): Promise<number> {
+    const [length] = await this.#threads.all((station) => station.newtonStep());
+    return length;
+  }
+
+  /** Each model's summed loss on the test rows. See `Scorer.losses`. */
+  async score(models: Float64Array, outputs: Float64Array[], keepFeatures: boolean): Promise<Float64Array> {
+    const byWorker = await this.#threads.all((station) => station.score(models, outputs, keepFeatures));
+    const total = new Float64Array(byWorker[0][0].length);
+    // Chunks were dealt in turn; adding them in that order keeps the bits.
+    for (let turn = 0; turn < byWorker[0].length; turn++) {
+      for (const chunks of byWorker) {
+        chunks[turn]?.forEach((loss, model) => {
+          total[model] += loss;
+        });
+      }
+    }
+    return total;
+  }
+
+  async report(): Promise<NetworkReport> {
+    const { problem, architecture } = this.job;
+    const length = architecture.output.scale.length * architecture.hidden.bias.length;
+    const betas = shared(Float64Array, problem.graph.nodes * length);
+    const reports = await this.#threads.all((station) => station.report(betas));
+    const total = (part: keyof Traffic): number =>
+      reports.reduce((sum, { traffic }) => sum + traffic[part], 0);
+    return {
+      betas,
+      timings: reports.map(({ timings }) => timings),
+      traffic: { messages: total('messages'), bytes: total('bytes') },
+      reduceTraffic: reports[0].reduceTraffic,
+    };
+  }
+}

@@ -1,0 +1,22 @@
+import type { Shards } from '../data/partition.js';
+import type { Examples } from '../data/table.js';
+import type { Architecture } from '../model/architecture.js';
+import type { Problem } from '../solvers/solver.js';
+import type { Placement } from './placement.js';
+
+/** All that the workers are told before a run. Its large arrays are shared, not copied. */
+export interface Job {
+  /** A built-in solver's name, or a module's URL. */
+  readonly solver: string;
+  readonly problem: Problem;
+  readonly architecture: Architecture;
+  readonly train: Examples;
+  readonly test?: Examples;
+  readonly shards: Shards;
+  readonly placement: Placement;
+}
+
+export interface Traffic {
+  messages: number;
+  bytes: number;
+}

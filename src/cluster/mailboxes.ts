@@ -1,0 +1,126 @@
+import type { Graph } from '../graph/graph.js';
+import { PADDING } from '../kernels/backend.js';
+import type { Block } from '../kernels/block.js';
+import type { Memory } from '../kernels/memory.js';
+import type { Mail, MessagePlan } from '../solvers/solver.js';
+import { nodesOf, type Placement } from './placement.js';
+import { planRoutes, type Routes, type Run } from './routes.js';
+
+/** Numbers left unused between two workers' mailboxes, so that they share no cache line. */
+const GAP = 16;
+
+interface Copy {
+  readonly from: Float64Array;
+  readonly to: Float64Array;
+}
+
+/** The rows of even or of odd rounds, and the copies that carry them between workers. */
+interface Side {
+  readonly rows: Block;
+  posts: readonly Copy[];
+  collections: readonly Copy[];
+}
+
+/**
+ * One worker's end of the mailboxes. They have two halves, used in turn, so a quick worker can post the
+ * next round's messages while a slow one still collects the last's: one barrier a round is enough.
+ */
+export class Mailboxes implements Mail {
+  graph: Graph;
+  /** Delivered so far: those to local nodes or, where occasional, those from them. */
+  messages = 0;
+  readonly #routes: Routes;
+  readonly #nodes: Int32Array;
+  readonly #workers: number;
+  #reading: Side;
+  #writing: Side;
+  #round = 0;
+  #undelivered = 0;
+  #linksIn: number;
+
+  constructor(
+    memory: Memory,
+    graph: Graph,
+    placement: Placement,
+    worker: number,
+    readonly plan: MessagePlan,
+  ) {
+    this.graph = graph;
+    this.#nodes = nodesOf(placement, worker);
+    this.#workers = placement.starts.length - 1;
+    this.#routes = planRoutes(graph, placement, worker, plan);
+    this.#linksIn = this.#countLinksIn();
+    // An occasional message ends with the round that it is for.
+    const width = plan.width + (plan.occasional ? PADDING : 0);
+    this.#reading = { rows: memory.block(this.#routes.slots, width), posts: [], collections: [] };
+    this.#writing = { rows: memory.block(this.#routes.slots, width), posts: [], collections: [] };
+  }
+
+  get inbox(): Block {
+    return this.#reading.rows;
+  }
+
+  get outbox(): Block {
+    return this.#writing.rows;
+  }
+
+  /** The length of the array that `connect` needs. Only the parts that cross workers are ever touched. */
+  get sharedLength(): number {
+    return this.#workers > 1 ? 2 * (this.#routes.positions * this.inbox.rowStep + this.#workers * GAP) : 0;
+  }
+
+  slotOf(index: number): number {
+    return this.#routes.slotOf[index];
+  }
+
+  send(slot: number): void {
+    this.outbox.set(slot, this.plan.width, this.#round + 1);
+    this.#undelivered += this.#routes.fanOut[slot];
+  }
+
+  arrived(slot: number): boolean {
+    return this.inbox.get(slot, this.plan.width) === this.#round;
+  }
+
+  connect(mailboxes: Float64Array): void {
+    const width = this.inbox.rowStep;
+    [this.#reading, this.#writing].forEach((side, half) => {
+      const own = ({ slot, slots }: Run): Float64Array => side.rows.window(slot, 0, slots).values;
+      const common = ({ position, writer, slots }: Run): Float64Array => {
+        const start = (half * mailboxes.length) / 2 + position * width + writer * GAP;
+        return mailboxes.subarray(start, start + slots * width);
+      };
+      side.posts = this.#routes.exports.map((run) => ({ from: own(run), to: common(run) }));
+      side.collections = this.#routes.imports.map((run) => ({ from: common(run), to: own(run) }));
+    });
+  }
+
+  /** Publishes the outbox. A barrier must follow before anyone collects. */
+  post(): void {
+    copyAll(this.#writing.posts);
+  }
+
+  /** Begins the next round: the outbox becomes the inbox, and other workers' messages join it. */
+  collect(): void {
+    const written = this.#writing;
+    this.#writing = this.#reading;
+    this.#reading = written;
+    copyAll(written.collections);
+    this.#round++;
+    if (this.plan.graphAt) {
+      this.graph = this.plan.graphAt(this.#round);
+      this.#linksIn = this.#countLinksIn();
+    }
+    this.messages += this.plan.occasional ? this.#undelivered : this.#linksIn;
+    this.#undelivered = 0;
+  }
+
+  #countLinksIn(): number {
+    const { offsets } = this.graph;
+    return this.#nodes.reduce((sum, node) => sum + offsets[node + 1] - offsets[node], 0);
+  }
+}
+
+function copyAll(copies: readonly Copy[]): void {
+  for (let i = 0; i < copies.length; i++) copies[i].to.set(copies[i].from);
+}

@@ -1,0 +1,92 @@
+import { sequence, shared, sharedCopy } from '../arrays.js';
+import type { Graph } from '../graph/graph.js';
+
+/** Worker w holds the nodes `order[starts[w] … starts[w + 1])`. */
+export interface Placement {
+  readonly order: Int32Array;
+  readonly starts: Int32Array;
+  readonly workerOf: Int32Array;
+}
+
+export function nodesOf({ order, starts }: Placement, worker: number): Int32Array {
+  return order.subarray(starts[worker], starts[worker + 1]);
+}
+
+/**
+ * Keeps neighbours together and balances `costs`, by halving the network again and again across a
+ * breadth-first sweep. Every worker gets at least one node.
+ */
+export function placeNodes(graph: Graph, costs: Float64Array, workers: number): Placement {
+  const order = sequence(graph.nodes);
+  const starts = new Int32Array(workers + 1).fill(graph.nodes);
+  const workerOf = shared(Int32Array, graph.nodes);
+  const waiting = new Uint8Array(graph.nodes);
+
+  const divide = (start: number, end: number, firstWorker: number, count: number): void => {
+    const part = order.subarray(start, end);
+    // The second sweep sets out from where the first ended, which is an edge of the network.
+    sweep(graph, part, waiting);
+    sweep(graph, part.reverse(), waiting);
+    if (count === 1) {
+      starts[firstWorker] = start;
+      for (const node of part) workerOf[node] = firstWorker;
+      return;
+    }
+    const left = count >> 1;
+    const balanced = prefixWithShare(part, costs, left / count);
+    const cut = start + Math.max(left, Math.min(part.length - (count - left), balanced));
+    divide(start, cut, firstWorker, left);
+    divide(cut, end, firstWorker + left, count - left);
+  };
+  divide(0, graph.nodes, 0, workers);
+
+  const placement = { order: sharedCopy(order), starts, workerOf };
+  if (workers > 1) groupByReaders(graph, placement);
+  return placement;
+}
+
+/** Puts `part` in breadth-first order, using only the links inside it. */
+function sweep({ offsets, neighbours }: Graph, part: Int32Array, waiting: Uint8Array): void {
+  const roots = part.slice();
+  for (let i = 0; i < roots.length; i++) waiting[roots[i]] = 1;
+  for (let next = 0, found = 0, root = 0; next < part.length; next++) {
+    if (next === found) {
+      while (!waiting[roots[root]]) root++;
+      waiting[roots[root]] = 0;
+      part[found++] = roots[root];
+    }
+    for (let link = offsets[part[next]]; link < offsets[part[next] + 1]; link++) {
+      if (!waiting[neighbours[link]]) continue;
+      waiting[neighbours[link]] = 0;
+      part[found++] = neighbours[link];
+    }
+  }
+}
+
+function prefixWithShare(part: Int32Array, costs: Float64Array, share: number): number {
+  let remaining = share * part.reduce((sum, node) => sum + costs[node], 0);
+  let length = 0;
+  while (length < part.length && remaining > costs[part[length]] / 2) remaining -= costs[part[length++]];
+  return length;
+}
+
+/** Nodes that the same workers hear from go side by side, so that their mail is copied in a few long runs. */
+function groupByReaders({ nodes, offsets, neighbours }: Graph, placement: Placement): void {
+  const { order, starts, workerOf } = placement;
+  const readers = new Array<string>(nodes).fill('');
+  const lastReader = workerOf.slice();
+  for (let rank = 0; rank < nodes; rank++) {
+    const reader = workerOf[order[rank]];
+    for (let link = offsets[order[rank]]; link < offsets[order[rank] + 1]; link++) {
+      const sender = neighbours[link];
+      if (workerOf[sender] === reader || lastReader[sender] === reader) continue;
+      lastReader[sender] = reader;
+      readers[sender] += `${reader} `;
+    }
+  }
+  for (let worker = 0; worker + 1 < starts.length; worker++) {
+    nodesOf(placement, worker).sort(
+      (a, b) => Number(readers[a] > readers[b]) - Number(readers[a] < readers[b]),
+    );
+  }
+}

@@ -1,0 +1,78 @@
+import { roundUp, shared } from '../arrays.js';
+import type { Block } from '../kernels/block.js';
+import type { Memory } from '../kernels/memory.js';
+import type { Barrier } from './barrier.js';
+
+/** Numbers in 128 bytes. Parts and slices begin at multiples of this, so no two workers write one line. */
+const LINE = 16;
+const LEAST_NUMBERS = 1 << 20;
+const MOST_LARGE_PARTS = 16;
+
+/** Room for a total of `largest` numbers, and for enough parts to keep the workers busy. */
+export function createReduceSpace(largest: number, workers: number): Float64Array {
+  const parts = Math.min(workers, MOST_LARGE_PARTS);
+  return shared(Float64Array, Math.max(LEAST_NUMBERS, (parts + 1) * roundUp(largest, LINE)));
+}
+
+/**
+ * The one collective. Parts are numbered, and combined in that order whichever workers hold them, so the
+ * total has the same bits on any number of workers. As many as fit are laid side by side; then each
+ * worker folds a slice of their columns.
+ */
+export class Reducer {
+  readonly #space: Float64Array;
+  readonly #barrier: Barrier;
+  readonly #memory: Memory;
+
+  constructor(space: Float64Array, barrier: Barrier, memory: Memory) {
+    this.#space = space;
+    this.#barrier = barrier;
+    this.#memory = memory;
+  }
+
+  /** `mine` lists this worker's parts, out of `parts`; `contribute` is given a place in that list. */
+  reduce(
+    total: Block,
+    parts: number,
+    mine: Int32Array,
+    contribute: (index: number, part: Block) => void,
+    how: 'sum' | 'max' = 'sum',
+  ): Block {
+    const space = this.#space;
+    const { values } = total;
+    const step = roundUp(values.length, LINE);
+    const room = Math.floor(space.length / step) - 1;
+    if (room < 1) throw new RangeError(`reduce has no room for ${values.length} numbers`);
+
+    for (let first = 0; first < parts; first += room) {
+      const count = Math.min(room, parts - first);
+      // `total` serves as each part in turn.
+      for (let index = 0; index < mine.length; index++) {
+        const place = mine[index] - first;
+        if (place < 0 || place >= count) continue;
+        values.fill(0);
+        this.#memory.scoped(() => contribute(index, total));
+        space.set(values, (place + 1) * step);
+      }
+      this.#barrier.wait();
+      this.#foldSlice(step, count, first === 0, how);
+      this.#barrier.wait();
+    }
+    values.set(space.subarray(0, values.length));
+    // The next reduce may lay its parts where this total lies.
+    this.#barrier.wait();
+    return total;
+  }
+
+  #foldSlice(step: number, count: number, afresh: boolean, how: 'sum' | 'max'): void {
+    const space = this.#space;
+    const slice = roundUp(step / this.#barrier.workers, LINE);
+    const start = Math.min(step, this.#barrier.worker * slice);
+    const end = Math.min(step, start + slice);
+    if (afresh) space.fill(how === 'sum' ? 0 : -Infinity, start, end);
+    for (let part = step; part <= count * step; part += step) {
+      if (how === 'sum') for (let i = start; i < end; i++) space[i] += space[part + i];
+      else for (let i = start; i < end; i++) space[i] = Math.max(space[i], space[part + i]);
+    }
+  }
+}

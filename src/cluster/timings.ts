@@ -1,0 +1,107 @@
+/** Every round is kept up to here; after that, KEPT_PER_DOUBLING each time the count doubles. */
+const KEPT_IN_FULL = 1 << 14;
+const KEPT_PER_DOUBLING = 256;
+const MOST_KEPT = KEPT_IN_FULL + 40 * KEPT_PER_DOUBLING;
+const FIELDS = 5;
+
+/** Wall times are counted in bins 1% wide, from 10 ns to over an hour. */
+const SHORTEST_MICROS = 0.01;
+const BINS_PER_E = 100;
+const BINS = 27 * BINS_PER_E;
+
+export interface Phases {
+  compute: number;
+  mail: number;
+  wait: number;
+}
+
+/** One worker's round, in microseconds. `start` counts from the start of the first round. */
+export interface RoundTime extends Phases {
+  round: number;
+  start: number;
+}
+
+export interface Percentiles {
+  p50: number;
+  p95: number;
+  p99: number;
+  max: number;
+}
+
+/** A worker's timings as they travel to the coordinator. All times are in microseconds. */
+export interface WorkerTimings {
+  readonly totals: Phases;
+  readonly wall: Percentiles;
+  readonly kept: Float64Array;
+}
+
+/** Times every round in bounded memory: totals and percentiles cover all, and a thinning record is kept. */
+export class RoundLog {
+  readonly #kept = new Float64Array((MOST_KEPT + 1) * FIELDS);
+  readonly #bins = new Float64Array(BINS);
+  readonly #totals = new Float64Array(3);
+  #keptRounds = 0;
+  #nextKept = 1;
+  #stride = 1;
+  #rounds = 0;
+  #longest = 0;
+
+  add(round: number, start: number, compute: number, mail: number, wait: number): void {
+    // Always written, and overwritten unless kept, so that the last round is always there.
+    const at = this.#keptRounds * FIELDS;
+    const kept = this.#kept;
+    kept[at] = round;
+    kept[at + 1] = start;
+    kept[at + 2] = compute;
+    kept[at + 3] = mail;
+    kept[at + 4] = wait;
+    if (round >= this.#nextKept) this.#keep(round);
+
+    this.#totals[0] += compute;
+    this.#totals[1] += mail;
+    this.#totals[2] += wait;
+    const wall = compute + mail + wait;
+    const bin = Math.round(BINS_PER_E * Math.log(wall / SHORTEST_MICROS));
+    this.#bins[Math.max(0, Math.min(BINS - 1, bin))]++;
+    this.#longest = Math.max(this.#longest, wall);
+    this.#rounds++;
+  }
+
+  report(): WorkerTimings {
+    const [compute, mail, wait] = this.#totals;
+    const unkept = Number(this.#kept[this.#keptRounds * FIELDS] > 0);
+    const [p50, p95, p99] = [0.5, 0.95, 0.99].map((share) => this.#percentile(share));
+    return {
+      totals: { compute, mail, wait },
+      wall: { p50, p95, p99, max: this.#longest },
+      kept: this.#kept.slice(0, (this.#keptRounds + unkept) * FIELDS),
+    };
+  }
+
+  #keep(round: number): void {
+    this.#keptRounds++;
+    if (round >= KEPT_IN_FULL && round >= 2 * KEPT_PER_DOUBLING * this.#stride) {
+      this.#stride = round / KEPT_PER_DOUBLING;
+    }
+    this.#nextKept = round + this.#stride;
+  }
+
+  #percentile(share: number): number {
+    let bin = 0;
+    for (let seen = this.#bins[0]; seen < share * this.#rounds; seen += this.#bins[bin]) bin++;
+    return Math.min(this.#longest, SHORTEST_MICROS * Math.exp(bin / BINS_PER_E));
+  }
+}
+
+export function keptRounds({ kept }: WorkerTimings): number {
+  return kept.length / FIELDS;
+}
+
+export function keptRound({ kept }: WorkerTimings, index: number): RoundTime {
+  const [round, start, compute, mail, wait] = kept.subarray(index * FIELDS, (index + 1) * FIELDS);
+  return { round, start, compute, mail, wait };
+}
+
+export function wallTime({ compute, mail, wait }: Phases): number {
+  return compute + mail + wait;
+}

@@ -1,0 +1,24 @@
+import { once } from 'node:events';
+import type { MessagePort } from 'node:worker_threads';
+import { type Endpoint, expose } from 'comlink';
+import type { Job } from '../src/cluster/job.js';
+import { type Commons, Station } from '../src/cluster/station.js';
+
+let station: Station;
+
+const service = {
+  open(job: Job, commons: Commons, worker: number): void {
+    station = new Station(job, commons, worker);
+  },
+  get station(): Station {
+    return station;
+  },
+};
+
+export type WorkerService = typeof service;
+
+/** The task lasts as long as the run, so that the pool reports a thread that dies at any point in it. */
+export default async function serve(port: MessagePort): Promise<void> {
+  expose(service, port as unknown as Endpoint);
+  await once(port, 'close');
+}
