@@ -1,0 +1,49 @@
+import { readFileSync } from 'node:fs';
+import type { Argv } from 'yargs';
+import { z } from 'zod';
+import { InputError, messageOf } from '../errors.js';
+import { unreadable } from '../files/failures.js';
+import { descriptions, flagOf, parseOptions } from '../training/option-kinds.js';
+
+export type OptionShape = Record<string, z.ZodType>;
+export type Arguments = Record<string, unknown>;
+
+/** Values are taken as text: left to itself, yargs would turn `abc` or `2^8` into NaN without a word. */
+export function addFlags(parser: Argv, groups: Record<string, OptionShape>): Argv {
+  for (const [group, shape] of Object.entries(groups)) {
+    for (const [key, schema] of Object.entries(shape)) {
+      const { help, isSwitch } = descriptions.get(schema) ?? {};
+      const type = isSwitch ? 'boolean' : 'string';
+      parser.option(flagOf(key), { group: `${group}:`, describe: help, type, requiresArg: !isSwitch });
+    }
+  }
+  return parser;
+}
+
+/** The arguments that belong to `shape`, and were given. */
+export function pick(args: Arguments, shape: OptionShape): Arguments {
+  return Object.fromEntries(
+    Object.entries(args).filter(([key, value]) => key in shape && value !== undefined),
+  );
+}
+
+/** A JSON file of options, or a whole `result.json`, whose settings are then used. */
+export function readConfig(path: unknown, shape: OptionShape): Arguments {
+  if (typeof path !== 'string') return {};
+  let config: unknown;
+  try {
+    config = JSON.parse(new TextDecoder().decode(readFileSync(path)));
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw unreadable(path, error);
+    throw new InputError(`${path} is not JSON: ${messageOf(error).replace(/\s+/g, ' ')}.`);
+  }
+  const options = isObject(config) && isObject(config.settings) ? config.settings : config;
+  if (!isObject(options)) throw new InputError(`${path} does not hold an object such as {"nodes": 25}.`);
+  const keyOf = new Map(Object.keys(shape).map((key) => [flagOf(key), key]));
+  const entries = Object.entries(options).map(([key, value]) => [keyOf.get(key) ?? key, value ?? undefined]);
+  return parseOptions(z.strictObject(shape), Object.fromEntries(entries), `${path}: `);
+}
+
+function isObject(value: unknown): value is Arguments {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}

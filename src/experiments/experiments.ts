@@ -1,0 +1,59 @@
+import { loadThreeAgainstSix } from '../data/mnist.js';
+import type { LocateOptions } from '../data/named.js';
+import { generateSinc } from '../data/sinc.js';
+import type { Dataset } from '../data/table.js';
+import type { Topology } from '../graph/topologies.js';
+import type { Activation } from '../kernels/backend.js';
+
+export interface Experiment {
+  readonly title: string;
+  readonly settings: {
+    readonly nodes: number;
+    readonly topology: Topology;
+    readonly hidden: number;
+    readonly activation: Activation;
+    readonly c: number;
+    readonly reference: boolean;
+  };
+  /** The rounds that the paper gives DC-ELM. */
+  readonly dcelmRounds?: number;
+  /** The paper's networks, by their number of nodes. */
+  readonly networks: Readonly<Record<number, { readonly degree?: number; readonly gamma: number }>>;
+  /** Known before the data is read, so that the workers can start meanwhile. */
+  readonly shape: { readonly rows: number; readonly inputs: number; readonly outputs: number };
+  readonly target: string;
+  columnName(index: number): string;
+  load(options: LocateOptions & { seed: number }): Promise<Dataset>;
+}
+
+export const EXPERIMENTS = {
+  sinc: {
+    title: 'sin(x)/x from noisy samples',
+    settings: { nodes: 4, topology: 'ring', hidden: 100, activation: 'sigmoid', c: 2 ** 8, reference: true },
+    dcelmRounds: 100,
+    networks: { 4: { gamma: 1 / 2.1 } },
+    shape: { rows: 5000, inputs: 1, outputs: 1 },
+    target: 'y',
+    columnName: () => 'x',
+    load: async ({ seed }) => generateSinc({ seed }),
+  },
+  mnist: {
+    title: 'MNIST digits, 3 against 6',
+    settings: {
+      nodes: 100,
+      topology: 'geometric',
+      hidden: 25,
+      activation: 'sigmoid',
+      c: 2 ** -2,
+      reference: true,
+    },
+    dcelmRounds: 3000,
+    networks: { 25: { degree: 7.44, gamma: 0.076 }, 100: { degree: 11.02, gamma: 0.038 } },
+    shape: { rows: 10_000, inputs: 784, outputs: 1 },
+    target: 'digit',
+    columnName: (index) => `pixel${index}`,
+    load: loadThreeAgainstSix,
+  },
+} satisfies Record<string, Experiment>;
+
+export type ExperimentName = keyof typeof EXPERIMENTS;

@@ -1,0 +1,89 @@
+import { z } from 'zod';
+import { InputError } from '../errors.js';
+import { grouped, quoted } from '../text.js';
+
+/** What the command line needs to know of an option, besides its check. */
+interface Description {
+  readonly help: string;
+  /** Completes "… is not". */
+  readonly expects: string;
+  readonly isSwitch?: boolean;
+}
+
+export const descriptions = z.registry<Description>();
+
+export function described<T extends z.ZodType>(schema: T, description: Description): z.ZodOptional<T> {
+  const optional = schema.optional();
+  descriptions.add(optional, description);
+  return optional;
+}
+
+const DECIMAL = String.raw`[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?`;
+const NUMBER = new RegExp(String.raw`^\s*(${DECIMAL})\s*(?:([/^])\s*(${DECIMAL}))?\s*$`, 'i');
+
+/** Reads `0.25`, `2^-2` or `1/4`. Anything else is NaN. */
+export function parseNumber(value: number | string): number {
+  if (typeof value === 'number') return value;
+  const [, left, operator, right] = NUMBER.exec(value) ?? [];
+  if (operator === '^') return (left.startsWith('-') ? -1 : 1) * Math.abs(Number(left)) ** Number(right);
+  return operator === '/' ? Number(left) / Number(right) : Number(left);
+}
+
+type NumberSchema = z.ZodType<number, number | string>;
+
+export function numberThat(accepts: (value: number) => boolean): NumberSchema {
+  return z
+    .union([z.number(), z.string()])
+    .transform(parseNumber)
+    .refine((value) => Number.isFinite(value) && accepts(value));
+}
+
+export function whole(help: string, least: number, most: number): z.ZodOptional<NumberSchema> {
+  const schema = numberThat((value) => Number.isInteger(value) && value >= least && value <= most);
+  return described(schema, { help, expects: `a whole number from ${least} to ${grouped(most)}` });
+}
+
+export function positive(help: string): z.ZodOptional<NumberSchema> {
+  const schema = numberThat((value) => value > 0);
+  return described(schema, { help, expects: 'a number above 0, such as 0.25, 2^-2 or 1/4' });
+}
+
+export function choice<const T extends string>(
+  help: string,
+  names: readonly T[],
+): z.ZodOptional<z.ZodType<T, T>> {
+  return described(z.enum(names), {
+    help: `${help}: ${names.join(', ')}`,
+    expects: `one of ${names.join(', ')}`,
+  });
+}
+
+export function text(help: string, expects: string): z.ZodOptional<z.ZodString> {
+  return described(z.string().min(1), { help, expects });
+}
+
+export function toggle(help: string): z.ZodOptional<z.ZodBoolean> {
+  return described(z.boolean(), { help, expects: 'true or false', isSwitch: true });
+}
+
+export function flagOf(key: string): string {
+  return key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+}
+
+/** Checks `given`, and drops what is undefined. The first fault becomes one line that names its flag. */
+export function parseOptions<T extends z.ZodObject>(schema: T, given: object, place = ''): z.output<T> {
+  const present = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
+  const parsed = schema.safeParse(present);
+  if (parsed.success) return parsed.data;
+  const [issue] = parsed.error.issues;
+  if (issue.code === 'unrecognized_keys' && issue.path.length === 0) {
+    const known = Object.keys(schema.shape).join(', ');
+    throw new InputError(`${place}${quoted(issue.keys[0])} is not an option here. The options are ${known}.`);
+  }
+  const key = String(issue.path[0]);
+  const value = present[key];
+  const shown = typeof value === 'string' ? quoted(value) : typeof value === 'object' ? 'as given' : value;
+  throw new InputError(
+    `${place}--${flagOf(key)} ${shown} is not ${descriptions.get(schema.shape[key])?.expects}.`,
+  );
+}

@@ -1,0 +1,51 @@
+import { usableCores } from '../cluster/cores.js';
+import type { Shards } from '../data/partition.js';
+import type { Graph } from '../graph/graph.js';
+import { counted } from '../text.js';
+import type { Logger } from './hooks.js';
+
+// Work is counted in multiply-adds. A further worker pays for its barrier, or for its start, above these.
+const ROUND_WORK_PER_WORKER = 40_000;
+const SET_UP_WORK_PER_WORKER = 3e8;
+/** Balancing weighs a node's set-up against at most this many rounds. */
+const TYPICAL_ROUNDS = 3000;
+
+export interface Shape {
+  readonly rows: number;
+  readonly inputs: number;
+  readonly outputs: number;
+  readonly hidden: number;
+}
+
+function setUpWork(rows: number, { inputs, hidden }: Shape): number {
+  const solved = Math.min(hidden, 2 * rows);
+  return rows * hidden * (inputs + solved / 2) + solved ** 3 / 2;
+}
+
+function roundWork(rows: number, links: number, { hidden, outputs }: Shape): number {
+  return outputs * hidden * (links + 2 + Math.min(hidden, 2 * rows));
+}
+
+/** As many workers as the user asks for or, failing that, as the job can keep busy. */
+export function chooseWorkers(graph: Graph, shape: Shape, given?: number, logger?: Logger): number {
+  const { nodes } = graph;
+  if (given !== undefined) {
+    if (given > nodes) logger?.info(`Using ${counted(nodes, 'worker')}, one for each node.`);
+    return Math.min(given, nodes);
+  }
+  const rows = shape.rows / nodes;
+  const useful = Math.max(
+    (nodes * roundWork(rows, graph.neighbours.length / nodes, shape)) / ROUND_WORK_PER_WORKER,
+    (nodes * setUpWork(rows, shape)) / SET_UP_WORK_PER_WORKER,
+  );
+  return Math.max(1, Math.min(Math.floor(useful), usableCores(), nodes));
+}
+
+/** What each node will cost its worker over the run. */
+export function nodeCosts(graph: Graph, shards: Shards, shape: Shape, rounds: number): Float64Array {
+  return new Float64Array(graph.nodes).map((_, node) => {
+    const rows = shards.offsets[node + 1] - shards.offsets[node];
+    const links = graph.offsets[node + 1] - graph.offsets[node];
+    return 1 + setUpWork(rows, shape) + Math.min(rounds, TYPICAL_ROUNDS) * roundWork(rows, links, shape);
+  });
+}
