@@ -1,6 +1,6 @@
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { onTestFinished } from 'vitest';
 
 /** A folder that is removed when the test ends. */
@@ -16,7 +16,7 @@ export function scratchFile(name, content) {
   return path;
 }
 
-export const dataPath = (...parts) => join(process.env.COPPICE_DATA ?? '', ...parts);
+export const dataPath = (...parts) => resolve(join(process.env.COPPICE_DATA ?? '', ...parts));
 
 /** For `test.skipIf`: true unless COPPICE_DATA holds the named data set. */
 export const lacksData = (name) => !process.env.COPPICE_DATA || !existsSync(dataPath(name));

@@ -1,0 +1,54 @@
+import { readdirSync } from 'node:fs';
+import { sharedCopy } from '../../src/arrays.js';
+import { partitionRows } from '../../src/data/partition.js';
+import { unscaledInput, unscaledOutput } from '../../src/model/architecture.js';
+import { drawHiddenLayer } from '../../src/model/hidden-layer.js';
+import { parsePartition } from '../../src/training/options.js';
+import { runOrder } from '../../src/training/pipeline.js';
+import { resolveSettings } from '../../src/training/settings.js';
+import { randomMatrix } from './matrices.js';
+
+export function smoothData(rows, inputs = 3, outputs = 1, seed = 1) {
+  const x = randomMatrix(rows, inputs, seed, 2);
+  const t = x.mmul(randomMatrix(inputs, outputs, seed + 1)).sin();
+  return { x, t: t.add(randomMatrix(rows, outputs, seed + 2, 0.1)) };
+}
+
+export const tableOf = (matrix) => ({
+  rows: matrix.rows,
+  columns: matrix.columns,
+  values: sharedCopy(Float64Array.from(matrix.to1DArray())),
+});
+
+/** Trains on the cluster with x and t exactly as they are: no scaling, and no rows held out. */
+export async function trainRaw({ x, t }, options = {}, hooks = {}) {
+  const preset = {
+    settings: { nodes: 6, topology: 'ring', hidden: 10, activation: 'sigmoid', c: 1, reference: true },
+    networks: {},
+    shape: { rows: x.rows, inputs: x.columns, outputs: t.columns },
+  };
+  const { settings, network } = await resolveSettings(options, preset, hooks.logger);
+  const train = { inputs: tableOf(x), targets: tableOf(t) };
+  const names = (count) => Array.from({ length: count }, (_, i) => `column ${i}`);
+  const material = async () => ({
+    dataset: { train, test: train },
+    shards: partitionRows(parsePartition(settings.partition), { ...settings, targets: train.targets }),
+    architecture: {
+      input: unscaledInput(names(x.columns)),
+      hidden: drawHiddenLayer(x.columns, settings),
+      output: unscaledOutput(names(t.columns)),
+    },
+  });
+  return runOrder({ settings, network, material, startedAt: performance.now() }, hooks);
+}
+
+export function recordingLogger() {
+  const lines = { debug: [], info: [], warn: [] };
+  return {
+    lines,
+    ...Object.fromEntries(Object.keys(lines).map((level) => [level, (text) => lines[level].push(text)])),
+  };
+}
+
+/** Linux only. */
+export const threadCount = () => readdirSync('/proc/self/task').length;
