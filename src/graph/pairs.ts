@@ -1,0 +1,78 @@
+import { bucketed, bucketOffsets } from './buckets.js';
+import type { Graph } from './graph.js';
+
+/** A growing list of links, in one typed array because there may be millions. */
+export class Pairs {
+  #ends: Int32Array;
+  count = 0;
+
+  constructor(capacity = 16) {
+    this.#ends = new Int32Array(2 * capacity);
+  }
+
+  /** Link k runs from `ends[2k]` to `ends[2k + 1]`. */
+  get ends(): Int32Array {
+    return this.#ends.subarray(0, 2 * this.count);
+  }
+
+  add(from: number, to: number): void {
+    const end = 2 * this.count++;
+    if (end === this.#ends.length) {
+      const larger = new Int32Array(2 * end + 2);
+      larger.set(this.#ends);
+      this.#ends = larger;
+    }
+    this.#ends[end] = from;
+    this.#ends[end + 1] = to;
+  }
+
+  /** The links with these numbers, in the order given. */
+  pick(links: Int32Array): Pairs {
+    const ends = this.#ends;
+    const picked = new Pairs(links.length);
+    for (let k = 0; k < links.length; k++) picked.add(ends[2 * links[k]], ends[2 * links[k] + 1]);
+    return picked;
+  }
+}
+
+interface PairOptions {
+  directed?: boolean;
+  /** One for each link; 1 if left out. */
+  weights?: ArrayLike<number>;
+  positions?: Float64Array;
+}
+
+/** Packs links into compressed rows, and checks nothing. */
+export function graphFromPairs(nodes: number, { ends }: Pairs, options: PairOptions = {}): Graph {
+  const { directed = false, weights: linkWeights, positions } = options;
+  const endsByNode = bucketed(ends, nodes);
+  const offsets = directed ? bucketOffsets(hearingEnds(ends), nodes) : endsByNode.offsets;
+  const free = offsets.slice();
+  const neighbours = new Int32Array(offsets[nodes]);
+  const weights = new Float64Array(offsets[nodes]).fill(1);
+
+  // Going through the links sender by sender leaves every row in ascending order.
+  for (let sender = 0; sender < nodes; sender++) {
+    for (let k = endsByNode.offsets[sender]; k < endsByNode.offsets[sender + 1]; k++) {
+      const end = endsByNode.items[k];
+      if (directed && end % 2 === 1) continue;
+      const slot = free[ends[end ^ 1]]++;
+      neighbours[slot] = sender;
+      if (linkWeights) weights[slot] = linkWeights[end >> 1];
+    }
+  }
+  return { nodes, directed, offsets, neighbours, weights, ...(positions && { positions }) };
+}
+
+/** (row, neighbour) for each entry of the graph's rows, in the order of its weights. */
+export function rowPairs({ nodes, offsets, neighbours }: Graph): Pairs {
+  const pairs = new Pairs(neighbours.length);
+  for (let node = 0; node < nodes; node++) {
+    for (let k = offsets[node]; k < offsets[node + 1]; k++) pairs.add(node, neighbours[k]);
+  }
+  return pairs;
+}
+
+function hearingEnds(ends: Int32Array): Int32Array {
+  return new Int32Array(ends.length / 2).map((_, link) => ends[2 * link + 1]);
+}
