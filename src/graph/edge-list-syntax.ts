@@ -1,0 +1,133 @@
+import { InputError } from '../errors.js';
+import { counted, quoted } from '../text.js';
+
+/** A line of an edge list, cut into fields that are still text. */
+export interface Row {
+  readonly line: number;
+  readonly fields: string[];
+  /** Empty cells before the first field, as where a spreadsheet's table starts in column B. */
+  readonly indent: number;
+  readonly arrow: boolean;
+}
+
+export interface EdgeListText {
+  /** One for each link, with two or three fields. */
+  readonly rows: Row[];
+  readonly directed: boolean;
+  /** From a `# nodes 5` line. */
+  readonly declaredNodes?: { readonly count: number; readonly line: number };
+}
+
+const NUMBER = /^[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?$/i;
+/** Neither `50 %` nor a spreadsheet's `#DIV/0!` holds a comment: dropping it would change the link. */
+const COMMENT = /^[\s,;"']*%.*|\s%\s*\p{L}.*|["']?#(?!N\/A|DIV\/0!|[A-Z]+[!?]).*/u;
+/** What a slip of the finger or a failed calculation leaves in place of a node. */
+const SPOILT_NUMBER = /^(.{1,2}|nan|-?inf(inity)?|n\/a|null|#.*)$/i;
+const DIRECTED = /^[\s,;"'#%]*directed( graph\b.*|[\s,;"']*)$/i;
+const NODES = /^[\s,;"']*[#%]\s*nodes:?\s+(\d+)[\s,;"']*$/i;
+const ARROW = /^([^\s,;]+?)[\s,;]*(?:->|→)[\s,;]*(.*)$/;
+/** What follows the first field says how the line is separated. */
+const SEPARATOR = /^[\s,;]*(?:"[^"]*"|[^\s,;]+)\s*([,;])/;
+const COLUMN_NAMES = [/^(from|source|src|i)$/i, /^(to|target|dst|j)$/i, /^(weight|w)$/i];
+const LINK_FORM = 'Write a link as "i j" or "i j weight", and start any other line with #.';
+
+export function lineError(path: string, line: number, problem: string): InputError {
+  return new InputError(`${path}, line ${line}: ${problem}`);
+}
+
+/** Whether the text is a decimal number, with a point or a comma. */
+export function isNumber(text: string | undefined): boolean {
+  return text !== undefined && NUMBER.test(text);
+}
+
+/** Finds the links among an edge list's lines, and what its comments declare. */
+export function scanEdgeList(path: string, lines: string[]): EdgeListText {
+  const rows: Row[] = [];
+  let header: Row | undefined;
+  let directed = false;
+  let declaredNodes: EdgeListText['declaredNodes'];
+  for (const [index, text] of lines.entries()) {
+    const line = index + 1;
+    const nodes = NODES.exec(text);
+    if (nodes) {
+      declaredNodes = { count: Number(nodes[1]), line };
+    } else if (DIRECTED.test(text)) {
+      directed = true;
+    } else {
+      const row = splitRow(text.replace(COMMENT, '').trim(), line);
+      if (row.fields.length === 0) continue;
+      if (rows.length === 0 && !looksLikeLink(row.fields)) header = row;
+      else rows.push(row);
+    }
+  }
+  for (const row of rows) checkShape(path, row, rows[0], lines[row.line - 1]);
+  if (header && rows.length > 0) checkHeader(path, header, rows[0]);
+  return { rows, directed: directed || usesArrows(path, rows), declaredNodes };
+}
+
+function splitRow(text: string, line: number): Row {
+  const arrow = ARROW.exec(text);
+  const cells = (arrow ? [arrow[1], ...splitCells(arrow[2])] : splitCells(text)).map(unquoted);
+  const indent = cells.findIndex((cell) => cell !== '');
+  const fields = cells.slice(indent, cells.findLastIndex((cell) => cell !== '') + 1);
+  return { line, fields, indent, arrow: arrow !== null };
+}
+
+function splitCells(text: string): string[] {
+  if (/^[\s,;]*$/.test(text)) return [];
+  const separator = SEPARATOR.exec(text)?.[1];
+  if (separator === ';') return text.split(';');
+  // A comma inside quotes is a decimal comma.
+  if (separator === ',') return text.split(/,(?=(?:[^"]*"[^"]*")*[^"]*$)/);
+  return text.replace(/[,;]+$/, '').split(/\s+/);
+}
+
+function unquoted(cell: string): string {
+  return cell
+    .trim()
+    .replace(/^(["'])(.*)\1$/, '$2')
+    .trim();
+}
+
+/** Generous, so that a mistyped first link such as `O 1` is reported and not skipped as a title. */
+function looksLikeLink(fields: string[]): boolean {
+  const [from, to, weight] = fields;
+  if (isNumber(from)) return isNumber(to) || fields.length <= 3;
+  return fields.length <= 3 && isNumber(to) && (SPOILT_NUMBER.test(from) || isNumber(weight));
+}
+
+function checkShape(path: string, { line, fields, indent }: Row, first: Row, text: string): void {
+  if (fields.length < 2 || fields.length > 3) {
+    throw lineError(
+      path,
+      line,
+      `${quoted(text.trim())} has ${counted(fields.length, 'field')}. ${LINK_FORM}`,
+    );
+  }
+  if (indent !== first.indent) {
+    const problem = `${quoted(text.trim())} starts in another column than line ${first.line}.`;
+    throw lineError(path, line, `${problem} Give every link both its nodes, in the same columns.`);
+  }
+}
+
+/** Columns in another order, or a column of row numbers, would read as a different graph. */
+function checkHeader(path: string, { line, fields, indent }: Row, first: Row): void {
+  if (indent + fields.length !== first.indent + first.fields.length) return;
+  const misplaced = fields.find((name, place) => {
+    const expected = COLUMN_NAMES.findIndex((names) => names.test(name));
+    return expected >= 0 && indent + place !== first.indent + expected;
+  });
+  if (misplaced) {
+    const fix = 'Keep only the columns from, to and weight, in that order.';
+    throw lineError(path, line, `the column ${quoted(misplaced)} is out of place. ${fix}`);
+  }
+}
+
+function usesArrows(path: string, rows: Row[]): boolean {
+  const odd = rows.find((row) => row.arrow !== rows[0].arrow);
+  if (odd) {
+    const fix = 'Use -> in every link or in none.';
+    throw lineError(path, odd.line, `only one of this link and line ${rows[0].line} has an arrow. ${fix}`);
+  }
+  return rows.length > 0 && rows[0].arrow;
+}

@@ -1,0 +1,153 @@
+import { readFile } from 'node:fs/promises';
+import { InputError, messageOf } from '../errors.js';
+import { counted, grouped, quoted } from '../text.js';
+import { type EdgeListText, isNumber, lineError, type Row, scanEdgeList } from './edge-list-syntax.js';
+import { type Graph, graphFromLinks, type Link, linksOf } from './graph.js';
+
+/** Anything higher is an identifier of some other kind, not a place in a list of nodes. */
+const HIGHEST_NODE = 1_000_000;
+/** Every line is held in memory while the file is checked. */
+const MOST_LINES = 5_000_000;
+/** `1,250` and `1.250` are each a fraction in some countries and over a thousand in others. */
+const MAYBE_THOUSANDS = /^\+?[1-9]\d{0,2}[.,]\d{3}$/;
+
+interface ListedLink extends Link {
+  readonly line: number;
+}
+
+/** Reads `i j [weight]`, a line per link. The graph has `options.nodes` nodes, or as many as the file. */
+export async function readEdgeList(path: string, options: { nodes?: number } = {}): Promise<Graph> {
+  const { rows, directed, declaredNodes } = scanEdgeList(path, await readLines(path));
+  if (rows.length === 0 && !declaredNodes) {
+    throw new InputError(
+      `${path} holds no links. Write one a line, as "i j" or "i j weight" with nodes numbered from 0, in UTF-8.`,
+    );
+  }
+  const links = parseLinks(path, rows);
+  if (!declaredNodes) requireNodeZero(path, links);
+  const nodes = nodeCount(path, links, declaredNodes, options.nodes);
+  return graphFromLinks(nodes, withoutRepeats(path, links, directed), { directed });
+}
+
+/** The text that `readEdgeList` reads back as the same nodes, links and weights. */
+export function formatEdgeList(graph: Graph): string {
+  const lines: string[] = [];
+  const linked = new Uint8Array(graph.nodes);
+  for (const { from, to, weight } of linksOf(graph)) {
+    lines.push(`${from} ${to} ${weight}\n`);
+    linked[from] = 1;
+    linked[to] = 1;
+  }
+  const direction = graph.directed ? '# directed\n' : '';
+  const size = linked.includes(0) ? `# nodes ${graph.nodes}\n` : '';
+  return direction + size + lines.join('');
+}
+
+async function readLines(path: string): Promise<string[]> {
+  const text = await readFile(path, 'utf8').catch((error: NodeJS.ErrnoException) => {
+    const cause = error.code === 'ENOENT' ? 'does not exist' : `cannot be read (${messageOf(error)})`;
+    throw new InputError(`${path} ${cause}. Give the path of an edge list file.`);
+  });
+  const lines = text.split(/\r\n?|\n/, MOST_LINES + 1);
+  if (lines.length > MOST_LINES) {
+    throw new InputError(`${path} has over ${grouped(MOST_LINES)} lines. Use a graph with fewer links.`);
+  }
+  return lines;
+}
+
+function parseLinks(path: string, rows: Row[]): ListedLink[] {
+  const decimalComma = rows.some(
+    ({ fields: [, , weight] }) => weight?.includes(',') && !MAYBE_THOUSANDS.test(weight),
+  );
+  return rows.map(({ line, fields }) => {
+    const refusal = (problem: string): InputError => lineError(path, line, problem);
+    const from = parseNode(fields[0], refusal);
+    const to = parseNode(fields[1], refusal);
+    if (from === to) throw refusal(`node ${from} is linked to itself. Remove the line.`);
+    return { from, to, weight: parseWeight(fields[2] ?? '1', decimalComma, refusal), line };
+  });
+}
+
+function parseNode(text: string, refusal: (problem: string) => InputError): number {
+  const node = parseNumber(text);
+  if (!Number.isInteger(node) || node < 0 || MAYBE_THOUSANDS.test(text)) {
+    throw refusal(`${quoted(text)} is not a node. Number the nodes 0, 1, 2, …, and start any remark with #.`);
+  }
+  if (node > HIGHEST_NODE) {
+    throw refusal(
+      `node ${text} is above ${grouped(HIGHEST_NODE)}. Number the nodes 0, 1, 2, … without gaps.`,
+    );
+  }
+  return node;
+}
+
+function parseWeight(text: string, decimalComma: boolean, refusal: (problem: string) => InputError): number {
+  const weight = parseNumber(text);
+  if (!Number.isFinite(weight) || weight <= 0) {
+    throw refusal(`the weight ${quoted(text)} is not a number above 0. Correct it, or remove the link.`);
+  }
+  if (MAYBE_THOUSANDS.test(text) && text.includes(',') !== decimalComma) {
+    const fraction = `${text}0`;
+    const whole = text.replace(/[.,]/, '');
+    throw refusal(
+      `the weight ${quoted(text)} could be ${weight} or ${whole}. Write ${fraction} or ${whole}.`,
+    );
+  }
+  return weight;
+}
+
+function parseNumber(text: string): number {
+  return isNumber(text) ? Number(text.replace(',', '.')) : Number.NaN;
+}
+
+function requireNodeZero(path: string, links: ListedLink[]): void {
+  const lowerEnd = ({ from, to }: Link): number => Math.min(from, to);
+  const link = links.reduce((lowest, other) => (lowerEnd(other) < lowerEnd(lowest) ? other : lowest));
+  const lowest = lowerEnd(link);
+  if (lowest === 0) return;
+  const fix = `Nodes count from 0: subtract ${lowest} from every node number.`;
+  throw lineError(path, link.line, `the lowest node is ${lowest}, so node 0 has no link. ${fix}`);
+}
+
+function nodeCount(
+  path: string,
+  links: ListedLink[],
+  declared: EdgeListText['declaredNodes'],
+  asked: number | undefined,
+): number {
+  if (declared) {
+    const { count, line } = declared;
+    const claim = `the file declares ${counted(count, 'node')}`;
+    if (count < 1 || count > HIGHEST_NODE + 1)
+      throw lineError(path, line, `${claim}. Correct or remove the line.`);
+    if (asked !== undefined && asked !== count) {
+      throw lineError(path, line, `${claim}, but the run has ${grouped(asked)}. Make the two agree.`);
+    }
+  }
+  const needed = links.reduce((count, { from, to }) => Math.max(count, from + 1, to + 1), 1);
+  const nodes = asked ?? declared?.count ?? needed;
+  const beyond = links.find(({ from, to }) => from >= nodes || to >= nodes);
+  if (beyond) {
+    const problem = `there is no node ${Math.max(beyond.from, beyond.to)} among ${counted(nodes, 'node')} counted from 0.`;
+    const setting = declared ? `"# nodes ${needed}"` : `--nodes ${needed}`;
+    throw lineError(path, beyond.line, `${problem} Correct the link, or use ${setting}.`);
+  }
+  return nodes;
+}
+
+/** Many programs list an undirected link from both ends. */
+function withoutRepeats(path: string, links: ListedLink[], directed: boolean): Iterable<Link> {
+  const distinct = new Map<number, ListedLink>();
+  for (const link of links) {
+    const { from, to, weight, line } = link;
+    const key = directed || from < to ? from * (HIGHEST_NODE + 1) + to : to * (HIGHEST_NODE + 1) + from;
+    const earlier = distinct.get(key) ?? link;
+    if (earlier.weight !== weight) {
+      const problem = `the link ${from} ${to} has weight ${weight} here and ${earlier.weight} on line ${earlier.line}.`;
+      const fix = earlier.from === from ? 'Keep one.' : 'Keep one, or add the line "# directed".';
+      throw lineError(path, line, `${problem} ${fix}`);
+    }
+    distinct.set(key, earlier);
+  }
+  return distinct.values();
+}
