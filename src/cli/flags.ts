@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import type { Argv } from 'yargs';
-import { z } from 'zod';
+import * as z from 'zod/mini';
 import { InputError, messageOf } from '../errors.js';
 import { unreadable } from '../files/failures.js';
 import { descriptions, flagOf, parseOptions } from '../training/option-kinds.js';
 
-export type OptionShape = Record<string, z.ZodType>;
+export type OptionShape = Record<string, z.ZodMiniType>;
 export type Arguments = Record<string, unknown>;
 
 /** Values are taken as text: left to itself, yargs would turn `abc` or `2^8` into NaN without a word. */

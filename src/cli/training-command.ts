@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod/mini';
 import type { Hooks } from '../training/hooks.js';
 import { choice, parseOptions, text, toggle } from '../training/option-kinds.js';
 import type { Run } from '../training/run.js';

@@ -5,6 +5,8 @@ const LINE = 32;
 const CELLS_PER_WORKER = 2 * LINE;
 /** A few hundred microseconds: longer than a round's usual imbalance, which a sleep would multiply. */
 const SPINS = 30_000;
+/** After a spin in vain, up to this many waits go straight to sleep. */
+const LONGEST_REST = 256;
 
 export interface BarrierState {
   readonly cells: Int32Array;
@@ -27,6 +29,8 @@ export class Barrier {
   readonly #cells: Int32Array;
   readonly #spins: number;
   #count = 0;
+  #rest = 0;
+  #nextRest = 0;
   readonly workers: number;
 
   constructor(
@@ -53,15 +57,29 @@ export class Barrier {
 
   #awaitCount(cell: number): void {
     const cells = this.#cells;
-    for (let spin = this.#spins; spin >= 0; spin--) {
-      if (this.#reached(Atomics.load(cells, cell))) return;
-    }
+    if (this.#reached(Atomics.load(cells, cell)) || this.#spin(cell)) return;
     // Set before the last look at the count: either that look succeeds, or the other side sees this.
     Atomics.store(cells, asleepCell(this.worker), 1);
     for (let seen = Atomics.load(cells, cell); !this.#reached(seen); seen = Atomics.load(cells, cell)) {
       Atomics.wait(cells, cell, seen);
     }
     Atomics.store(cells, asleepCell(this.worker), 0);
+  }
+
+  /** Backs off while spins fail, as they do when another program has taken a worker's core. */
+  #spin(cell: number): boolean {
+    if (this.#rest > 0) {
+      this.#rest--;
+      return false;
+    }
+    for (let spin = this.#spins; spin > 0; spin--) {
+      if (!this.#reached(Atomics.load(this.#cells, cell))) continue;
+      this.#nextRest = 0;
+      return true;
+    }
+    this.#rest = this.#nextRest;
+    this.#nextRest = Math.min(LONGEST_REST, 4 * this.#rest + 1);
+    return false;
   }
 
   /** By difference, since counts wrap around. */

@@ -62,8 +62,9 @@ export class Coordinator {
     await this.#threads.all((station) => station.advance(lastRound));
   }
 
-  async read(): Promise<NetworkReading> {
-    const readings = await this.#threads.all((station) => station.read());
+  /** Runs up to `lastRound`, then takes a reading. */
+  async check(lastRound: number): Promise<NetworkReading> {
+    const readings = await this.#threads.all((station) => station.check(lastRound));
     const error = Math.max(...readings.map((reading) => reading.error ?? 0));
     return {
       spread: Math.max(...readings.map((reading) => reading.spread)),
@@ -73,15 +74,15 @@ export class Coordinator {
     };
   }
 
-  /** How far β̄, as of the last `read`, is estimated to be from β*. */
+  /** How far β̄, as of the last `check`, is estimated to be from β*. */
   async newtonStep(): Promise<number> {
     const [length] = await this.#threads.all((station) => station.newtonStep());
     return length;
   }
 
   /** Each model's summed loss on the test rows. See `Scorer.losses`. */
-  async score(models: Float64Array, outputs: Float64Array[], keepFeatures: boolean): Promise<Float64Array> {
-    const byWorker = await this.#threads.all((station) => station.score(models, outputs, keepFeatures));
+  async score(models: Float64Array, outputs: Float64Array[]): Promise<Float64Array> {
+    const byWorker = await this.#threads.all((station) => station.score(models, outputs));
     const total = new Float64Array(byWorker[0][0].length);
     // Chunks were dealt in turn; adding them in that order keeps the bits.
     for (let turn = 0; turn < byWorker[0].length; turn++) {

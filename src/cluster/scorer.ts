@@ -1,11 +1,10 @@
 import { sequence } from '../arrays.js';
 import type { Examples } from '../data/table.js';
-import type { Block } from '../kernels/block.js';
 import type { Features } from '../model/features.js';
 import { summedLoss } from '../model/scores.js';
 
 /** Test rows are dealt to the workers in chunks of this size. */
-export const TEST_CHUNK_ROWS = 256;
+const TEST_CHUNK_ROWS = 256;
 /** Models that share one matrix product. */
 const BATCH = 128;
 
@@ -14,7 +13,6 @@ export class Scorer {
   readonly #features: Features;
   readonly #test: Examples;
   readonly #chunks: Int32Array[] = [];
-  #kept?: Block[];
 
   constructor(features: Features, test: Examples, worker: number, workers: number) {
     this.#features = features;
@@ -25,11 +23,6 @@ export class Scorer {
     }
   }
 
-  /** Keeps H of the test rows, for runs that score again and again. */
-  keepFeatures(): void {
-    this.#kept ??= this.#chunks.map((rows) => this.#features.of(this.#test.inputs, rows));
-  }
-
   /**
    * For each of this worker's chunks, the summed loss of each model. `models` holds them end to end, each
    * M × L. The raw outputs of the first few go to `outputs`, an array for each.
@@ -38,9 +31,9 @@ export class Scorer {
     const { kernels, size, outputs: width, architecture } = this.#features;
     const { memory } = kernels;
     const count = models.length / (width * size);
-    return this.#chunks.map((rows, chunk) =>
+    return this.#chunks.map((rows) =>
       memory.scoped(() => {
-        const h = this.#kept?.[chunk] ?? this.#features.of(this.#test.inputs, rows);
+        const h = this.#features.of(this.#test.inputs, rows);
         const losses = new Float64Array(count);
         for (let first = 0; first < count; first += BATCH) {
           memory.scoped(() => {

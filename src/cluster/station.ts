@@ -49,7 +49,7 @@ export class Station {
   #solver!: SolverState;
   #reference?: Block;
   #round = 0;
-  #firstRoundAt?: number;
+  #firstRoundAt = 0;
 
   constructor(job: Job, commons: Commons, worker: number) {
     const kernels = new Kernels(commons.backend);
@@ -84,7 +84,7 @@ export class Station {
     // Workers wake at different times, which is no part of a round.
     this.#barrier.wait();
     let start = performance.now();
-    this.#firstRoundAt ??= start;
+    if (this.#round === 0) this.#firstRoundAt = start;
     const origin = this.#firstRoundAt;
     while (this.#round < last) {
       mailboxes?.collect();
@@ -107,7 +107,9 @@ export class Station {
     }
   }
 
-  read(): Reading {
+  /** Runs up to round `last`, then takes a reading. */
+  check(last: number): Reading {
+    this.advance(last);
     const site = this.#site;
     const estimates = this.#estimates();
     const first = site.nodes.indexOf(0);
@@ -124,8 +126,7 @@ export class Station {
   }
 
   /** See `Scorer.losses`. */
-  score(models: Float64Array, outputs: readonly Float64Array[], keepFeatures: boolean): Float64Array[] {
-    if (keepFeatures) this.#scorer?.keepFeatures();
+  score(models: Float64Array, outputs: readonly Float64Array[]): Float64Array[] {
     return this.#scorer?.losses(models, outputs) ?? [];
   }
 

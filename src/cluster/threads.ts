@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import { MessageChannel, type MessagePort } from 'node:worker_threads';
 import { type Endpoint, type Remote, wrap } from 'comlink';
-import { Piscina } from 'piscina';
+import type { Piscina } from 'piscina';
 import type { WorkerService } from '../../workers/worker.js';
 import { InputError, messageOf, RunError } from '../errors.js';
 import { nodeRanges } from '../text.js';
@@ -20,8 +20,11 @@ export class Threads {
   #placement?: Placement;
 
   constructor(readonly count: number) {
-    this.#pool = new Piscina({
-      filename: createRequire(import.meta.url).resolve('#worker'),
+    // Loaded only now, when the data is already on its way.
+    const require = createRequire(import.meta.url);
+    const Pool: typeof Piscina = require('piscina');
+    this.#pool = new Pool({
+      filename: require.resolve('#worker'),
       minThreads: count,
       maxThreads: count,
       maxQueue: 0,

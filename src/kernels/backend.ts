@@ -4,6 +4,7 @@ export type Activation = (typeof ACTIVATIONS)[number];
 
 /** Rows that kernels walk a vector at a time are padded with zeros to a multiple of this. */
 export const PADDING = 4;
+export const BYTE_PADDING = 32;
 
 /** Scratch space that `multiply` may use. */
 export const WORKSPACE_BYTES = 8 << 20;
@@ -51,6 +52,9 @@ export interface Backend {
 
   /** x ← g(x + bias), row by row. */
   activate(kind: number, rows: number, width: number, x: Address, bias: Address): void;
+
+  /** Fills a sparse matrix from rows of bytes, whose width is a multiple of BYTE_PADDING. */
+  compress(rows: number, width: number, bytes: Address, offsets: Address, sources: Address, weights: Address): void;
 
   /** out = W X, for a sparse W. Terms are added in the order stored. */
   mix(

@@ -3,7 +3,7 @@ import {
   ACTIVATIONS,
   type Activation,
   type Address,
-  type Backend,
+  type Backend, BYTE_PADDING,
   PADDING,
   WORKSPACE_BYTES,
 } from './backend.js';
@@ -67,6 +67,18 @@ export class Kernels {
   /** x ← g(x + bias). The padding of x is left undefined. */
   activate(activation: Activation, x: Block, bias: Block): void {
     this.#backend.activate(ACTIVATIONS.indexOf(activation), x.rows, x.rowStep, x.address, bias.address);
+  }
+
+  /** Makes `out` the given rows of a table of bytes. */
+  compress(out: SparseRows, table: Uint8Array, columns: number, rows: Int32Array): void {
+    this.memory.scoped(() => {
+      const width = roundUp(columns, BYTE_PADDING);
+      const bytes = this.memory.bytes(rows.length * width);
+      for (let i = 0; i < rows.length; i++) bytes.set(table.subarray(rows[i] * columns, (rows[i] + 1) * columns), i * width);
+      const { offsets, sources, weights } = out;
+      this.#backend.compress(rows.length, width, bytes.byteOffset, offsets.byteOffset, sources.byteOffset, weights.byteOffset);
+      out.rows = rows.length;
+    });
   }
 
   /** out = w x. Writes whole groups of PADDING columns. */

@@ -46,6 +46,11 @@ export class Memory {
     return new Int32Array(this.numbers.buffer, address, length);
   }
 
+  bytes(length: number): Uint8Array {
+    const address = this.allocate(length);
+    return new Uint8Array(this.numbers.buffer, address, length);
+  }
+
   /** Runs `work`, then frees what it allocated. */
   scoped<T>(work: () => T): T {
     const top = this.#top;

@@ -20,12 +20,12 @@ export class SparseRows {
     this.weights[this.#terms++] = weight;
   }
 
-  addNonZeros(values: Float64Array | Uint8Array, start: number, count: number): void {
+  addNonZeros(values: Float64Array): void {
     const { sources, weights } = this;
     let terms = this.#terms;
-    for (let column = 0; column < count; column++) {
+    for (let column = 0; column < values.length; column++) {
       // Always writing, and sometimes advancing, beats a branch that cannot be predicted.
-      const value = values[start + column];
+      const value = values[column];
       sources[terms] = column;
       weights[terms] = value;
       terms += Number(value !== 0);

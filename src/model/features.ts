@@ -7,7 +7,7 @@ import { InputEncoder } from './encode.js';
 
 /** Narrower rows gain nothing from skipping zeros. */
 const LEAST_SPARSE_INPUTS = 32;
-const SAMPLED_ROWS = 4;
+const SAMPLED_ROWS = 2;
 // A batch of sparse rows meets one panel of the weights at a time, so that both stay in cache.
 const SPARSE_BATCH = 64;
 const SPARSE_PANEL = 32;
@@ -93,24 +93,26 @@ export class Features {
   }
 
   #weighSparse(table: Table, rows: Int32Array, z: Block, x: SparseRows): void {
-    const inputs = this.#oneRow.length;
-    // Bytes have no gaps to fill.
-    const readInPlace = this.#encoder.passesThrough && table.values instanceof Uint8Array;
     for (let top = 0; top < rows.length; top += SPARSE_BATCH) {
-      x.clear();
-      for (const row of rows.subarray(top, top + SPARSE_BATCH)) {
-        if (readInPlace) {
-          x.addNonZeros(table.values, row * inputs, inputs);
-        } else {
-          this.#encoder.write(table, row, this.#oneRow, 0);
-          x.addNonZeros(this.#oneRow, 0, inputs);
-        }
-        x.endRow();
-      }
+      this.#compress(table, rows.subarray(top, top + SPARSE_BATCH), x);
       for (let left = 0; left < this.size; left += SPARSE_PANEL) {
         const panel = z.window(top, left, x.rows, Math.min(SPARSE_PANEL, this.size - left));
         this.kernels.mix(panel, x, this.#weights.window(0, left));
       }
+    }
+  }
+
+  #compress(table: Table, rows: Int32Array, x: SparseRows): void {
+    // Bytes have no gaps to fill.
+    if (this.#encoder.passesThrough && table.values instanceof Uint8Array) {
+      this.kernels.compress(x, table.values, table.columns, rows);
+      return;
+    }
+    x.clear();
+    for (const row of rows) {
+      this.#encoder.write(table, row, this.#oneRow, 0);
+      x.addNonZeros(this.#oneRow);
+      x.endRow();
     }
   }
 }

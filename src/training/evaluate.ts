@@ -1,15 +1,18 @@
 import { shared } from '../arrays.js';
 import type { Coordinator } from '../cluster/coordinator.js';
 import { type Scores, scoresFromLoss } from '../model/scores.js';
-import type { TestScores } from './result.js';
+import type { Observation, TestScores } from './result.js';
+import type { Check } from './rounds.js';
 
-/** Scores every node's final β, and β* if it is known, on the test rows. */
+/** Scores, in one pass over the test rows, every node's final β, β* if known, and node 0's β at each check. */
 export async function evaluate(
   coordinator: Coordinator,
   betas: Float64Array,
-): Promise<{ test?: TestScores; reference?: Scores }> {
+  checks: readonly Check[],
+): Promise<{ history: Observation[]; test?: TestScores; reference?: Scores }> {
   const { test, architecture, problem } = coordinator.job;
-  if (!test) return {};
+  const history = checks.map(({ model: _, ...observation }) => observation);
+  if (!test) return { history };
   const { nodes } = problem.graph;
   const length = betas.length / nodes;
   const betaOf = (node: number): Float64Array => betas.subarray(node * length, (node + 1) * length);
@@ -21,16 +24,18 @@ export async function evaluate(
     const beta = betaOf(node);
     return beta.every((value, i) => value === first[i]) ? 0 : models.push(beta) - 1;
   });
+  const checked = checks.map(({ model }) => models.push(model) - 1);
   const packed = shared(Float64Array, models.length * length);
   models.forEach((model, i) => {
     packed.set(model, i * length);
   });
 
-  const losses = await coordinator.score(packed, [], false);
+  const losses = await coordinator.score(packed, []);
   const scoresOf = (loss: number): Scores => scoresFromLoss(architecture.output, loss, test.inputs.rows);
   const nodeLosses = modelOf.map((model) => losses[model]);
   const measure = architecture.output.classes ? 'accuracy' : 'rmse';
   return {
+    history: history.map((observation, i) => ({ ...observation, test: scoresOf(losses[checked[i]]) })),
     test: {
       ...scoresOf(losses[0]),
       worst: scoresOf(nodeLosses.reduce((a, b) => Math.max(a, b))),

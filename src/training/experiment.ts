@@ -1,4 +1,6 @@
-import type { z } from 'zod';
+import { setImmediate } from 'node:timers/promises';
+import type { Dataset } from '../data/table.js';
+import type * as z from 'zod/mini';
 import { type Partition, partitionRows } from '../data/partition.js';
 import { InputError } from '../errors.js';
 import { EXPERIMENTS, type Experiment, type ExperimentName } from '../experiments/experiments.js';
@@ -7,8 +9,8 @@ import { drawHiddenLayer } from '../model/hidden-layer.js';
 import { quoted } from '../text.js';
 import type { Hooks } from './hooks.js';
 import { parseOptions } from './option-kinds.js';
-import { experimentOptions, parsePartition } from './options.js';
-import type { Material } from './pipeline.js';
+import { experimentOptions, parsePartition, type Settings } from './options.js';
+import { type Material, runOrder } from './pipeline.js';
 import type { Run } from './run.js';
 import { DEFAULT_SEED, resolveSettings } from './settings.js';
 
@@ -26,31 +28,37 @@ export async function runExperiment(name: ExperimentName, options: ExperimentOpt
   const { dataDir, ...given } = parseOptions(experimentOptions, rest);
   signal?.throwIfAborted();
 
-  const { settings, network } = await resolveSettings(given, experiment, logger);
+  // The data unzips on another thread while the graph is drawn and the workers start.
+  const ended = new AbortController();
   const loading = experiment.load({
     seed: given.seed ?? DEFAULT_SEED,
     dataDir: dataDir ?? process.env.COPPICE_DATA,
     onNotice: (notice) => logger?.info(notice),
-    signal,
+    signal: AbortSignal.any(signal ? [signal, ended.signal] : [ended.signal]),
   });
-  const material = async (): Promise<Material> => {
-    const dataset = await loading;
-    const { inputs, targets } = dataset.train;
-    const partition = parsePartition(settings.partition) as Partition;
-    return {
-      dataset,
-      shards: partitionRows(partition, { ...settings, targets, classes: dataset.classes?.length }),
-      architecture: {
-        input: unscaledInput(Array.from({ length: inputs.columns }, (_, i) => experiment.columnName(i))),
-        hidden: drawHiddenLayer(inputs.columns, settings),
-        output: unscaledOutput([experiment.target], dataset.classes),
-      },
-    };
-  };
-
-  // The thread pool loads, and its workers start, while the data unzips. `material` reports a failure.
+  // A failure is reported where the data is awaited.
   loading.catch(() => {});
-  const { runOrder } = await import('./pipeline.js');
-  const order = { settings: { experiment: name, ...settings }, network, material, startedAt };
-  return runOrder(order, { logger, onProgress, signal });
+  try {
+    await setImmediate();
+    const { settings, network } = await resolveSettings(given, experiment, logger);
+    const material = async (): Promise<Material> => materialOf(experiment, await loading, settings);
+    const order = { settings: { experiment: name, ...settings }, network, material, startedAt };
+    return await runOrder(order, { logger, onProgress, signal });
+  } finally {
+    ended.abort();
+  }
+}
+
+function materialOf(experiment: Experiment, dataset: Dataset, settings: Settings): Material {
+  const { inputs, targets } = dataset.train;
+  const partition = parsePartition(settings.partition) as Partition;
+  return {
+    dataset,
+    shards: partitionRows(partition, { ...settings, targets, classes: dataset.classes?.length }),
+    architecture: {
+      input: unscaledInput(Array.from({ length: inputs.columns }, (_, i) => experiment.columnName(i))),
+      hidden: drawHiddenLayer(inputs.columns, settings),
+      output: unscaledOutput([experiment.target], dataset.classes),
+    },
+  };
 }

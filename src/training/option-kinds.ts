@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod/mini';
 import { InputError } from '../errors.js';
 import { grouped, quoted } from '../text.js';
 
@@ -12,8 +12,8 @@ interface Description {
 
 export const descriptions = z.registry<Description>();
 
-export function described<T extends z.ZodType>(schema: T, description: Description): z.ZodOptional<T> {
-  const optional = schema.optional();
+export function described<T extends z.ZodMiniType>(schema: T, description: Description): z.ZodMiniOptional<T> {
+  const optional = z.optional(schema);
   descriptions.add(optional, description);
   return optional;
 }
@@ -29,21 +29,19 @@ export function parseNumber(value: number | string): number {
   return operator === '/' ? Number(left) / Number(right) : Number(left);
 }
 
-type NumberSchema = z.ZodType<number, number | string>;
+type NumberSchema = z.ZodMiniType<number, number | string>;
 
 export function numberThat(accepts: (value: number) => boolean): NumberSchema {
-  return z
-    .union([z.number(), z.string()])
-    .transform(parseNumber)
-    .refine((value) => Number.isFinite(value) && accepts(value));
+  const number = z.pipe(z.union([z.number(), z.string()]), z.transform(parseNumber));
+  return number.check(z.refine((value) => Number.isFinite(value) && accepts(value)));
 }
 
-export function whole(help: string, least: number, most: number): z.ZodOptional<NumberSchema> {
+export function whole(help: string, least: number, most: number): z.ZodMiniOptional<NumberSchema> {
   const schema = numberThat((value) => Number.isInteger(value) && value >= least && value <= most);
   return described(schema, { help, expects: `a whole number from ${least} to ${grouped(most)}` });
 }
 
-export function positive(help: string): z.ZodOptional<NumberSchema> {
+export function positive(help: string): z.ZodMiniOptional<NumberSchema> {
   const schema = numberThat((value) => value > 0);
   return described(schema, { help, expects: 'a number above 0, such as 0.25, 2^-2 or 1/4' });
 }
@@ -51,18 +49,18 @@ export function positive(help: string): z.ZodOptional<NumberSchema> {
 export function choice<const T extends string>(
   help: string,
   names: readonly T[],
-): z.ZodOptional<z.ZodType<T, T>> {
+): z.ZodMiniOptional<z.ZodMiniType<T, T>> {
   return described(z.enum(names), {
     help: `${help}: ${names.join(', ')}`,
     expects: `one of ${names.join(', ')}`,
   });
 }
 
-export function text(help: string, expects: string): z.ZodOptional<z.ZodString> {
-  return described(z.string().min(1), { help, expects });
+export function text(help: string, expects: string): z.ZodMiniOptional<z.ZodMiniString<string>> {
+  return described(z.string().check(z.minLength(1)), { help, expects });
 }
 
-export function toggle(help: string): z.ZodOptional<z.ZodBoolean> {
+export function toggle(help: string): z.ZodMiniOptional<z.ZodMiniBoolean<boolean>> {
   return described(z.boolean(), { help, expects: 'true or false', isSwitch: true });
 }
 
@@ -71,7 +69,7 @@ export function flagOf(key: string): string {
 }
 
 /** Checks `given`, and drops what is undefined. The first fault becomes one line that names its flag. */
-export function parseOptions<T extends z.ZodObject>(schema: T, given: object, place = ''): z.output<T> {
+export function parseOptions<T extends z.ZodMiniObject>(schema: T, given: object, place = ''): z.output<T> {
   const present = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
   const parsed = schema.safeParse(present);
   if (parsed.success) return parsed.data;

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod/mini';
 import type { Partition } from '../data/partition.js';
 import { TOPOLOGIES } from '../graph/topologies.js';
 import { ACTIVATIONS } from '../kernels/backend.js';
@@ -21,7 +21,7 @@ export const OPTION_GROUPS = {
     topology: text(`${TOPOLOGIES.join(', ')}, or an edge-list file`, 'a topology or a file'),
     degree: positive('Mean degree of a random graph'),
     partition: described(
-      z.string().refine((name) => parsePartition(name) !== undefined),
+      z.string().check(z.refine((name) => parsePartition(name) !== undefined)),
       { help: `How rows are dealt to nodes: ${PARTITIONS}`, expects: `${PARTITIONS} with α above 0` },
     ),
   },
@@ -57,7 +57,7 @@ export const EXPERIMENT_OPTIONS = {
   dataDir: text('Folder of named data sets; or set COPPICE_DATA', 'a folder'),
 };
 
-export const experimentOptions = commonOptions.extend(EXPERIMENT_OPTIONS);
+export const experimentOptions = z.extend(commonOptions, EXPERIMENT_OPTIONS);
 
 /** Options as checked: numbers are numbers, and any may still be absent. */
 export type CommonOptions = z.output<typeof commonOptions>;

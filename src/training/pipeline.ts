@@ -86,9 +86,9 @@ async function runOn(threads: Threads, order: Order, hooks: Hooks): Promise<Run>
 
   if (settings.reference) await abandonOnSignal(threads, hooks.signal, () => coordinator.findReference());
   hooks.logger?.debug('Running rounds.');
-  const { status, history } = await runRounds(coordinator, settings, hooks);
+  const { status, checks } = await runRounds(coordinator, settings, hooks);
   const { betas, timings, traffic, reduceTraffic } = await coordinator.report();
-  const scores = await evaluate(coordinator, betas);
+  const { history, ...scores } = await evaluate(coordinator, betas, checks);
 
   const endedAt = performance.now();
   const roundSeconds = wallTime(timings[0].totals) / 1e6;

@@ -1,57 +1,60 @@
 import type { Coordinator } from '../cluster/coordinator.js';
 import { DivergenceWatch, nextCheck, relative } from '../cluster/stopping.js';
-import { scoresFromLoss } from '../model/scores.js';
 import type { Hooks } from './hooks.js';
 import type { Settings } from './options.js';
 import type { Observation, Status } from './result.js';
 
 /** Between checks the workers also pause about this often, for progress and for Ctrl-C. */
 const SLICE_MILLISECONDS = 100;
-/** Test rows are scored at every check only if their H fits in this. */
-const KEPT_TEST_BYTES = 128e6;
 
-export interface Ending {
-  readonly status: Status;
-  /** The last entry is the final state. */
-  readonly history: readonly Observation[];
+/** An observation, with node 0's β in place of its score, which is found after the rounds. */
+export interface Check extends Observation {
+  readonly model: Float64Array;
 }
 
 /** Runs rounds until the nodes converge or diverge, the rounds run out, or the signal comes. */
-export async function runRounds(coordinator: Coordinator, settings: Settings, hooks: Hooks): Promise<Ending> {
-  const { rounds, tol } = settings;
+export async function runRounds(
+  coordinator: Coordinator,
+  { rounds, tol }: Settings,
+  { onProgress, signal }: Hooks,
+): Promise<{ status: Status; checks: readonly Check[] }> {
   const watch = new DivergenceWatch();
-  const history: Observation[] = [];
-  let round = 0;
-  let slice = 1;
+  const checks: Check[] = [];
+  const pace = new Pace();
 
-  for (;;) {
-    const { spread, meanLength, distance, model } = await coordinator.read();
+  for (let round = 0; ; ) {
+    const { spread, meanLength, distance, model } = await pace.timed(round, () => coordinator.check(round));
     const disagreement = relative(spread, meanLength);
-    history.push({ round, disagreement, distance, test: await observeTest(coordinator, model) });
-    hooks.onProgress?.({ round, rounds, disagreement, distance });
+    checks.push({ round, disagreement, distance, model });
+    onProgress?.({ round, rounds, disagreement, distance });
 
-    if (watch.hasDiverged(spread, meanLength)) return { status: 'diverged', history };
+    if (watch.hasDiverged(spread, meanLength)) return { status: 'diverged', checks };
     if (disagreement < tol && disagreement + relative(await coordinator.newtonStep(), meanLength) < tol) {
-      return { status: 'converged', history };
+      return { status: 'converged', checks };
     }
-    if (round === rounds) return { status: tol === 0 ? 'finished' : 'max-rounds', history };
-    if (hooks.signal?.aborted) return { status: 'interrupted', history };
+    if (round === rounds) return { status: tol === 0 ? 'finished' : 'max-rounds', checks };
+    if (signal?.aborted) return { status: 'interrupted', checks };
 
-    const check = Math.min(rounds, nextCheck(round));
-    while (round < check && !hooks.signal?.aborted) {
-      const [count, start] = [Math.min(slice, check - round), performance.now()];
-      round += count;
-      await coordinator.advance(round);
-      slice = Math.ceil((count * SLICE_MILLISECONDS) / (performance.now() - start));
-      if (round < check) hooks.onProgress?.({ round, rounds, disagreement, distance });
+    const next = Math.min(rounds, nextCheck(round));
+    while (round + pace.slice < next && !signal?.aborted) {
+      round += pace.slice;
+      await pace.timed(round, () => coordinator.advance(round));
+      onProgress?.({ round, rounds, disagreement, distance });
     }
-    if (history.at(-1)?.round === round) return { status: 'interrupted', history };
+    round = signal?.aborted ? round + 1 : next;
   }
 }
 
-async function observeTest(coordinator: Coordinator, model: Float64Array): Promise<Observation['test']> {
-  const { test, architecture } = coordinator.job;
-  if (!test || 8 * test.inputs.rows * architecture.hidden.bias.length > KEPT_TEST_BYTES) return undefined;
-  const [loss] = await coordinator.score(model, [], true);
-  return scoresFromLoss(architecture.output, loss, test.inputs.rows);
+/** Learns how many rounds fill a slice of time. */
+class Pace {
+  slice = 1;
+  #round = 0;
+
+  async timed<T>(round: number, advance: () => Promise<T>): Promise<T> {
+    const start = performance.now();
+    const result = await advance();
+    this.slice = Math.ceil(((round - this.#round) * SLICE_MILLISECONDS) / (performance.now() - start)) || 1;
+    this.#round = round;
+    return result;
+  }
 }

@@ -19,7 +19,7 @@ describe.each(backends)('$name', ({ kernels }) => {
   function sparse(matrix) {
     const rows = new SparseRows(memory, matrix.rows, matrix.size);
     for (const row of matrix.to2DArray()) {
-      rows.addNonZeros(Float64Array.from(row), 0, row.length);
+      rows.addNonZeros(Float64Array.from(row));
       rows.endRow();
     }
     return rows;

@@ -1,0 +1,15 @@
+// npm run bench [suite…]. docs/performance.md gives the method.
+import { cpus } from 'node:os';
+import { usableCores } from '../dist/src/cluster/cores.js';
+import { wholeCommand } from './command.js';
+import { numpyVersion } from './numpy.js';
+import { rounds } from './rounds.js';
+
+const SUITES = { rounds, command: wholeCommand };
+
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SUITES);
+const unknown = chosen.find((name) => !(name in SUITES));
+if (unknown) throw new Error(`There is no suite ${unknown}. Choose from ${Object.keys(SUITES).join(', ')}.`);
+
+console.log(`${cpus()[0].model}, ${usableCores()} cores, Node ${process.version}, NumPy ${numpyVersion()}`);
+for (const name of chosen) await SUITES[name]();

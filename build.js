@@ -1,0 +1,28 @@
+// Bundles the command and the worker, each into one CommonJS file. Loaded module by module they take
+// 250 ms longer to start, which is half of a whole MNIST run. The library is tsc's output, unbundled.
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { build } from 'esbuild';
+
+const { metafile } = await build({
+  entryPoints: { coppice: 'src/cli/main.ts', worker: 'workers/worker.ts' },
+  outdir: 'dist/bundles',
+  outExtension: { '.js': '.cjs' },
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  format: 'cjs',
+  // Piscina needs its own files on disk, and few commands need ml-matrix.
+  external: ['piscina', 'ml-matrix'],
+  define: { 'import.meta.url': '__filename' },
+  metafile: true,
+  logLevel: 'warning',
+});
+
+const packages = new Set(
+  Object.keys(metafile.inputs).flatMap((path) => path.match(/^.*node_modules\/[^/]+/) ?? []),
+);
+const licences = [...packages].sort().map((folder) => {
+  const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
+  return `## ${folder.split('/').at(-1)}\n\n${readFileSync(`${folder}/${file}`, 'utf8')}`;
+});
+writeFileSync('dist/bundles/LICENSES.md', `# Packages in these bundles\n\n${licences.join('\n')}`);
