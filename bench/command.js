@@ -5,15 +5,25 @@ import { IMAGE_SETS } from '../dist/src/data/catalogue.js';
 import { locateFiles } from '../dist/src/data/named.js';
 import { byteSize, duration } from '../dist/src/text.js';
 import { inScratchFolder, interleave, requireAgreement, secondsOf, startTable } from './measure.js';
-import { plainEnvironment, PYTHON, peerPath } from './numpy.js';
+import { PYTHON, peerPath, plainEnvironment } from './numpy.js';
 
 const MAIN = fileURLToPath(new URL('../dist/bundles/coppice.cjs', import.meta.url));
 
-export const coppiceCommand = (...args) => [process.execPath, MAIN, ...args, '--json', '--log-level', 'silent'];
+export const coppiceCommand = (...args) => [
+  process.execPath,
+  MAIN,
+  ...args,
+  '--json',
+  '--log-level',
+  'silent',
+];
 
 /** Runs a command that prints JSON. */
 export function outputOf([program, ...args], threads = usableCores()) {
-  const { stdout, stderr, status } = spawnSync(program, args, { env: plainEnvironment(threads), encoding: 'utf8' });
+  const { stdout, stderr, status } = spawnSync(program, args, {
+    env: plainEnvironment(threads),
+    encoding: 'utf8',
+  });
   if (status !== 0) throw new Error(`${args.join(' ')} failed: ${stderr}`);
   return JSON.parse(stdout);
 }
@@ -29,16 +39,29 @@ export const mnistFiles = () => locateFiles(IMAGE_SETS.mnist, { dataDir: process
 
 export async function wholeCommand() {
   const files = await mnistFiles();
-  const row = startTable('coppice run mnist --nodes 100, process start to exit', ['', 'Time', 'v NumPy', 'Peak memory']);
+  const row = startTable('coppice run mnist --nodes 100, process start to exit', [
+    '',
+    'Time',
+    'v NumPy',
+    'Peak memory',
+  ]);
   await inScratchFolder(async (folder) => {
     const coppice = coppiceCommand('run', 'mnist', '--nodes', '100', '--kernels', 'wasm');
     // The peer is handed this run's hidden layer, graph and partition, so that the answers can be compared.
     const result = outputOf([...coppice, '--out', folder]);
     const numpy = [PYTHON, peerPath('mnist.py'), folder, ...files];
-    const figures = ({ distance, test, reference }) => [distance, test.accuracy, test.mean.accuracy, reference.accuracy];
+    const figures = ({ distance, test, reference }) => [
+      distance,
+      test.accuracy,
+      test.mean.accuracy,
+      reference.accuracy,
+    ];
     requireAgreement('NumPy', figures(outputOf(numpy)), figures(result));
 
-    const { time, speedUp } = await interleave({ coppice: timed(coppice), all: timed(numpy), one: timed(numpy, 1) }, 15);
+    const { time, speedUp } = await interleave(
+      { coppice: timed(coppice), all: timed(numpy), one: timed(numpy, 1) },
+      15,
+    );
     const best = time('one') < time('all') ? 'one' : 'all';
     row('NumPy', duration(time(best)), '', byteSize(peakBytes(numpy)));
     row('Coppice', duration(time('coppice')), speedUp('coppice', best), byteSize(peakBytes(coppice)));

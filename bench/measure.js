@@ -16,7 +16,8 @@ export async function interleave(contenders, turns) {
   }
   return {
     time: (name) => median(times[name]),
-    speedUp: (name, peer) => `${median(times[name].map((time, turn) => times[peer][turn] / time)).toFixed(2)}×`,
+    speedUp: (name, peer) =>
+      `${median(times[name].map((time, turn) => times[peer][turn] / time)).toFixed(2)}×`,
   };
 }
 

@@ -12,9 +12,14 @@ export const numpyVersion = () => ask(PYTHON, 'import numpy; print(numpy.__versi
 export const peerPath = (name) => fileURLToPath(new URL(`peers/${name}`, import.meta.url));
 
 export function plainEnvironment(threads) {
-  const environment = { ...process.env, OPENBLAS_NUM_THREADS: String(threads), OMP_NUM_THREADS: String(threads) };
+  const environment = {
+    ...process.env,
+    OPENBLAS_NUM_THREADS: String(threads),
+    OMP_NUM_THREADS: String(threads),
+  };
   // The first two would keep OpenBLAS from its best kernels; the last has Node parse certificates as it starts.
-  for (const name of ['OPENBLAS_CORETYPE', 'OPENBLAS_L2_SIZE', 'NODE_EXTRA_CA_CERTS']) delete environment[name];
+  for (const name of ['OPENBLAS_CORETYPE', 'OPENBLAS_L2_SIZE', 'NODE_EXTRA_CA_CERTS'])
+    delete environment[name];
   return environment;
 }
 

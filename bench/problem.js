@@ -43,7 +43,10 @@ export async function generateJob({ nodes, hidden, outputs = 1, rowsEach = 100, 
 export async function saveJob({ problem, architecture, train, shape }, folder) {
   const { graph } = problem;
   const vector = (values) => ({ shape: [values.length], values });
-  const byNode = ({ columns, values }) => ({ shape: [graph.nodes, shape.rows / graph.nodes, columns], values });
+  const byNode = ({ columns, values }) => ({
+    shape: [graph.nodes, shape.rows / graph.nodes, columns],
+    values,
+  });
   const path = join(folder, 'job.safetensors');
   const tensors = {
     x: byNode(train.inputs),

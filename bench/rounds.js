@@ -15,17 +15,15 @@ const TURN_SECONDS = 0.1;
 const TURNS = 11;
 
 export async function rounds() {
-  const row = startTable('One round of DC-ELM', [
+  const columns = [
     'V, L',
-    'ml-matrix',
-    'NumPy',
-    'Coppice',
-    'v ml-matrix',
+    'One worker',
     'v NumPy',
-    'Two workers',
-    'v one',
-    "NumPy's best form",
-  ]);
+    'v plain ml-matrix',
+    'v tuned ml-matrix',
+    'Two workers v one',
+  ];
+  const row = startTable('One round of DC-ELM', [...columns, "NumPy's best form"]);
   for (const size of CASES) {
     const job = await generateJob(size);
     await inScratchFolder(async (folder) => {
@@ -34,13 +32,17 @@ export async function rounds() {
       const networks = {
         one: await startCluster(job, 1, 'wasm'),
         two: await startCluster(job, 2, 'wasm'),
-        numpy: { advance: (count) => numpy.call('advance', count), betas: () => numpy.call('betas'), close: numpy.close },
-        mlMatrix: mlMatrixNetwork(job),
+        numpy: {
+          advance: (count) => numpy.call('advance', count),
+          betas: () => numpy.call('betas'),
+          close: numpy.close,
+        },
+        plain: mlMatrixNetwork(job, false),
+        tuned: mlMatrixNetwork(job, true),
       };
       const { time, speedUp } = await race(networks);
-      const [mlMatrix, peer, one, two] = ['mlMatrix', 'numpy', 'one', 'two'].map((name) => duration(time(name)));
-      const ratios = [speedUp('one', 'mlMatrix'), speedUp('one', 'numpy')];
-      row(`${size.nodes}, ${size.hidden}`, mlMatrix, peer, one, ...ratios, two, speedUp('two', 'one'), form);
+      const ratios = ['numpy', 'plain', 'tuned'].map((peer) => speedUp('one', peer));
+      row(`${size.nodes}, ${size.hidden}`, duration(time('one')), ...ratios, speedUp('two', 'one'), form);
     });
   }
 }

@@ -5,10 +5,12 @@ import { InputError, RunError } from '../errors.js';
 import type { Command } from './command.js';
 import { EXIT } from './exit-status.js';
 import { runCommand } from './run.js';
+
 import yargs = require('yargs/yargs');
 
 const COMMANDS: readonly Command[] = [runCommand];
-const USAGE = 'Train one model across a network of nodes that keep their data.\n\nUsage: $0 <command> [options]';
+const USAGE =
+  'Train one model across a network of nodes that keep their data.\n\nUsage: $0 <command> [options]';
 
 function parserFor(args: string[], scriptName: string): Argv {
   return yargs(args)
@@ -28,7 +30,9 @@ async function main(args: string[]): Promise<void> {
   if (command) {
     // A parser of its own, since yargs lays out a subcommand's whole help, at 20 ms, each time that it runs.
     const parser = parserFor(args.slice(1), `coppice ${command.name}`);
-    await command.execute(parser.command(`$0 ${command.positionals}`, command.describe, command.declare).parseSync());
+    await command.execute(
+      parser.command(`$0 ${command.positionals}`, command.describe, command.declare).parseSync(),
+    );
     return;
   }
   const parser = parserFor(args, 'coppice').usage(USAGE).demandCommand(1, 'Name a command');

@@ -3,21 +3,22 @@ import { shared } from '../arrays.js';
 /** Int32 cells in 128 bytes: a cache line, or the pair of them that many processors fetch together. */
 const LINE = 32;
 const CELLS_PER_WORKER = 2 * LINE;
-/** A few hundred microseconds: longer than a round's usual imbalance, which a sleep would multiply. */
-const SPINS = 30_000;
+/** A few times what a sleep and a wake cost. */
+const SPIN_MILLISECONDS = 0.1;
+const LOOKS_PER_CLOCK_READ = 64;
 /** After a spin in vain, up to this many waits go straight to sleep. */
 const LONGEST_REST = 256;
 
 export interface BarrierState {
   readonly cells: Int32Array;
   readonly workers: number;
-  readonly spins: number;
+  readonly maySpin: boolean;
 }
 
 export function createBarrier(workers: number, cores: number): BarrierState {
   // A spinning thread would keep the one that it waits for off the core.
-  const spins = workers <= cores ? SPINS : 0;
-  return { cells: shared(Int32Array, workers * CELLS_PER_WORKER), workers, spins };
+  const maySpin = workers <= cores;
+  return { cells: shared(Int32Array, workers * CELLS_PER_WORKER), workers, maySpin };
 }
 
 /**
@@ -27,7 +28,7 @@ export function createBarrier(workers: number, cores: number): BarrierState {
  */
 export class Barrier {
   readonly #cells: Int32Array;
-  readonly #spins: number;
+  readonly #maySpin: boolean;
   #count = 0;
   #rest = 0;
   #nextRest = 0;
@@ -38,7 +39,7 @@ export class Barrier {
     readonly worker: number,
   ) {
     this.#cells = state.cells;
-    this.#spins = state.spins;
+    this.#maySpin = state.maySpin;
     this.workers = state.workers;
   }
 
@@ -57,7 +58,7 @@ export class Barrier {
 
   #awaitCount(cell: number): void {
     const cells = this.#cells;
-    if (this.#reached(Atomics.load(cells, cell)) || this.#spin(cell)) return;
+    if (this.#reached(Atomics.load(cells, cell)) || (this.#maySpin && this.#spin(cell))) return;
     // Set before the last look at the count: either that look succeeds, or the other side sees this.
     Atomics.store(cells, asleepCell(this.worker), 1);
     for (let seen = Atomics.load(cells, cell); !this.#reached(seen); seen = Atomics.load(cells, cell)) {
@@ -72,10 +73,15 @@ export class Barrier {
       this.#rest--;
       return false;
     }
-    for (let spin = this.#spins; spin > 0; spin--) {
-      if (!this.#reached(Atomics.load(this.#cells, cell))) continue;
-      this.#nextRest = 0;
-      return true;
+    let deadline = 0;
+    for (let now = 0; now <= deadline; ) {
+      for (let look = 0; look < LOOKS_PER_CLOCK_READ; look++) {
+        if (!this.#reached(Atomics.load(this.#cells, cell))) continue;
+        this.#nextRest = 0;
+        return true;
+      }
+      now = performance.now();
+      deadline ||= now + SPIN_MILLISECONDS;
     }
     this.#rest = this.#nextRest;
     this.#nextRest = Math.min(LONGEST_REST, 4 * this.#rest + 1);

@@ -54,7 +54,14 @@ export interface Backend {
   activate(kind: number, rows: number, width: number, x: Address, bias: Address): void;
 
   /** Fills a sparse matrix from rows of bytes, whose width is a multiple of BYTE_PADDING. */
-  compress(rows: number, width: number, bytes: Address, offsets: Address, sources: Address, weights: Address): void;
+  compress(
+    rows: number,
+    width: number,
+    bytes: Address,
+    offsets: Address,
+    sources: Address,
+    weights: Address,
+  ): void;
 
   /** out = W X, for a sparse W. Terms are added in the order stored. */
   mix(

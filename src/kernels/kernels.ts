@@ -3,7 +3,8 @@ import {
   ACTIVATIONS,
   type Activation,
   type Address,
-  type Backend, BYTE_PADDING,
+  type Backend,
+  BYTE_PADDING,
   PADDING,
   WORKSPACE_BYTES,
 } from './backend.js';
@@ -74,9 +75,17 @@ export class Kernels {
     this.memory.scoped(() => {
       const width = roundUp(columns, BYTE_PADDING);
       const bytes = this.memory.bytes(rows.length * width);
-      for (let i = 0; i < rows.length; i++) bytes.set(table.subarray(rows[i] * columns, (rows[i] + 1) * columns), i * width);
+      for (let i = 0; i < rows.length; i++)
+        bytes.set(table.subarray(rows[i] * columns, (rows[i] + 1) * columns), i * width);
       const { offsets, sources, weights } = out;
-      this.#backend.compress(rows.length, width, bytes.byteOffset, offsets.byteOffset, sources.byteOffset, weights.byteOffset);
+      this.#backend.compress(
+        rows.length,
+        width,
+        bytes.byteOffset,
+        offsets.byteOffset,
+        sources.byteOffset,
+        weights.byteOffset,
+      );
       out.rows = rows.length;
     });
   }

@@ -7,10 +7,9 @@ import { InputEncoder } from './encode.js';
 
 /** Narrower rows gain nothing from skipping zeros. */
 const LEAST_SPARSE_INPUTS = 32;
-const SAMPLED_ROWS = 2;
 // A batch of sparse rows meets one panel of the weights at a time, so that both stay in cache.
 const SPARSE_BATCH = 64;
-const SPARSE_PANEL = 32;
+const SPARSE_PANEL = 28;
 
 /** The hidden layer on one thread's kernels. */
 export class Features {
@@ -70,7 +69,8 @@ export class Features {
   weightedSums(table: Table, rows: Int32Array): Block {
     const { kernels } = this;
     const z = kernels.memory.block(rows.length, this.size);
-    if (this.#sparse && this.#mostlyZeros(table, rows)) this.#weighSparse(table, rows, z, this.#sparse);
+    if (this.#sparse && rows.length > 0 && this.#mostlyZeros(table, rows[0]))
+      this.#weighSparse(table, rows, z, this.#sparse);
     else kernels.memory.scoped(() => kernels.addProduct(z, this.inputs(table, rows), this.#weights));
     return z;
   }
@@ -81,15 +81,13 @@ export class Features {
     return z;
   }
 
-  /** Judged from these rows alone, so that the choice cannot depend on the number of workers. */
-  #mostlyZeros(table: Table, rows: Int32Array): boolean {
-    const sampled = Math.min(SAMPLED_ROWS, rows.length);
+  /** One of the rows stands for them all, so that the choice cannot depend on the number of workers. */
+  #mostlyZeros(table: Table, row: number): boolean {
+    const x = this.#oneRow;
+    this.#encoder.write(table, row, x, 0);
     let nonZeros = 0;
-    for (let i = 0; i < sampled; i++) {
-      this.#encoder.write(table, rows[i], this.#oneRow, 0);
-      for (let input = 0; input < this.#oneRow.length; input++) nonZeros += Number(this.#oneRow[input] !== 0);
-    }
-    return nonZeros < this.kernels.sparseBelow * sampled * this.#oneRow.length;
+    for (let input = 0; input < x.length; input++) nonZeros += Number(x[input] !== 0);
+    return nonZeros < this.kernels.sparseBelow * x.length;
   }
 
   #weighSparse(table: Table, rows: Int32Array, z: Block, x: SparseRows): void {

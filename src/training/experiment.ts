@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
-import type { Dataset } from '../data/table.js';
 import type * as z from 'zod/mini';
 import { type Partition, partitionRows } from '../data/partition.js';
+import type { Dataset } from '../data/table.js';
 import { InputError } from '../errors.js';
 import { EXPERIMENTS, type Experiment, type ExperimentName } from '../experiments/experiments.js';
 import { unscaledInput, unscaledOutput } from '../model/architecture.js';

@@ -12,7 +12,10 @@ interface Description {
 
 export const descriptions = z.registry<Description>();
 
-export function described<T extends z.ZodMiniType>(schema: T, description: Description): z.ZodMiniOptional<T> {
+export function described<T extends z.ZodMiniType>(
+  schema: T,
+  description: Description,
+): z.ZodMiniOptional<T> {
   const optional = z.optional(schema);
   descriptions.add(optional, description);
   return optional;

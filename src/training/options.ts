@@ -20,10 +20,10 @@ export const OPTION_GROUPS = {
     workers: whole('Worker threads; by default as many as help, up to the usable cores', 1, 1024),
     topology: text(`${TOPOLOGIES.join(', ')}, or an edge-list file`, 'a topology or a file'),
     degree: positive('Mean degree of a random graph'),
-    partition: described(
-      z.string().check(z.refine((name) => parsePartition(name) !== undefined)),
-      { help: `How rows are dealt to nodes: ${PARTITIONS}`, expects: `${PARTITIONS} with α above 0` },
-    ),
+    partition: described(z.string().check(z.refine((name) => parsePartition(name) !== undefined)), {
+      help: `How rows are dealt to nodes: ${PARTITIONS}`,
+      expects: `${PARTITIONS} with α above 0`,
+    }),
   },
   Model: {
     hidden: whole('Hidden units, L', 1, 10_000),

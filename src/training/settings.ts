@@ -37,9 +37,10 @@ export async function resolveSettings(
     );
   }
 
+  const rounds = given.rounds ?? preset.dcelmRounds ?? 10_000;
   const settings: Settings = {
     nodes: graph.nodes,
-    workers: chooseWorkers(graph, { ...preset.shape, hidden }, given.workers, logger),
+    workers: chooseWorkers(graph, { ...preset.shape, hidden }, rounds, given.workers, logger),
     topology,
     degree,
     partition: given.partition ?? 'iid',
@@ -49,7 +50,7 @@ export async function resolveSettings(
     seed,
     solver,
     gamma: chooseGamma(maxDegree, given.gamma, preset.networks[graph.nodes]?.gamma, logger),
-    rounds: given.rounds ?? preset.dcelmRounds ?? 10_000,
+    rounds,
     tol: given.tol ?? 1e-6,
     reference: chosen.reference,
     kernels: given.kernels ?? 'auto',

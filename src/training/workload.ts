@@ -4,9 +4,10 @@ import type { Graph } from '../graph/graph.js';
 import { counted } from '../text.js';
 import type { Logger } from './hooks.js';
 
-// Work is counted in multiply-adds. A further worker pays for its barrier, or for its start, above these.
+// Work is counted in multiply-adds. A worker pays for its barrier with this much a round,
 const ROUND_WORK_PER_WORKER = 40_000;
-const SET_UP_WORK_PER_WORKER = 3e8;
+// and for starting and warming up, about a tenth of a second, with this much in all.
+const TOTAL_WORK_PER_WORKER = 4e8;
 /** Balancing weighs a node's set-up against at most this many rounds. */
 const TYPICAL_ROUNDS = 3000;
 
@@ -27,16 +28,24 @@ function roundWork(rows: number, links: number, { hidden, outputs }: Shape): num
 }
 
 /** As many workers as the user asks for or, failing that, as the job can keep busy. */
-export function chooseWorkers(graph: Graph, shape: Shape, given?: number, logger?: Logger): number {
+export function chooseWorkers(
+  graph: Graph,
+  shape: Shape,
+  rounds: number,
+  given?: number,
+  logger?: Logger,
+): number {
   const { nodes } = graph;
   if (given !== undefined) {
     if (given > nodes) logger?.info(`Using ${counted(nodes, 'worker')}, one for each node.`);
     return Math.min(given, nodes);
   }
   const rows = shape.rows / nodes;
+  const setUp = nodes * setUpWork(rows, shape);
+  const round = nodes * roundWork(rows, graph.neighbours.length / nodes, shape);
   const useful = Math.max(
-    (nodes * roundWork(rows, graph.neighbours.length / nodes, shape)) / ROUND_WORK_PER_WORKER,
-    (nodes * setUpWork(rows, shape)) / SET_UP_WORK_PER_WORKER,
+    setUp / TOTAL_WORK_PER_WORKER,
+    Math.min(round / ROUND_WORK_PER_WORKER, (setUp + rounds * round) / TOTAL_WORK_PER_WORKER),
   );
   return Math.max(1, Math.min(Math.floor(useful), usableCores(), nodes));
 }

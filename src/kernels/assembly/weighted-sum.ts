@@ -13,27 +13,32 @@ export class WeightedSum {
     xRow: usize,
     out: usize,
   ): void {
-    for (; width >= 16; width -= 16) {
-      WeightedSum.panel(16, sources, weights, terms, x, xRow, out);
-      x += 16 * F64;
-      out += 16 * F64;
+    // Panels of 7 pairs go in twos, so that an even number of pairs is left.
+    const end = width * F64;
+    const whole = end - (end % (14 * PAIR));
+    let at: usize = 0;
+    while (at < whole) at += WeightedSum.panel(7, sources, weights, terms, x + at, xRow, out + at);
+    while (end - at >= 6 * PAIR && end - at !== 8 * PAIR) {
+      at += WeightedSum.panel(6, sources, weights, terms, x + at, xRow, out + at);
     }
-    if (width === 12) WeightedSum.panel(12, sources, weights, terms, x, xRow, out);
-    else if (width === 8) WeightedSum.panel(8, sources, weights, terms, x, xRow, out);
-    else if (width === 4) WeightedSum.panel(4, sources, weights, terms, x, xRow, out);
+    while (end - at >= 4 * PAIR) at += WeightedSum.panel(4, sources, weights, terms, x + at, xRow, out + at);
+    if (at < end) WeightedSum.panel(2, sources, weights, terms, x + at, xRow, out + at);
   }
 
-  /** Keeps up to 16 sums in registers. `width` is a constant at each use, so its tests compile away. */
+  /**
+   * Keeps up to seven pairs of sums in registers; with their operands, an eighth would spill. `pairs` is
+   * a constant at each use, so its tests compile away. Returns the bytes written.
+   */
   @inline
   static panel(
-    width: i32,
+    pairs: i32,
     sources: usize,
     weights: usize,
     terms: usize,
     x: usize,
     xRow: usize,
     out: usize,
-  ): void {
+  ): usize {
     const zero = f64x2.splat(0);
     let sum0 = zero;
     let sum1 = zero;
@@ -42,33 +47,25 @@ export class WeightedSum {
     let sum4 = zero;
     let sum5 = zero;
     let sum6 = zero;
-    let sum7 = zero;
-    for (let term: usize = 0; term < terms; term++) {
-      const row = x + load<u32>(sources + term * sizeof<u32>()) * xRow;
-      const weight = v128.load64_splat(weights + term * F64);
+    for (const end = weights + terms * F64; weights < end; weights += F64) {
+      const row = x + load<u32>(sources) * xRow;
+      const weight = v128.load64_splat(weights);
       sum0 = multiplyAdd(sum0, weight, v128.load(row));
       sum1 = multiplyAdd(sum1, weight, v128.load(row, PAIR));
-      if (width > 4) {
-        sum2 = multiplyAdd(sum2, weight, v128.load(row, 2 * PAIR));
-        sum3 = multiplyAdd(sum3, weight, v128.load(row, 3 * PAIR));
-      }
-      if (width > 8) {
-        sum4 = multiplyAdd(sum4, weight, v128.load(row, 4 * PAIR));
-        sum5 = multiplyAdd(sum5, weight, v128.load(row, 5 * PAIR));
-      }
-      if (width > 12) {
-        sum6 = multiplyAdd(sum6, weight, v128.load(row, 6 * PAIR));
-        sum7 = multiplyAdd(sum7, weight, v128.load(row, 7 * PAIR));
-      }
+      if (pairs > 2) sum2 = multiplyAdd(sum2, weight, v128.load(row, 2 * PAIR));
+      if (pairs > 3) sum3 = multiplyAdd(sum3, weight, v128.load(row, 3 * PAIR));
+      if (pairs > 4) sum4 = multiplyAdd(sum4, weight, v128.load(row, 4 * PAIR));
+      if (pairs > 5) sum5 = multiplyAdd(sum5, weight, v128.load(row, 5 * PAIR));
+      if (pairs > 6) sum6 = multiplyAdd(sum6, weight, v128.load(row, 6 * PAIR));
+      sources += sizeof<u32>();
     }
-    storeQuad(out, sum0, sum1);
-    if (width > 4) storeQuad(out + 2 * PAIR, sum2, sum3);
-    if (width > 8) storeQuad(out + 4 * PAIR, sum4, sum5);
-    if (width > 12) storeQuad(out + 6 * PAIR, sum6, sum7);
+    v128.store(out, sum0);
+    v128.store(out, sum1, PAIR);
+    if (pairs > 2) v128.store(out, sum2, 2 * PAIR);
+    if (pairs > 3) v128.store(out, sum3, 3 * PAIR);
+    if (pairs > 4) v128.store(out, sum4, 4 * PAIR);
+    if (pairs > 5) v128.store(out, sum5, 5 * PAIR);
+    if (pairs > 6) v128.store(out, sum6, 6 * PAIR);
+    return pairs * PAIR;
   }
-}
-
-function storeQuad(to: usize, left: v128, right: v128): void {
-  v128.store(to, left);
-  v128.store(to, right, PAIR);
 }
