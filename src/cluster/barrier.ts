@@ -3,8 +3,8 @@ import { shared } from '../arrays.js';
 /** Int32 cells in 128 bytes: a cache line, or the pair of them that many processors fetch together. */
 const LINE = 32;
 const CELLS_PER_WORKER = 2 * LINE;
-/** A few times what a sleep and a wake cost. */
-const SPIN_MILLISECONDS = 0.1;
+/** Well above the time to wake a thread, or two workers could keep sending each other to sleep. */
+const SPIN_MILLISECONDS = 0.5;
 const LOOKS_PER_CLOCK_READ = 64;
 /** After a spin in vain, up to this many waits go straight to sleep. */
 const LONGEST_REST = 256;
