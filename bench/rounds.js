@@ -11,7 +11,7 @@ const CASES = [
   { nodes: 2000, hidden: 43 },
 ];
 const CHECKED_ROUNDS = 3;
-const TURN_SECONDS = 0.1;
+const TURN_SECONDS = 0.15;
 const TURNS = 11;
 
 export async function rounds() {

@@ -3,11 +3,14 @@ import { shared } from '../arrays.js';
 /** Int32 cells in 128 bytes: a cache line, or the pair of them that many processors fetch together. */
 const LINE = 32;
 const CELLS_PER_WORKER = 2 * LINE;
-/** Well above the time to wake a thread, or two workers could keep sending each other to sleep. */
-const SPIN_MILLISECONDS = 0.5;
+/**
+ * About a scheduler tick. Two workers woken onto one core are moved apart only if both stay runnable that
+ * long; with a shorter spin they can go on taking turns there.
+ */
+const SPIN_MILLISECONDS = 5;
 const LOOKS_PER_CLOCK_READ = 64;
 /** After a spin in vain, up to this many waits go straight to sleep. */
-const LONGEST_REST = 256;
+const LONGEST_REST = 2048;
 
 export interface BarrierState {
   readonly cells: Int32Array;
@@ -84,7 +87,7 @@ export class Barrier {
       deadline ||= now + SPIN_MILLISECONDS;
     }
     this.#rest = this.#nextRest;
-    this.#nextRest = Math.min(LONGEST_REST, 4 * this.#rest + 1);
+    this.#nextRest = Math.min(LONGEST_REST, 8 * this.#rest + 4);
     return false;
   }
 

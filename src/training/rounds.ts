@@ -5,7 +5,7 @@ import type { Settings } from './options.js';
 import type { Observation, Status } from './result.js';
 
 /** Between checks the workers also pause about this often, for progress and for Ctrl-C. */
-const SLICE_MILLISECONDS = 100;
+const SLICE_MILLISECONDS = 250;
 
 /** An observation, with node 0's β in place of its score, which is found after the rounds. */
 export interface Check extends Observation {
