@@ -14,7 +14,7 @@ import { buildNetwork } from '../dist/src/training/network.js';
 import { nodeCosts } from '../dist/src/training/workload.js';
 
 /** A DC-ELM job on random rows, in blocks of `rowsEach`, over a geometric graph of mean degree 11. */
-export async function generateJob({ nodes, hidden, outputs = 1, rowsEach = 100, inputs = 8 }) {
+export function generateJob({ nodes, hidden, outputs = 1, rowsEach = 100, inputs = 8 }) {
   const random = new Random(1, 'bench');
   const rows = nodes * rowsEach;
   const table = (columns) => {
@@ -24,13 +24,13 @@ export async function generateJob({ nodes, hidden, outputs = 1, rowsEach = 100, 
   };
   const names = (count) => Array.from({ length: count }, String);
   const train = { inputs: table(inputs), targets: table(outputs) };
-  const { graph, maxDegree } = await buildNetwork({ topology: 'geometric', seed: 1, nodes, degree: 11 });
+  const { graph, maxDegree } = buildNetwork({ topology: 'geometric', seed: 1, nodes, degree: 11 });
   return {
     solver: 'dcelm',
     problem: { graph, rows, c: 0.25, gamma: chooseGamma(maxDegree), seed: 1 },
     architecture: {
       input: unscaledInput(names(inputs)),
-      hidden: drawHiddenLayer(inputs, { activation: 'sigmoid', hidden, seed: 1 }),
+      hidden: drawHiddenLayer(inputs, { activation: 'sigmoid', hidden, weightScale: 1, seed: 1 }),
       output: unscaledOutput(names(outputs)),
     },
     train,

@@ -25,7 +25,7 @@ export async function rounds() {
   ];
   const row = startTable('One round of DC-ELM', [...columns, "NumPy's best form"]);
   for (const size of CASES) {
-    const job = await generateJob(size);
+    const job = generateJob(size);
     await inScratchFolder(async (folder) => {
       const numpy = startPeer('rounds.py', [await saveJob(job, folder)], 1);
       const form = await numpy.call('tune');

@@ -5,7 +5,12 @@ export class InputError extends Error {
 
 /** A run that was asked for properly but could not be completed. */
 export class RunError extends Error {
-  override readonly name = 'RunError';
+  override readonly name: string = 'RunError';
+}
+
+/** A failure whose message already names its node. */
+export class NodeError extends RunError {
+  override readonly name = 'NodeError';
 }
 
 export function messageOf(error: unknown): string {

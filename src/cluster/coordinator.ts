@@ -1,10 +1,12 @@
 import { norm, roundUp, shared } from '../arrays.js';
+import { buffersNeeded } from '../graph/spanning-tree.js';
 import { PADDING } from '../kernels/backend.js';
 import type { BackendSource } from '../kernels/load.js';
-import { createBarrier } from './barrier.js';
+import type { Solution } from '../solvers/solver.js';
 import { usableCores } from './cores.js';
+import { createCounters } from './counters.js';
 import type { Job, Traffic } from './job.js';
-import { createReduceSpace } from './reduce.js';
+import { reduceRoom } from './reduce.js';
 import type { Threads } from './threads.js';
 import type { WorkerTimings } from './timings.js';
 
@@ -43,10 +45,15 @@ export class Coordinator {
   static async start(threads: Threads, job: Job, backend: BackendSource): Promise<Coordinator> {
     const { hidden, output } = job.architecture;
     const width = roundUp(hidden.bias.length, PADDING);
+    const largest = (width + output.scale.length + 2) * width;
+    const relayRoom = job.tree ? buffersNeeded(job.tree) * largest : 0;
+    const cores = usableCores();
     await threads.open(job, {
       backend,
-      barrier: createBarrier(threads.count, usableCores()),
-      reduceSpace: createReduceSpace((width + output.scale.length) * width, threads.count),
+      barrier: createCounters(threads.count, cores),
+      turns: createCounters(threads.count, cores),
+      // Pages that a run never touches cost nothing.
+      pool: shared(Float64Array, Math.max(relayRoom, reduceRoom(largest, threads.count))),
     });
     const [length] = await threads.all((station) => station.setUp());
     const mailboxes = shared(Float64Array, length);
@@ -54,8 +61,14 @@ export class Coordinator {
     return new Coordinator(threads, job);
   }
 
-  async findReference(): Promise<void> {
-    [this.reference] = await this.#threads.all((station) => station.findReference());
+  async findReference(c: number): Promise<void> {
+    [this.reference] = await this.#threads.all((station) => station.findReference(c));
+  }
+
+  /** Runs a tree solver's whole exchange. */
+  async solve(): Promise<Solution & { rounds: number }> {
+    const [solution] = await this.#threads.all((station) => station.solve());
+    return solution;
   }
 
   async advance(lastRound: number): Promise<void> {

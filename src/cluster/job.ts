@@ -1,12 +1,13 @@
 import type { Shards } from '../data/partition.js';
 import type { Examples } from '../data/table.js';
+import type { SpanningTree } from '../graph/spanning-tree.js';
 import type { Architecture } from '../model/architecture.js';
 import type { Problem } from '../solvers/solver.js';
 import type { Placement } from './placement.js';
 
 /** All that the workers are told before a run. Its large arrays are shared, not copied. */
 export interface Job {
-  /** A built-in solver's name, or a module's URL. */
+  /** A built-in solver's name, or a module's path. */
   readonly solver: string;
   readonly problem: Problem;
   readonly architecture: Architecture;
@@ -14,6 +15,8 @@ export interface Job {
   readonly test?: Examples;
   readonly shards: Shards;
   readonly placement: Placement;
+  /** For solvers that send along one. */
+  readonly tree?: SpanningTree;
 }
 
 export interface Traffic {

@@ -90,3 +90,17 @@ function groupByReaders({ nodes, offsets, neighbours }: Graph, placement: Placem
     );
   }
 }
+
+/** Deals nodes to the workers in turn, so that work done in this order runs side by side. */
+export function dealNodes(order: Int32Array, workers: number): Placement {
+  const dealt = shared(Int32Array, order.length);
+  const starts = new Int32Array(workers + 1);
+  const workerOf = shared(Int32Array, order.length);
+  for (let worker = 0, rank = 0; worker < workers; starts[++worker] = rank) {
+    for (let turn = worker; turn < order.length; turn += workers) {
+      dealt[rank++] = order[turn];
+      workerOf[order[turn]] = worker;
+    }
+  }
+  return { order: dealt, starts, workerOf };
+}

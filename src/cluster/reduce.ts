@@ -1,4 +1,4 @@
-import { roundUp, shared } from '../arrays.js';
+import { roundUp } from '../arrays.js';
 import type { Block } from '../kernels/block.js';
 import type { Memory } from '../kernels/memory.js';
 import type { Barrier } from './barrier.js';
@@ -8,10 +8,9 @@ const LINE = 16;
 const LEAST_NUMBERS = 1 << 20;
 const MOST_LARGE_PARTS = 16;
 
-/** Room for a total of `largest` numbers, and for enough parts to keep the workers busy. */
-export function createReduceSpace(largest: number, workers: number): Float64Array {
-  const parts = Math.min(workers, MOST_LARGE_PARTS);
-  return shared(Float64Array, Math.max(LEAST_NUMBERS, (parts + 1) * roundUp(largest, LINE)));
+/** Numbers enough for a total of `largest`, and for enough parts to keep the workers busy. */
+export function reduceRoom(largest: number, workers: number): number {
+  return Math.max(LEAST_NUMBERS, (Math.min(workers, MOST_LARGE_PARTS) + 1) * roundUp(largest, LINE));
 }
 
 /**

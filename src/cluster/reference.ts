@@ -11,9 +11,15 @@ import type { Reducer } from './reduce.js';
 const GROUPS = 16;
 
 /** β*, the centralised ELM on the pooled rows. It is only observed: no node learns from it. */
-export function centralSolution(job: Job, features: Features, reducer: Reducer, barrier: Barrier): Block {
+export function centralSolution(
+  job: Job,
+  c: number,
+  features: Features,
+  reducer: Reducer,
+  barrier: Barrier,
+): Block {
   const { kernels, size, outputs } = features;
-  const ridge = 1 / job.problem.c;
+  const ridge = 1 / c;
   const rows = sequence(job.problem.rows);
   const beta = kernels.memory.block(outputs, size);
   kernels.memory.scoped(() => {

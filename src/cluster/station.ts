@@ -5,20 +5,24 @@ import type { BackendSource } from '../kernels/load.js';
 import { Agreement, farthest } from '../solvers/agreement.js';
 import { findSolver } from '../solvers/find.js';
 import { weightsIn } from '../solvers/mixing.js';
-import type { SolverState } from '../solvers/solver.js';
-import { Barrier, type BarrierState } from './barrier.js';
+import type { Solution, SolverState, TreeState } from '../solvers/solver.js';
+import { Barrier } from './barrier.js';
+import { type CounterState, Counters } from './counters.js';
 import type { Job, Traffic } from './job.js';
 import { Reducer } from './reduce.js';
 import { centralSolution } from './reference.js';
 import { Scorer } from './scorer.js';
+import { Timeline } from './timeline.js';
 import { RoundLog, type WorkerTimings } from './timings.js';
 import { WorkerSite } from './worker-site.js';
 
 /** What the workers of a run have in common. */
 export interface Commons {
   readonly backend: BackendSource;
-  readonly barrier: BarrierState;
-  readonly reduceSpace: Float64Array;
+  readonly barrier: CounterState;
+  readonly turns: CounterState;
+  /** For `reduce` and the relay, which never run at once. */
+  readonly pool: Float64Array;
 }
 
 /** One worker's view of the nodes' agreement. Lengths are absolute. */
@@ -46,7 +50,8 @@ export class Station {
   readonly #agreement: Agreement;
   readonly #scorer?: Scorer;
   readonly #log = new RoundLog();
-  #solver!: SolverState;
+  readonly #timeline = new Timeline();
+  #solver!: SolverState | TreeState;
   #reference?: Block;
   #round = 0;
   #firstRoundAt = 0;
@@ -55,8 +60,14 @@ export class Station {
     const kernels = new Kernels(commons.backend);
     this.#job = job;
     this.#barrier = new Barrier(commons.barrier, worker);
-    this.#reducer = new Reducer(commons.reduceSpace, this.#barrier, kernels.memory);
-    this.#site = new WorkerSite(kernels, job, worker, this.#reducer);
+    this.#reducer = new Reducer(commons.pool, this.#barrier, kernels.memory);
+    this.#site = new WorkerSite(kernels, job, this.#reducer, {
+      pool: commons.pool,
+      turns: new Counters(commons.turns, worker),
+      barrier: this.#barrier,
+      placement: job.placement,
+      timeline: this.#timeline,
+    });
     this.#agreement = new Agreement(this.#site);
     this.#scorer = job.test && new Scorer(this.#site.features, job.test, worker, this.#barrier.workers);
   }
@@ -73,14 +84,15 @@ export class Station {
   }
 
   /** Returns β*, as M × L. */
-  findReference(): Float64Array {
-    this.#reference = centralSolution(this.#job, this.#site.features, this.#reducer, this.#barrier);
+  findReference(c: number): Float64Array {
+    this.#reference = centralSolution(this.#job, c, this.#site.features, this.#reducer, this.#barrier);
     return this.#reference.store();
   }
 
   /** Runs up to round `last`. Nothing in this loop allocates, awaits or wakes the coordinator. */
   advance(last: number): void {
     const { mailboxes } = this.#site;
+    const solver = this.#solver as SolverState;
     // Workers wake at different times, which is no part of a round.
     this.#barrier.wait();
     let start = performance.now();
@@ -89,7 +101,7 @@ export class Station {
     while (this.#round < last) {
       mailboxes?.collect();
       const collected = performance.now();
-      this.#solver.step(++this.#round);
+      solver.step(++this.#round);
       const computed = performance.now();
       mailboxes?.post();
       const posted = performance.now();
@@ -107,6 +119,17 @@ export class Station {
     }
   }
 
+  /** Runs a tree solver's whole exchange. Its hops are its rounds. */
+  solve(): Solution & { rounds: number } {
+    this.#barrier.wait();
+    this.#timeline.enter('compute');
+    const solution = (this.#solver as TreeState).solve();
+    this.#timeline.enter();
+    this.#round = this.#site.relay?.hops ?? 0;
+    this.#log.addEvenly(this.#round, this.#timeline.totals);
+    return { ...solution, rounds: this.#round };
+  }
+
   /** Runs up to round `last`, then takes a reading. */
   check(last: number): Reading {
     this.advance(last);
@@ -122,7 +145,7 @@ export class Station {
   }
 
   newtonStep(): number {
-    return this.#agreement.newtonStep();
+    return this.#agreement.newtonStep((this.#solver as SolverState).hessian);
   }
 
   /** See `Scorer.losses`. */

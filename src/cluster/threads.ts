@@ -79,10 +79,11 @@ export class Threads {
     });
   }
 
-  /** Errors cross threads as a name and a message. Our own already say where they arose. */
+  /** Errors cross threads as a name and a message. Some already say where they arose. */
   #explain(error: unknown, worker: number): Error {
     const name = error instanceof Error ? error.name : '';
     if (name === 'InputError') return new InputError(messageOf(error));
+    if (name === 'NodeError') return new RunError(messageOf(error));
     const nodes = this.#placement && nodesOf(this.#placement, worker);
     const held = nodes ? `, with ${nodes.length > 1 ? 'nodes' : 'node'} ${nodeRanges(nodes)},` : '';
     return new RunError(`Worker ${worker}${held} failed: ${messageOf(error)}`, { cause: error });

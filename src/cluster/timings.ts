@@ -67,6 +67,15 @@ export class RoundLog {
     this.#rounds++;
   }
 
+  /** Shares out time that was not taken a round at a time. */
+  addEvenly(rounds: number, { compute, mail, wait }: Phases): void {
+    const wall = (compute + mail + wait) / rounds;
+    for (let round = 1; round <= rounds; round++) {
+      this.add(round, (round - 1) * wall, compute / rounds, mail / rounds, wait / rounds);
+    }
+    this.#totals.set([compute, mail, wait]);
+  }
+
   report(): WorkerTimings {
     const [compute, mail, wait] = this.#totals;
     const unkept = Number(this.#kept[this.#keptRounds * FIELDS] > 0);

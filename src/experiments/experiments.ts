@@ -4,6 +4,7 @@ import { generateSinc } from '../data/sinc.js';
 import type { Dataset } from '../data/table.js';
 import type { Topology } from '../graph/topologies.js';
 import type { Activation } from '../kernels/backend.js';
+import type { SolverName } from '../solvers/catalogue.js';
 
 export interface Experiment {
   readonly title: string;
@@ -12,7 +13,9 @@ export interface Experiment {
     readonly topology: Topology;
     readonly hidden: number;
     readonly activation: Activation;
-    readonly c: number;
+    readonly weightScale: number;
+    readonly c: number | 'auto';
+    readonly solver: SolverName;
     readonly reference: boolean;
   };
   /** The rounds that the paper gives DC-ELM. */
@@ -26,10 +29,12 @@ export interface Experiment {
   load(options: LocateOptions & { seed: number }): Promise<Dataset>;
 }
 
+const PAPER = { solver: 'dcelm', activation: 'sigmoid', weightScale: 1, reference: true } as const;
+
 export const EXPERIMENTS = {
   sinc: {
     title: 'sin(x)/x from noisy samples',
-    settings: { nodes: 4, topology: 'ring', hidden: 100, activation: 'sigmoid', c: 2 ** 8, reference: true },
+    settings: { ...PAPER, nodes: 4, topology: 'ring', hidden: 100, c: 2 ** 8 },
     dcelmRounds: 100,
     networks: { 4: { gamma: 1 / 2.1 } },
     shape: { rows: 5000, inputs: 1, outputs: 1 },
@@ -39,14 +44,7 @@ export const EXPERIMENTS = {
   },
   mnist: {
     title: 'MNIST digits, 3 against 6',
-    settings: {
-      nodes: 100,
-      topology: 'geometric',
-      hidden: 25,
-      activation: 'sigmoid',
-      c: 2 ** -2,
-      reference: true,
-    },
+    settings: { ...PAPER, nodes: 100, topology: 'geometric', hidden: 25, c: 2 ** -2 },
     dcelmRounds: 3000,
     networks: { 25: { degree: 7.44, gamma: 0.076 }, 100: { degree: 11.02, gamma: 0.038 } },
     shape: { rows: 10_000, inputs: 784, outputs: 1 },

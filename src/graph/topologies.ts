@@ -68,6 +68,16 @@ export function buildGraph(
   return { graph, notices };
 }
 
+/** A round's graph, where a random topology is drawn afresh for each. */
+export function redrawnGraph(
+  topology: Topology,
+  request: { nodes: number; degree?: number; seed: number },
+  round: number,
+): Graph {
+  const seed = new Random(request.seed, 'redrawn graph', round).integer(2 ** 31);
+  return buildGraph(topology, { ...request, seed }).graph;
+}
+
 /** The sparsest connected graph is a tree, with V − 1 links. */
 function refuseTooSparse(nodes: number, degree: number): void {
   if (degree >= (2 * (nodes - 1)) / nodes) return;

@@ -25,6 +25,16 @@ export class Block {
     return this.memory.numbers.subarray(this.start, this.start + this.rows * this.rowStep);
   }
 
+  get rowViews(): Float64Array[] {
+    return Array.from({ length: this.rows }, (_, row) => this.row(row));
+  }
+
+  get trace(): number {
+    let sum = 0;
+    for (let i = 0; i < this.rows; i++) sum += this.get(i, i);
+    return sum;
+  }
+
   indexOf(row: number, column: number): number {
     return this.start + row * this.rowStep + column * this.columnStep;
   }
@@ -44,6 +54,11 @@ export class Block {
 
   window(top: number, left: number, rows = this.rows - top, columns = this.columns - left): Block {
     return new Block(this.memory, this.indexOf(top, left), rows, columns, this.rowStep, this.columnStep);
+  }
+
+  /** Another matrix that begins at the same place. */
+  reshaped(rows: number, columns: number, rowStep: number): Block {
+    return new Block(this.memory, this.start, rows, columns, rowStep, 1);
   }
 
   /** One row, seen as a matrix of its own with padded rows. */

@@ -8,8 +8,6 @@ const SMALL = 16;
 /** Columns of an inverse that are found together. */
 const PANEL = 96;
 
-export class SingularError extends RunError {}
-
 /** A = UᵀU for a symmetric positive definite A. */
 export class Cholesky {
   readonly #kernels: Kernels;
@@ -21,6 +19,12 @@ export class Cholesky {
     this.#kernels = kernels;
     this.upper = matrix;
     this.#factor(matrix);
+  }
+
+  /** U, with zeros below its diagonal. */
+  triangle(): Block {
+    for (let i = 1; i < this.upper.rows; i++) this.upper.row(i).fill(0, 0, i);
+    return this.upper;
   }
 
   /** x ← U⁻ᵀ x */
@@ -107,7 +111,7 @@ function factorSmall(a: Block): void {
     const row = a.indexOf(i, 0);
     const pivot = Math.sqrt(numbers[row + i]);
     if (!(pivot > 0 && pivot < Infinity)) {
-      throw new SingularError('A system of equations is singular in float64. Lower --c or --hidden.');
+      throw new RunError('A system of equations is singular in float64. Lower --c or --hidden.');
     }
     numbers[row + i] = pivot;
     for (let j = i + 1; j < size; j++) numbers[row + j] /= pivot;

@@ -106,9 +106,17 @@ export class Kernels {
     return out;
   }
 
-  /** outᵢ = baseᵢ + Aᵢ xᵢ, where row i of each block holds node i's vectors. `out` is not x. */
-  transform(out: Block, base: Block, a: Operators, x: Block): void {
-    this.#backend.transform(a.nodes, a.width, a.outputs, a.address, x.address, base.address, out.address);
+  /** outᵢ = baseᵢ + Aᵢ xᵢ for each row of x, which holds a node's vectors, from node `first` on. `out` is not x. */
+  transform(out: Block, base: Block, a: Operators, x: Block, first = 0): void {
+    this.#backend.transform(
+      x.rows,
+      a.width,
+      a.outputs,
+      a.addressOf(first),
+      x.address,
+      base.address,
+      out.address,
+    );
   }
 
   /** outᵢ = xᵢ + Aᵢ Σⱼ wᵢⱼ xⱼ. `out` is not x. */
@@ -117,7 +125,7 @@ export class Kernels {
       a.nodes,
       a.width,
       a.outputs,
-      a.address,
+      a.addressOf(0),
       w.offsets.byteOffset,
       w.sources.byteOffset,
       w.weights.byteOffset,

@@ -36,6 +36,10 @@ export class Memory {
     return new Block(this, this.allocate(rows * width * 8) / 8, rows, columns, width, 1);
   }
 
+  copy(source: Block): Block {
+    return this.block(source.rows, source.columns).copyFrom(source);
+  }
+
   floats(length: number): Float64Array {
     const address = this.allocate(length * 8);
     return new Float64Array(this.numbers.buffer, address, length);

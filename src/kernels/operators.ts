@@ -14,7 +14,6 @@ const SYMMETRIC = -1;
  * Low rank: diagonal · I − SᵀS, with S stored by rows and given an even number of them.
  */
 export class Operators {
-  readonly address: Address;
   readonly width: number;
   /** One node's vectors, for the kernels' use. */
   readonly workspace: Address;
@@ -34,8 +33,7 @@ export class Operators {
     this.width = roundUp(size, PADDING);
     this.workspace = memory.allocate(outputs * this.width * 8);
     this.#entries = memory.integers(4 * nodes);
-    this.address = this.#entries.byteOffset;
-    this.#diagonals = new Float64Array(this.#entries.buffer, this.address, 2 * nodes);
+    this.#diagonals = new Float64Array(this.#entries.buffer, this.addressOf(0), 2 * nodes);
     for (let node = 0; node < nodes; node++) {
       const rank = rankOf(node);
       this.#entries[4 * node] = memory.allocate(Operators.bytes(size, rank));
@@ -46,6 +44,11 @@ export class Operators {
   static bytes(size: number, rank?: number): number {
     const width = roundUp(size, PADDING);
     return 8 * width * (rank === undefined ? (width + 4) / 2 : roundUp(rank, 2));
+  }
+
+  /** Of the node's entry in the table: its matrix's address, its rank and its diagonal. */
+  addressOf(node: number): Address {
+    return this.#entries.byteOffset + 16 * node;
   }
 
   /** The node's matrix becomes `scale` times the symmetric matrix with this upper triangle. */

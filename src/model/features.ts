@@ -77,7 +77,10 @@ export class Features {
 
   /** z ← g(z + bias), in place. */
   activate(z: Block): Block {
-    this.kernels.activate(this.architecture.hidden.activation, z, this.#bias);
+    const { activation } = this.architecture.hidden;
+    this.kernels.activate(activation, z, this.#bias);
+    // Then h(x)·h(y) tends to the Gaussian kernel as L grows.
+    if (activation === 'fourier') this.kernels.combine(z, Math.sqrt(2 / this.size), z);
     return z;
   }
 

@@ -6,16 +6,28 @@ import type { HiddenLayer } from './architecture.js';
 export interface HiddenSettings {
   readonly activation: Activation;
   readonly hidden: number;
+  /** 1 in the paper. */
+  readonly weightScale: number;
   readonly seed: number;
 }
 
-/** Weights and biases uniform in (−1, 1). Drawn from the seed alone, so every node has the same layer. */
-export function drawHiddenLayer(inputs: number, { activation, hidden, seed }: HiddenSettings): HiddenLayer {
-  const draw = (purpose: string, length: number): Float64Array => {
+/**
+ * Drawn from the seed alone, so every node has the same layer. With s the scale, weights are uniform in
+ * (−s, s) and biases in (−1, 1). Fourier features have normal weights and any phase, which gives the
+ * kernel exp(−s² ‖x − y‖² / 2).
+ */
+export function drawHiddenLayer(inputs: number, settings: HiddenSettings): HiddenLayer {
+  const { activation, hidden, weightScale, seed } = settings;
+  const draw = (purpose: string, length: number, next: (random: Random) => number): Float64Array => {
     const random = new Random(seed, purpose);
     const values = shared(Float64Array, length);
-    for (let i = 0; i < length; i++) values[i] = random.uniform(-1, 1);
+    for (let i = 0; i < length; i++) values[i] = next(random);
     return values;
   };
-  return { activation, weight: draw('hidden weights', hidden * inputs), bias: draw('hidden biases', hidden) };
+  const fourier = activation === 'fourier';
+  return {
+    activation,
+    weight: draw('hidden weights', hidden * inputs, (random) => weightScale * (fourier ? random.normal() : random.uniform(-1, 1))),
+    bias: draw('hidden biases', hidden, (random) => (fourier ? Math.PI : 1) * random.uniform(-1, 1)),
+  };
 }

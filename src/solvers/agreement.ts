@@ -31,16 +31,19 @@ export class Agreement {
    * ‖(V Ĝ)⁻¹ g‖ for the whole network's gradient g at β̄: about how far β̄ is from β*.
    * Agreement alone proves little, since nodes can agree long before they are right.
    */
-  newtonStep(): number {
+  newtonStep(hessian?: Block): number {
     const site = this.#site;
     const { kernels, features, problem } = site;
-    this.#curvature ??= new Cholesky(kernels, surrogateHessian(site));
+    this.#curvature ??= new Cholesky(
+      kernels,
+      hessian ? kernels.memory.copy(hessian) : surrogateHessian(site),
+    );
     const curvature = this.#curvature;
     return kernels.memory.scoped(() => {
       const gradient = kernels.memory.block(features.outputs, features.size);
       site.reduce(gradient, (local, part) => site.shard(local).addGradient(part, this.mean));
       kernels.combine(gradient, 1, gradient, 1 / problem.c, this.mean);
-      const columns = kernels.memory.block(features.size, features.outputs).copyFrom(gradient.transposed);
+      const columns = kernels.memory.copy(gradient.transposed);
       return norm(curvature.solve(columns).values) / problem.graph.nodes;
     });
   }

@@ -1,2 +1,36 @@
-export const SOLVERS = ['dcelm'] as const;
-export type SolverName = (typeof SOLVERS)[number];
+/** What the rest of Coppice needs to know of a solver, without loading it. */
+export interface Traits {
+  /**
+   * `optimum`: rounds run until the nodes are at β*. `agreement`: until they agree, on whatever.
+   * `tree`: one exchange, with no rounds to steer. `start`: no rounds at all.
+   */
+  readonly endsAt: 'optimum' | 'agreement' | 'tree' | 'start';
+  /** How many times it steps a node in a usual run, if that is seldom the limit. */
+  readonly usualRounds?: number;
+  readonly takesOneWayLinks?: boolean;
+  readonly takesGamma?: boolean;
+}
+
+const BUILT_IN = {
+  dcelm: { endsAt: 'optimum', takesGamma: true },
+  admm: { endsAt: 'optimum', usualRounds: 1000 },
+  tree: { endsAt: 'tree', usualRounds: 0 },
+  pushsum: { endsAt: 'optimum', takesOneWayLinks: true },
+  local: { endsAt: 'start', usualRounds: 0, takesOneWayLinks: true },
+  average: { endsAt: 'agreement', usualRounds: 1000 },
+  subgradient: { endsAt: 'optimum' },
+  incremental: { endsAt: 'optimum', usualRounds: 0 },
+} satisfies Record<string, Traits>;
+
+const OWN_MODULE: Traits = { endsAt: 'optimum', takesOneWayLinks: true, takesGamma: true };
+
+export type SolverName = keyof typeof BUILT_IN;
+export const SOLVERS = Object.keys(BUILT_IN) as SolverName[];
+
+export function isBuiltIn(solver: string): solver is SolverName {
+  return Object.hasOwn(BUILT_IN, solver);
+}
+
+export function traitsOf(solver: string): Traits {
+  return isBuiltIn(solver) ? BUILT_IN[solver] : OWN_MODULE;
+}

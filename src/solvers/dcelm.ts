@@ -1,5 +1,5 @@
 import { Operators } from '../kernels/operators.js';
-import { mixingMatrix, weightMessages, weightsIn } from './mixing.js';
+import { differenceMatrix, weightMessages, weightsIn } from './mixing.js';
 import { hasFewRows, localRidge, solveDual, solvePrimal } from './ridge.js';
 import type { Site, SolverState } from './solver.js';
 
@@ -13,12 +13,7 @@ export function dcelm(site: Site): SolverState {
   const { kernels, features, nodes, problem } = site;
   const ridge = localRidge(problem);
   const mail = site.openMail(weightMessages(site));
-  const differences = mixingMatrix(
-    site,
-    mail,
-    (_node, _neighbour, weight) => weight,
-    (_node, degree) => -degree,
-  );
+  const differences = differenceMatrix(site, mail);
 
   const steps = new Operators(kernels.memory, nodes.length, features.size, features.outputs, (local) => {
     const shard = site.shard(local);

@@ -1,4 +1,5 @@
 import { roundUp } from '../arrays.js';
+import { weightedDegrees } from '../graph/graph.js';
 import { PADDING } from '../kernels/backend.js';
 import type { Block } from '../kernels/block.js';
 import { SparseRows } from '../kernels/sparse.js';
@@ -7,6 +8,11 @@ import type { Mail, MessagePlan, Site } from './solver.js';
 /** The plan of a solver whose message is one β-shaped matrix, to all neighbours, every round. */
 export function weightMessages({ features: { size, outputs } }: Site): MessagePlan {
   return { per: 'node', size: outputs * size, width: outputs * roundUp(size, PADDING) };
+}
+
+/** A zeroed β-shaped row for each local node. */
+export function weightRows(site: Site): Block {
+  return site.kernels.memory.block(site.nodes.length, weightMessages(site).width);
 }
 
 /** A row of `estimates`, or of anything shaped like them, as an M × L matrix. */
@@ -38,4 +44,25 @@ export function mixingMatrix(
     matrix.endRow();
   }
   return matrix;
+}
+
+/** Gives Σⱼ aᵢⱼ (xⱼ − xᵢ). */
+export function differenceMatrix(site: Site, mail: Mail): SparseRows {
+  return mixingMatrix(
+    site,
+    mail,
+    (_node, _neighbour, weight) => weight,
+    (_node, degree) => -degree,
+  );
+}
+
+/** Gives a mean of a node and its neighbours, by Metropolis weights, which leave the network's mean as it is. */
+export function metropolisMatrix(site: Site, mail: Mail): SparseRows {
+  const degrees = weightedDegrees(mail.graph);
+  return mixingMatrix(
+    site,
+    mail,
+    (node, neighbour, weight) => weight / (weight + Math.max(degrees[node], degrees[neighbour])),
+    (_node, others) => 1 - others,
+  );
 }

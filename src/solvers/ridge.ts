@@ -2,6 +2,7 @@ import type { Block } from '../kernels/block.js';
 import { Cholesky } from '../kernels/cholesky.js';
 import type { Kernels } from '../kernels/kernels.js';
 import type { Shard } from '../model/shard.js';
+import { Moments } from './moments.js';
 import type { Problem } from './solver.js';
 
 // Three routes to β = (ridge · I + HᵀH)⁻¹ HᵀT. Each writes β as M × L, and allocates in its caller's scope.
@@ -19,18 +20,14 @@ export function hasFewRows(shard: Shard): boolean {
 /** From the upper triangle of HᵀH, which becomes the factor returned, and TᵀH. */
 export function solveMoments(kernels: Kernels, p: Block, q: Block, ridge: number, beta: Block): Cholesky {
   const factor = new Cholesky(kernels, p.addToDiagonal(ridge));
-  const columns = kernels.memory.block(q.columns, q.rows).copyFrom(q.transposed);
-  beta.copyFrom(factor.solve(columns).transposed);
+  beta.copyFrom(factor.solve(kernels.memory.copy(q.transposed)).transposed);
   return factor;
 }
 
 /** Through the L × L system, whose factor is returned. */
 export function solvePrimal(shard: Shard, ridge: number, beta: Block): Cholesky {
-  const { kernels, size, outputs } = shard.features;
-  const p = kernels.memory.block(size, size);
-  const q = kernels.memory.block(outputs, size);
-  shard.addMoments(p, q);
-  return solveMoments(kernels, p, q, ridge, beta);
+  const { p, q } = Moments.of(shard);
+  return solveMoments(shard.features.kernels, p, q, ridge, beta);
 }
 
 /**

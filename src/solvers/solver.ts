@@ -1,8 +1,10 @@
 import type { Graph } from '../graph/graph.js';
+import type { Topology } from '../graph/topologies.js';
 import type { Block } from '../kernels/block.js';
 import type { Kernels } from '../kernels/kernels.js';
 import type { Features } from '../model/features.js';
 import type { Shard } from '../model/shard.js';
+import type { Parcel } from './parcel.js';
 
 /** What every node knows before the run. */
 export interface Problem {
@@ -12,6 +14,10 @@ export interface Problem {
   /** N, over all nodes. */
   readonly rows: number;
   readonly c: number;
+  /** Whether `tree` is to choose C, in place of `c`. */
+  readonly choosesC?: boolean;
+  /** The family from which each round's links are drawn afresh. */
+  readonly redraw?: { readonly topology: Topology; readonly degree?: number };
   readonly gamma: number;
   readonly seed: number;
 }
@@ -48,6 +54,15 @@ export interface Mail {
   arrived(slot: number): boolean;
 }
 
+/** Messages along a spanning tree. Every worker makes the same calls, in the same order. */
+export interface TreeMail {
+  readonly holdsRoot: boolean;
+  /** Adds up what `contribute` puts in the zeroed parcel for each node. The root's worker is left with the total. */
+  sumUp(parcel: Parcel, contribute: (local: number) => void): void;
+  /** Gives every worker the root's parcel. */
+  passDown(parcel: Parcel): void;
+}
+
 /** A worker's share of the network: all that a solver may see. It knows no thread, clock or file. */
 export interface Site {
   readonly problem: Problem;
@@ -56,8 +71,9 @@ export interface Site {
   /** The nodes held here. A place in this list is called `local`. */
   readonly nodes: Int32Array;
   shard(local: number): Shard;
-  /** Called once, by solvers that send messages. */
+  /** A solver that sends messages calls one of these two, once. */
   openMail(plan: MessagePlan): Mail;
+  openTree(): TreeMail;
   /**
    * Fills `total` with the sum (or the largest) over all nodes, in node order, of what `contribute`
    * puts in a zeroed block of the same shape. Every worker must call it at the same point.
@@ -71,7 +87,20 @@ export interface SolverState {
   step(round: number): void;
   /** Row `local` holds that node's β: M padded vectors of L, end to end. */
   estimates(): Block;
+  /** Ĝ, if the solver has built it. */
+  readonly hessian?: Block;
+}
+
+export interface Solution {
+  readonly c: number;
+  /** How far from β* rounding may have left the answer, relative to its size. */
+  readonly error: number;
+}
+
+/** A solver that does its whole exchange at once, with no barrier between hops. */
+export interface TreeState extends Pick<SolverState, 'estimates'> {
+  solve(): Solution;
 }
 
 /** Sets up the site's nodes, and leaves their first messages in the outbox. */
-export type Solver = (site: Site) => SolverState;
+export type SiteSolver = (site: Site) => SolverState | TreeState;

@@ -74,9 +74,7 @@ function covarianceFactor(site: Site, mean: Float64Array, columnsOf: ColumnsOf):
     });
   });
   for (let i = 0; i < mean.length; i++) covariance.set(i, i, covariance.get(i, i) * (1 + JITTER) + 1e-200);
-  const { upper } = new Cholesky(kernels, covariance);
-  for (let i = 1; i < mean.length; i++) upper.row(i).fill(0, 0, i);
-  return upper;
+  return new Cholesky(kernels, covariance).triangle();
 }
 
 /** Each numeric column's largest deviation from its mean. One-hot columns are not clipped. */

@@ -8,11 +8,13 @@ import { unscaledInput, unscaledOutput } from '../model/architecture.js';
 import { drawHiddenLayer } from '../model/hidden-layer.js';
 import { quoted } from '../text.js';
 import type { Hooks } from './hooks.js';
+import { ownGraphOf } from './network.js';
 import { parseOptions } from './option-kinds.js';
 import { experimentOptions, parsePartition, type Settings } from './options.js';
-import { type Material, runOrder } from './pipeline.js';
+import { runOrder } from './pipeline.js';
+import type { Material } from './plan.js';
 import type { Run } from './run.js';
-import { DEFAULT_SEED, resolveSettings } from './settings.js';
+import { checkSolver, DEFAULT_SEED, resolveSettings } from './settings.js';
 
 export type ExperimentOptions = z.input<typeof experimentOptions> & Hooks;
 
@@ -27,6 +29,10 @@ export async function runExperiment(name: ExperimentName, options: ExperimentOpt
   const { logger, onProgress, signal, ...rest } = options;
   const { dataDir, ...given } = parseOptions(experimentOptions, rest);
   signal?.throwIfAborted();
+  checkSolver(given.solver);
+  if (given.partition?.startsWith('column:'))
+    throw new InputError('--partition column:name is for coppice train.');
+  const ownGraph = await ownGraphOf(given.topology, given.nodes);
 
   // The data unzips on another thread while the graph is drawn and the workers start.
   const ended = new AbortController();
@@ -40,7 +46,7 @@ export async function runExperiment(name: ExperimentName, options: ExperimentOpt
   loading.catch(() => {});
   try {
     await setImmediate();
-    const { settings, network } = await resolveSettings(given, experiment, logger);
+    const { settings, network } = resolveSettings(given, experiment, ownGraph, logger);
     const material = async (): Promise<Material> => materialOf(experiment, await loading, settings);
     const order = { settings: { experiment: name, ...settings }, network, material, startedAt };
     return await runOrder(order, { logger, onProgress, signal });

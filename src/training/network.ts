@@ -2,7 +2,8 @@ import { existsSync } from 'node:fs';
 import { sharedCopy } from '../arrays.js';
 import { InputError } from '../errors.js';
 import { requireConnected } from '../graph/components.js';
-import { type Graph, weightedDegrees } from '../graph/graph.js';
+import { type Graph, graphFromLinks, linksOf, weightedDegrees } from '../graph/graph.js';
+import type { SpanningTree } from '../graph/spanning-tree.js';
 import { buildGraph, TOPOLOGIES, type Topology, takesDegree } from '../graph/topologies.js';
 import { quoted } from '../text.js';
 import type { Logger } from './hooks.js';
@@ -13,44 +14,63 @@ export interface Network {
   readonly maxDegree: number;
   /** The mean degree asked of a random graph. */
   readonly degree?: number;
+  /** For solvers that send along one. */
+  readonly tree?: SpanningTree;
 }
 
 interface NetworkRequest {
   readonly topology: string;
+  readonly ownGraph?: Graph;
+  readonly nodes: number;
   readonly seed: number;
-  /** As the user gave them. */
-  readonly nodes?: number;
   readonly degree?: number;
-  readonly defaultNodes: number;
   readonly defaultDegree?: number;
+  readonly redraw?: boolean;
 }
 
-export async function buildNetwork(request: NetworkRequest, logger?: Logger): Promise<Network> {
-  const { topology, seed } = request;
+/** The graph that the user gave as a file or an object, checked. A named topology gives none. */
+export async function ownGraphOf(
+  topology: string | Graph | undefined,
+  nodes?: number,
+): Promise<Graph | undefined> {
+  if (topology === undefined || isTopology(topology)) return undefined;
+  if (typeof topology !== 'string') {
+    const graph = graphFromLinks(topology.nodes, linksOf(topology), topology);
+    if (nodes !== undefined && nodes !== graph.nodes) {
+      throw new InputError(`The graph has ${graph.nodes} nodes, and --nodes is ${nodes}. Leave --nodes out.`);
+    }
+    requireConnected(graph, 'The graph');
+    return graph;
+  }
+  if (!existsSync(topology)) {
+    throw new InputError(
+      `--topology ${quoted(topology)} is neither a file nor one of ${TOPOLOGIES.join(', ')}.`,
+    );
+  }
+  const { readEdgeList } = await import('../graph/edge-list.js');
+  const graph = await readEdgeList(topology, { nodes });
+  requireConnected(graph, topology);
+  return graph;
+}
+
+export function buildNetwork(request: NetworkRequest, logger?: Logger): Network {
+  const { topology, ownGraph, nodes, seed } = request;
   const random = isTopology(topology) && takesDegree(topology);
   if (request.degree !== undefined && !random)
     logger?.warn(`--degree has no effect on --topology ${topology}.`);
-  if (!isTopology(topology)) return networkOf(await readGraph(topology, request.nodes));
+  if (request.redraw && !random) {
+    throw new InputError(`--redraw needs a random --topology: ${TOPOLOGIES.filter(takesDegree).join(', ')}.`);
+  }
+  if (ownGraph) return networkOf(ownGraph);
 
-  const nodes = request.nodes ?? request.defaultNodes;
   const degree = random ? (request.degree ?? request.defaultDegree) : undefined;
-  const { graph, notices } = buildGraph(topology, { nodes, degree, seed });
+  const { graph, notices } = buildGraph(topology as Topology, { nodes, degree, seed });
   for (const notice of notices) logger?.info(notice);
   return networkOf(graph, degree);
 }
 
-function isTopology(name: string): name is Topology {
-  return (TOPOLOGIES as readonly string[]).includes(name);
-}
-
-async function readGraph(path: string, nodes?: number): Promise<Graph> {
-  if (!existsSync(path)) {
-    throw new InputError(`--topology ${quoted(path)} is neither a file nor one of ${TOPOLOGIES.join(', ')}.`);
-  }
-  const { readEdgeList } = await import('../graph/edge-list.js');
-  const graph = await readEdgeList(path, { nodes });
-  requireConnected(graph, path);
-  return graph;
+function isTopology(name: unknown): name is Topology {
+  return (TOPOLOGIES as readonly unknown[]).includes(name);
 }
 
 function networkOf(graph: Graph, degree?: number): Network {

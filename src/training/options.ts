@@ -1,38 +1,51 @@
 import * as z from 'zod/mini';
 import type { Partition } from '../data/partition.js';
+import type { Graph } from '../graph/graph.js';
 import { TOPOLOGIES } from '../graph/topologies.js';
 import { ACTIVATIONS } from '../kernels/backend.js';
 import { SOLVERS } from '../solvers/catalogue.js';
 import { choice, described, numberThat, parseNumber, positive, text, toggle, whole } from './option-kinds.js';
 
-const PARTITIONS = 'iid, blocks, sorted or dirichlet:α';
+const PARTITIONS = 'iid, blocks, sorted, dirichlet:α or column:name';
 
-export function parsePartition(name: string): Partition | undefined {
-  if (name === 'iid' || name === 'blocks' || name === 'sorted') return { kind: name };
-  const alpha = name.startsWith('dirichlet:') ? parseNumber(name.slice('dirichlet:'.length)) : Number.NaN;
+export function parsePartition(text: string): Partition | { kind: 'column'; name: string } | undefined {
+  if (text === 'iid' || text === 'blocks' || text === 'sorted') return { kind: text };
+  const [, kind, argument] = /^(dirichlet|column):(.+)$/s.exec(text) ?? [];
+  if (kind === 'column') return { kind, name: argument };
+  const alpha = parseNumber(argument ?? '');
   return alpha > 0 && alpha < Infinity ? { kind: 'dirichlet', alpha } : undefined;
 }
+
+const graphObject = z.custom<Graph>((value) => (value as Graph | undefined)?.offsets instanceof Int32Array);
 
 /** Each option is declared once, and gives the flag, the config key, the library's type and the check. */
 export const OPTION_GROUPS = {
   Network: {
     nodes: whole('Number of nodes, V', 1, 1_000_000),
     workers: whole('Worker threads; by default as many as help, up to the usable cores', 1, 1024),
-    topology: text(`${TOPOLOGIES.join(', ')}, or an edge-list file`, 'a topology or a file'),
+    topology: described(z.union([z.string().check(z.minLength(1)), graphObject]), {
+      help: `${TOPOLOGIES.join(', ')}, or an edge-list file`,
+      expects: 'a topology, an edge-list file or a graph',
+    }),
     degree: positive('Mean degree of a random graph'),
+    redraw: toggle('Draw a random graph afresh every round (pushsum)'),
     partition: described(z.string().check(z.refine((name) => parsePartition(name) !== undefined)), {
       help: `How rows are dealt to nodes: ${PARTITIONS}`,
-      expects: `${PARTITIONS} with α above 0`,
+      expects: `${PARTITIONS}, with α above 0`,
     }),
   },
   Model: {
     hidden: whole('Hidden units, L', 1, 10_000),
     activation: choice('Hidden layer', ACTIVATIONS),
-    c: positive('C: larger values fit the data more closely'),
+    weightScale: positive('Scale of the hidden weights'),
+    c: described(z.union([z.literal('auto'), numberThat((value) => value > 0)]), {
+      help: 'C: larger values fit the data more closely. auto has tree choose it by leave-one-out error',
+      expects: 'a number above 0, such as 0.25, 2^-2 or 1/4, or auto',
+    }),
     seed: whole('Fixes every random choice', 0, 2 ** 32 - 1),
   },
   Solver: {
-    solver: choice('Algorithm', SOLVERS),
+    solver: text(`${SOLVERS.join(', ')}, or the file of your own`, "a solver's name or file"),
     gamma: positive("DC-ELM's step γ; stable below 1/d_max"),
     rounds: whole('Most rounds to run', 0, 1e12),
     tol: described(
@@ -63,5 +76,5 @@ export const experimentOptions = z.extend(commonOptions, EXPERIMENT_OPTIONS);
 export type CommonOptions = z.output<typeof commonOptions>;
 
 /** Every option with its value decided. `degree` and `gamma` are there only where they apply. */
-export type Settings = Required<Omit<CommonOptions, 'degree' | 'gamma'>> &
-  Pick<CommonOptions, 'degree' | 'gamma'>;
+export type Settings = Required<Omit<CommonOptions, 'degree' | 'gamma' | 'topology'>> &
+  Pick<CommonOptions, 'degree' | 'gamma'> & { topology: string };

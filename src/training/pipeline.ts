@@ -1,36 +1,27 @@
 import { Coordinator } from '../cluster/coordinator.js';
-import type { Job } from '../cluster/job.js';
-import { placeNodes } from '../cluster/placement.js';
+import type { Traffic } from '../cluster/job.js';
 import { Threads } from '../cluster/threads.js';
 import { wallTime } from '../cluster/timings.js';
-import type { Shards } from '../data/partition.js';
-import type { Dataset } from '../data/table.js';
 import { linkCount } from '../graph/graph.js';
 import { laplacianExtremes } from '../graph/spectrum.js';
 import { findBackend } from '../kernels/load.js';
-import type { Architecture } from '../model/architecture.js';
 import { counted } from '../text.js';
 import { evaluate } from './evaluate.js';
 import type { Hooks } from './hooks.js';
+import { refuseOversized } from './memory-needs.js';
 import type { Network } from './network.js';
-import type { Result } from './result.js';
-import { runRounds } from './rounds.js';
+import type { Settings } from './options.js';
+import { type Material, planJob } from './plan.js';
+import type { Result, Source } from './result.js';
+import { endExchange, runRounds } from './rounds.js';
 import { RUN_FORMAT_VERSION, Run } from './run.js';
 import { verdict } from './verdict.js';
-import { nodeCosts, type Shape } from './workload.js';
 
 /** A set-up that ends this soon after the signal still yields a run. */
 const SET_UP_GRACE_MILLISECONDS = 1000;
 
-/** The rows, dealt to the nodes, and the layers that the nodes share. */
-export interface Material {
-  readonly dataset: Dataset;
-  readonly shards: Shards;
-  readonly architecture: Architecture;
-}
-
 export interface Order {
-  readonly settings: Result['settings'];
+  readonly settings: Settings & Source;
   readonly network: Network;
   /** Called once the workers are starting. */
   material(): Promise<Material>;
@@ -53,51 +44,36 @@ async function runOn(threads: Threads, order: Order, hooks: Hooks): Promise<Run>
   const { graph, maxDegree } = network;
   const backend = findBackend();
   const spectrum = laplacianExtremes(graph);
-  const { dataset, shards, architecture } = await order.material();
+  const material = await order.material();
+  const { dataset, shards, architecture } = material;
+  const { job, shape, memory } = planJob(settings, network, spectrum, material);
+  refuseOversized(memory, settings);
   const loadedAt = performance.now();
 
-  const shape: Shape = {
-    rows: dataset.train.inputs.rows,
-    inputs: architecture.input.scale.length,
-    outputs: architecture.output.scale.length,
-    hidden: settings.hidden,
-  };
-  const job: Job = {
-    solver: settings.solver,
-    problem: {
-      graph,
-      spectrum,
-      rows: shape.rows,
-      c: settings.c,
-      gamma: settings.gamma ?? 0,
-      seed: settings.seed,
-    },
-    architecture,
-    train: dataset.train,
-    test: dataset.test,
-    shards,
-    placement: placeNodes(graph, nodeCosts(graph, shards, shape, settings.rounds), threads.count),
-  };
+  const abandonable = <T>(work: () => Promise<T>): Promise<T> => abandonOnSignal(threads, hooks.signal, work);
   hooks.logger?.debug(`Setting up ${counted(graph.nodes, 'node')} on ${counted(threads.count, 'worker')}.`);
-  const coordinator = await abandonOnSignal(threads, hooks.signal, () =>
-    Coordinator.start(threads, job, backend),
-  );
+  const coordinator = await abandonable(() => Coordinator.start(threads, job, backend));
   const setUpAt = performance.now();
 
-  if (settings.reference) await abandonOnSignal(threads, hooks.signal, () => coordinator.findReference());
+  // A tree solver goes first, as it may choose the C that the reference needs.
+  const solution = job.tree && (await abandonable(() => coordinator.solve()));
+  const c = solution?.c ?? job.problem.c;
+  if (settings.reference) await abandonable(() => coordinator.findReference(c));
   hooks.logger?.debug('Running rounds.');
-  const { status, checks } = await runRounds(coordinator, settings, hooks);
+  const ending = await (solution
+    ? endExchange(coordinator, solution, settings, hooks)
+    : runRounds(coordinator, settings, hooks));
   const { betas, timings, traffic, reduceTraffic } = await coordinator.report();
-  const { history, ...scores } = await evaluate(coordinator, betas, checks);
+  const { history, ...scores } = await evaluate(coordinator, betas, ending.checks);
 
   const endedAt = performance.now();
   const roundSeconds = wallTime(timings[0].totals) / 1e6;
   const { round, disagreement, distance } = history[history.length - 1];
   const result: Result = {
     formatVersion: RUN_FORMAT_VERSION,
-    settings,
-    status,
-    message: verdict(status, round, settings, maxDegree),
+    settings: { ...settings, c },
+    status: ending.status,
+    message: verdict(ending, settings, network),
     rounds: round,
     disagreement,
     distance,
@@ -116,7 +92,7 @@ async function runOn(threads: Threads, order: Order, hooks: Hooks): Promise<Run>
       connectivity: spectrum.second,
       connectivityEstimated: spectrum.estimated,
     },
-    traffic: { ...traffic, reduce: reduceTraffic },
+    traffic: { ...traffic, reduce: withSummaries(reduceTraffic, graph.nodes, material.summaryBytes) },
     seconds: {
       load: (loadedAt - startedAt) / 1e3,
       setup: (setUpAt - loadedAt) / 1e3,
@@ -129,6 +105,16 @@ async function runOn(threads: Threads, order: Order, hooks: Hooks): Promise<Run>
     kernels: backend.name,
   };
   return new Run({ result, history, graph, architecture, betas, owner: shards.owner, timings });
+}
+
+/** Preprocessing is agreed by one more `reduce`, of the nodes' summaries. */
+function withSummaries(traffic: Traffic, nodes: number, summaryBytes?: number): Traffic {
+  if (summaryBytes === undefined) return traffic;
+  const messages = 2 * (nodes - 1);
+  return {
+    messages: traffic.messages + messages,
+    bytes: traffic.bytes + Math.round((messages * summaryBytes) / nodes),
+  };
 }
 
 /** For work that has no barrier to stop at, and no result until it ends. */

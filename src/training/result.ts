@@ -11,10 +11,17 @@ export interface TestScores extends Scores {
   readonly mean: Scores;
 }
 
+/** Where the data came from, and how it was read. */
+export interface Source {
+  readonly experiment?: string;
+  readonly files?: readonly string[];
+  readonly [option: string]: unknown;
+}
+
 /** What `--json` prints and `result.json` holds. docs/files.md explains each field. */
 export interface Result {
   readonly formatVersion: number;
-  readonly settings: Settings & { readonly experiment?: string };
+  readonly settings: Settings & { readonly c: number } & Source;
   readonly status: Status;
   readonly message: string;
   readonly rounds: number;

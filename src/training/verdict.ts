@@ -1,23 +1,41 @@
 import { counted, rounded } from '../text.js';
 import { gammaBound } from './gamma.js';
+import type { Network } from './network.js';
 import type { Settings } from './options.js';
-import type { Status } from './result.js';
+import type { Ending } from './rounds.js';
 
 /** How the run ended, and what to do about it, in a sentence or two. */
-export function verdict(status: Status, round: number, settings: Settings, maxDegree: number): string {
+export function verdict({ status, checks, solution }: Ending, settings: Settings, network: Network): string {
+  const { round } = checks[checks.length - 1];
+  const { solver, gamma, tol } = settings;
   const after = `after ${counted(round, 'round')}`;
+  const chosen = solution && settings.c === 'auto' ? ' Leave-one-out error chose C.' : '';
   switch (status) {
     case 'converged':
-      return `Converged ${after}, to an estimated distance below ${rounded(settings.tol)}.`;
+      return `Converged ${after}, to an estimated distance below ${rounded(tol)}.${chosen}`;
     case 'finished':
-      return `Finished ${after}.`;
+      if (tol === 0) return `Finished ${after}.${chosen}`;
+      return solution
+        ? `Finished ${after}, but rounding may have left a distance of ${rounded(solution.error, 1)}. A lower --c would cut that.`
+        : `Finished ${after}. This baseline does not aim at the centralised answer.`;
     case 'interrupted':
       return `Interrupted ${after}.`;
     case 'max-rounds':
-      return `Stopped at the limit of ${counted(round, 'round')}, before converging. Raise --rounds to go on.`;
+      return `Stopped at the limit of ${counted(round, 'round')}, before converging. ${betterSolver(settings, network)}`;
     case 'diverged':
-      return settings.gamma === undefined
-        ? `Diverged ${after}.`
-        : `Diverged ${after}, with γ = ${rounded(settings.gamma, 4)}. Keep --gamma below ${gammaBound(maxDegree)}.`;
+      return solver === 'dcelm' && gamma !== undefined
+        ? `Diverged ${after}, with γ = ${rounded(gamma, 4)}. Keep --gamma below ${gammaBound(network.maxDegree)}.`
+        : `Diverged ${after}: the nodes' weights kept moving apart, or overflowed.`;
   }
+}
+
+function betterSolver({ solver, redraw }: Settings, { graph }: Network): string {
+  if (graph.directed || redraw) {
+    return solver === 'pushsum'
+      ? 'Raise --rounds, or use --solver tree on fixed two-way links.'
+      : 'Try --solver pushsum.';
+  }
+  return solver === 'admm' || solver === 'pushsum'
+    ? 'Raise --rounds, or use --solver tree, which is exact.'
+    : 'With --solver admm or tree it would arrive far sooner.';
 }

@@ -69,7 +69,7 @@ describe.each(backends)('$name', ({ kernels }) => {
       const block = toBlock(kernels, z);
       kernels.activate(activation, block, toBlock(kernels, bias));
       const expected = z.addRowVector(bias).to1DArray().map(ACTIVATION[activation]);
-      const floor = activation === 'tanh' ? 1 : 1e-85;
+      const floor = { tanh: 1, fourier: Math.max(1, reach) }[activation] ?? 1e-85;
       const errors = block
         .store()
         .map((value, i) => Math.abs(value - expected[i]) / Math.max(floor, expected[i]));

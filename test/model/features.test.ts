@@ -10,7 +10,7 @@ import { backends, randomMatrix, relativeError, toMatrix } from '../support/matr
 
 const architectureOf = (input, activation, hidden = 43) => ({
   input,
-  hidden: drawHiddenLayer(input.scale.length, { activation, hidden, seed: 1 }),
+  hidden: drawHiddenLayer(input.scale.length, { activation, hidden, weightScale: 1, seed: 1 }),
   output: unscaledOutput(['y']),
 });
 
@@ -47,10 +47,27 @@ describe.each(backends)('$name', ({ kernels }) => {
 });
 
 test("the paper's weights are uniform in (−1, 1), and follow the seed", () => {
-  const draw = (seed) => drawHiddenLayer(100, { activation: 'sigmoid', hidden: 100, seed }).weight;
+  const draw = (seed) =>
+    drawHiddenLayer(100, { activation: 'sigmoid', hidden: 100, weightScale: 1, seed }).weight;
   const sorted = draw(1).toSorted();
   for (const share of [0, 0.25, 0.5, 0.75, 0.9999])
     expect(sorted[share * 10_000]).toBeCloseTo(2 * share - 1, 1);
   expect(draw(1)).toEqual(draw(1));
   expect(draw(2)).not.toEqual(draw(1));
+});
+
+test('Fourier features give the Gaussian kernel', () => {
+  const input = unscaledInput(['a', 'b']);
+  const hidden = drawHiddenLayer(2, { activation: 'fourier', hidden: 20_000, weightScale: 0.7, seed: 1 });
+  const table = { rows: 3, columns: 2, values: Float64Array.of(0, 1, 1, 1, 3, -1) };
+  const h = toMatrix(
+    new Features(backends[0].kernels, { input, hidden, output: unscaledOutput(['y']) }).of(
+      table,
+      sequence(3),
+    ),
+  );
+  const kernel = h.mmul(h.transpose()).getRow(0);
+  [0, 1, 13].forEach((squaredDistance, row) => {
+    expect(Math.abs(kernel[row] - Math.exp((-0.49 * squaredDistance) / 2))).toBeLessThan(0.02);
+  });
 });

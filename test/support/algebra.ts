@@ -7,6 +7,7 @@ export const ACTIVATION = {
   gaussian: (z) => Math.exp(-z * z),
   tanh: Math.tanh,
   relu: (z) => Math.max(0, z),
+  fourier: Math.cos,
 };
 
 const asMatrix = (rows, values) => Matrix.from1DArray(rows, values.length / rows, [...values]);
@@ -19,7 +20,8 @@ export function hiddenOutput({ input, hidden }, x) {
   const z = scaled
     .mmul(asMatrix(hidden.bias.length, hidden.weight).transpose())
     .addRowVector([...hidden.bias]);
-  return new Matrix(z.to2DArray().map((row) => row.map(ACTIVATION[hidden.activation])));
+  const h = new Matrix(z.to2DArray().map((row) => row.map(ACTIVATION[hidden.activation])));
+  return hidden.activation === 'fourier' ? h.mul(Math.sqrt(2 / h.columns)) : h;
 }
 
 /** Each node's P = HᵀH and Q = HᵀT, and β*, for the rows that `run` was trained on. */

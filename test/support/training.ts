@@ -3,6 +3,7 @@ import { sharedCopy } from '../../src/arrays.js';
 import { partitionRows } from '../../src/data/partition.js';
 import { unscaledInput, unscaledOutput } from '../../src/model/architecture.js';
 import { drawHiddenLayer } from '../../src/model/hidden-layer.js';
+import { ownGraphOf } from '../../src/training/network.js';
 import { parsePartition } from '../../src/training/options.js';
 import { runOrder } from '../../src/training/pipeline.js';
 import { resolveSettings } from '../../src/training/settings.js';
@@ -23,11 +24,25 @@ export const tableOf = (matrix) => ({
 /** Trains on the cluster with x and t exactly as they are: no scaling, and no rows held out. */
 export async function trainRaw({ x, t }, options = {}, hooks = {}) {
   const preset = {
-    settings: { nodes: 6, topology: 'ring', hidden: 10, activation: 'sigmoid', c: 1, reference: true },
+    settings: {
+      nodes: 6,
+      topology: 'ring',
+      hidden: 10,
+      activation: 'sigmoid',
+      weightScale: 1,
+      c: 1,
+      solver: 'dcelm',
+      reference: true,
+    },
     networks: {},
     shape: { rows: x.rows, inputs: x.columns, outputs: t.columns },
   };
-  const { settings, network } = await resolveSettings(options, preset, hooks.logger);
+  const { settings, network } = resolveSettings(
+    options,
+    preset,
+    await ownGraphOf(options.topology),
+    hooks.logger,
+  );
   const train = { inputs: tableOf(x), targets: tableOf(t) };
   const names = (count) => Array.from({ length: count }, (_, i) => `column ${i}`);
   const material = async () => ({

@@ -4,6 +4,7 @@ import { F64, multiplyAdd, PAIR } from './lanes';
 const SIGMOID = 0;
 const GAUSSIAN = 1;
 const TANH = 2;
+const RELU = 3;
 
 /** e⁻²³⁰ is 1e-100. Anything smaller becomes 0, so that later products stay clear of slow subnormals. */
 const EXP_RANGE: f64 = 230;
@@ -43,11 +44,23 @@ function sigmoid(z: v128): v128 {
   return v128.andnot(value, f64x2.lt(z, f64x2.splat(-EXP_RANGE)));
 }
 
+/** cos z = sin r, with r = π/2 − |z| once z is within half a turn of 0; then Taylor's series to r²¹. */
+function cos(z: v128): v128 {
+  const turns = f64x2.mul(z, f64x2.splat(0.5 / Math.PI));
+  const r = line(Math.PI / 2, -2 * Math.PI, f64x2.abs(f64x2.sub(turns, f64x2.nearest(turns))));
+  const r2 = f64x2.mul(r, r);
+  let series = f64x2.splat(1);
+  for (let power = 21; power > 1; power -= 2)
+    series = line(1, -1.0 / (power * (power - 1)), f64x2.mul(series, r2));
+  return f64x2.mul(series, r);
+}
+
 function activation(kind: i32, z: v128): v128 {
   if (kind === SIGMOID) return sigmoid(z);
   if (kind === GAUSSIAN) return exp(f64x2.neg(f64x2.mul(z, z)));
   if (kind === TANH) return line(-1, 2, sigmoid(f64x2.add(z, z)));
-  return f64x2.pmax(z, f64x2.splat(0));
+  if (kind === RELU) return f64x2.pmax(z, f64x2.splat(0));
+  return cos(z);
 }
 
 export function activate(kind: i32, rows: usize, width: usize, x: usize, bias: usize): void {

@@ -1,0 +1,97 @@
+import { shared } from '../arrays.js';
+
+/** Int32 cells in 128 bytes: a cache line, or the pair of them that many processors fetch together. */
+const LINE = 32;
+const CELLS_PER_WORKER = 2 * LINE;
+/**
+ * About a scheduler tick. Two workers woken onto one core are moved apart only if both stay runnable that
+ * long; with a shorter spin they can go on taking turns there.
+ */
+const SPIN_MILLISECONDS = 5;
+const LOOKS_PER_CLOCK_READ = 64;
+/** After a spin in vain, up to this many waits go straight to sleep. */
+const LONGEST_REST = 2048;
+
+export interface CounterState {
+  readonly cells: Int32Array;
+  readonly workers: number;
+  readonly maySpin: boolean;
+}
+
+export function createCounters(workers: number, cores: number): CounterState {
+  // With too few cores, a spinning thread would keep the one that it waits for from running.
+  return { cells: shared(Int32Array, workers * CELLS_PER_WORKER), workers, maySpin: workers <= cores };
+}
+
+/** A rising count for each worker, which others can wait on. A worker writes only its own cache lines. */
+export class Counters {
+  readonly workers: number;
+  readonly #cells: Int32Array;
+  readonly #maySpin: boolean;
+  #rest = 0;
+  #nextRest = 0;
+
+  constructor(
+    state: CounterState,
+    readonly worker: number,
+  ) {
+    this.workers = state.workers;
+    this.#cells = state.cells;
+    this.#maySpin = state.maySpin;
+  }
+
+  /** Raises this worker's count, for which `listener` may be waiting. */
+  raise(count: number, listener: number): void {
+    Atomics.store(this.#cells, countCell(this.worker), count);
+    // Notifying takes a process-wide lock, so it is kept for a listener that really sleeps.
+    if (Atomics.load(this.#cells, asleepCell(listener)) === 1)
+      Atomics.notify(this.#cells, countCell(this.worker));
+  }
+
+  /** Returns once `worker` has raised its count to `count` or beyond. */
+  waitFor(worker: number, count: number): void {
+    const cells = this.#cells;
+    const cell = countCell(worker);
+    if (reached(Atomics.load(cells, cell), count) || (this.#maySpin && this.#spin(cell, count))) return;
+    // Set before the last look at the count: either that look succeeds, or the other side sees this.
+    Atomics.store(cells, asleepCell(this.worker), 1);
+    for (let seen = Atomics.load(cells, cell); !reached(seen, count); seen = Atomics.load(cells, cell)) {
+      Atomics.wait(cells, cell, seen);
+    }
+    Atomics.store(cells, asleepCell(this.worker), 0);
+  }
+
+  /** Backs off while spins fail, as they do when another program has taken a worker's core. */
+  #spin(cell: number, count: number): boolean {
+    if (this.#rest > 0) {
+      this.#rest--;
+      return false;
+    }
+    let deadline = 0;
+    for (let now = 0; now <= deadline; ) {
+      for (let look = 0; look < LOOKS_PER_CLOCK_READ; look++) {
+        if (!reached(Atomics.load(this.#cells, cell), count)) continue;
+        this.#nextRest >>= 1;
+        return true;
+      }
+      now = performance.now();
+      deadline ||= now + SPIN_MILLISECONDS;
+    }
+    this.#rest = this.#nextRest;
+    this.#nextRest = Math.min(LONGEST_REST, 8 * this.#rest + 4);
+    return false;
+  }
+}
+
+/** By difference, since counts wrap around. */
+function reached(seen: number, count: number): boolean {
+  return ((seen - count) | 0) >= 0;
+}
+
+function countCell(worker: number): number {
+  return worker * CELLS_PER_WORKER;
+}
+
+function asleepCell(worker: number): number {
+  return worker * CELLS_PER_WORKER + LINE;
+}

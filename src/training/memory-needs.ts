@@ -1,0 +1,127 @@
+import { totalmem } from 'node:os';
+import { roundUp } from '../arrays.js';
+import type { Job } from '../cluster/job.js';
+import { nodesOf } from '../cluster/placement.js';
+import { InputError } from '../errors.js';
+import { buffersNeeded } from '../graph/spanning-tree.js';
+import { PADDING } from '../kernels/backend.js';
+import { MEMORY_LIMIT_BYTES } from '../kernels/memory.js';
+import { Operators } from '../kernels/operators.js';
+import { CHUNK_ROWS } from '../model/shard.js';
+import { isBuiltIn, type SolverName } from '../solvers/catalogue.js';
+import { byteSize, counted } from '../text.js';
+import type { Settings } from './options.js';
+import type { Shape } from './workload.js';
+
+const MAIN_THREAD_BYTES = 60e6;
+const WORKER_THREAD_BYTES = 20e6;
+
+/** A solver's appetite, in bytes. */
+interface Needs {
+  /** For a node with this many rows. */
+  node(rows: number): number;
+  /** For each message that a worker holds or hears. */
+  readonly slot: number;
+  /** L × L matrices that a worker has at once. */
+  readonly squares: number;
+}
+
+function needsOf(solver: string, { hidden, outputs }: Shape): Needs {
+  const beta = 8 * outputs * roundUp(hidden, PADDING);
+  const triangle = Operators.bytes(hidden);
+  if (!isBuiltIn(solver))
+    return { node: (rows) => 8 * rows * (hidden + outputs) + 4 * beta, slot: beta, squares: 2 };
+  const needs: Record<SolverName, Needs> = {
+    dcelm: { node: (rows) => Math.min(triangle, Operators.bytes(hidden, rows)), slot: beta, squares: 3 },
+    admm: { node: () => triangle + 7 * beta, slot: beta, squares: 6 },
+    tree: { node: () => beta, slot: 0, squares: 1 },
+    pushsum: { node: () => beta, slot: triangle + beta, squares: 3 },
+    local: { node: () => beta, slot: 0, squares: 1 },
+    average: { node: () => 0, slot: beta, squares: 1 },
+    subgradient: { node: () => triangle + 2 * beta, slot: beta, squares: 2 },
+    incremental: { node: () => triangle + 3 * beta, slot: beta, squares: 2 },
+  };
+  return needs[solver];
+}
+
+function scratchBytes({ inputs, hidden, rows }: Shape, squares: number): number {
+  return 8 * (squares * hidden ** 2 + inputs * hidden + Math.min(rows, CHUNK_ROWS) * (inputs + hidden));
+}
+
+/** The fewest workers among which the nodes fit, leaving a fifth spare for neighbours and imbalance. */
+export function leastWorkers(solver: string, nodes: number, shape: Shape): number {
+  const { node, slot, squares } = needsOf(solver, shape);
+  const room = 0.8 * (MEMORY_LIMIT_BYTES - scratchBytes(shape, squares));
+  return room > 0 ? Math.ceil((nodes * (node(Math.ceil(shape.rows / nodes)) + 2 * slot)) / room) : 1;
+}
+
+export interface MemoryEstimate {
+  readonly bytes: number;
+  readonly largestWorkerBytes: number;
+}
+
+export function estimateMemory(job: Job, shape: Shape, settings: Settings): MemoryEstimate {
+  const { problem, placement, shards, tree } = job;
+  const { node: nodeBytes, slot, squares } = needsOf(settings.solver, shape);
+  const square = 8 * shape.hidden ** 2;
+  const scratch = scratchBytes(shape, squares + Number(settings.reference) + (problem.choosesC ? 2 : 0));
+
+  let crossing = 0;
+  const workers = Array.from({ length: settings.workers }, (_, worker) => {
+    const nodes = nodesOf(placement, worker);
+    const heard = messagesHeard(job, worker, settings.solver === 'incremental');
+    crossing += heard - nodes.length;
+    const own = nodes.reduce(
+      (sum, node) => sum + nodeBytes(shards.offsets[node + 1] - shards.offsets[node]),
+      0,
+    );
+    return scratch + own + 2 * slot * heard;
+  });
+
+  const tables = [job.train, job.test].flatMap((examples) =>
+    examples ? [examples.inputs, examples.targets] : [],
+  );
+  const common =
+    tables.reduce((sum, { values }) => sum + values.byteLength, 0) +
+    job.architecture.hidden.weight.byteLength +
+    2 * slot * Math.min(crossing, problem.graph.nodes) +
+    Math.max(tree ? (buffersNeeded(tree) * square) / 2 : 0, settings.reference ? 3 * square : 0) +
+    2 * 8 * problem.graph.nodes * shape.hidden * shape.outputs;
+  return {
+    bytes: MAIN_THREAD_BYTES + common + workers.reduce((sum, bytes) => sum + bytes + WORKER_THREAD_BYTES, 0),
+    largestWorkerBytes: Math.max(...workers),
+  };
+}
+
+function messagesHeard({ problem, placement }: Job, worker: number, perLink: boolean): number {
+  const { offsets, neighbours, nodes } = problem.graph;
+  if (problem.redraw) return nodes;
+  const own = nodesOf(placement, worker);
+  const remote = new Set<number>();
+  let links = 0;
+  for (const node of own) {
+    for (let link = offsets[node]; link < offsets[node + 1]; link++, links++) {
+      if (placement.workerOf[neighbours[link]] !== worker) remote.add(neighbours[link]);
+    }
+  }
+  return (perLink ? Math.max(links, own.length) : own.length) + remote.size;
+}
+
+export function refuseOversized({ bytes, largestWorkerBytes }: MemoryEstimate, settings: Settings): void {
+  const { solver, nodes, hidden, workers } = settings;
+  const job = `${solver} on ${counted(nodes, 'node')} with ${counted(hidden, 'hidden unit')}`;
+  const fix = `--hidden or --nodes${solver === 'tree' ? '' : ', or use --solver tree, which keeps no matrix for each node'}`;
+  const available = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  if (bytes > available) {
+    const alsoWorkers = workers * WORKER_THREAD_BYTES > bytes / 4 || solver === 'tree' ? '--workers, ' : '';
+    throw new InputError(
+      `${job} needs about ${byteSize(bytes)}, and this machine has ${byteSize(available)}. Lower ${alsoWorkers}${fix}.`,
+    );
+  }
+  if (largestWorkerBytes > MEMORY_LIMIT_BYTES) {
+    throw new InputError(
+      `${job} needs about ${byteSize(largestWorkerBytes)} on one worker, which can hold ${byteSize(MEMORY_LIMIT_BYTES)}. ` +
+        `${workers < nodes ? 'Raise --workers, or lower' : 'Lower'} ${fix}.`,
+    );
+  }
+}

@@ -1,0 +1,65 @@
+import type { Job } from '../cluster/job.js';
+import { dealNodes, placeNodes } from '../cluster/placement.js';
+import type { Shards } from '../data/partition.js';
+import type { Dataset } from '../data/table.js';
+import type { laplacianExtremes } from '../graph/spectrum.js';
+import type { Topology } from '../graph/topologies.js';
+import type { Architecture } from '../model/architecture.js';
+import { estimateMemory, type MemoryEstimate } from './memory-needs.js';
+import type { Network } from './network.js';
+import type { Settings } from './options.js';
+import { stepsOf } from './settings.js';
+import { nodeCosts, type Shape } from './workload.js';
+
+/** The rows, dealt to the nodes, and the layers that the nodes share. */
+export interface Material {
+  readonly dataset: Dataset;
+  readonly shards: Shards;
+  readonly architecture: Architecture;
+  /** The size of the per-node summaries from which the preprocessing was agreed. */
+  readonly summaryBytes?: number;
+}
+
+export interface Plan {
+  readonly job: Job;
+  readonly shape: Shape;
+  readonly memory: MemoryEstimate;
+}
+
+/** Decides where each node goes, and what that will take. */
+export function planJob(
+  settings: Settings,
+  { graph, tree }: Network,
+  spectrum: ReturnType<typeof laplacianExtremes>,
+  { dataset, shards, architecture }: Material,
+): Plan {
+  const { solver, c, seed, workers, degree } = settings;
+  const shape: Shape = {
+    rows: dataset.train.inputs.rows,
+    inputs: architecture.input.scale.length,
+    outputs: architecture.output.scale.length,
+    hidden: settings.hidden,
+  };
+  const job: Job = {
+    solver,
+    problem: {
+      graph,
+      spectrum,
+      rows: shape.rows,
+      c: c === 'auto' ? Number.NaN : c,
+      choosesC: c === 'auto',
+      gamma: settings.gamma ?? Number.NaN,
+      seed,
+      redraw: settings.redraw ? { topology: settings.topology as Topology, degree } : undefined,
+    },
+    architecture,
+    train: dataset.train,
+    test: dataset.test,
+    shards,
+    tree,
+    placement: tree
+      ? dealNodes(tree.order, workers)
+      : placeNodes(graph, nodeCosts(graph, shards, shape, stepsOf(solver, settings.rounds)), workers),
+  };
+  return { job, shape, memory: estimateMemory(job, shape, settings) };
+}
