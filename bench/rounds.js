@@ -1,3 +1,4 @@
+import { findBackend } from '../dist/src/kernels/load.js';
 import { duration } from '../dist/src/text.js';
 import { inScratchFolder, interleave, requireAgreement, secondsOf, startTable } from './measure.js';
 import { startPeer } from './numpy.js';
@@ -9,14 +10,17 @@ const CASES = [
   { nodes: 100, hidden: 43 },
   { nodes: 2000, hidden: 25 },
   { nodes: 2000, hidden: 43 },
+  { nodes: 100, hidden: 500, outputs: 10, rowsEach: 600 },
 ];
 const CHECKED_ROUNDS = 3;
 const TURN_SECONDS = 0.15;
 const TURNS = 11;
 
 export async function rounds() {
+  const backends = ['wasm', ...(findBackend().name === 'native' ? ['native'] : [])];
   const columns = [
-    'V, L',
+    'V, L, M',
+    'Kernels',
     'One worker',
     'v NumPy',
     'v plain ml-matrix',
@@ -30,19 +34,28 @@ export async function rounds() {
       const numpy = startPeer('rounds.py', [await saveJob(job, folder)], 1);
       const form = await numpy.call('tune');
       const networks = {
-        one: await startCluster(job, 1, 'wasm'),
-        two: await startCluster(job, 2, 'wasm'),
         numpy: {
           advance: (count) => numpy.call('advance', count),
           betas: () => numpy.call('betas'),
           close: numpy.close,
         },
-        plain: mlMatrixNetwork(job, false),
-        tuned: mlMatrixNetwork(job, true),
       };
+      for (const kernels of backends) {
+        networks[kernels] = await startCluster(job, 1, kernels);
+        networks[`two ${kernels}`] = await startCluster(job, 2, kernels);
+      }
+      // At L = 500, ml-matrix takes minutes to set up.
+      if (size.hidden < 500)
+        Object.assign(networks, { plain: mlMatrixNetwork(job, false), tuned: mlMatrixNetwork(job, true) });
+
       const { time, speedUp } = await race(networks);
-      const ratios = ['numpy', 'plain', 'tuned'].map((peer) => speedUp('one', peer));
-      row(`${size.nodes}, ${size.hidden}`, duration(time('one')), ...ratios, speedUp('two', 'one'), form);
+      for (const kernels of backends) {
+        const ratios = ['numpy', 'plain', 'tuned'].map((peer) =>
+          peer in networks ? speedUp(kernels, peer) : '',
+        );
+        const name = `${size.nodes}, ${size.hidden}, ${job.shape.outputs}`;
+        row(name, kernels, duration(time(kernels)), ...ratios, speedUp(`two ${kernels}`, kernels), form);
+      }
     });
   }
 }

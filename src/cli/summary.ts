@@ -21,7 +21,7 @@ export function summary(result: Result, out?: string): string {
     ['Model', `${counted(settings.hidden, `${settings.activation} unit`)}, C = ${rounded(settings.c, 6)}`],
     [
       'Solver',
-      `${settings.solver}${gamma}, on ${counted(result.workers, 'worker')} with ${result.kernels} kernels`,
+      `${settings.solver}${gamma}, on ${counted(result.workers, 'worker')} with ${result.kernels} kernels${result.instructionSet ? ` (${result.instructionSet})` : ''}`,
     ],
   ];
 

@@ -1,6 +1,9 @@
 import { sequence, shared, sharedCopy } from '../arrays.js';
 import type { Graph } from '../graph/graph.js';
 
+/** Nodes this close in a sweep can change places and still find their neighbours in cache. */
+const NEARBY_NODES = 128;
+
 /** Worker w holds the nodes `order[starts[w] … starts[w + 1])`. */
 export interface Placement {
   readonly order: Int32Array;
@@ -30,6 +33,7 @@ export function placeNodes(graph: Graph, costs: Float64Array, workers: number): 
     if (count === 1) {
       starts[firstWorker] = start;
       for (const node of part) workerOf[node] = firstWorker;
+      groupByDegree(graph, part);
       return;
     }
     const left = count >> 1;
@@ -60,6 +64,15 @@ function sweep({ offsets, neighbours }: Graph, part: Int32Array, waiting: Uint8A
       waiting[neighbours[link]] = 0;
       part[found++] = neighbours[link];
     }
+  }
+}
+
+/** A processor predicts the end of a node's loop over its links if the node before had as many. */
+function groupByDegree({ offsets }: Graph, part: Int32Array): void {
+  for (let start = 0; start < part.length; start += NEARBY_NODES) {
+    part
+      .subarray(start, start + NEARBY_NODES)
+      .sort((a, b) => offsets[a + 1] - offsets[a] - (offsets[b + 1] - offsets[b]));
   }
 }
 

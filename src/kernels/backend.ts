@@ -9,6 +9,9 @@ export const BYTE_PADDING = 32;
 /** Scratch space that `multiply` may use. */
 export const WORKSPACE_BYTES = 8 << 20;
 
+/** Numbers of scratch space that `round` may use, or one node's vectors if those are more. */
+export const ROUND_WORKSPACE = 512;
+
 /** A byte's place in kernel memory. */
 export type Address = number;
 
@@ -47,8 +50,10 @@ export interface Backend {
     xRow: number,
   ): void;
 
+  clear(address: Address, bytes: number): void;
+
   /** out = a x + b y. `out` may be x or y. */
-  combine(count: number, a: number, x: Address, b: number, y: Address, out: Address): void;
+  combine(width: number, a: number, x: Address, b: number, y: Address, out: Address): void;
 
   /** x ← g(x + bias), row by row. */
   activate(kind: number, rows: number, width: number, x: Address, bias: Address): void;
@@ -58,6 +63,16 @@ export interface Backend {
     rows: number,
     width: number,
     bytes: Address,
+    offsets: Address,
+    sources: Address,
+    weights: Address,
+  ): void;
+
+  /** Fills a sparse matrix with a row for each place of a square patch in a square image: the pixels under it. */
+  patches(
+    side: number,
+    patchSide: number,
+    image: Address,
     offsets: Address,
     sources: Address,
     weights: Address,
@@ -76,6 +91,9 @@ export interface Backend {
     outRow: number,
   ): void;
 
+  /** Stores `scale` times a symmetric matrix in zeroed room, as the next two kernels read it. */
+  packSymmetric(size: number, upper: Address, upperRow: number, scale: number, out: Address): void;
+
   /** outᵢ = baseᵢ + Aᵢ xᵢ for each node, whose `outputs` vectors lie end to end. */
   transform(
     nodes: number,
@@ -87,7 +105,7 @@ export interface Backend {
     out: Address,
   ): void;
 
-  /** outᵢ = xᵢ + Aᵢ Σⱼ wᵢⱼ xⱼ: `mix` and `transform` in one pass. `workspace` holds one node's vectors. */
+  /** outᵢ = xᵢ + Aᵢ Σⱼ wᵢⱼ xⱼ: `mix` and `transform` in one pass. */
   round(
     nodes: number,
     width: number,

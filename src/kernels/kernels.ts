@@ -9,22 +9,21 @@ import {
   WORKSPACE_BYTES,
 } from './backend.js';
 import type { Block } from './block.js';
-import { type BackendSource, openBackend } from './load.js';
+import type { BackendSource } from './load.js';
 import { Memory } from './memory.js';
 import type { Operators } from './operators.js';
 import type { SparseRows } from './sparse.js';
 
 /** One thread's kernel memory and the operations on it, whatever the back end. */
 export class Kernels {
-  readonly memory = new Memory();
-  /** The share of non-zeros below which `mix` beats `addProduct`. */
-  readonly sparseBelow: number;
+  readonly memory: Memory;
   readonly #backend: Backend;
-  readonly #workspace: Address = this.memory.allocate(WORKSPACE_BYTES);
+  readonly #workspace: Address;
 
   constructor(source: BackendSource) {
-    this.#backend = openBackend(source, this.memory);
-    this.sparseBelow = source.sparseBelow;
+    this.memory = new Memory(source);
+    this.#backend = this.memory.backend;
+    this.#workspace = this.memory.allocate(WORKSPACE_BYTES);
   }
 
   /** sum += scale · a b */
@@ -88,6 +87,21 @@ export class Kernels {
       );
       out.rows = rows.length;
     });
+  }
+
+  /** Makes `out` the pixels under each place of a square patch, in a square image held as one row. */
+  patches(out: SparseRows, image: Block, patchSide: number): void {
+    const side = Math.sqrt(image.columns);
+    const { offsets, sources, weights } = out;
+    this.#backend.patches(
+      side,
+      patchSide,
+      image.address,
+      offsets.byteOffset,
+      sources.byteOffset,
+      weights.byteOffset,
+    );
+    out.rows = (side - patchSide + 1) ** 2;
   }
 
   /** out = w x. Writes whole groups of PADDING columns. */

@@ -1,24 +1,63 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import { InputError, messageOf } from '../errors.js';
 import type { Backend } from './backend.js';
-import type { Memory } from './memory.js';
+
+/** `native` is the quickest of the three instruction sets after it that the processor has. */
+export const KERNEL_CHOICES = ['auto', 'wasm', 'native', 'avx512', 'avx2', 'portable'] as const;
+export type KernelChoice = (typeof KERNEL_CHOICES)[number];
 
 /** A back end that is ready to open, in a form that can be sent to a worker. */
-export interface BackendSource {
-  readonly name: 'wasm';
-  readonly module: WebAssembly.Module;
-  readonly sparseBelow: number;
+export type BackendSource =
+  | { readonly name: 'wasm'; readonly module: WebAssembly.Module; readonly instructionSet?: undefined }
+  | { readonly name: 'native'; readonly path: string; readonly instructionSet: string };
+
+interface Addon {
+  /** Those that this processor can run, quickest first. */
+  readonly instructionSets: readonly string[];
+  open(instructionSet: string, memory: Uint8Array): Backend;
 }
 
+const require = createRequire(import.meta.url);
 let compiled: WebAssembly.Module | undefined;
 
-export function findBackend(): BackendSource {
+export function findBackend(choice: KernelChoice = 'auto', addonPath = installedAddon()): BackendSource {
+  if (choice !== 'wasm') {
+    try {
+      return findNative(choice, addonPath);
+    } catch (error) {
+      const cause = messageOf(error).split('\n')[0];
+      if (choice !== 'auto')
+        throw new InputError(`--kernels ${choice} cannot be had: ${cause}. Use --kernels wasm.`);
+    }
+  }
   // Compiled once, so that all threads share the optimised code.
-  compiled ??= new WebAssembly.Module(readFileSync(createRequire(import.meta.url).resolve('#kernels.wasm')));
-  return { name: 'wasm', module: compiled, sparseBelow: 0.5 };
+  compiled ??= new WebAssembly.Module(readFileSync(require.resolve('#kernels.wasm')));
+  return { name: 'wasm', module: compiled };
 }
 
-export function openBackend(source: BackendSource, memory: Memory): Backend {
-  return new WebAssembly.Instance(source.module, { env: { memory: memory.wasm } })
-    .exports as unknown as Backend;
+export function openBackend(source: BackendSource, memory: WebAssembly.Memory): Backend {
+  if (source.name === 'wasm')
+    return new WebAssembly.Instance(source.module, { env: { memory } }).exports as unknown as Backend;
+  return (require(source.path) as Addon).open(source.instructionSet, new Uint8Array(memory.buffer));
+}
+
+function installedAddon(): string {
+  return join(
+    dirname(require.resolve('#package')),
+    'dist',
+    'native',
+    `${process.platform}-${process.arch}.node`,
+  );
+}
+
+function findNative(choice: KernelChoice, path: string): BackendSource {
+  if (!existsSync(path))
+    throw new Error('the addon was not built; with a C compiler installed, `npm rebuild` builds it');
+  const { instructionSets }: Addon = require(path);
+  const instructionSet = choice === 'auto' || choice === 'native' ? instructionSets[0] : choice;
+  if (!instructionSets.includes(instructionSet))
+    throw new Error(`this processor has only ${instructionSets.join(' and ')}`);
+  return { name: 'native', path, instructionSet };
 }

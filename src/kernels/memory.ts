@@ -1,7 +1,8 @@
 import { roundUp } from '../arrays.js';
 import { RunError } from '../errors.js';
-import { type Address, PADDING } from './backend.js';
+import { type Address, type Backend, PADDING } from './backend.js';
 import { Block } from './block.js';
+import { type BackendSource, openBackend } from './load.js';
 
 const PAGE_BYTES = 1 << 16;
 const MOST_PAGES = 1 << 16;
@@ -10,21 +11,26 @@ const CACHE_LINE_BYTES = 64;
 /** All that one worker can hold, since WebAssembly addresses have 32 bits. */
 export const MEMORY_LIMIT_BYTES = PAGE_BYTES * MOST_PAGES;
 
-/** One thread's kernel memory, handed out as a stack. Everything comes zeroed and aligned to a cache line. */
+/** One thread's kernel memory, and the back end bound to it. It is handed out as a stack, zeroed and aligned to a cache line. */
 export class Memory {
   // Declared shared, though only one thread uses it: then growth neither moves it nor detaches its views.
-  readonly wasm = new WebAssembly.Memory({ initial: 1, maximum: MOST_PAGES, shared: true });
+  readonly #wasm = new WebAssembly.Memory({ initial: 1, maximum: MOST_PAGES, shared: true });
   /** All of the memory so far. */
-  numbers = new Float64Array(this.wasm.buffer);
+  numbers = new Float64Array(this.#wasm.buffer);
+  readonly backend: Backend;
   #top = PAGE_BYTES;
   #everUsed = PAGE_BYTES;
+
+  constructor(source: BackendSource) {
+    this.backend = openBackend(source, this.#wasm);
+  }
 
   allocate(bytes: number): Address {
     const address = this.#top;
     const end = address + roundUp(bytes, CACHE_LINE_BYTES);
     if (end > this.numbers.byteLength) this.#grow(end);
     // Fresh pages are zero already, and cost nothing until they are touched.
-    if (address < this.#everUsed) this.numbers.fill(0, address / 8, Math.min(end, this.#everUsed) / 8);
+    if (address < this.#everUsed) this.backend.clear(address, Math.min(end, this.#everUsed) - address);
     this.#everUsed = Math.max(this.#everUsed, end);
     this.#top = end;
     return address;
@@ -71,7 +77,7 @@ export class Memory {
     }
     const pages = this.numbers.byteLength / PAGE_BYTES;
     const wanted = Math.max(Math.ceil(bytes / PAGE_BYTES), 2 * pages);
-    this.wasm.grow(Math.min(wanted, MOST_PAGES) - pages);
-    this.numbers = new Float64Array(this.wasm.buffer);
+    this.#wasm.grow(Math.min(wanted, MOST_PAGES) - pages);
+    this.numbers = new Float64Array(this.#wasm.buffer);
   }
 }

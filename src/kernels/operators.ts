@@ -1,5 +1,5 @@
 import { roundUp } from '../arrays.js';
-import { type Address, PADDING } from './backend.js';
+import { type Address, PADDING, ROUND_WORKSPACE } from './backend.js';
 import { Block } from './block.js';
 import type { Memory } from './memory.js';
 
@@ -8,14 +8,13 @@ const SYMMETRIC = -1;
 /**
  * One L × L matrix for each node, stored as the round kernels read it, in one of two forms.
  *
- * Symmetric: the lower triangle in strips of four rows, each ending with its 4 × 4 diagonal tile.
- * A strip is stored two columns at a time. Reading half the matrix is what makes large rounds quick.
+ * Symmetric: the lower triangle in 4 × 4 tiles, in an order of the back end's choosing. Reading half the
+ * matrix is what makes large rounds quick.
  *
  * Low rank: diagonal · I − SᵀS, with S stored by rows and given an even number of them.
  */
 export class Operators {
   readonly width: number;
-  /** One node's vectors, for the kernels' use. */
   readonly workspace: Address;
   readonly #memory: Memory;
   readonly #entries: Int32Array;
@@ -31,7 +30,7 @@ export class Operators {
   ) {
     this.#memory = memory;
     this.width = roundUp(size, PADDING);
-    this.workspace = memory.allocate(outputs * this.width * 8);
+    this.workspace = memory.allocate(8 * Math.max(ROUND_WORKSPACE, outputs * this.width));
     this.#entries = memory.integers(4 * nodes);
     this.#diagonals = new Float64Array(this.#entries.buffer, this.addressOf(0), 2 * nodes);
     for (let node = 0; node < nodes; node++) {
@@ -53,20 +52,13 @@ export class Operators {
 
   /** The node's matrix becomes `scale` times the symmetric matrix with this upper triangle. */
   setSymmetric(node: number, upper: Block, scale: number): void {
-    const { numbers } = this.#memory;
-    const { size } = this;
-    let strip = this.#startOf(node);
-    for (let top = 0; top < size; top += 4) {
-      const bottom = Math.min(top + 4, size);
-      for (let column = 0; column < bottom; column++) {
-        const to = strip + 8 * (column >> 1) + (column & 1);
-        for (let row = top; row < bottom; row++) {
-          const from = column < row ? upper.indexOf(column, row) : upper.indexOf(row, column);
-          numbers[to + 2 * (row - top)] = scale * numbers[from];
-        }
-      }
-      strip += 4 * (top + 4);
-    }
+    this.#memory.backend.packSymmetric(
+      this.size,
+      upper.address,
+      upper.rowStep,
+      scale,
+      8 * this.#startOf(node),
+    );
   }
 
   /** The node's matrix becomes scale · (I − SᵀS), for a positive scale. */

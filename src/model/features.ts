@@ -7,6 +7,8 @@ import { InputEncoder } from './encode.js';
 
 /** Narrower rows gain nothing from skipping zeros. */
 const LEAST_SPARSE_INPUTS = 32;
+/** The share of non-zeros below which skipping the rest is quicker. */
+const SPARSE_BELOW = 0.4;
 // A batch of sparse rows meets one panel of the weights at a time, so that both stay in cache.
 const SPARSE_BATCH = 64;
 const SPARSE_PANEL = 28;
@@ -90,7 +92,7 @@ export class Features {
     this.#encoder.write(table, row, x, 0);
     let nonZeros = 0;
     for (let input = 0; input < x.length; input++) nonZeros += Number(x[input] !== 0);
-    return nonZeros < this.kernels.sparseBelow * x.length;
+    return nonZeros < SPARSE_BELOW * x.length;
   }
 
   #weighSparse(table: Table, rows: Int32Array, z: Block, x: SparseRows): void {

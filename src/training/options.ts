@@ -3,6 +3,7 @@ import type { Partition } from '../data/partition.js';
 import type { Graph } from '../graph/graph.js';
 import { TOPOLOGIES } from '../graph/topologies.js';
 import { ACTIVATIONS } from '../kernels/backend.js';
+import { KERNEL_CHOICES } from '../kernels/load.js';
 import { SOLVERS } from '../solvers/catalogue.js';
 import { choice, described, numberThat, parseNumber, positive, text, toggle, whole } from './option-kinds.js';
 
@@ -56,7 +57,7 @@ export const OPTION_GROUPS = {
       },
     ),
     reference: toggle('Also solve on the pooled rows, and measure the distance from that answer'),
-    kernels: choice('Back end', ['auto', 'wasm']),
+    kernels: choice('Back end', KERNEL_CHOICES),
   },
 };
 

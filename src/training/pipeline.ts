@@ -42,7 +42,7 @@ export async function runOrder(order: Order, hooks: Hooks): Promise<Run> {
 async function runOn(threads: Threads, order: Order, hooks: Hooks): Promise<Run> {
   const { settings, network, startedAt } = order;
   const { graph, maxDegree } = network;
-  const backend = findBackend();
+  const backend = findBackend(settings.kernels);
   const spectrum = laplacianExtremes(graph);
   const material = await order.material();
   const { dataset, shards, architecture } = material;
@@ -103,6 +103,7 @@ async function runOn(threads: Threads, order: Order, hooks: Hooks): Promise<Run>
     roundMicros: timings[0].wall,
     workers: threads.count,
     kernels: backend.name,
+    instructionSet: backend.instructionSet,
   };
   return new Run({ result, history, graph, architecture, betas, owner: shards.owner, timings });
 }

@@ -47,7 +47,8 @@ export interface Result {
   readonly seconds: Readonly<Record<'load' | 'setup' | 'rounds' | 'observe' | 'total', number>>;
   readonly roundMicros: Percentiles;
   readonly workers: number;
-  readonly kernels: string;
+  readonly kernels: 'wasm' | 'native';
+  readonly instructionSet?: string;
 }
 
 /** What was seen at one check. `test` is node 0's score. */

@@ -4,10 +4,11 @@ import { shared } from '../../src/arrays.js';
 import { Mailboxes } from '../../src/cluster/mailboxes.js';
 import { placeNodes } from '../../src/cluster/placement.js';
 import { buildGraph, TOPOLOGIES } from '../../src/graph/topologies.js';
+import { findBackend } from '../../src/kernels/load.js';
 import { Memory } from '../../src/kernels/memory.js';
 
 test('occasional messages arrive in their round and are counted, and silence shows', () => {
-  const memory = new Memory();
+  const memory = new Memory(findBackend());
   const cases = [
     fc.constantFrom(...TOPOLOGIES),
     fc.integer({ min: 1, max: 20 }),

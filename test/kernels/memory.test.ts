@@ -1,9 +1,10 @@
 import { expect, test } from 'vitest';
+import { findBackend } from '../../src/kernels/load.js';
 import { MEMORY_LIMIT_BYTES, Memory } from '../../src/kernels/memory.js';
 import { backends, randomMatrix, relativeError, toBlock, toMatrix } from '../support/matrices.js';
 
 test('memory that was freed comes back zeroed', () => {
-  const memory = new Memory();
+  const memory = new Memory(findBackend());
   const used = memory.scoped(() => memory.floats(100).fill(7));
   const reused = memory.floats(200);
   expect(reused.byteOffset).toBe(used.byteOffset);
@@ -11,7 +12,7 @@ test('memory that was freed comes back zeroed', () => {
 });
 
 test('views outlive growth', () => {
-  const memory = new Memory();
+  const memory = new Memory(findBackend());
   const early = memory.floats(1);
   memory.allocate(50e6);
   early[0] = 3;
@@ -19,7 +20,7 @@ test('views outlive growth', () => {
 });
 
 test('asking for more than a worker can hold says what to change', () => {
-  expect(() => new Memory().allocate(MEMORY_LIMIT_BYTES)).toThrow(/4 GiB.*--workers/);
+  expect(() => new Memory(findBackend()).allocate(MEMORY_LIMIT_BYTES)).toThrow(/4 GiB.*--workers/);
 });
 
 test.each(backends)('$name works at addresses above 2 GiB', ({ kernels }) => {

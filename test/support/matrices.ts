@@ -1,12 +1,27 @@
 import { Matrix } from 'ml-matrix';
+import { inject } from 'vitest';
 import { Kernels } from '../../src/kernels/kernels.js';
 import { findBackend } from '../../src/kernels/load.js';
 import { Random } from '../../src/random.js';
 
-export const backends = [findBackend()].map((source) => ({
-  name: source.name,
-  kernels: new Kernels(source),
-}));
+function usable(choice, addonPath) {
+  try {
+    return [
+      {
+        name: addonPath ? `${choice}, emulated` : choice,
+        kernels: new Kernels(findBackend(choice, addonPath)),
+      },
+    ];
+  } catch {
+    return [];
+  }
+}
+
+/** Every back end and instruction set that this machine has. */
+export const backends = [
+  ...['wasm', 'portable', 'avx2', 'avx512'].flatMap((choice) => usable(choice)),
+  ...(inject('emulatedAddon') ? usable('avx512', inject('emulatedAddon')) : []),
+];
 
 export function randomMatrix(rows, columns, seed = 1, reach = 1) {
   const random = new Random(seed, `matrix ${rows} × ${columns}`);

@@ -27,3 +27,30 @@ export function compress(
 function nonZeroBits(sixteenBytes: usize): u32 {
   return i8x16.bitmask(i8x16.eq(v128.load(sixteenBytes), i8x16.splat(0))) ^ 0xffff;
 }
+
+export function patches(
+  side: usize,
+  patchSide: usize,
+  image: usize,
+  offsets: usize,
+  sources: usize,
+  weights: usize,
+): void {
+  let terms: u32 = 0;
+  for (let top: usize = 0; top + patchSide <= side; top++) {
+    for (let left: usize = 0; left + patchSide <= side; left++) {
+      let line = image + (top * side + left) * F64;
+      for (let first: usize = 0; first < patchSide * patchSide; first += patchSide, line += side * F64) {
+        for (let j: usize = 0; j < patchSide; j++) {
+          // Always writing, and sometimes advancing, beats a branch that cannot be predicted.
+          const bits = load<u64>(line + j * F64);
+          store<u32>(sources + terms * sizeof<u32>(), first + j);
+          store<u64>(weights + terms * F64, bits);
+          terms += u32(bits !== 0);
+        }
+      }
+      offsets += sizeof<u32>();
+      store<u32>(offsets, terms);
+    }
+  }
+}

@@ -1,6 +1,7 @@
 // The WebAssembly back end. `../backend.ts` says what each kernel does.
 export { activate } from './activations';
-export { compress } from './compress';
+export { compress, patches } from './compress';
 export { multiply } from './multiply';
+export { packSymmetric } from './operators';
 export { mix, round, transform } from './round';
-export { combine, substitute } from './vectors';
+export { clear, combine, substitute } from './vectors';

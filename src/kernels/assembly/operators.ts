@@ -1,9 +1,21 @@
-// The two forms of a node's matrix; ../operators.ts gives their layouts.
+// The two forms of a node's matrix. A symmetric one is its lower triangle in strips of four rows, each
+// stored two columns at a time up to the end of its 4 × 4 diagonal tile.
 import { F64, laneSums, multiplyAdd, PAIR } from './lanes';
 import { combine } from './vectors';
 
 const QUAD: usize = 4 * F64;
 const TILE_BYTES: usize = 4 * QUAD;
+
+export function packSymmetric(size: usize, upper: usize, upperRow: usize, scale: f64, out: usize): void {
+  for (let column: usize = 0; column < size; column++) {
+    for (let row = column & ~3; row < size; row++) {
+      const top = row & ~3;
+      const value = load<f64>(upper + (min(row, column) * upperRow + max(row, column)) * F64);
+      const place = (top * (top + 4)) / 2 + 4 * (column & ~1) + 2 * (row & 3) + (column & 1);
+      store<f64>(out + place * F64, scale * value);
+    }
+  }
+}
 
 /** out = base + A x, for a symmetric A. Each tile below the diagonal also stands for its mirror image. */
 export function applySymmetric(tile: usize, width: usize, x: usize, base: usize, out: usize): void {

@@ -1,5 +1,9 @@
 import { F64, multiplyAdd, PAIR } from './lanes';
 
+export function clear(address: usize, bytes: usize): void {
+  memory.fill(address, 0, bytes);
+}
+
 export function combine(count: usize, a: f64, x: usize, b: f64, y: usize, out: usize): void {
   const aa = f64x2.splat(a);
   const bb = f64x2.splat(b);
