@@ -2,10 +2,20 @@
 import { cpus } from 'node:os';
 import { usableCores } from '../dist/src/cluster/cores.js';
 import { wholeCommand } from './command.js';
+import { mnistFull } from './mnist-full.js';
 import { numpyVersion } from './numpy.js';
 import { rounds } from './rounds.js';
+import { scale, timingCost } from './scale.js';
+import { setUp } from './set-up.js';
 
-const SUITES = { rounds, command: wholeCommand };
+const SUITES = {
+  rounds,
+  timing: timingCost,
+  command: wholeCommand,
+  'set-up': setUp,
+  scale,
+  'mnist-full': mnistFull,
+};
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SUITES);
 const unknown = chosen.find((name) => !(name in SUITES));

@@ -13,6 +13,8 @@ import { chooseGamma } from '../dist/src/training/gamma.js';
 import { buildNetwork } from '../dist/src/training/network.js';
 import { nodeCosts } from '../dist/src/training/workload.js';
 
+export const backends = [...new Set(['wasm', findBackend().name])];
+
 /** A DC-ELM job on random rows, in blocks of `rowsEach`, over a geometric graph of mean degree 11. */
 export function generateJob({ nodes, hidden, outputs = 1, rowsEach = 100, inputs = 8 }) {
   const random = new Random(1, 'bench');
@@ -45,7 +47,7 @@ export async function saveJob({ problem, architecture, train, shape }, folder) {
   const vector = (values) => ({ shape: [values.length], values });
   const byNode = ({ columns, values }) => ({
     shape: [graph.nodes, shape.rows / graph.nodes, columns],
-    values,
+    values: Float64Array.from(values),
   });
   const path = join(folder, 'job.safetensors');
   const tensors = {
@@ -66,9 +68,11 @@ export async function startCluster(job, workers, kernels) {
   const threads = new Threads(workers);
   const { graph } = job.problem;
   const placement = placeNodes(graph, nodeCosts(graph, job.shards, job.shape, 3000), workers);
+  const start = performance.now();
   const coordinator = await Coordinator.start(threads, { ...job, placement }, findBackend(kernels));
   let round = 0;
   return {
+    setUpSeconds: (performance.now() - start) / 1e3,
     advance(rounds) {
       round += rounds;
       return coordinator.advance(round);

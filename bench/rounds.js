@@ -1,9 +1,8 @@
-import { findBackend } from '../dist/src/kernels/load.js';
 import { duration } from '../dist/src/text.js';
 import { inScratchFolder, interleave, requireAgreement, secondsOf, startTable } from './measure.js';
 import { startPeer } from './numpy.js';
 import { mlMatrixNetwork } from './peers/ml-matrix.js';
-import { generateJob, saveJob, startCluster } from './problem.js';
+import { backends, generateJob, saveJob, startCluster } from './problem.js';
 
 const CASES = [
   { nodes: 100, hidden: 25 },
@@ -13,11 +12,10 @@ const CASES = [
   { nodes: 100, hidden: 500, outputs: 10, rowsEach: 600 },
 ];
 const CHECKED_ROUNDS = 3;
-const TURN_SECONDS = 0.15;
-const TURNS = 11;
+const TURN_SECONDS = 0.08;
+const TURNS = 21;
 
 export async function rounds() {
-  const backends = ['wasm', ...(findBackend().name === 'native' ? ['native'] : [])];
   const columns = [
     'V, L, M',
     'Kernels',

@@ -43,3 +43,7 @@ export function duration(seconds: number): string {
   if (seconds < 1e-3) return `${rounded(seconds * 1e6)} µs`;
   return seconds < 1 ? `${rounded(seconds * 1e3)} ms` : `${rounded(seconds)} s`;
 }
+
+export function percent(share: number): string {
+  return `${Math.round(100 * share)}%`;
+}

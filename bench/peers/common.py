@@ -27,13 +27,17 @@ def read_idx(path):
     return np.frombuffer(content, np.uint8, offset=4 + 4 * len(shape)).reshape(shape[0], -1)
 
 
-def sigmoid_layer(x, weight, bias):
-    z = x @ -weight.T
+def sigmoid(negated_sums, bias):
+    z = negated_sums
     z -= bias
     with np.errstate(over="ignore"):
         np.exp(z, out=z)
     z += 1
     return np.reciprocal(z, out=z)
+
+
+def sigmoid_layer(x, weight, bias):
+    return sigmoid(x @ -weight.T, bias)
 
 
 def serve(calls):

@@ -1,13 +1,25 @@
 import { InputError } from '../errors.js';
-import { EXPERIMENTS, type ExperimentName } from '../experiments/experiments.js';
-import { runExperiment } from '../training/experiment.js';
+import { EXPERIMENTS } from '../experiments/experiments.js';
+import { experimentNamed, orderExperiment } from '../training/experiment.js';
+import type { Hooks } from '../training/hooks.js';
 import { text } from '../training/option-kinds.js';
 import { EXPERIMENT_OPTIONS, experimentOptions, OPTION_GROUPS } from '../training/options.js';
+import type { Order } from '../training/pipeline.js';
 import type { Command } from './command.js';
-import { addFlags, pick, readConfig } from './flags.js';
+import { type Arguments, addFlags, pick, readConfig } from './flags.js';
 import { CONFIG_OPTION, OUTPUT_OPTIONS, present } from './training-command.js';
 
-const SHAPE = { ...experimentOptions.shape, ...OUTPUT_OPTIONS, experiment: text('', "an experiment's name") };
+export const RUN_SHAPE = {
+  ...experimentOptions.shape,
+  ...OUTPUT_OPTIONS,
+  experiment: text('', "an experiment's name"),
+};
+
+export function orderRun(args: Arguments, hooks: Hooks): Promise<Order> {
+  const name = args.experiment as string | undefined;
+  if (name === undefined) throw new InputError(`Name an experiment: ${Object.keys(EXPERIMENTS).join(', ')}.`);
+  return orderExperiment(name, experimentNamed(name), { ...pick(args, experimentOptions.shape), ...hooks });
+}
 
 export const runCommand: Command = {
   name: 'run',
@@ -26,14 +38,8 @@ export const runCommand: Command = {
       })
       .example('$0 mnist --nodes 100', "The DC-ELM paper's larger network")
       .example('$0 sinc --c 2^2 --gamma 1/1.9', "The paper's diverging case"),
-  execute: async (flags) => {
-    const args = { ...readConfig(flags.config, SHAPE), ...pick(flags, SHAPE) };
-    if (args.experiment === undefined) {
-      throw new InputError(`Name an experiment: ${Object.keys(EXPERIMENTS).join(', ')}.`);
-    }
-    const options = pick(args, experimentOptions.shape);
-    await present(args, (hooks) =>
-      runExperiment(args.experiment as ExperimentName, { ...options, ...hooks }),
-    );
+  execute(flags) {
+    const args = { ...readConfig(flags.config, RUN_SHAPE), ...pick(flags, RUN_SHAPE) };
+    return present(args, (hooks) => orderRun(args, hooks));
   },
 };

@@ -1,74 +1,107 @@
 import type { Scores } from '../model/scores.js';
-import { byteSize, counted, duration, grouped, rounded } from '../text.js';
+import { byteSize, counted, duration, grouped, percent, rounded } from '../text.js';
+import type { DryRun } from '../training/dry-run.js';
+import { phaseShares } from '../training/profile.js';
 import type { Result } from '../training/result.js';
 
 type Line = [label: string, text: string];
 
 /** A run in a dozen lines. */
 export function summary(result: Result, out?: string): string {
-  const { settings, data, graph, traffic, seconds, roundMicros } = result;
-  const gamma = settings.gamma === undefined ? '' : `, γ = ${rounded(settings.gamma)}`;
-  const setting: Line[] = [
-    [
-      'Data',
-      `${counted(data.rows, 'row')} (${settings.partition}), ${counted(data.inputs, 'input')}, ${counted(data.testRows, 'test row')}`,
-    ],
-    [
-      'Network',
-      `${counted(graph.nodes, 'node')} (${settings.topology}), ${counted(graph.edges, 'link')}, ` +
-        `d_max ${rounded(graph.maxDegree, 6)}, λ₂ ${graph.connectivityEstimated ? '≈ ' : ''}${rounded(graph.connectivity)}`,
-    ],
-    ['Model', `${counted(settings.hidden, `${settings.activation} unit`)}, C = ${rounded(settings.c, 6)}`],
-    [
-      'Solver',
-      `${settings.solver}${gamma}, on ${counted(result.workers, 'worker')} with ${result.kernels} kernels${result.instructionSet ? ` (${result.instructionSet})` : ''}`,
-    ],
-  ];
-
+  const { traffic, distance } = result;
   const outcome = scoreLines(result);
-  if (result.distance !== undefined)
-    outcome.push(['Distance', `${rounded(result.distance)} from the centralised weights`]);
+  if (distance !== undefined) outcome.push(['Distance', `${rounded(distance)} from the centralised weights`]);
   outcome.push(
     ['Disagreement', `${rounded(result.disagreement)} among the nodes`],
     ['Traffic', `${counted(traffic.messages, 'message')}, ${byteSize(traffic.bytes)}`],
+    ...timeLines(result),
   );
-  if (result.rounds > 0) {
-    const { p50, p95, p99, max } = roundMicros;
-    const [median, high, higher, longest] = [p50, p95, p99, max].map((micros) => duration(micros / 1e6));
-    outcome.push(['Round', `${median} median, ${high} p95, ${higher} p99, ${longest} max`]);
-  }
-  outcome.push([
-    'Time',
-    `${duration(seconds.total)}: load ${duration(seconds.load)}, set-up ${duration(seconds.setup)}, ` +
-      `rounds ${duration(seconds.rounds)}, observing ${duration(seconds.observe)}`,
-  ]);
   if (out) outcome.push(['Saved', out]);
-  return `${table(setting)}\n${result.message}\n\n${table(outcome)}`;
+  return `${table(settingLines(result))}\n${result.message}\n\n${table(outcome)}`;
 }
 
-function scoreLines({ test, reference }: Result): Line[] {
-  if (!test) return [];
-  const measures: [keyof Scores, string, (value: number) => string][] = [
-    ['accuracy', 'Accuracy', (value) => value.toFixed(4)],
+export function planSummary(plan: DryRun): string {
+  const { nodesPerWorker, crossingLinks, graph, memory } = plan;
+  const [least, most] = [Math.min(...nodesPerWorker), Math.max(...nodesPerWorker)];
+  return table([
+    ...settingLines(plan),
     [
-      'rmse',
-      'RMSE',
-      (value) => (value >= 1000 && value < 1e9 ? grouped(Math.round(value)) : rounded(value, 4)),
+      'Placement',
+      `${least < most ? `${grouped(least)} to ` : ''}${counted(most, 'node')} on each worker; ` +
+        `${grouped(crossingLinks)} of ${counted(graph.edges, 'link')} cross workers`,
     ],
+    [
+      'Memory',
+      `about ${byteSize(memory.bytes)}, with ${byteSize(memory.largestWorkerBytes)} on the fullest worker`,
+    ],
+  ]);
+}
+
+function settingLines({ settings, data, graph, workers, kernels, instructionSet }: Result | DryRun): Line[] {
+  const gamma = settings.gamma === undefined ? '' : `, γ = ${rounded(settings.gamma)}`;
+  const split = (settings.files?.length ?? 0) > 1 ? 'a file for each node' : settings.partition;
+  const c = settings.c === 'auto' ? 'C to be chosen' : `C = ${rounded(settings.c, 7)}`;
+  const connectivity = `λ₂ ${graph.connectivityEstimated ? '≈ ' : ''}${rounded(graph.connectivity)}`;
+  const network = `${counted(graph.nodes, 'node')} (${settings.topology}), ${counted(graph.edges, 'link')}`;
+  const backend = `${kernels} kernels${instructionSet ? ` (${instructionSet})` : ''}`;
+  return [
+    [
+      'Data',
+      `${counted(data.rows, 'row')} (${split}), ${counted(data.inputs, 'input')}, ${counted(data.testRows, 'test row')}`,
+    ],
+    ['Network', `${network}, d_max ${rounded(graph.maxDegree, 6)}, ${connectivity}`],
+    ['Model', `${counted(settings.hidden, `${settings.activation} unit`)}, ${c}`],
+    ['Solver', `${settings.solver}${gamma}, on ${counted(workers, 'worker')} with ${backend}`],
   ];
-  return measures.flatMap(([key, label, format]): Line[] => {
+}
+
+const fourPlaces = (value: number): string => value.toFixed(4);
+
+const MEASURES: [key: keyof Scores, label: string, format: (value: number) => string][] = [
+  ['accuracy', 'Accuracy', fourPlaces],
+  [
+    'rmse',
+    'RMSE',
+    (value) => (value >= 1000 && value < 1e9 ? grouped(Math.round(value)) : rounded(value, 4)),
+  ],
+];
+
+function scoreLines({ test, reference }: Result): Line[] {
+  return MEASURES.flatMap(([key, label, format]): Line[] => {
+    if (test?.[key] === undefined) return [];
     const beside = (name: string, scores?: Scores): string[] =>
       scores?.[key] === undefined ? [] : [`${name} ${format(scores[key])}`];
+    const own = format(test[key]);
+    const nodes = [...beside('worst node', test.worst), ...beside('mean', test.mean)];
     const others = [
       ...beside('centralised', reference),
-      ...beside('worst node', test.worst),
-      ...beside('mean', test.mean),
+      ...(nodes.every((text) => text.endsWith(` ${own}`)) ? [] : nodes),
     ];
-    if (test[key] === undefined) return [];
-    return [[label, format(test[key]) + (others.length > 0 ? ` (${others.join(', ')})` : '')]];
+    return [[label, others.length > 0 ? `${own} (${others.join(', ')})` : own]];
   });
 }
 
-export function table(lines: readonly Line[]): string {
+function timeLines({ settings, rounds, roundMicros, profile, seconds }: Result): Line[] {
+  const lines: Line[] = [];
+  // A tree's hops have no barrier between them, and so no times of their own.
+  if (rounds > 0 && settings.solver !== 'tree') {
+    const { p50, p95, p99, max } = roundMicros;
+    const [median, high, higher, longest] = [p50, p95, p99, max].map((micros) => duration(micros / 1e6));
+    lines.push(['Round', `${median} median, ${high} p95, ${higher} p99, ${longest} max`]);
+  }
+  if (rounds > 0) {
+    const { compute, mail, wait } = phaseShares(profile);
+    const slowest = `; imbalance ${percent(profile.imbalance)}, slowest worker ${profile.slowestWorker}`;
+    const phases = `${percent(compute)} compute, ${percent(mail)} mail, ${percent(wait)} waiting`;
+    lines.push(['Workers', phases + (profile.workers.length > 1 ? slowest : '')]);
+  }
+  const stages = `load ${duration(seconds.load)}, set-up ${duration(seconds.setup)}, rounds ${duration(seconds.rounds)}`;
+  return [
+    ...lines,
+    ['Time', `${duration(seconds.total)}: ${stages}, observing ${duration(seconds.observe)}`],
+  ];
+}
+
+function table(lines: readonly Line[]): string {
   return lines.map(([label, text]) => `${label.padEnd(14)}${text}\n`).join('');
 }

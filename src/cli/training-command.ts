@@ -1,17 +1,21 @@
 import * as z from 'zod/mini';
+import { InputError } from '../errors.js';
+import { dryRun } from '../training/dry-run.js';
 import type { Hooks } from '../training/hooks.js';
 import { choice, parseOptions, text, toggle } from '../training/option-kinds.js';
-import type { Run } from '../training/run.js';
+import { type Order, runOrder } from '../training/pipeline.js';
 import { EXIT } from './exit-status.js';
 import { type Arguments, pick } from './flags.js';
+import { interruption } from './interruption.js';
 import { createLogger, LOG_LEVELS } from './logger.js';
 import { ProgressBar } from './progress-bar.js';
-import { summary } from './summary.js';
+import { planSummary, summary } from './summary.js';
 
 export const OUTPUT_OPTIONS = {
   out: text('Folder to save the run in', 'a folder'),
   force: toggle('Replace a run already in that folder'),
   json: toggle('Print the result as JSON'),
+  dryRun: toggle('Print the plan of the run, and do not train'),
   logLevel: choice('What to log on stderr', LOG_LEVELS),
 };
 
@@ -20,17 +24,24 @@ export const CONFIG_OPTION = {
 };
 
 /** What every command that trains does around its training: logs, progress, Ctrl-C, saving and the summary. */
-export async function present(args: Arguments, train: (hooks: Hooks) => Promise<Run>): Promise<void> {
+export async function present(args: Arguments, order: (hooks: Hooks) => Promise<Order>): Promise<void> {
   const options = parseOptions(z.object(OUTPUT_OPTIONS), pick(args, OUTPUT_OPTIONS));
   const { out, force = false, json = false, logLevel = 'info' } = options;
   if (out) (await import('../training/run-folder.js')).checkRunFolder(out, force);
 
   const bar = new ProgressBar();
-  const run = await train({
+  const hooks: Hooks = {
     logger: createLogger(logLevel, json),
     onProgress: (progress) => bar.show(progress),
     signal: interruption(),
-  }).finally(() => bar.clear());
+  };
+  if (options.dryRun) {
+    const plan = await dryRun(await order(hooks));
+    process.stdout.write(json ? `${JSON.stringify(plan, null, 2)}\n` : planSummary(plan));
+    if (plan.refusal) throw new InputError(plan.refusal);
+    return;
+  }
+  const run = await runOrder(await order(hooks), hooks).finally(() => bar.clear());
 
   const { result } = run;
   // The result is printed even if the folder cannot be written.
@@ -46,18 +57,4 @@ export async function present(args: Arguments, train: (hooks: Hooks) => Promise<
     process.exitCode = EXIT.failed;
     if (json) process.stderr.write(`coppice: ${result.message}\n`);
   }
-}
-
-/** Ctrl-C asks for an orderly stop. A second, a moment later, ends the process. */
-function interruption(): AbortSignal {
-  const controller = new AbortController();
-  let firstAt = Infinity;
-  const interrupt = (): void => {
-    // npm passes Ctrl-C on to a child that has had it already, so one key press can arrive twice.
-    if (performance.now() - firstAt > 300) process.exit(EXIT.interrupted);
-    firstAt = Math.min(firstAt, performance.now());
-    controller.abort();
-  };
-  process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
-  return controller.signal;
 }

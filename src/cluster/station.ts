@@ -161,7 +161,8 @@ export class Station {
     site.nodes.forEach((node, local) => {
       weightsIn(site, estimates, local).store(betas, node * length);
     });
-    return { timings: this.#log.report(), traffic: site.traffic, reduceTraffic: site.reduceTraffic };
+    const timings = { ...this.#log.report(), spans: site.relay && this.#timeline.spans };
+    return { timings, traffic: site.traffic, reduceTraffic: site.reduceTraffic };
   }
 
   #estimates(): Block {

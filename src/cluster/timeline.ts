@@ -1,16 +1,33 @@
 import type { Phases } from './timings.js';
 
+const MOST_SPANS = 20_000;
+
+/** In microseconds. */
+export interface Span {
+  readonly phase: keyof Phases;
+  readonly start: number;
+  readonly length: number;
+}
+
 /** Splits a worker's time into phases, for work that has no rounds to time. */
 export class Timeline {
   /** In microseconds. */
   readonly totals: Phases = { compute: 0, mail: 0, wait: 0 };
+  /** The first MOST_SPANS. */
+  readonly spans: Span[] = [];
   #phase?: keyof Phases;
+  #origin?: number;
   #since = 0;
 
   /** Ends the phase under way, and begins another if one is given. */
   enter(phase?: keyof Phases): void {
-    const now = performance.now();
-    if (this.#phase) this.totals[this.#phase] += 1e3 * (now - this.#since);
+    this.#origin ??= performance.now();
+    const now = 1e3 * (performance.now() - this.#origin);
+    if (this.#phase) {
+      this.totals[this.#phase] += now - this.#since;
+      if (this.spans.length < MOST_SPANS)
+        this.spans.push({ phase: this.#phase, start: this.#since, length: now - this.#since });
+    }
     this.#phase = phase;
     this.#since = now;
   }

@@ -1,3 +1,5 @@
+import type { Span } from './timeline.js';
+
 /** Every round is kept up to here; after that, KEPT_PER_DOUBLING each time the count doubles. */
 const KEPT_IN_FULL = 1 << 14;
 const KEPT_PER_DOUBLING = 256;
@@ -33,6 +35,8 @@ export interface WorkerTimings {
   readonly totals: Phases;
   readonly wall: Percentiles;
   readonly kept: Float64Array;
+  /** What really happened, where the kept rounds are only even shares of it. */
+  readonly spans?: readonly Span[];
 }
 
 /** Times every round in bounded memory: totals and percentiles cover all, and a thinning record is kept. */

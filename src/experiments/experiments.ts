@@ -1,4 +1,4 @@
-import { loadThreeAgainstSix } from '../data/mnist.js';
+import { loadAllImages, loadThreeAgainstSix } from '../data/mnist.js';
 import type { LocateOptions } from '../data/named.js';
 import { generateSinc } from '../data/sinc.js';
 import type { Dataset } from '../data/table.js';
@@ -24,12 +24,33 @@ export interface Experiment {
   readonly networks: Readonly<Record<number, { readonly degree?: number; readonly gamma: number }>>;
   /** Known before the data is read, so that the workers can start meanwhile. */
   readonly shape: { readonly rows: number; readonly inputs: number; readonly outputs: number };
+  /** What every input is divided by. */
+  readonly inputScale?: number;
   readonly target: string;
   columnName(index: number): string;
   load(options: LocateOptions & { seed: number }): Promise<Dataset>;
 }
 
 const PAPER = { solver: 'dcelm', activation: 'sigmoid', weightScale: 1, reference: true } as const;
+
+const pixelName = (index: number): string => `pixel${index}`;
+
+const ALL_IMAGES = {
+  settings: {
+    nodes: 100,
+    topology: 'geometric',
+    hidden: 2000,
+    activation: 'conv',
+    weightScale: 1,
+    c: 1,
+    solver: 'tree',
+    reference: false,
+  },
+  networks: {},
+  shape: { rows: 60_000, inputs: 784, outputs: 10 },
+  inputScale: 255,
+  columnName: pixelName,
+} as const;
 
 export const EXPERIMENTS = {
   sinc: {
@@ -49,8 +70,20 @@ export const EXPERIMENTS = {
     networks: { 25: { degree: 7.44, gamma: 0.076 }, 100: { degree: 11.02, gamma: 0.038 } },
     shape: { rows: 10_000, inputs: 784, outputs: 1 },
     target: 'digit',
-    columnName: (index) => `pixel${index}`,
+    columnName: pixelName,
     load: loadThreeAgainstSix,
+  },
+  'mnist-full': {
+    ...ALL_IMAGES,
+    title: 'all ten MNIST digits',
+    target: 'digit',
+    load: (options) => loadAllImages('mnist', options),
+  },
+  fashion: {
+    ...ALL_IMAGES,
+    title: 'Fashion-MNIST, ten kinds of clothing',
+    target: 'kind',
+    load: (options) => loadAllImages('fashion', options),
   },
 } satisfies Record<string, Experiment>;
 

@@ -1,5 +1,5 @@
-/** In the order that the back ends number them. */
-export const ACTIVATIONS = ['sigmoid', 'gaussian', 'tanh', 'relu', 'fourier'] as const;
+/** In the order that the back ends number them. To them, `fourier` is a cosine and `conv` a square root. */
+export const ACTIVATIONS = ['sigmoid', 'gaussian', 'tanh', 'relu', 'fourier', 'conv'] as const;
 export type Activation = (typeof ACTIVATIONS)[number];
 
 /** Rows that kernels walk a vector at a time are padded with zeros to a multiple of this. */

@@ -1,5 +1,6 @@
 import type { Block } from '../kernels/block.js';
 import { Cholesky } from '../kernels/cholesky.js';
+import { Projection } from '../model/projection.js';
 import { CHUNK_ROWS } from '../model/shard.js';
 import { Random } from '../random.js';
 import { localRidge } from './ridge.js';
@@ -22,18 +23,19 @@ export function surrogateHessian(site: Site): Block {
   const { kernels, features, problem } = site;
   const { memory } = kernels;
   const hessian = memory.block(features.size, features.size);
-  // Where inputs outnumber hidden units, the units' weighted sums are the smaller thing to summarise.
+  // The units' weighted sums are summarised instead where they are fewer than the inputs, or come from images.
   const inputs = features.architecture.input.scale.length;
-  const fromInputs = inputs <= features.size;
+  const { firstStage } = features;
+  const projection = firstStage instanceof Projection && inputs <= features.size ? firstStage : undefined;
   const columnsOf: ColumnsOf = (local, rows) => {
     const table = site.shard(local).examples.inputs;
-    return fromInputs ? features.inputs(table, rows) : features.weightedSums(table, rows);
+    return projection ? projection.inputs(table, rows) : features.weightedSums(table, rows);
   };
 
   memory.scoped(() => {
-    const mean = columnMeans(site, Math.min(inputs, features.size), columnsOf);
+    const mean = columnMeans(site, projection ? inputs : features.size, columnsOf);
     const spread = covarianceFactor(site, mean, columnsOf);
-    const reach = fromInputs ? clippingRanges(site, mean, columnsOf) : undefined;
+    const reach = projection && clippingRanges(site, mean, columnsOf);
     const random = new Random(problem.seed, 'surrogate rows');
     const draws = Math.max(2000, 4 * features.size);
     for (let top = 0; top < draws; top += CHUNK_ROWS) {
@@ -46,7 +48,7 @@ export function surrogateHessian(site: Site): Block {
           const limit = reach?.[column] ?? Infinity;
           return mean[column] + Math.max(-limit, Math.min(limit, deviation));
         });
-        const f = features.activate(fromInputs ? features.weigh(x) : x);
+        const f = features.activate(projection?.weighInputs(x) ?? x);
         kernels.addGram(hessian, f, problem.rows / (problem.graph.nodes * draws));
       });
     }

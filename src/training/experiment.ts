@@ -11,7 +11,7 @@ import type { Hooks } from './hooks.js';
 import { ownGraphOf } from './network.js';
 import { parseOptions } from './option-kinds.js';
 import { experimentOptions, parsePartition, type Settings } from './options.js';
-import { runOrder } from './pipeline.js';
+import { type Order, runOrder } from './pipeline.js';
 import type { Material } from './plan.js';
 import type { Run } from './run.js';
 import { checkSolver, DEFAULT_SEED, resolveSettings } from './settings.js';
@@ -20,13 +20,23 @@ export type ExperimentOptions = z.input<typeof experimentOptions> & Hooks;
 
 /** Runs a named experiment. Any option overrides its settings. */
 export async function runExperiment(name: ExperimentName, options: ExperimentOptions = {}): Promise<Run> {
+  return runOrder(await orderExperiment(name, experimentNamed(name), options), options);
+}
+
+export function experimentNamed(name: string): Experiment {
+  if (Object.hasOwn(EXPERIMENTS, name)) return EXPERIMENTS[name as ExperimentName];
+  throw new InputError(
+    `There is no experiment ${quoted(String(name))}. Choose one of ${Object.keys(EXPERIMENTS).join(', ')}.`,
+  );
+}
+
+export async function orderExperiment(
+  name: string,
+  experiment: Experiment,
+  options: ExperimentOptions,
+): Promise<Order> {
   const startedAt = performance.now();
-  if (!Object.hasOwn(EXPERIMENTS, name)) {
-    const known = Object.keys(EXPERIMENTS).join(', ');
-    throw new InputError(`There is no experiment ${quoted(String(name))}. Choose one of ${known}.`);
-  }
-  const experiment: Experiment = EXPERIMENTS[name];
-  const { logger, onProgress, signal, ...rest } = options;
+  const { logger, onProgress: _, signal, ...rest } = options;
   const { dataDir, ...given } = parseOptions(experimentOptions, rest);
   signal?.throwIfAborted();
   checkSolver(given.solver);
@@ -35,34 +45,36 @@ export async function runExperiment(name: ExperimentName, options: ExperimentOpt
   const ownGraph = await ownGraphOf(given.topology, given.nodes);
 
   // The data unzips on another thread while the graph is drawn and the workers start.
-  const ended = new AbortController();
+  const unwanted = new AbortController();
   const loading = experiment.load({
     seed: given.seed ?? DEFAULT_SEED,
     dataDir: dataDir ?? process.env.COPPICE_DATA,
     onNotice: (notice) => logger?.info(notice),
-    signal: AbortSignal.any(signal ? [signal, ended.signal] : [ended.signal]),
+    signal: AbortSignal.any(signal ? [signal, unwanted.signal] : [unwanted.signal]),
   });
   // A failure is reported where the data is awaited.
   loading.catch(() => {});
+  await setImmediate();
   try {
-    await setImmediate();
     const { settings, network } = resolveSettings(given, experiment, ownGraph, logger);
     const material = async (): Promise<Material> => materialOf(experiment, await loading, settings);
-    const order = { settings: { experiment: name, ...settings }, network, material, startedAt };
-    return await runOrder(order, { logger, onProgress, signal });
-  } finally {
-    ended.abort();
+    return { settings: { experiment: name, ...settings }, network, material, startedAt };
+  } catch (error) {
+    unwanted.abort();
+    throw error;
   }
 }
 
 function materialOf(experiment: Experiment, dataset: Dataset, settings: Settings): Material {
   const { inputs, targets } = dataset.train;
   const partition = parsePartition(settings.partition) as Partition;
+  const input = unscaledInput(Array.from({ length: inputs.columns }, (_, i) => experiment.columnName(i)));
+  input.scale.fill(experiment.inputScale ?? 1);
   return {
     dataset,
     shards: partitionRows(partition, { ...settings, targets, classes: dataset.classes?.length }),
     architecture: {
-      input: unscaledInput(Array.from({ length: inputs.columns }, (_, i) => experiment.columnName(i))),
+      input,
       hidden: drawHiddenLayer(inputs.columns, settings),
       output: unscaledOutput([experiment.target], dataset.classes),
     },

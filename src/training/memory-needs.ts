@@ -2,7 +2,6 @@ import { totalmem } from 'node:os';
 import { roundUp } from '../arrays.js';
 import type { Job } from '../cluster/job.js';
 import { nodesOf } from '../cluster/placement.js';
-import { InputError } from '../errors.js';
 import { buffersNeeded } from '../graph/spanning-tree.js';
 import { PADDING } from '../kernels/backend.js';
 import { MEMORY_LIMIT_BYTES } from '../kernels/memory.js';
@@ -107,21 +106,24 @@ function messagesHeard({ problem, placement }: Job, worker: number, perLink: boo
   return (perLink ? Math.max(links, own.length) : own.length) + remote.size;
 }
 
-export function refuseOversized({ bytes, largestWorkerBytes }: MemoryEstimate, settings: Settings): void {
+/** One line on what does not fit and what to change; nothing if the job fits. */
+export function whyOversized(
+  { bytes, largestWorkerBytes }: MemoryEstimate,
+  settings: Settings,
+): string | undefined {
   const { solver, nodes, hidden, workers } = settings;
   const job = `${solver} on ${counted(nodes, 'node')} with ${counted(hidden, 'hidden unit')}`;
   const fix = `--hidden or --nodes${solver === 'tree' ? '' : ', or use --solver tree, which keeps no matrix for each node'}`;
   const available = Math.min(totalmem(), process.constrainedMemory() || Infinity);
   if (bytes > available) {
     const alsoWorkers = workers * WORKER_THREAD_BYTES > bytes / 4 || solver === 'tree' ? '--workers, ' : '';
-    throw new InputError(
-      `${job} needs about ${byteSize(bytes)}, and this machine has ${byteSize(available)}. Lower ${alsoWorkers}${fix}.`,
-    );
+    return `${job} needs about ${byteSize(bytes)}, and this machine has ${byteSize(available)}. Lower ${alsoWorkers}${fix}.`;
   }
   if (largestWorkerBytes > MEMORY_LIMIT_BYTES) {
-    throw new InputError(
+    return (
       `${job} needs about ${byteSize(largestWorkerBytes)} on one worker, which can hold ${byteSize(MEMORY_LIMIT_BYTES)}. ` +
-        `${workers < nodes ? 'Raise --workers, or lower' : 'Lower'} ${fix}.`,
+      `${workers < nodes ? 'Raise --workers, or lower' : 'Lower'} ${fix}.`
     );
   }
+  return undefined;
 }

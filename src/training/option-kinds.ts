@@ -67,6 +67,22 @@ export function toggle(help: string): z.ZodMiniOptional<z.ZodMiniBoolean<boolean
   return described(z.boolean(), { help, expects: 'true or false', isSwitch: true });
 }
 
+/** Several values of an option, as an array or with commas between them. */
+export function listOf<Out, In>(
+  option: z.ZodMiniOptional<z.ZodMiniType<Out, In>>,
+  help: string,
+): z.ZodMiniOptional<z.ZodMiniType<Out[], string | readonly In[]>> {
+  const items = z.transform((value: unknown) =>
+    typeof value === 'string' ? value.split(',').map((item) => item.trim()) : value,
+  );
+  const list = z.pipe(
+    items,
+    z.array(option.def.innerType).check(z.minLength(1)) as z.ZodMiniType<Out[], unknown>,
+  );
+  const expects = `${descriptions.get(option)?.expects}, or several with commas between them`;
+  return described(list as z.ZodMiniType<Out[], string | readonly In[]>, { help, expects });
+}
+
 export function flagOf(key: string): string {
   return key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 }

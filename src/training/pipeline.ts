@@ -2,16 +2,17 @@ import { Coordinator } from '../cluster/coordinator.js';
 import type { Traffic } from '../cluster/job.js';
 import { Threads } from '../cluster/threads.js';
 import { wallTime } from '../cluster/timings.js';
-import { linkCount } from '../graph/graph.js';
+import { InputError } from '../errors.js';
 import { laplacianExtremes } from '../graph/spectrum.js';
 import { findBackend } from '../kernels/load.js';
 import { counted } from '../text.js';
 import { evaluate } from './evaluate.js';
 import type { Hooks } from './hooks.js';
-import { refuseOversized } from './memory-needs.js';
+import { whyOversized } from './memory-needs.js';
 import type { Network } from './network.js';
 import type { Settings } from './options.js';
-import { type Material, planJob } from './plan.js';
+import { describeSetting, type Material, planJob } from './plan.js';
+import { profileOf } from './profile.js';
 import type { Result, Source } from './result.js';
 import { endExchange, runRounds } from './rounds.js';
 import { RUN_FORMAT_VERSION, Run } from './run.js';
@@ -41,13 +42,15 @@ export async function runOrder(order: Order, hooks: Hooks): Promise<Run> {
 
 async function runOn(threads: Threads, order: Order, hooks: Hooks): Promise<Run> {
   const { settings, network, startedAt } = order;
-  const { graph, maxDegree } = network;
+  const { graph } = network;
   const backend = findBackend(settings.kernels);
   const spectrum = laplacianExtremes(graph);
   const material = await order.material();
-  const { dataset, shards, architecture } = material;
-  const { job, shape, memory } = planJob(settings, network, spectrum, material);
-  refuseOversized(memory, settings);
+  const { shards, architecture } = material;
+  const plan = planJob(settings, network, spectrum, material);
+  const { job } = plan;
+  const refusal = whyOversized(plan.memory, settings);
+  if (refusal) throw new InputError(refusal);
   const loadedAt = performance.now();
 
   const abandonable = <T>(work: () => Promise<T>): Promise<T> => abandonOnSignal(threads, hooks.signal, work);
@@ -78,20 +81,7 @@ async function runOn(threads: Threads, order: Order, hooks: Hooks): Promise<Run>
     disagreement,
     distance,
     ...scores,
-    data: {
-      rows: shape.rows,
-      testRows: dataset.test?.inputs.rows ?? 0,
-      inputs: shape.inputs,
-      outputs: shape.outputs,
-    },
-    graph: {
-      nodes: graph.nodes,
-      edges: linkCount(graph),
-      maxDegree,
-      meanDegree: graph.neighbours.length / graph.nodes,
-      connectivity: spectrum.second,
-      connectivityEstimated: spectrum.estimated,
-    },
+    ...describeSetting(plan, network, backend),
     traffic: { ...traffic, reduce: withSummaries(reduceTraffic, graph.nodes, material.summaryBytes) },
     seconds: {
       load: (loadedAt - startedAt) / 1e3,
@@ -101,9 +91,7 @@ async function runOn(threads: Threads, order: Order, hooks: Hooks): Promise<Run>
       total: (endedAt - startedAt) / 1e3,
     },
     roundMicros: timings[0].wall,
-    workers: threads.count,
-    kernels: backend.name,
-    instructionSet: backend.instructionSet,
+    profile: profileOf(timings, job.placement),
   };
   return new Run({ result, history, graph, architecture, betas, owner: shards.owner, timings });
 }

@@ -2,12 +2,15 @@ import type { Job } from '../cluster/job.js';
 import { dealNodes, placeNodes } from '../cluster/placement.js';
 import type { Shards } from '../data/partition.js';
 import type { Dataset } from '../data/table.js';
+import { linkCount } from '../graph/graph.js';
 import type { laplacianExtremes } from '../graph/spectrum.js';
 import type { Topology } from '../graph/topologies.js';
+import type { BackendSource } from '../kernels/load.js';
 import type { Architecture } from '../model/architecture.js';
 import { estimateMemory, type MemoryEstimate } from './memory-needs.js';
 import type { Network } from './network.js';
 import type { Settings } from './options.js';
+import type { Result } from './result.js';
 import { stepsOf } from './settings.js';
 import { nodeCosts, type Shape } from './workload.js';
 
@@ -23,6 +26,7 @@ export interface Material {
 export interface Plan {
   readonly job: Job;
   readonly shape: Shape;
+  readonly spectrum: ReturnType<typeof laplacianExtremes>;
   readonly memory: MemoryEstimate;
 }
 
@@ -30,7 +34,7 @@ export interface Plan {
 export function planJob(
   settings: Settings,
   { graph, tree }: Network,
-  spectrum: ReturnType<typeof laplacianExtremes>,
+  spectrum: Plan['spectrum'],
   { dataset, shards, architecture }: Material,
 ): Plan {
   const { solver, c, seed, workers, degree } = settings;
@@ -61,5 +65,32 @@ export function planJob(
       ? dealNodes(tree.order, workers)
       : placeNodes(graph, nodeCosts(graph, shards, shape, stepsOf(solver, settings.rounds)), workers),
   };
-  return { job, shape, memory: estimateMemory(job, shape, settings) };
+  return { job, shape, spectrum, memory: estimateMemory(job, shape, settings) };
+}
+
+/** The parts of a result that are known before the run. */
+export function describeSetting(
+  { job, shape, spectrum }: Plan,
+  { graph, maxDegree }: Network,
+  backend: BackendSource,
+): Pick<Result, 'data' | 'graph' | 'workers' | 'kernels' | 'instructionSet'> {
+  return {
+    data: {
+      rows: shape.rows,
+      testRows: job.test?.inputs.rows ?? 0,
+      inputs: shape.inputs,
+      outputs: shape.outputs,
+    },
+    graph: {
+      nodes: graph.nodes,
+      edges: linkCount(graph),
+      maxDegree,
+      meanDegree: graph.neighbours.length / graph.nodes,
+      connectivity: spectrum.second,
+      connectivityEstimated: spectrum.estimated,
+    },
+    workers: job.placement.starts.length - 1,
+    kernels: backend.name,
+    instructionSet: backend.instructionSet,
+  };
 }

@@ -2,6 +2,7 @@ import type { Traffic } from '../cluster/job.js';
 import type { Percentiles } from '../cluster/timings.js';
 import type { Scores } from '../model/scores.js';
 import type { Settings } from './options.js';
+import type { Profile } from './profile.js';
 
 export type Status = 'converged' | 'finished' | 'max-rounds' | 'diverged' | 'interrupted';
 
@@ -46,6 +47,7 @@ export interface Result {
   readonly traffic: Traffic & { readonly reduce: Traffic };
   readonly seconds: Readonly<Record<'load' | 'setup' | 'rounds' | 'observe' | 'total', number>>;
   readonly roundMicros: Percentiles;
+  readonly profile: Profile;
   readonly workers: number;
   readonly kernels: 'wasm' | 'native';
   readonly instructionSet?: string;

@@ -1,31 +1,19 @@
-import { accessSync, constants, existsSync } from 'node:fs';
 import { mkdir, rm } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
+import { join } from 'node:path';
 import type { WorkerTimings } from '../cluster/timings.js';
-import { InputError } from '../errors.js';
-import { causeOf } from '../files/failures.js';
+import { checkFolder } from '../files/folder.js';
 import { writeSafetensors } from '../files/safetensors.js';
 import { writeWhole } from '../files/whole.js';
 import { formatEdgeList } from '../graph/edge-list.js';
-import { roundsCsv } from './rounds-csv.js';
+import { roundsCsv } from '../report/rounds-csv.js';
+import { traceJson } from '../report/trace.js';
 import type { Run } from './run.js';
 
 const RESULT_FILE = 'result.json';
 
 /** Lets a command refuse a folder before it trains, rather than after. */
 export function checkRunFolder(folder: string, force: boolean): void {
-  if (!force && existsSync(join(folder, RESULT_FILE))) {
-    throw new InputError(
-      `${folder} already holds a run. Choose another --out, or add --force to replace it.`,
-    );
-  }
-  let existing = resolve(folder);
-  while (!existsSync(existing)) existing = dirname(existing);
-  try {
-    accessSync(`${existing}/`, constants.W_OK);
-  } catch (error) {
-    throw new InputError(`Cannot write to ${folder}: ${causeOf(error)}.`);
-  }
+  checkFolder(folder, RESULT_FILE, force);
 }
 
 export async function writeRunFolder(
@@ -43,6 +31,7 @@ export async function writeRunFolder(
     writeNodes(join(folder, 'nodes.safetensors'), run),
     writeWhole(join(folder, 'graph.txt'), formatEdgeList(run.graph)),
     writeWhole(join(folder, 'rounds.csv'), roundsCsv(run, timings)),
+    writeWhole(join(folder, 'trace.json'), traceJson(timings)),
   ]);
   await writeWhole(join(folder, RESULT_FILE), `${JSON.stringify(run.result, null, 2)}\n`);
 }

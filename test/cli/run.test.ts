@@ -10,7 +10,14 @@ import { hiddenOutput } from '../support/algebra.js';
 import { coppice, expectRefusal, finish, resultOf, start } from '../support/command.js';
 import { dataPath, lacksData, scratchFile, scratchFolder } from '../support/files.js';
 
-const RUN_FILES = ['graph.txt', 'model.safetensors', 'nodes.safetensors', 'result.json', 'rounds.csv'];
+const RUN_FILES = [
+  'graph.txt',
+  'model.safetensors',
+  'nodes.safetensors',
+  'result.json',
+  'rounds.csv',
+  'trace.json',
+];
 
 test('the summary sets the score beside the centralised one', async () => {
   const { stdout, stderr, status } = await coppice('run sinc');

@@ -16,7 +16,7 @@ const architectureOf = (input, activation, hidden = 43) => ({
 
 describe.each(backends)('$name', ({ kernels }) => {
   const inputs = unscaledInput(Array.from({ length: 61 }, String));
-  const cases = ACTIVATIONS.flatMap((activation) => [
+  const cases = ACTIVATIONS.filter((name) => name !== 'conv').flatMap((activation) => [
     { activation, zeros: 0, Values: Float64Array },
     { activation, zeros: 0.95, Values: Float64Array },
     { activation, zeros: 0.95, Values: Uint8Array },

@@ -8,6 +8,7 @@ export const ACTIVATION = {
   tanh: Math.tanh,
   relu: (z) => Math.max(0, z),
   fourier: Math.cos,
+  conv: (z) => Math.sqrt(Math.max(0, z)),
 };
 
 const asMatrix = (rows, values) => Matrix.from1DArray(rows, values.length / rows, [...values]);

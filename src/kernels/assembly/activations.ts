@@ -5,6 +5,7 @@ const SIGMOID = 0;
 const GAUSSIAN = 1;
 const TANH = 2;
 const RELU = 3;
+const FOURIER = 4;
 
 /** e⁻²³⁰ is 1e-100. Anything smaller becomes 0, so that later products stay clear of slow subnormals. */
 const EXP_RANGE: f64 = 230;
@@ -59,8 +60,9 @@ function activation(kind: i32, z: v128): v128 {
   if (kind === SIGMOID) return sigmoid(z);
   if (kind === GAUSSIAN) return exp(f64x2.neg(f64x2.mul(z, z)));
   if (kind === TANH) return line(-1, 2, sigmoid(f64x2.add(z, z)));
-  if (kind === RELU) return f64x2.pmax(z, f64x2.splat(0));
-  return cos(z);
+  if (kind === FOURIER) return cos(z);
+  const positive = f64x2.pmax(z, f64x2.splat(0));
+  return kind === RELU ? positive : f64x2.sqrt(positive);
 }
 
 export function activate(kind: i32, rows: usize, width: usize, x: usize, bias: usize): void {

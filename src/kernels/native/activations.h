@@ -3,7 +3,7 @@
 
 #include "lanes.h"
 
-enum { SIGMOID, GAUSSIAN, TANH, RELU, FOURIER };
+enum { SIGMOID, GAUSSIAN, TANH, RELU, FOURIER, CONV };
 
 static const double EXP_RANGE = 230;
 static const double ROUNDER = 0x1.8p52;
@@ -42,11 +42,17 @@ static inline Vector cosine(Vector z) {
   return series * r;
 }
 
+static inline Vector squareRoot(Vector z) {
+  UNROLLED for (int lane = 0; lane < LANES; lane++) z[lane] = __builtin_sqrt(z[lane]);
+  return z;
+}
+
 SPECIALISED Vector activation(int kind, Vector z) {
   if (kind == SIGMOID) return sigmoid(z);
   if (kind == GAUSSIAN) return exponential(-z * z);
   if (kind == TANH) return 2 * sigmoid(z + z) - 1;
-  return kind == RELU ? zeroWhere(z < 0, z) : cosine(z);
+  if (kind == FOURIER) return cosine(z);
+  return kind == RELU ? zeroWhere(z < 0, z) : squareRoot(zeroWhere(z < 0, z));
 }
 
 SPECIALISED void activateRows(int kind, Index rows, Index width, double *x, const double *bias) {
@@ -63,7 +69,7 @@ SPECIALISED void activateRows(int kind, Index rows, Index width, double *x, cons
 }
 
 static void activate(int kind, Index rows, Index width, double *x, const double *bias) {
-  UNROLLED for (int constant = SIGMOID; constant <= FOURIER; constant++) {
+  UNROLLED for (int constant = SIGMOID; constant <= CONV; constant++) {
     if (kind == constant) activateRows(constant, rows, width, x, bias);
   }
 }

@@ -14,6 +14,7 @@ const COMMON = [
   '-std=gnu11',
   '-O3',
   '-ffp-contract=fast',
+  '-fno-math-errno',
   '-fPIC',
   '-fvisibility=hidden',
   '-Wall',

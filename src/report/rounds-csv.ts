@@ -1,5 +1,5 @@
 import { keptRound, keptRounds, type Phases, type WorkerTimings, wallTime } from '../cluster/timings.js';
-import type { Run } from './run.js';
+import type { Run } from '../training/run.js';
 
 /** A line for each kept round: its times as means over the workers, and the observations where taken. */
 export function* roundsCsv(run: Run, timings: readonly WorkerTimings[]): Iterable<string> {

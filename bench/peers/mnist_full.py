@@ -1,0 +1,61 @@
+"""The centralised ELM of `coppice run mnist-full`, with the filters of the run in the given folder."""
+
+import json
+import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.linalg import blas, cho_factor, cho_solve
+from threadpoolctl import threadpool_limits
+
+from common import read_idx, read_safetensors
+
+folder, *files = sys.argv[1:]
+with open(f"{folder}/result.json") as file:
+    c = json.load(file)["settings"]["c"]
+model = read_safetensors(f"{folder}/model.safetensors")
+filters = np.ascontiguousarray(model["hidden.weight"].reshape(-1, 49).T) / 255
+units = len(model["hidden.bias"])
+threads = int(os.environ["OMP_NUM_THREADS"])
+BLOCK = 2000
+
+# The means over 6 × 6 windows at stride 4, one axis at a time.
+pool = np.array([[4 * window <= place < 4 * window + 6 for place in range(22)] for window in range(5)]) / 6
+
+
+def fill(h, images):
+    """An image at a time, so that its responses stay in cache."""
+    responses = np.empty((484, filters.shape[1]))
+    patches = sliding_window_view(images.reshape(-1, 28, 28).astype(float), (7, 7), (1, 2))
+    for row, own in zip(h, patches):
+        np.dot(own.reshape(484, 49), filters, out=responses)
+        np.maximum(responses, 0, out=responses)
+        means = pool @ (pool @ responses.reshape(22, -1)).reshape(5, 22, -1)
+        np.sqrt(means.reshape(25, -1).T.ravel()[:units], out=row)
+
+
+def blocks(images):
+    h = np.empty((BLOCK, units))
+    with ThreadPoolExecutor(threads) as executor:
+        for top in range(0, len(images), BLOCK):
+            # Small products gain more from a thread for each share of the images than from OpenBLAS's threads.
+            with threadpool_limits(1):
+                shares = [np.array_split(array, threads) for array in (h, images[top : top + BLOCK])]
+                list(executor.map(fill, *shares))
+            yield slice(top, top + BLOCK), h
+
+
+images, labels, test_images, test_labels = map(read_idx, files)
+t = np.where(labels == np.arange(10), 1.0, -1.0)
+p, q = np.zeros((units, units), order="F"), np.zeros((units, 10))
+for rows, h in blocks(images):
+    blas.dsyrk(1.0, h.T, beta=1.0, c=p, overwrite_c=True)
+    q += h.T @ t[rows]
+p[np.diag_indices(units)] += 1 / c
+beta = cho_solve(cho_factor(p, overwrite_a=True, check_finite=False), q, check_finite=False)
+
+right = sum(((h @ beta).argmax(1) == test_labels[rows, 0]).sum() for rows, h in blocks(test_images))
+gap = np.linalg.norm(beta - model["output.weight"]) / np.linalg.norm(beta)
+print(json.dumps({"accuracy": right / len(test_labels), "gap": gap}))
