@@ -34,3 +34,15 @@ export function norm(a: Float64Array, b?: Float64Array): number {
   }
   return Math.sqrt(sum);
 }
+
+/** The arrays end to end, in shared memory. */
+export function joined<T extends Int32Array | Float64Array | Uint8Array>(parts: readonly T[]): T {
+  const length = parts.reduce((sum, part) => sum + part.length, 0);
+  const whole = shared(parts[0].constructor as TypedArrayClass<T>, length);
+  let start = 0;
+  for (const part of parts) {
+    whole.set(part, start);
+    start += part.length;
+  }
+  return whole;
+}

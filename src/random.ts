@@ -3,6 +3,8 @@ import { uniformInt } from 'pure-rand/distribution/uniformInt';
 import { xoroshiro128plusFromState } from 'pure-rand/generator/xoroshiro128plus';
 import type { RandomGenerator } from 'pure-rand/types/RandomGenerator';
 
+export const DEFAULT_SEED = 1;
+
 /**
  * A random stream named by (seed, purpose, index). Each use draws from a stream of its own, so what
  * it gets depends neither on the other uses nor on the thread it runs on.

@@ -47,3 +47,9 @@ export function duration(seconds: number): string {
 export function percent(share: number): string {
   return `${Math.round(100 * share)}%`;
 }
+
+/** Users' names inside a message, cut short after `most` of them. */
+export function listed(names: readonly string[], most = 20): string {
+  const left = names.length - most;
+  return names.slice(0, most).map(quoted).join(', ') + (left > 0 ? ` and ${grouped(left)} more` : '');
+}

@@ -12,9 +12,18 @@ export type Arguments = Record<string, unknown>;
 export function addFlags(parser: Argv, groups: Record<string, OptionShape>): Argv {
   for (const [group, shape] of Object.entries(groups)) {
     for (const [key, schema] of Object.entries(shape)) {
-      const { help, isSwitch } = descriptions.get(schema) ?? {};
+      const { help, isSwitch, isList } = descriptions.get(schema) ?? {};
       const type = isSwitch ? 'boolean' : 'string';
-      parser.option(flagOf(key), { group: `${group}:`, describe: help, type, requiresArg: !isSwitch });
+      // A flag given twice adds to a list, and otherwise overrides itself.
+      const coerce = (value: unknown): unknown =>
+        Array.isArray(value) ? (isList ? value.join(',') : value.at(-1)) : value;
+      parser.option(flagOf(key), {
+        group: `${group}:`,
+        describe: help,
+        type,
+        requiresArg: !isSwitch,
+        coerce,
+      });
     }
   }
   return parser;
@@ -23,7 +32,7 @@ export function addFlags(parser: Argv, groups: Record<string, OptionShape>): Arg
 /** The arguments that belong to `shape`, and were given. */
 export function pick(args: Arguments, shape: OptionShape): Arguments {
   return Object.fromEntries(
-    Object.entries(args).filter(([key, value]) => key in shape && value !== undefined),
+    Object.entries(args).filter(([key, value]) => key in shape && value !== undefined && !isEmptyList(value)),
   );
 }
 
@@ -42,6 +51,10 @@ export function readConfig(path: unknown, shape: OptionShape): Arguments {
   const keyOf = new Map(Object.keys(shape).map((key) => [flagOf(key), key]));
   const entries = Object.entries(options).map(([key, value]) => [keyOf.get(key) ?? key, value ?? undefined]);
   return parseOptions(z.strictObject(shape), Object.fromEntries(entries), `${path}: `);
+}
+
+function isEmptyList(value: unknown): boolean {
+  return Array.isArray(value) && value.length === 0;
 }
 
 function isObject(value: unknown): value is Arguments {

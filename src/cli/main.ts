@@ -2,13 +2,17 @@
 import { createRequire } from 'node:module';
 import type { Argv } from 'yargs';
 import { InputError, RunError } from '../errors.js';
+import { STANDARD_INPUT } from '../files/standard-input.js';
+import { benchCommand } from './bench.js';
 import type { Command } from './command.js';
 import { EXIT } from './exit-status.js';
+import { predictCommand } from './predict.js';
 import { runCommand } from './run.js';
+import { trainCommand } from './train.js';
 
 import yargs = require('yargs/yargs');
 
-const COMMANDS: readonly Command[] = [runCommand];
+const COMMANDS: readonly Command[] = [runCommand, trainCommand, predictCommand, benchCommand];
 const USAGE =
   'Train one model across a network of nodes that keep their data.\n\nUsage: $0 <command> [options]';
 
@@ -17,7 +21,7 @@ function parserFor(args: string[], scriptName: string): Argv {
     .scriptName(scriptName)
     .strict()
     .locale('en')
-    .parserConfiguration({ 'duplicate-arguments-array': false, 'dot-notation': false, 'strip-dashed': true })
+    .parserConfiguration({ 'dot-notation': false, 'strip-dashed': true })
     .version(createRequire(import.meta.url)('#package').version)
     .wrap(Math.min(110, process.stdout.columns || 110))
     .fail((message) => {
@@ -25,18 +29,24 @@ function parserFor(args: string[], scriptName: string): Argv {
     });
 }
 
+/** yargs would drop a lone dash. */
+function standardInputAsPath(word: string): string {
+  return word === '-' ? STANDARD_INPUT : word;
+}
+
 async function main(args: string[]): Promise<void> {
   const command = COMMANDS.find(({ name }) => name === args[0]);
   if (command) {
     // A parser of its own, since yargs lays out a subcommand's whole help, at 20 ms, each time that it runs.
-    const parser = parserFor(args.slice(1), `coppice ${command.name}`);
+    const parser = parserFor(args.slice(1).map(standardInputAsPath), `coppice ${command.name}`);
     await command.execute(
-      parser.command(`$0 ${command.positionals}`, command.describe, command.declare).parseSync(),
+      parser.command(`$0 ${command.positionals}`.trim(), command.describe, command.declare).parseSync(),
     );
     return;
   }
   const parser = parserFor(args, 'coppice').usage(USAGE).demandCommand(1, 'Name a command');
-  for (const { name, positionals, describe } of COMMANDS) parser.command(`${name} ${positionals}`, describe);
+  for (const { name, positionals, describe } of COMMANDS)
+    parser.command(`${name} ${positionals}`.trim(), describe);
   parser.parseSync();
   throw new InputError('Put the command first, before its options. See coppice --help.');
 }

@@ -39,7 +39,7 @@ export function planSummary(plan: DryRun): string {
 
 function settingLines({ settings, data, graph, workers, kernels, instructionSet }: Result | DryRun): Line[] {
   const gamma = settings.gamma === undefined ? '' : `, γ = ${rounded(settings.gamma)}`;
-  const split = (settings.files?.length ?? 0) > 1 ? 'a file for each node' : settings.partition;
+  const split = settings.partition ?? 'a file for each node';
   const c = settings.c === 'auto' ? 'C to be chosen' : `C = ${rounded(settings.c, 7)}`;
   const connectivity = `λ₂ ${graph.connectivityEstimated ? '≈ ' : ''}${rounded(graph.connectivity)}`;
   const network = `${counted(graph.nodes, 'node')} (${settings.topology}), ${counted(graph.edges, 'link')}`;
@@ -59,12 +59,20 @@ const fourPlaces = (value: number): string => value.toFixed(4);
 
 const MEASURES: [key: keyof Scores, label: string, format: (value: number) => string][] = [
   ['accuracy', 'Accuracy', fourPlaces],
+  ['auc', 'AUC', fourPlaces],
   [
     'rmse',
     'RMSE',
     (value) => (value >= 1000 && value < 1e9 ? grouped(Math.round(value)) : rounded(value, 4)),
   ],
+  ['r2', 'R²', fourPlaces],
 ];
+
+export function scoreList(scores: Scores): string {
+  return MEASURES.flatMap(([key, label, format]) =>
+    scores[key] === undefined ? [] : `${label} ${format(scores[key])}`,
+  ).join(', ');
+}
 
 function scoreLines({ test, reference }: Result): Line[] {
   return MEASURES.flatMap(([key, label, format]): Line[] => {

@@ -1,19 +1,21 @@
-import type { Table } from './table.js';
+import { InputError } from '../errors.js';
+import { listed, quoted } from '../text.js';
+import type { SparseTable, Table } from './table.js';
 
-/** A column as it was read. Dates and identifiers are recognised so that they can be left out. */
+/** A column as it was read. `unread` is one that the reader was told to pass over. */
 export type Field =
   | {
       readonly name: string;
       readonly kind: 'number';
-      /** How each value was first written. Kept on request, and only while there are few enough to be labels. */
+      /** How each value was first written. Kept for labels, while they are few enough to be classes. */
       readonly spellings?: ReadonlyMap<number, string>;
     }
   | { readonly name: string; readonly kind: 'text'; readonly texts: readonly string[] }
-  | { readonly name: string; readonly kind: 'date' | 'identifier' };
+  | { readonly name: string; readonly kind: 'date' | 'identifier' | 'unread' };
 
 /**
- * The rows of one file or array, with a column for each field. A text cell holds its place in `texts`;
- * a missing cell, a date and an identifier hold NaN.
+ * The rows of one file or array, with a column of `values` for each field. A text cell holds its place in
+ * `texts`; a missing cell, a date and an identifier hold NaN.
  */
 export interface Frame extends Table {
   /** What messages call it: a path, or a word such as `x`. */
@@ -21,16 +23,19 @@ export interface Frame extends Table {
   readonly fields: readonly Field[];
   /** False where the source has no header, so that the names were made up. */
   readonly named: boolean;
-  /** The column that the format itself marks as the answer: LIBSVM's label, or IDX's labels file. */
-  readonly label?: string;
-  /** Columns of one kind and scale (LIBSVM features, pixels), with those absent from a LIBSVM file being 0. */
-  readonly format: 'table' | 'libsvm' | 'images';
-  /** Where a row stands in its source, for messages: `line 12`, `row 11`. */
-  placeOf(row: number): string;
+  /** The fields that the source itself marks as answers: LIBSVM's label, a labels file, or `y`. */
+  readonly targets?: readonly string[];
+  /** Inputs that come in bulk, beside the fields: an image's pixels, or LIBSVM's features. */
+  readonly pixels?: Table;
+  readonly features?: SparseTable;
+  /** From arrays: the JavaScript type of each field's cells. */
+  readonly cellTypes?: readonly string[];
+  /** The line of the file on which each row begins. */
+  readonly lines?: Int32Array;
 }
 
 export interface ReadOptions {
-  /** Columns that may hold labels: their spellings are kept, and they are never taken for dates or identifiers. */
+  /** Columns that may hold labels: their spellings are kept, and they are never taken for dates. */
   readonly labels?: readonly string[];
   /** Columns that are text, whatever they look like. */
   readonly text?: readonly string[];
@@ -38,9 +43,67 @@ export interface ReadOptions {
   readonly numbers?: readonly string[];
   /** Columns that will not be used, so that nothing in them is an error. */
   readonly ignore?: readonly string[];
+  /** @internal Where columns have names, passes over those that are not named above. */
+  readonly onlyNamed?: boolean;
+  /** More ways to write a missing cell. */
+  readonly missing?: readonly string[];
   /** Settles a file whose numbers, such as `1,234`, could be read either way. */
   readonly decimal?: 'point' | 'comma';
   /** Settles whether the first row names the columns. */
   readonly header?: boolean;
   readonly signal?: AbortSignal;
+}
+
+export const madeUpName = (index: number): string => `column${index + 1}`;
+export const pixelName = (index: number): string => `pixel${index}`;
+export const featureName = (index: number): string => `feature${index}`;
+
+/** What a name has in common with its other spellings, such as `Median Income` and `median_income`. */
+export function nameKey(name: string): string {
+  return name
+    .trim()
+    .normalize()
+    .toLowerCase()
+    .replace(/[\s_]+/g, ' ');
+}
+
+/** Finds columns by name, or by another spelling of it. Gives −1 for a name that is absent. */
+export function nameFinder(names: readonly string[]): (wanted: string) => number {
+  const exact = new Map(names.map((name, index) => [name, index]));
+  const loose = new Map(names.map((name, index) => [nameKey(name), index]));
+  return (wanted) => exact.get(wanted) ?? loose.get(nameKey(wanted)) ?? -1;
+}
+
+/** A user may also give a column's place, counted from 1. */
+export function findColumn(names: readonly string[], wanted: string): number {
+  const index = nameFinder(names)(wanted);
+  return index < 0 && /^\d+$/.test(wanted) && Number(wanted) <= names.length ? Number(wanted) - 1 : index;
+}
+
+/** The field that `flag` names. */
+export function requireField({ fields, source, named }: Frame, wanted: string, flag: string): number {
+  const names = fields.map(({ name }) => name);
+  const index = findColumn(names, wanted);
+  if (index >= 0) return index;
+  throw new InputError(
+    `${source} has no column ${quoted(wanted)}, which ${flag} names. Its columns are ${listed(names)}.` +
+      (named ? '' : ' If its first row is a header, add --header.'),
+  );
+}
+
+export function placeOf({ source, lines }: Frame, row: number): string {
+  return lines ? `${source}, line ${lines[row]}` : `${source}, row ${row + 1}`;
+}
+
+/** A cell as the user wrote it; nothing if it is missing. */
+export function cellText(
+  { fields, values, columns }: Frame,
+  row: number,
+  column: number,
+): string | undefined {
+  const field = fields[column];
+  const value = values[row * columns + column];
+  if (Number.isNaN(value)) return undefined;
+  if (field.kind === 'text') return field.texts[value];
+  return (field.kind === 'number' && field.spellings?.get(value)) || String(value);
 }

@@ -2,8 +2,9 @@ import { shared } from '../arrays.js';
 import { InputError } from '../errors.js';
 import { counted } from '../text.js';
 import { IMAGE_SETS } from './catalogue.js';
-import { type RawIdx, readRawIdx, shapeText, tableOf, UNSIGNED_BYTE } from './idx.js';
 import { type LocateOptions, locateFiles } from './named.js';
+import { shapeText, UNSIGNED_BYTE } from './readers/array-file.js';
+import { type RawIdx, readRawIdx, tableOf } from './readers/idx.js';
 import type { Dataset, Examples } from './table.js';
 
 type ImageSet = keyof typeof IMAGE_SETS;

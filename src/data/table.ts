@@ -1,3 +1,5 @@
+import { shared } from '../arrays.js';
+
 /** Numbers row by row, in shared memory so that each worker reads its own nodes' rows in place. */
 export interface Table {
   readonly rows: number;
@@ -16,4 +18,27 @@ export interface Dataset {
   readonly test?: Examples;
   /** The sorted labels as the user wrote them; absent for regression. */
   readonly classes?: readonly string[];
+}
+
+/** Row i has `values[offsets[i] … offsets[i + 1])`, in the columns that `indices` gives. The rest are 0. */
+export interface SparseTable {
+  readonly rows: number;
+  readonly columns: number;
+  readonly offsets: Int32Array;
+  readonly indices: Int32Array;
+  readonly values: Float64Array;
+}
+
+/** The columns of several tables, as one. */
+export function sideBySide(rows: number, tables: readonly Table[]): Table {
+  if (tables.length === 1) return tables[0];
+  const columns = tables.reduce((sum, table) => sum + table.columns, 0);
+  const values = shared(Float64Array, rows * columns);
+  for (let row = 0, to = 0; row < rows; row++) {
+    for (const table of tables) {
+      for (let column = 0; column < table.columns; column++)
+        values[to++] = table.values[row * table.columns + column];
+    }
+  }
+  return { rows, columns, values };
 }

@@ -1,3 +1,4 @@
+import { pixelName } from '../data/frame.js';
 import { loadAllImages, loadThreeAgainstSix } from '../data/mnist.js';
 import type { LocateOptions } from '../data/named.js';
 import { generateSinc } from '../data/sinc.js';
@@ -32,8 +33,6 @@ export interface Experiment {
 }
 
 const PAPER = { solver: 'dcelm', activation: 'sigmoid', weightScale: 1, reference: true } as const;
-
-const pixelName = (index: number): string => `pixel${index}`;
 
 const ALL_IMAGES = {
   settings: {

@@ -20,7 +20,7 @@ export async function readUnzipped(path: string): Promise<Buffer> {
   } catch (error) {
     throw unreadable(path, error);
   }
-  if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) return bytes;
+  if (!isGzip(bytes)) return bytes;
   try {
     return await promisify(gunzip)(bytes, { chunkSize: chunkSizeFor(bytes), maxOutputLength: MAX_BYTES });
   } catch (error) {
@@ -37,7 +37,11 @@ function chunkSizeFor(zipped: Buffer): number {
   return Math.min(MAX_CHUNK_BYTES, Math.max(MIN_CHUNK_BYTES, statedSize + 1));
 }
 
-function unzipFault(error: unknown): string {
+export function isGzip(bytes: Uint8Array): boolean {
+  return bytes[0] === 0x1f && bytes[1] === 0x8b;
+}
+
+export function unzipFault(error: unknown): string {
   switch (codeOf(error)) {
     case 'ERR_BUFFER_TOO_LARGE':
       return `unzips to more than the ${byteSize(MAX_BYTES)} that can be read. Split it into smaller files`;

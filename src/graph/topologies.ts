@@ -1,5 +1,5 @@
 import { InputError } from '../errors.js';
-import { Random } from '../random.js';
+import { DEFAULT_SEED, Random } from '../random.js';
 import { counted, grouped } from '../text.js';
 import { erdosRenyi } from './erdos-renyi.js';
 import { complete, exponential, type FixedTopology, grid, line, ring, star } from './fixed-topologies.js';
@@ -66,6 +66,16 @@ export function buildGraph(
     );
   }
   return { graph, notices };
+}
+
+/** A connected graph, the same that a run with this topology, degree and seed would have. */
+export function createGraph(
+  topology: Topology,
+  options: { nodes: number; degree?: number; seed?: number },
+): Graph {
+  if (!TOPOLOGIES.includes(topology))
+    throw new InputError(`There is no topology ${topology}. Choose one of ${TOPOLOGIES.join(', ')}.`);
+  return buildGraph(topology, { ...options, seed: options.seed ?? DEFAULT_SEED }).graph;
 }
 
 /** A round's graph, where a random topology is drawn afresh for each. */

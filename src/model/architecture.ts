@@ -19,11 +19,15 @@ export interface HiddenLayer {
   readonly bias: Float64Array;
 }
 
+export const LABEL_TYPES = ['string', 'number', 'boolean'] as const;
+
 /** How the M outputs become answers: output · scale + shift. */
 export interface OutputLayer {
   readonly targets: readonly string[];
   /** Two classes share one output, positive for the second; more have one each. Absent for regression. */
   readonly classes?: readonly string[];
+  /** What the library returns a class as. */
+  readonly labelType?: (typeof LABEL_TYPES)[number];
   readonly shift: Float64Array;
   readonly scale: Float64Array;
 }
@@ -33,6 +37,10 @@ export interface Architecture {
   readonly input: InputLayer;
   readonly hidden: HiddenLayer;
   readonly output: OutputLayer;
+}
+
+export function inputCount(columns: readonly Column[]): number {
+  return columns.reduce((sum, column) => sum + (column.kind === 'number' ? 1 : column.categories.length), 0);
 }
 
 /** Takes numeric columns as they are. */

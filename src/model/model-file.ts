@@ -1,21 +1,43 @@
-import { type Tensor, writeSafetensors } from '../files/safetensors.js';
-import type { Architecture } from './architecture.js';
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import * as z from 'zod/mini';
+import { InputError } from '../errors.js';
+import { readSafetensors, type Tensor, writeSafetensors } from '../files/safetensors.js';
+import { ACTIVATIONS } from '../kernels/backend.js';
+import { type Architecture, inputCount, LABEL_TYPES, unscaledOutput } from './architecture.js';
+import { convolutionShape, FILTER_SIDE } from './convolution-shape.js';
 
+export const MODEL_FILE = 'model.safetensors';
 const FORMAT = 'coppice-model';
 const FORMAT_VERSION = 1;
+
+const names = z.array(z.string());
+const column = z.union([
+  z.object({ name: z.string(), kind: z.literal('number'), fill: z.number() }),
+  z.object({ name: z.string(), kind: z.literal('category'), categories: names }),
+]);
+
+function weightShape({
+  hidden,
+  input,
+}: { hidden: Pick<Architecture['hidden'], 'activation' | 'bias'> } & Pick<Architecture, 'input'>): number[] {
+  const [units, inputs] = [hidden.bias.length, input.scale.length];
+  return hidden.activation === 'conv'
+    ? [convolutionShape(inputs, units).filters, FILTER_SIDE, FILTER_SIDE]
+    : [units, inputs];
+}
 
 export function writeModelFile(path: string, architecture: Architecture, beta: Float64Array): Promise<void> {
   const { input, hidden, output } = architecture;
   const vector = (values: Float64Array): Tensor => ({ shape: [values.length], values });
-  const units = hidden.bias.length;
   return writeSafetensors(
     path,
     {
       'input.shift': vector(input.shift),
       'input.scale': vector(input.scale),
-      'hidden.weight': { shape: [units, hidden.weight.length / units], values: hidden.weight },
+      'hidden.weight': { shape: weightShape(architecture), values: hidden.weight },
       'hidden.bias': vector(hidden.bias),
-      'output.weight': { shape: [units, output.scale.length], values: beta },
+      'output.weight': { shape: [hidden.bias.length, output.scale.length], values: beta },
       'output.shift': vector(output.shift),
       'output.scale': vector(output.scale),
     },
@@ -26,6 +48,95 @@ export function writeModelFile(path: string, architecture: Architecture, beta: F
       columns: JSON.stringify(input.columns),
       targets: JSON.stringify(output.targets),
       classes: JSON.stringify(output.classes ?? null),
+      label_type: output.labelType ?? 'string',
     },
   );
+}
+
+export async function readModelFile(
+  given: string,
+): Promise<{ architecture: Architecture; beta: Float64Array }> {
+  const path = statSync(given, { throwIfNoEntry: false })?.isDirectory() ? join(given, MODEL_FILE) : given;
+  const file = new ModelFile(path, await readSafetensors(path));
+  const columns = file.json('columns', z.array(column).check(z.minLength(1)));
+  const classes = file.json('classes', z.nullable(names.check(z.minLength(2)))) ?? undefined;
+  const targets = file.json('targets', names.check(z.minLength(1)));
+  const activation = file.checked('activation', z.enum(ACTIVATIONS));
+  const [inputs, outputs] = [inputCount(columns), unscaledOutput(targets, classes).scale.length];
+
+  const input = {
+    columns,
+    shift: file.tensor('input.shift', [inputs]),
+    scale: file.scale('input.scale', inputs),
+  };
+  const bias = file.tensor('hidden.bias', [file.lengthOf('hidden.bias')]);
+  const weight = file.tensor('hidden.weight', weightShape({ input, hidden: { activation, bias } }));
+  const output = {
+    targets,
+    classes,
+    labelType: file.checked('label_type', z.enum(LABEL_TYPES)),
+    shift: file.tensor('output.shift', [outputs]),
+    scale: file.scale('output.scale', outputs),
+  };
+  return {
+    architecture: { input, hidden: { activation, weight, bias }, output },
+    beta: file.tensor('output.weight', [bias.length, outputs]),
+  };
+}
+
+/** Hands out the parts of a model file, each checked. */
+class ModelFile {
+  constructor(
+    readonly path: string,
+    readonly contents: Awaited<ReturnType<typeof readSafetensors>>,
+  ) {
+    const { format, format_version: version } = contents.metadata;
+    if (format !== FORMAT)
+      throw new InputError(`${path} is not a Coppice model. Give a run folder, or its ${MODEL_FILE}.`);
+    if (Number(version) > FORMAT_VERSION) {
+      throw new InputError(
+        `${path} has format version ${Number(version)}, and this Coppice reads up to ${FORMAT_VERSION}. Upgrade Coppice.`,
+      );
+    }
+    this.checked('format_version', z.string().check(z.regex(/^[1-9]\d*$/)));
+  }
+
+  checked<T>(key: string, schema: z.ZodMiniType<T>, value: unknown = this.contents.metadata[key]): T {
+    const parsed = schema.safeParse(value);
+    if (!parsed.success) throw this.#damaged(`its ${key} cannot be read`);
+    return parsed.data;
+  }
+
+  json<T>(key: string, schema: z.ZodMiniType<T>): T {
+    try {
+      return this.checked(key, schema, JSON.parse(this.contents.metadata[key]));
+    } catch {
+      throw this.#damaged(`its ${key} cannot be read`);
+    }
+  }
+
+  lengthOf(name: string): number {
+    return this.contents.tensors[name]?.values.length || 1;
+  }
+
+  tensor(name: string, shape: readonly number[]): Float64Array {
+    const tensor = this.contents.tensors[name];
+    if (!tensor) throw this.#damaged(`it has no ${name}`);
+    if (!(tensor.values instanceof Float64Array) || String(tensor.shape) !== String(shape)) {
+      throw this.#damaged(`its ${name} is not F64 of shape [${shape.join(', ')}]`);
+    }
+    if (!tensor.values.every(Number.isFinite))
+      throw this.#damaged(`its ${name} is not finite, as after a run that diverged`);
+    return tensor.values;
+  }
+
+  scale(name: string, length: number): Float64Array {
+    const values = this.tensor(name, [length]);
+    if (values.includes(0)) throw this.#damaged(`its ${name} holds a 0`);
+    return values;
+  }
+
+  #damaged(fault: string): InputError {
+    return new InputError(`${this.path} is damaged: ${fault}. Restore it, or train again.`);
+  }
 }

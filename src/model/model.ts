@@ -1,16 +1,162 @@
+import { sequence } from '../arrays.js';
+import type { Frame, ReadOptions } from '../data/frame.js';
+import { frameOfArrays, type Rows } from '../data/readers/memory.js';
+import { frameOf, isFrame } from '../data/source.js';
+import type { Table } from '../data/table.js';
+import { InputError } from '../errors.js';
+import { Kernels } from '../kernels/kernels.js';
+import { findBackend } from '../kernels/load.js';
+import { alignedWith, readOptionsFor } from '../preprocessing/for-model.js';
+import { allRows, inputTable, labelledRows, targetTable } from '../preprocessing/tables.js';
+import { listed } from '../text.js';
 import type { Architecture } from './architecture.js';
-import { writeModelFile } from './model-file.js';
+import { Features } from './features.js';
+import { readModelFile, writeModelFile } from './model-file.js';
+import { chosenClass, inTargetUnits, type Scores, scoresOf } from './scores.js';
+import { CHUNK_ROWS } from './shard.js';
 
-/** A trained extreme learning machine. */
+/** A label as it was given, a number, or a number for each target. */
+export type Prediction = string | boolean | number | number[];
+
+/** @internal */
+export interface Answers {
+  readonly rows: number;
+  /** Rows × M, in the targets' units. */
+  readonly outputs: Float64Array;
+  /** On the rows that have their targets, if any do. */
+  readonly scores?: Scores;
+  readonly scoredRows: number;
+}
+
+/** All models predict on the calling thread, in one kernel memory. */
+let sharedKernels: Kernels | undefined;
+
+/** A trained model. It finds its columns by name where the rows have names, and by place otherwise. */
 export class Model {
-  constructor(
-    /** @internal */
-    readonly architecture: Architecture,
-    /** β, L × M, row by row. */
-    readonly beta: Float64Array,
-  ) {}
+  /** @internal */
+  readonly architecture: Architecture;
+  /** β, L × M, row by row. */
+  readonly beta: Float64Array;
+
+  /** @internal */
+  constructor(architecture: Architecture, beta: Float64Array) {
+    this.architecture = architecture;
+    this.beta = beta;
+  }
+
+  /** The columns that it takes, in order. */
+  get columns(): string[] {
+    return this.architecture.input.columns.map(({ name }) => name);
+  }
+
+  get targets(): readonly string[] {
+    return this.architecture.output.targets;
+  }
+
+  /** Sorted, and as written; absent for regression. */
+  get classes(): readonly string[] | undefined {
+    return this.architecture.output.classes;
+  }
+
+  predict(x: Rows | Frame): Prediction[] {
+    return this.decode(this.answer(this.#frameOf(x)).outputs);
+  }
+
+  /** The M outputs of each row. Two classes share one, positive for the second; more have one each. */
+  outputs(x: Rows | Frame): number[][] {
+    return this.#rowsOf(this.answer(this.#frameOf(x)).outputs);
+  }
+
+  /** Against `y`, or against the target columns of `x`. */
+  score(x: Rows | Frame, y?: Rows): Scores {
+    const { scores } = this.answer(this.#frameOf(x, y));
+    if (!scores)
+      throw new InputError(
+        `There is nothing to score against. Give y, or rows with ${listed(this.targets)}.`,
+      );
+    return scores;
+  }
+
+  /** Reads a file for this model, taking each column as the kind that it had in training. */
+  read(
+    path: string,
+    options: Pick<ReadOptions, 'missing' | 'decimal' | 'header' | 'signal'> = {},
+  ): Promise<Frame> {
+    return frameOf(path, { ...options, ...readOptionsFor(this.architecture) });
+  }
 
   save(path: string): Promise<void> {
     return writeModelFile(path, this.architecture, this.beta);
   }
+
+  /** @internal */
+  answer(given: Frame, notice: (text: string) => void = () => {}): Answers {
+    const { input, output } = this.architecture;
+    const frame = alignedWith(this.architecture, given);
+    const outputs = inTargetUnits(
+      output,
+      this.#rawOutputs(inputTable(input.columns, [allRows(frame)], notice)),
+    );
+    const scored = labelledRows(frame, output.targets);
+    const scores =
+      scored.rows.length > 0
+        ? scoresOf(output, targetTable(output, [scored], notice), outputs, scored.rows)
+        : undefined;
+    return { rows: frame.rows, outputs, scores, scoredRows: scored.rows.length };
+  }
+
+  /** @internal */
+  decode(outputs: Float64Array): Prediction[] {
+    const { classes, labelType, scale } = this.architecture.output;
+    if (!classes) return scale.length === 1 ? Array.from(outputs) : this.#rowsOf(outputs);
+    const labels = classes.map((label) =>
+      labelType === 'number' ? Number(label) : labelType === 'boolean' ? label === 'true' : label,
+    );
+    return Array.from(
+      { length: outputs.length / scale.length },
+      (_, row) => labels[chosenClass(outputs, row * scale.length, scale.length)],
+    );
+  }
+
+  #frameOf(x: Rows | Frame, y?: Rows): Frame {
+    if (isFrame(x)) return x;
+    return frameOfArrays(
+      { x, y },
+      readOptionsFor(this.architecture),
+      'x',
+      this.architecture.input.columns.length,
+    );
+  }
+
+  #rowsOf(outputs: Float64Array): number[][] {
+    const width = this.architecture.output.scale.length;
+    return Array.from({ length: outputs.length / width }, (_, row) =>
+      Array.from(outputs.subarray(row * width, (row + 1) * width)),
+    );
+  }
+
+  #rawOutputs(inputs: Table): Float64Array {
+    sharedKernels ??= new Kernels(findBackend());
+    const kernels = sharedKernels;
+    const { memory } = kernels;
+    return memory.scoped(() => {
+      const features = new Features(kernels, this.architecture);
+      const beta = memory.block(features.size, features.outputs).load(this.beta);
+      const outputs = new Float64Array(inputs.rows * features.outputs);
+      const rows = sequence(inputs.rows);
+      for (let top = 0; top < rows.length; top += CHUNK_ROWS) {
+        const chunk = rows.subarray(top, top + CHUNK_ROWS);
+        memory.scoped(() =>
+          kernels.product(features.of(inputs, chunk), beta).store(outputs, top * features.outputs),
+        );
+      }
+      return outputs;
+    });
+  }
+}
+
+/** Opens a model file, or the one in a run folder. */
+export async function loadModel(path: string): Promise<Model> {
+  const { architecture, beta } = await readModelFile(path);
+  return new Model(architecture, beta);
 }

@@ -1,11 +1,14 @@
+import { norm, sequence } from '../arrays.js';
 import type { Table } from '../data/table.js';
 import type { Block } from '../kernels/block.js';
 import type { OutputLayer } from './architecture.js';
 
-/** Classes have `accuracy`; numbers have `rmse`. */
+/** Classes have `accuracy` and `auc`; numbers have `rmse` and `r2`. `auc` and `r2` are means over the outputs. */
 export interface Scores {
   accuracy?: number;
+  auc?: number;
   rmse?: number;
+  r2?: number;
 }
 
 /** The class that the outputs at `start` choose. */
@@ -39,4 +42,62 @@ export function scoresFromLoss(output: OutputLayer, loss: number, rows: number):
   return output.classes
     ? { accuracy: (rows - loss) / rows }
     : { rmse: Math.sqrt(loss / (rows * output.scale.length)) };
+}
+
+/** output · scale + shift, in place. */
+export function inTargetUnits({ shift, scale }: OutputLayer, outputs: Float64Array): Float64Array {
+  for (let i = 0; i < outputs.length; i++)
+    outputs[i] = outputs[i] * scale[i % scale.length] + shift[i % scale.length];
+  return outputs;
+}
+
+/** Every score of `outputs`, which are in the targets' units. Row i of `targets` belongs to their row `rows[i]`. */
+export function scoresOf(
+  output: OutputLayer,
+  targets: Table,
+  outputs: Float64Array,
+  rows = sequence(targets.rows),
+): Scores {
+  const width = output.scale.length;
+  const column = (m: number): Float64Array =>
+    new Float64Array(rows.length).map((_, i) => outputs[rows[i] * width + m]);
+  if (output.classes) {
+    const isRight = (row: number, i: number): boolean =>
+      !Number.isNaN(outputs[row * width]) && chosenClass(outputs, row * width, width) === targets.values[i];
+    const accuracy = rows.filter(isRight).length / rows.length;
+    const auc = meanOf(
+      Array.from({ length: width }, (_, m) => areaUnderCurve(column(m), targets, width === 1 ? 1 : m)),
+    );
+    return auc === undefined ? { accuracy } : { accuracy, auc };
+  }
+  const fits = Array.from({ length: width }, (_, m) => {
+    const actual = new Float64Array(rows.length).map((_, i) => targets.values[i * width + m]);
+    const mean = actual.reduce((sum, value) => sum + value) / actual.length;
+    return {
+      error: norm(column(m), actual) ** 2,
+      spread: actual.reduce((sum, value) => sum + (value - mean) ** 2, 0),
+    };
+  });
+  const rmse = Math.sqrt(fits.reduce((sum, { error }) => sum + error, 0) / (rows.length * width));
+  const r2 = meanOf(fits.map(({ error, spread }) => 1 - error / spread));
+  return r2 === undefined ? { rmse } : { rmse, r2 };
+}
+
+/** The chance that a row of the class outscores a row of another, with ties counting half. */
+function areaUnderCurve(scores: Float64Array, { values }: Table, label: number): number {
+  const members = scores.filter((_, i) => values[i] === label).sort();
+  const others = scores.filter((_, i) => values[i] !== label).sort();
+  let [wins, below, notAbove] = [0, 0, 0];
+  for (const score of members) {
+    while (others[below] < score) below++;
+    while (others[notAbove] <= score) notAbove++;
+    wins += (below + notAbove) / 2;
+  }
+  return wins / (members.length * others.length);
+}
+
+/** Of those that are defined. */
+function meanOf(values: readonly number[]): number | undefined {
+  const finite = values.filter(Number.isFinite);
+  return finite.length > 0 ? finite.reduce((sum, value) => sum + value) / finite.length : undefined;
 }

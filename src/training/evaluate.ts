@@ -1,6 +1,6 @@
 import { shared } from '../arrays.js';
 import type { Coordinator } from '../cluster/coordinator.js';
-import { type Scores, scoresFromLoss } from '../model/scores.js';
+import { inTargetUnits, type Scores, scoresFromLoss, scoresOf } from '../model/scores.js';
 import type { Observation, TestScores } from './result.js';
 import type { Check } from './rounds.js';
 
@@ -30,17 +30,25 @@ export async function evaluate(
     packed.set(model, i * length);
   });
 
-  const losses = await coordinator.score(packed, []);
-  const scoresOf = (loss: number): Scores => scoresFromLoss(architecture.output, loss, test.inputs.rows);
+  const { output } = architecture;
+  const outputs = models
+    .slice(0, coordinator.reference ? 2 : 1)
+    .map(() => shared(Float64Array, test.inputs.rows * output.scale.length));
+  const losses = await coordinator.score(packed, outputs);
+  const [own, reference] = outputs.map((values, model) => ({
+    ...scoresOf(output, test.targets, inTargetUnits(output, values)),
+    ...scoresFromLoss(output, losses[model], test.inputs.rows),
+  }));
+  const scoresAt = (loss: number): Scores => scoresFromLoss(architecture.output, loss, test.inputs.rows);
   const nodeLosses = modelOf.map((model) => losses[model]);
   const measure = architecture.output.classes ? 'accuracy' : 'rmse';
   return {
-    history: history.map((observation, i) => ({ ...observation, test: scoresOf(losses[checked[i]]) })),
+    history: history.map((observation, i) => ({ ...observation, test: scoresAt(losses[checked[i]]) })),
     test: {
-      ...scoresOf(losses[0]),
-      worst: scoresOf(nodeLosses.reduce((a, b) => Math.max(a, b))),
-      mean: { [measure]: nodeLosses.reduce((sum, loss) => sum + (scoresOf(loss)[measure] ?? 0), 0) / nodes },
+      ...own,
+      worst: scoresAt(nodeLosses.reduce((a, b) => Math.max(a, b))),
+      mean: { [measure]: nodeLosses.reduce((sum, loss) => sum + (scoresAt(loss)[measure] ?? 0), 0) / nodes },
     },
-    reference: coordinator.reference && scoresOf(losses[1]),
+    reference,
   };
 }

@@ -6,6 +6,7 @@ import { InputError } from '../errors.js';
 import { EXPERIMENTS, type Experiment, type ExperimentName } from '../experiments/experiments.js';
 import { unscaledInput, unscaledOutput } from '../model/architecture.js';
 import { drawHiddenLayer } from '../model/hidden-layer.js';
+import { DEFAULT_SEED } from '../random.js';
 import { quoted } from '../text.js';
 import type { Hooks } from './hooks.js';
 import { ownGraphOf } from './network.js';
@@ -14,7 +15,7 @@ import { experimentOptions, parsePartition, type Settings } from './options.js';
 import { type Order, runOrder } from './pipeline.js';
 import type { Material } from './plan.js';
 import type { Run } from './run.js';
-import { checkSolver, DEFAULT_SEED, resolveSettings } from './settings.js';
+import { checkSolver, resolveSettings } from './settings.js';
 
 export type ExperimentOptions = z.input<typeof experimentOptions> & Hooks;
 
@@ -67,7 +68,7 @@ export async function orderExperiment(
 
 function materialOf(experiment: Experiment, dataset: Dataset, settings: Settings): Material {
   const { inputs, targets } = dataset.train;
-  const partition = parsePartition(settings.partition) as Partition;
+  const partition = parsePartition(settings.partition ?? 'iid') as Partition;
   const input = unscaledInput(Array.from({ length: inputs.columns }, (_, i) => experiment.columnName(i)));
   input.scale.fill(experiment.inputScale ?? 1);
   return {

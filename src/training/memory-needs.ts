@@ -1,7 +1,7 @@
-import { totalmem } from 'node:os';
 import { roundUp } from '../arrays.js';
 import type { Job } from '../cluster/job.js';
 import { nodesOf } from '../cluster/placement.js';
+import { availableMemory } from '../data/limits.js';
 import { buffersNeeded } from '../graph/spanning-tree.js';
 import { PADDING } from '../kernels/backend.js';
 import { MEMORY_LIMIT_BYTES } from '../kernels/memory.js';
@@ -114,7 +114,7 @@ export function whyOversized(
   const { solver, nodes, hidden, workers } = settings;
   const job = `${solver} on ${counted(nodes, 'node')} with ${counted(hidden, 'hidden unit')}`;
   const fix = `--hidden or --nodes${solver === 'tree' ? '' : ', or use --solver tree, which keeps no matrix for each node'}`;
-  const available = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  const available = availableMemory();
   if (bytes > available) {
     const alsoWorkers = workers * WORKER_THREAD_BYTES > bytes / 4 || solver === 'tree' ? '--workers, ' : '';
     return `${job} needs about ${byteSize(bytes)}, and this machine has ${byteSize(available)}. Lower ${alsoWorkers}${fix}.`;

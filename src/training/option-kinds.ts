@@ -8,6 +8,7 @@ interface Description {
   /** Completes "… is not". */
   readonly expects: string;
   readonly isSwitch?: boolean;
+  readonly isList?: boolean;
 }
 
 export const descriptions = z.registry<Description>();
@@ -80,7 +81,7 @@ export function listOf<Out, In>(
     z.array(option.def.innerType).check(z.minLength(1)) as z.ZodMiniType<Out[], unknown>,
   );
   const expects = `${descriptions.get(option)?.expects}, or several with commas between them`;
-  return described(list as z.ZodMiniType<Out[], string | readonly In[]>, { help, expects });
+  return described(list as z.ZodMiniType<Out[], string | readonly In[]>, { help, expects, isList: true });
 }
 
 export function flagOf(key: string): string {

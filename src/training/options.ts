@@ -1,11 +1,23 @@
 import * as z from 'zod/mini';
 import type { Partition } from '../data/partition.js';
+import { isSource, type Source } from '../data/source.js';
 import type { Graph } from '../graph/graph.js';
 import { TOPOLOGIES } from '../graph/topologies.js';
 import { ACTIVATIONS } from '../kernels/backend.js';
 import { KERNEL_CHOICES } from '../kernels/load.js';
+import { TASKS } from '../preprocessing/task.js';
 import { SOLVERS } from '../solvers/catalogue.js';
-import { choice, described, numberThat, parseNumber, positive, text, toggle, whole } from './option-kinds.js';
+import {
+  choice,
+  described,
+  listOf,
+  numberThat,
+  parseNumber,
+  positive,
+  text,
+  toggle,
+  whole,
+} from './option-kinds.js';
 
 const PARTITIONS = 'iid, blocks, sorted, dirichlet:α or column:name';
 
@@ -73,9 +85,36 @@ export const EXPERIMENT_OPTIONS = {
 
 export const experimentOptions = z.extend(commonOptions, EXPERIMENT_OPTIONS);
 
+const names = (help: string): z.ZodMiniOptional<z.ZodMiniType<string[], string | readonly string[]>> =>
+  listOf(text('', "a column's name or number"), help);
+
+export const DATA_OPTIONS = {
+  target: names('The column to predict; for regression, several with commas between'),
+  task: choice('What the target is', TASKS),
+  test: described(z.custom<Source>(isSource), {
+    help: 'File of test rows',
+    expects: 'a file, { x, y } or a frame',
+  }),
+  testFraction: described(
+    numberThat((value) => value >= 0 && value < 1),
+    {
+      help: 'Share of the rows held out for the test; 0.2 unless --test is given',
+      expects: 'a number from 0 to below 1',
+    },
+  ),
+  ignore: names('Columns to leave out'),
+  text: names('Columns to take as categories, though they look like numbers'),
+  missing: listOf(text('', 'a word'), 'More ways to write a missing cell, such as unknown,-999'),
+  decimal: choice('Decimal mark, where 1,234 could be read either way', ['point', 'comma']),
+  header: toggle('Whether the first row names the columns, where that is unclear (--no-header)'),
+};
+
+export const ownDataOptions = z.extend(commonOptions, DATA_OPTIONS);
+export type OwnDataOptions = z.output<typeof ownDataOptions>;
+
 /** Options as checked: numbers are numbers, and any may still be absent. */
 export type CommonOptions = z.output<typeof commonOptions>;
 
-/** Every option with its value decided. `degree` and `gamma` are there only where they apply. */
-export type Settings = Required<Omit<CommonOptions, 'degree' | 'gamma' | 'topology'>> &
-  Pick<CommonOptions, 'degree' | 'gamma'> & { topology: string };
+/** Every option with its value decided. `degree`, `gamma` and `partition` are there only where they apply. */
+export type Settings = Required<Omit<CommonOptions, 'degree' | 'gamma' | 'partition' | 'topology'>> &
+  Pick<CommonOptions, 'degree' | 'gamma' | 'partition'> & { topology: string };

@@ -13,7 +13,7 @@ import type { Network } from './network.js';
 import type { Settings } from './options.js';
 import { describeSetting, type Material, planJob } from './plan.js';
 import { profileOf } from './profile.js';
-import type { Result, Source } from './result.js';
+import type { Origin, Result } from './result.js';
 import { endExchange, runRounds } from './rounds.js';
 import { RUN_FORMAT_VERSION, Run } from './run.js';
 import { verdict } from './verdict.js';
@@ -22,7 +22,7 @@ import { verdict } from './verdict.js';
 const SET_UP_GRACE_MILLISECONDS = 1000;
 
 export interface Order {
-  readonly settings: Settings & Source;
+  readonly settings: Settings & Origin;
   readonly network: Network;
   /** Called once the workers are starting. */
   material(): Promise<Material>;

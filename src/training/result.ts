@@ -13,7 +13,7 @@ export interface TestScores extends Scores {
 }
 
 /** Where the data came from, and how it was read. */
-export interface Source {
+export interface Origin {
   readonly experiment?: string;
   readonly files?: readonly string[];
   readonly [option: string]: unknown;
@@ -22,7 +22,7 @@ export interface Source {
 /** What `--json` prints and `result.json` holds. docs/files.md explains each field. */
 export interface Result {
   readonly formatVersion: number;
-  readonly settings: Settings & { readonly c: number } & Source;
+  readonly settings: Settings & { readonly c: number } & Origin;
   readonly status: Status;
   readonly message: string;
   readonly rounds: number;

@@ -5,6 +5,7 @@ import { checkFolder } from '../files/folder.js';
 import { writeSafetensors } from '../files/safetensors.js';
 import { writeWhole } from '../files/whole.js';
 import { formatEdgeList } from '../graph/edge-list.js';
+import { MODEL_FILE } from '../model/model-file.js';
 import { roundsCsv } from '../report/rounds-csv.js';
 import { traceJson } from '../report/trace.js';
 import type { Run } from './run.js';
@@ -27,7 +28,7 @@ export async function writeRunFolder(
   // Removed first and written last, so that a folder with a result is always one whole run.
   await rm(join(folder, RESULT_FILE), { force: true });
   await Promise.all([
-    run.model.save(join(folder, 'model.safetensors')),
+    run.model.save(join(folder, MODEL_FILE)),
     writeNodes(join(folder, 'nodes.safetensors'), run),
     writeWhole(join(folder, 'graph.txt'), formatEdgeList(run.graph)),
     writeWhole(join(folder, 'rounds.csv'), roundsCsv(run, timings)),

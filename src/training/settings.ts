@@ -3,6 +3,7 @@ import { InputError } from '../errors.js';
 import type { Experiment } from '../experiments/experiments.js';
 import type { Graph } from '../graph/graph.js';
 import { spanningTree } from '../graph/spanning-tree.js';
+import { DEFAULT_SEED } from '../random.js';
 import { isBuiltIn, SOLVERS, traitsOf } from '../solvers/catalogue.js';
 import { counted, grouped, quoted } from '../text.js';
 import { chooseGamma } from './gamma.js';
@@ -12,7 +13,6 @@ import { buildNetwork, type Network } from './network.js';
 import type { CommonOptions, Settings } from './options.js';
 import { chooseWorkers } from './workload.js';
 
-export const DEFAULT_SEED = 1;
 const DEFAULT_ROUNDS = 10_000;
 /** For solvers that cannot choose. It suits standardised data, and ADMM slows as C grows. */
 const FIXED_C = 1;

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { readIdx } from '../../src/data/idx.js';
+import { readIdx } from '../../src/data/readers/idx.js';
 import { refusal } from '../files/refusal.js';
 import { scratchFile, scratchFolder } from '../support/files.js';
 import { idxBytes } from './idx-bytes.js';

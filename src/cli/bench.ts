@@ -1,0 +1,120 @@
+import * as z from 'zod/mini';
+import { usableCores } from '../cluster/cores.js';
+import { InputError } from '../errors.js';
+import { generatedExperiment } from '../experiments/generated.js';
+import { checkFolder } from '../files/folder.js';
+import type { Series, Sweep } from '../scaling/sweep.js';
+import { orderExperiment } from '../training/experiment.js';
+import { choice, listOf, parseOptions, text, whole } from '../training/option-kinds.js';
+import { OPTION_GROUPS } from '../training/options.js';
+import type { Command } from './command.js';
+import { EXIT } from './exit-status.js';
+import { addFlags, pick, readConfig } from './flags.js';
+import { interruption } from './interruption.js';
+import { orderRun, RUN_SHAPE } from './run.js';
+import { orderFiles, TRAIN_SHAPE } from './train.js';
+import { OUTPUT_OPTIONS } from './training-command.js';
+
+const { Network, Model, Solver } = OPTION_GROUPS;
+const GROUPS = {
+  'Swept (commas between values)': {
+    nodes: listOf(Network.nodes, 'Nodes; under weak scaling, for each worker. By default 100,2000'),
+    workers: listOf(Network.workers, 'Workers; by default 1, 2, 4 and so on up to the usable cores'),
+    hidden: listOf(Model.hidden, 'Hidden units, L'),
+    topology: listOf(text('', 'a topology'), 'Topologies'),
+    solver: listOf(Solver.solver, 'Solvers'),
+    scaling: listOf(
+      choice('', ['strong', 'weak']),
+      'strong keeps the network as it is; weak grows it with the workers. By default both',
+    ),
+  },
+  Method: {
+    repeats: whole('Timed runs of each case; 3 by default', 1, 1000),
+    warmUps: whole('Untimed runs before those; 1 by default', 0, 1000),
+    rounds: whole('Rounds in a run; by default as many as take 0.4 s', 1, 1e9),
+    rows: whole('Generated rows on each node; 50 by default', 1, 1e6),
+    kernels: Solver.kernels,
+    seed: Model.seed,
+  },
+  'In and out': {
+    config: text("Time this run's data and settings, not generated rows", 'a file'),
+    out: text('Folder for bench.csv and bench.json', 'a folder'),
+    force: OUTPUT_OPTIONS.force,
+    json: OUTPUT_OPTIONS.json,
+  },
+};
+const SHAPE = { ...GROUPS['Swept (commas between values)'], ...GROUPS.Method, ...GROUPS['In and out'] };
+type Options = z.output<z.ZodMiniObject<typeof SHAPE>>;
+
+export const benchCommand: Command = {
+  name: 'bench',
+  positionals: '',
+  describe: 'Measure how rounds scale with nodes and workers on this machine',
+  declare: (parser) =>
+    addFlags(parser, GROUPS)
+      .example('$0 --nodes 1000 --workers 1,2,4,8 --out scaling', 'Strong and weak scaling on generated rows')
+      .example('$0 --config run/result.json --solver admm,pushsum', 'Two solvers on the data of a saved run'),
+  async execute(flags) {
+    const options = parseOptions(z.object(SHAPE), pick(flags, SHAPE));
+    const [{ runSweep }, { newRecord, RECORD_FILE, saveRecord }, { sweepHeading, sweepLines }] =
+      await Promise.all([
+        import('../scaling/sweep.js'),
+        import('../scaling/record.js'),
+        import('./sweep-table.js'),
+      ]);
+    if (options.out) checkFolder(options.out, RECORD_FILE, options.force ?? false);
+    const sweep = sweepOf(options);
+    // A slip in the last case should not cost the user all the cases before it.
+    for (const { scaling: _, ...series } of sweep.series) await sweep.orderFor({ ...series, workers: 1 });
+
+    const record = newRecord(options.config ?? 'generated', sweep.warmUps, sweep.repeats);
+    const signal = interruption();
+    if (!options.json) process.stdout.write(sweepHeading(record));
+    for await (const measurements of runSweep(sweep, { signal })) {
+      record.measurements.push(...measurements);
+      if (!options.json) process.stdout.write(sweepLines(measurements));
+      if (options.out) await saveRecord(options.out, record);
+    }
+    if (options.json) process.stdout.write(`${JSON.stringify(record, null, 2)}\n`);
+    if (signal.aborted) process.exitCode = EXIT.interrupted;
+  },
+};
+
+function sweepOf(options: Options): Sweep {
+  const { config, rows = 50, rounds, warmUps = 1, repeats = 3 } = options;
+  const base = readConfig(config, { ...RUN_SHAPE, ...TRAIN_SHAPE });
+  const hasData = base.experiment !== undefined || base.files !== undefined;
+  const {
+    nodes = config ? [(base.nodes as number | undefined) ?? (hasData ? undefined : 100)] : [100, 2000],
+  } = options;
+  const { scaling = hasData ? ['strong' as const] : (['strong', 'weak'] as const) } = options;
+  if (hasData && scaling.includes('weak')) {
+    throw new InputError(
+      'Weak scaling needs rows that grow with the nodes, so it takes generated data. Use --scaling strong.',
+    );
+  }
+  const axes = { solver: options.solver, topology: options.topology, hidden: options.hidden, nodes };
+  let series: Series[] = scaling.map((kind) => ({ scaling: kind }));
+  for (const [key, values] of Object.entries(axes)) {
+    if (values) series = series.flatMap((known) => values.map((value) => ({ ...known, [key]: value })));
+  }
+
+  const orderFor: Sweep['orderFor'] = (own) => {
+    const varied = pick({ ...own, kernels: options.kernels, seed: options.seed }, RUN_SHAPE);
+    // A saved γ suits only the graph that it was chosen for.
+    const gamma = options.nodes || options.topology ? undefined : base.gamma;
+    const args = { ...base, gamma, rounds: undefined, ...varied, tol: 0, reference: false };
+    if (hasData) return (base.files ? orderFiles : orderRun)(args, {});
+    return orderExperiment(
+      'generated',
+      generatedExperiment(rows * (own.nodes ?? 1)),
+      pick(args, { ...Network, ...Model, ...Solver }),
+    );
+  };
+  const workers = [...new Set(options.workers ?? doublingsUpTo(usableCores()))].sort((a, b) => a - b);
+  return { series, workers, warmUps, repeats, rounds, orderFor };
+}
+
+function doublingsUpTo(most: number): number[] {
+  return [...Array.from({ length: Math.ceil(Math.log2(most)) }, (_, power) => 2 ** power), most];
+}

@@ -1,0 +1,54 @@
+import * as z from 'zod/mini';
+import { parseOptions, text, toggle } from '../training/option-kinds.js';
+import { DATA_OPTIONS } from '../training/options.js';
+import type { Command } from './command.js';
+import { addFlags, pick } from './flags.js';
+import { createLogger } from './logger.js';
+import { OUTPUT_OPTIONS } from './training-command.js';
+
+const { missing, decimal, header } = DATA_OPTIONS;
+const PREDICT_OPTIONS = {
+  missing,
+  decimal,
+  header,
+  outputs: toggle("Add the model's output for each class"),
+  json: toggle('Print the predictions and scores as JSON'),
+  logLevel: OUTPUT_OPTIONS.logLevel,
+};
+const SHAPE = { ...PREDICT_OPTIONS, model: text('', 'a path'), file: text('', 'a path') };
+
+export const predictCommand: Command = {
+  name: 'predict',
+  positionals: '<model> <file>',
+  describe: "Print a model's predictions as CSV",
+  declare: (parser) =>
+    addFlags(parser, { 'In and out': PREDICT_OPTIONS })
+      .positional('model', { type: 'string', describe: 'A run folder, or a model.safetensors' })
+      .positional('file', {
+        type: 'string',
+        describe: 'Rows to predict. If the target is there, scores go to stderr',
+      })
+      .example('$0 run new-homes.csv > prices.csv', 'Predict with the model that --out run saved'),
+  async execute(flags) {
+    const {
+      model = '',
+      file = '',
+      outputs,
+      json = false,
+      logLevel = 'info',
+      ...dialect
+    } = parseOptions(z.object(SHAPE), pick(flags, SHAPE));
+    const [{ loadModel }, { printPredictions }] = await Promise.all([
+      import('../model/model.js'),
+      import('./predictions.js'),
+    ]);
+    const logger = createLogger(logLevel, json);
+    const loaded = await loadModel(model);
+    const frame = await loaded.read(file, dialect);
+    await printPredictions(
+      loaded,
+      loaded.answer(frame, (notice) => logger.info(notice)),
+      { outputs, json },
+    );
+  },
+};

@@ -1,0 +1,35 @@
+import type { SweepRecord } from '../scaling/record.js';
+import type { Measurement } from '../scaling/sweep.js';
+import { byteSize, counted, duration, grouped, percent } from '../text.js';
+
+const micros = (value: number): string => duration(value / 1e6);
+
+/** A negative width sets a column to the left. */
+const COLUMNS: [title: string, width: number, cell: (measurement: Measurement) => string][] = [
+  ['Scaling', -7, ({ scaling }) => scaling],
+  ['Solver', -11, ({ solver }) => solver],
+  ['Topology', -11, ({ topology }) => topology],
+  ['Nodes', 7, ({ nodes }) => grouped(nodes)],
+  ['L', 5, ({ hidden }) => grouped(hidden)],
+  ['Workers', 7, ({ workers }) => grouped(workers)],
+  ['Round', 8, ({ roundMicros }) => micros(roundMicros.median)],
+  ['Spread', 6, ({ roundMicros: { min, max, median } }) => `±${percent((max - min) / (2 * median))}`],
+  ['Speed-up', 8, ({ speedUp }) => `${speedUp.toFixed(2)}×`],
+  ['Efficiency', 10, ({ efficiency }) => percent(efficiency)],
+  ['Waiting', 7, ({ waiting }) => percent(waiting)],
+];
+
+function line(cells: readonly string[]): string {
+  return `${cells.map((cell, i) => (COLUMNS[i][1] < 0 ? cell.padEnd(-COLUMNS[i][1]) : cell.padStart(COLUMNS[i][1]))).join('  ')}\n`;
+}
+
+export function sweepHeading({ machine, repeats, warmUps }: SweepRecord): string {
+  return (
+    `${machine.processor}, ${counted(machine.cores, 'core')}, ${byteSize(machine.memoryBytes)}, Node ${machine.node}\n` +
+    `The median of ${counted(repeats, 'run')}, after ${counted(warmUps, 'warm-up')}\n\n${line(COLUMNS.map(([title]) => title))}`
+  );
+}
+
+export function sweepLines(measurements: readonly Measurement[]): string {
+  return measurements.map((measurement) => line(COLUMNS.map(([, , cell]) => cell(measurement)))).join('');
+}

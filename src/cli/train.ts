@@ -1,0 +1,46 @@
+import { InputError } from '../errors.js';
+import type { Hooks } from '../training/hooks.js';
+import { listOf, text } from '../training/option-kinds.js';
+import { DATA_OPTIONS, OPTION_GROUPS, ownDataOptions } from '../training/options.js';
+import type { Order } from '../training/pipeline.js';
+import { orderTrain } from '../training/train.js';
+import type { Command } from './command.js';
+import { type Arguments, addFlags, pick, readConfig } from './flags.js';
+import { CONFIG_OPTION, OUTPUT_OPTIONS, present } from './training-command.js';
+
+export const TRAIN_SHAPE = {
+  ...ownDataOptions.shape,
+  ...OUTPUT_OPTIONS,
+  files: listOf(text('', 'a file'), ''),
+};
+
+export function orderFiles(args: Arguments, hooks: Hooks): Promise<Order> {
+  if (!args.files) throw new InputError('Name a file to train on. See coppice train --help.');
+  return orderTrain(args.files as string[], { ...pick(args, ownDataOptions.shape), ...hooks });
+}
+
+export const trainCommand: Command = {
+  name: 'train',
+  positionals: '[files..]',
+  describe: 'Train on your own data',
+  declare: (parser) =>
+    addFlags(parser, {
+      Data: DATA_OPTIONS,
+      ...OPTION_GROUPS,
+      'In and out': { ...CONFIG_OPTION, ...OUTPUT_OPTIONS },
+    })
+      .positional('files', {
+        type: 'string',
+        describe:
+          'CSV, TSV, LIBSVM, IDX or .npy, gzipped or not. One is split across --nodes; several are a node each',
+      })
+      .example('$0 homes.csv --target price --out run', 'Split one file across 10 nodes')
+      .example(
+        '$0 north.csv south.csv --target y --solver admm',
+        'Two nodes, which share only their weights',
+      ),
+  execute(flags) {
+    const args = { ...readConfig(flags.config, TRAIN_SHAPE), ...pick(flags, TRAIN_SHAPE) };
+    return present(args, (hooks) => orderFiles(args, hooks));
+  },
+};

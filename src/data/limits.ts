@@ -1,0 +1,39 @@
+import { totalmem } from 'node:os';
+import { InputError } from '../errors.js';
+import { byteSize, counted, grouped } from '../text.js';
+
+export const MOST_ROWS = 100_000_000;
+/** Of a dense table, and of the inputs that it becomes. */
+export const MOST_COLUMNS = 20_000;
+export const MOST_SPARSE_COLUMNS = 10_000_000;
+/** Of one column, and also the most classes. */
+export const MOST_CATEGORIES = 1000;
+const MOST_CELLS = 2 ** 31 - 1;
+/** A table is held as read, joined and encoded, before the first two are freed. */
+const COPIES = 3;
+
+export function availableMemory(): number {
+  return Math.min(totalmem(), process.constrainedMemory() || Infinity);
+}
+
+export function checkColumns(source: string, columns: number): void {
+  if (columns <= MOST_COLUMNS) return;
+  throw new InputError(
+    `${source} has ${counted(columns, 'column')}, and the limit is ${grouped(MOST_COLUMNS)}. Use fewer.`,
+  );
+}
+
+/** May be called as the rows come, so that a file that is too large is refused before it is all read. */
+export function checkSize(source: string, rows: number, cells: number, bytesPerCell = 8): void {
+  const refuse = (cause: string): never => {
+    throw new InputError(`${source} is too large: ${cause}. Use fewer rows or columns.`);
+  };
+  if (rows > MOST_ROWS) refuse(`the limit is ${counted(MOST_ROWS, 'row')}`);
+  if (cells > MOST_CELLS) refuse(`the limit is ${counted(MOST_CELLS, 'cell')}`);
+  const bytes = COPIES * cells * bytesPerCell;
+  if (bytes > availableMemory()) {
+    refuse(
+      `${counted(rows, 'row')} of it need ${byteSize(bytes)}, and this machine has ${byteSize(availableMemory())}`,
+    );
+  }
+}

@@ -1,0 +1,79 @@
+// What one cell of a table holds. Cells come here trimmed.
+
+const MISSING = /^(|na|n\/a|#n\/a|nan|null|\?|\\n)$/i;
+/** Among numbers these can mean nothing else. Among words they may be categories. */
+const MISSING_NUMBER = /^(none|[-–—.])$/i;
+
+const MONTH = '(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\\.?';
+const DAY = '\\d{1,2}(?:st|nd|rd|th)?';
+const TIME = '\\d{1,2}:\\d\\d(?::\\d\\d(?:[.,]\\d+)?)?\\s?(?:[ap]m)?\\s?(?:z|utc|gmt|[+-]\\d\\d:?\\d\\d)?';
+const DAYS = [
+  '\\d{1,4}([-/.])\\d{1,2}\\1\\d{1,4}',
+  `${DAY}[-/. ]+${MONTH}[-/, ]+\\d{2,4}`,
+  `${MONTH} ${DAY},? \\d{4}`,
+  `${MONTH}[- ]\\d{4}`,
+  '(?:19|20)\\d\\d[-/](?:0\\d|1[0-2])',
+];
+const DATE = new RegExp(`^(?:(?:[a-z]{3,9},? )?(?:${DAYS.join('|')})(?:,?[ t]${TIME})?|${TIME})$`, 'i');
+const COMPACT_DATE = /^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])$/;
+
+export type Decimal = 'point' | 'comma';
+
+const numberPattern = (mark: string, grouping: string): RegExp =>
+  new RegExp(
+    `^[+-]?(?:(?:[1-9]\\d{0,2}(?:[${grouping}'’\\s]\\d{3})+|\\d+)(?:[${mark}]\\d*)?|[${mark}]\\d+)(?:e[+-]?\\d+)?$`,
+    'i',
+  );
+const NUMBERS: Record<Decimal, RegExp> = { point: numberPattern('.', ','), comma: numberPattern(',', '.') };
+
+export const isMissing = (cell: string): boolean => MISSING.test(cell);
+export const isMissingNumber = (cell: string): boolean => MISSING_NUMBER.test(cell);
+
+/** Eight digits are a date only under a name that says so. */
+export function isDate(cell: string, column: string): boolean {
+  return DATE.test(cell) || (COMPACT_DATE.test(cell) && /date|day|time/i.test(column));
+}
+
+/** Takes what spreadsheets write: grouped digits, a currency, a percentage, brackets for a loss. Else NaN. */
+export function readNumber(cell: string, decimal: Decimal): number {
+  const bare = cell
+    .replace('−', '-')
+    .replace(/^\((.*)\)$/, '-$1')
+    .replace(/^([+-]?)[$€£¥]\s?|\s?[$€£¥%]$/, '$1');
+  if (!NUMBERS[decimal].test(bare)) return Number.NaN;
+  const plain =
+    decimal === 'point' ? bare.replace(/[,'’\s]/g, '') : bare.replace(/[.'’\s]/g, '').replace(',', '.');
+  const value = Number(plain) / (cell.endsWith('%') ? 100 : 1);
+  return Number.isFinite(value) ? value : Number.NaN;
+}
+
+export function isNumber(cell: string): boolean {
+  return !Number.isNaN(readNumber(cell, 'point')) || !Number.isNaN(readNumber(cell, 'comma'));
+}
+
+/** The decimal mark that this cell proves, if it reads as a number only one way. */
+export function decimalShownBy(cell: string): Decimal | undefined {
+  const [point, comma] = [readNumber(cell, 'point'), readNumber(cell, 'comma')].map(
+    (value) => !Number.isNaN(value),
+  );
+  return point === comma ? undefined : point ? 'point' : 'comma';
+}
+
+/**
+ * What a category has in common with its other spellings: `Yes` and `yes`, `1` and `+1.0`. Single letters
+ * keep their case, since `a` and `A` are often two classes.
+ */
+export function categoryKey(text: string): string {
+  const value =
+    /\d/.test(text) && !/^0\d/.test(text) ? readNumber(text, decimalShownBy(text) ?? 'point') : Number.NaN;
+  // Long runs of digits are codes, which float64 would run together.
+  if (Math.abs(value) < 2 ** 53) return String(value);
+  const plain = text.normalize().replace(/\s+/g, ' ');
+  return plain.length > 1 ? plain.toLowerCase() : plain;
+}
+
+/** Numbers by value, then words by their letters. */
+export function compareKeys(a: string, b: string): number {
+  const [x, y] = [a, b].map((key) => (Number.isNaN(Number(key)) ? Infinity : Number(key)));
+  return x === y ? Number(a > b) - Number(a < b) : x - y;
+}

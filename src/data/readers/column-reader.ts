@@ -1,0 +1,189 @@
+import { InputError } from '../../errors.js';
+import { quoted } from '../../text.js';
+import { type Field, findColumn, type ReadOptions } from '../frame.js';
+import { MOST_CATEGORIES } from '../limits.js';
+import {
+  type Decimal,
+  decimalShownBy,
+  isDate,
+  isMissing,
+  isMissingNumber,
+  isNumber,
+  readNumber,
+} from './cells.js';
+
+/** A column with more distinct texts than this names its rows, and they are not worth keeping. */
+const MOST_TEXTS = 20 * MOST_CATEGORIES;
+const DIGIT_NINE = 57;
+
+/** What the columns of one source have in common. */
+export interface Dialect {
+  /** Unknown until some cell shows it. */
+  decimal?: Decimal;
+  /** In lower case. */
+  readonly missing: ReadonlySet<string>;
+  /** `a.csv, line 7` */
+  placeOf(line: number): string;
+}
+
+/** Turns one column's cells into numbers, and learns what kind of column it is. */
+export class ColumnReader {
+  #kind?: Field['kind'];
+  readonly #name: string;
+  readonly #index: number;
+  readonly #dialect: Dialect;
+  /** Whether the user, not the cells, chose the kind. */
+  readonly #isTold: boolean;
+  readonly #isLabel: boolean;
+  #spellings?: Map<number, string>;
+  readonly #texts: string[] = [];
+  readonly #codes = new Map<string, number>();
+  #firstWord?: [cell: string, line: number];
+  #numerals = 0;
+
+  constructor(
+    name: string,
+    index: number,
+    dialect: Dialect,
+    role: { kind?: Field['kind']; isLabel: boolean },
+  ) {
+    this.#name = name;
+    this.#index = index;
+    this.#dialect = dialect;
+    this.#kind = role.kind;
+    this.#isTold = role.kind !== undefined;
+    this.#isLabel = role.isLabel;
+    if (role.isLabel) this.#spellings = new Map();
+  }
+
+  get field(): Field {
+    const [name, kind = 'number'] = [this.#name, this.#kind];
+    if (kind === 'text') return { name, kind, texts: this.#texts };
+    return kind === 'number' ? { name, kind, spellings: this.#spellings } : { name, kind };
+  }
+
+  /** Chooses a kind from some of the column's cells, unless it has one. Returns the cells that are numbers. */
+  survey(sample: readonly string[]): string[] {
+    const cells = sample
+      .map((cell) => cell.trim())
+      .filter((cell) => !this.#isMissing(cell) && !isMissingNumber(cell));
+    const mostly = (test: (cell: string) => boolean): boolean =>
+      2 * cells.filter(test).length >= cells.length;
+    if (cells.length > 0 && !this.#kind) {
+      if (!this.#isLabel && mostly((cell) => isDate(cell, this.#name))) this.#kind = 'date';
+      else this.#kind = mostly(isNumber) ? 'number' : 'text';
+    }
+    return this.#kind === 'number' ? cells : [];
+  }
+
+  read(cell: string, line: number): number {
+    if (
+      this.#kind === 'number' &&
+      this.#dialect.decimal === 'point' &&
+      !this.#spellings &&
+      this.#dialect.missing.size === 0
+    ) {
+      // Nearly every cell ends here. Number() also takes blanks for 0, and 0x1F, which go the long way.
+      const value = Number(cell);
+      if (cell === '0' || (value !== 0 && Number.isFinite(value) && !(cell.charCodeAt(1) > DIGIT_NINE)))
+        return value;
+    }
+    const text = cell.trim();
+    if (this.#isMissing(text)) return Number.NaN;
+    if (!this.#kind) this.survey([text]);
+    if (this.#kind === 'number') return this.#readNumber(text, line);
+    return this.#kind === 'text' ? this.#readText(text, line) : Number.NaN;
+  }
+
+  /** A column that opened with words may prove to be numbers, with a word such as `unknown` for its gaps. */
+  finish(): void {
+    if (!this.#isTold && this.#firstWord && 2 * this.#numerals > this.#texts.length)
+      throw this.#stray(...this.#firstWord);
+  }
+
+  #isMissing(cell: string): boolean {
+    const { missing } = this.#dialect;
+    return isMissing(cell) || (missing.size > 0 && missing.has(cell.toLowerCase()));
+  }
+
+  #readNumber(cell: string, line: number): number {
+    const dialect = this.#dialect;
+    let value = Number(cell);
+    if (!/^[+-]?\d{1,15}$/.test(cell)) {
+      if (isMissingNumber(cell)) return Number.NaN;
+      dialect.decimal ??= decimalShownBy(cell);
+      value = readNumber(cell, dialect.decimal ?? 'point');
+      if (Number.isNaN(value)) throw this.#stray(cell, line);
+      if (!dialect.decimal && value !== readNumber(cell, 'comma')) {
+        throw new InputError(
+          `${this.#placeOf(line)}: ${quoted(cell)} could be ${value} or ${readNumber(cell, 'comma')}. ` +
+            'Add --decimal point or --decimal comma.',
+        );
+      }
+    }
+    if (this.#spellings?.has(value) === false) this.#spellings.set(value, cell);
+    if (this.#spellings && this.#spellings.size > MOST_CATEGORIES) this.#spellings = undefined;
+    return value;
+  }
+
+  #readText(cell: string, line: number): number {
+    const code = this.#codes.get(cell);
+    if (code !== undefined) return code;
+    if (isNumber(cell)) this.#numerals++;
+    else this.#firstWord ??= [cell, line];
+    if (this.#texts.length === MOST_TEXTS && !this.#isTold && !this.#isLabel) {
+      this.#kind = 'identifier';
+      return Number.NaN;
+    }
+    this.#codes.set(cell, this.#texts.length);
+    return this.#texts.push(cell) - 1;
+  }
+
+  #stray(cell: string, line: number): InputError {
+    const { decimal } = this.#dialect;
+    const cause = isNumber(cell)
+      ? `is not written like the other numbers, which have a decimal ${decimal}. Correct it`
+      : 'is not a number, as the rest of the column is. Correct it, or name it in --missing';
+    return new InputError(
+      `${this.#placeOf(line)}: ${quoted(cell)} ${cause}, or name the column in --text or --ignore.`,
+    );
+  }
+
+  #placeOf(line: number): string {
+    return `${this.#dialect.placeOf(line)}, column ${this.#index + 1} (${quoted(this.#name)})`;
+  }
+}
+
+export function columnReaders(
+  names: readonly string[],
+  dialect: Dialect,
+  options: ReadOptions,
+  named = true,
+): ColumnReader[] {
+  // A model's names say nothing of columns that have none, and are matched to them later, by place.
+  const kinds: ReadOptions = options.onlyNamed && !named ? {} : options;
+  const [ignored, texts, numbers, labels] = [options.ignore, kinds.text, kinds.numbers, options.labels].map(
+    (wanted) => indicesOf(names, wanted),
+  );
+  return names.map((name, index) => {
+    const isLabel = labels.has(index);
+    const rest = options.onlyNamed && named && !isLabel ? 'unread' : undefined;
+    const kind = ignored.has(index)
+      ? 'unread'
+      : texts.has(index)
+        ? 'text'
+        : numbers.has(index)
+          ? 'number'
+          : rest;
+    return new ColumnReader(name, index, dialect, { kind, isLabel });
+  });
+}
+
+function indicesOf(names: readonly string[], wanted: readonly string[] = []): Set<number> {
+  const exact = new Map(names.map((name, index) => [name, index]));
+  return new Set(wanted.map((name) => exact.get(name) ?? findColumn(names, name)));
+}
+
+export function missingWords({ missing = [] }: ReadOptions): Set<string> {
+  return new Set(missing.map((word) => word.trim().toLowerCase()));
+}

@@ -1,0 +1,122 @@
+import { InputError } from '../../errors.js';
+import { counted, quoted } from '../../text.js';
+import { madeUpName, nameFinder, type ReadOptions } from '../frame.js';
+import { checkColumns } from '../limits.js';
+import { isDate, isMissing, isNumber } from './cells.js';
+import { RecordSplitter } from './csv-records.js';
+
+/** In order of preference: a file that splits evenly by ; and by , has decimal commas. */
+const SEPARATORS = ['\t', ';', '|', ','];
+const SAMPLE_ROWS = 200;
+const MOST_TITLE_ROWS = 30;
+
+export interface Layout {
+  readonly separator: string;
+  readonly names: readonly string[];
+  /** The header's cells, as they stand in the file. */
+  readonly header?: readonly string[];
+  /** How many of the first records are titles or the header. */
+  readonly skipped: number;
+}
+
+/** Finds the separator, the title rows and the header from the first lines of a file. */
+export function findLayout(source: string, head: string, options: ReadOptions): Layout {
+  const sample = head
+    .split('\n', 10 * SAMPLE_ROWS)
+    .filter((line) => line.trim())
+    .slice(0, SAMPLE_ROWS);
+  const splits = [...SEPARATORS, ' '].map((separator) => splitBy(separator, `${sample.join('\n')}\n`));
+  const marked = splits.slice(0, -1).reduce((best, split) => (split.evenness > best.evenness ? split : best));
+  const blanks = splits[SEPARATORS.length];
+  // Blanks also part the words of a cell, so they count only where they part numbers.
+  const byBlanks =
+    blanks.evenness > marked.evenness && marked.evenness < 0.5 && blanks.rows.at(-1)?.some(isNumber);
+  const { separator, rows, width } = byBlanks ? blanks : marked;
+  if (rows.length === 0) return { separator, names: [], skipped: 0 };
+  checkColumns(source, width);
+
+  const top = topOfTable(rows, width);
+  const header = rows[top];
+  if (!(options.header ?? isHeader(source, header, rows.slice(top + 1), options))) {
+    let skipped = top;
+    while (skipped > 0 && isSparseData(rows[skipped - 1], width)) skipped--;
+    return { separator, names: Array.from({ length: width }, (_, index) => madeUpName(index)), skipped };
+  }
+  return { separator, names: namesIn(source, header, width), header, skipped: top + 1 };
+}
+
+function splitBy(
+  separator: string,
+  text: string,
+): { separator: string; rows: string[][]; width: number; evenness: number } {
+  const rows = new RecordSplitter(separator)
+    .split(text)
+    .rows.map((cells) => cells.map((cell) => cell.trim()));
+  // NumPy writes its header as a comment.
+  for (const cells of rows) if (separator === ' ' && cells[0] === '#') cells.shift();
+  const tally = new Map<number, number>();
+  for (const { length } of rows) tally.set(length, (tally.get(length) ?? 0) + 1);
+  const [width, count] = [...tally].reduce((a, b) => ((b[1] - a[1] || b[0] - a[0]) > 0 ? b : a), [1, 0]);
+  return { separator, rows, width, evenness: width > 1 ? count / rows.length : 0 };
+}
+
+const filled = (cells: readonly string[]): string[] => cells.filter((cell) => cell !== '');
+
+/** The fullest of the rows above the first full row of data, or that row itself if all above are titles. */
+function topOfTable(rows: readonly string[][], width: number): number {
+  const usual = Math.max(...rows.slice(-SAMPLE_ROWS / 2).map((cells) => filled(cells).length));
+  const isFull = (cells: string[]): boolean =>
+    2 * filled(cells).length > Math.min(width, usual) && cells.length >= width - 1;
+  let top = -1;
+  for (const [row, cells] of rows.slice(0, MOST_TITLE_ROWS).entries()) {
+    if (!isFull(cells)) continue;
+    if (cells.some(isNumber) && cells.length >= width) return top < 0 ? row : top;
+    if (top < 0 || filled(cells).length > filled(rows[top]).length) top = row;
+  }
+  return Math.max(0, top);
+}
+
+function isSparseData(cells: readonly string[], width: number): boolean {
+  return cells.length === width && filled(cells).every((cell) => isNumber(cell) || isMissing(cell));
+}
+
+function isHeader(
+  source: string,
+  first: readonly string[],
+  body: readonly string[][],
+  options: ReadOptions,
+): boolean {
+  const isWord = (cell: string): boolean => !isMissing(cell) && !isNumber(cell) && !isDate(cell, '');
+  const find = nameFinder(first);
+  const wanted = [options.labels, options.numbers, options.text].flatMap((names) => names ?? []);
+  // pandas numbers the columns that it has no names for.
+  const isCounting = first.length > 2 && first.slice(0, -1).every((cell, index) => cell === String(index));
+  if (isCounting || wanted.some((name) => isWord(name) && find(name) >= 0)) return true;
+
+  const below = first.map((_, column) =>
+    body.map((cells) => cells[column] ?? '').filter((cell) => !isMissing(cell)),
+  );
+  const overNumbers = first.filter(
+    (cell, column) => !isMissing(cell) && 2 * below[column].filter(isNumber).length > below[column].length,
+  );
+  if (overNumbers.length === 0)
+    return filled(first).every(isWord) && !first.some((cell, column) => below[column].includes(cell));
+  const words = overNumbers.filter(isWord);
+  if (words.length === 0 || 2 * words.length > overNumbers.length) return words.length > 0;
+  throw new InputError(
+    `${source}: the first row has ${quoted(words[0])} among ${counted(overNumbers.length - words.length, 'number')}. ` +
+      'Add --header if it names the columns; if not, correct that cell.',
+  );
+}
+
+function namesIn(source: string, header: readonly string[], width: number): string[] {
+  const names = header.map((cell, index) => (index === 0 ? cell.replace(/^#\s+(?=\S)/, '') : cell));
+  while (names.length < width) names.push('');
+  const seen = new Set<string>();
+  for (const name of filled(names)) {
+    if (seen.has(name)) throw new InputError(`${source} has two columns named ${quoted(name)}. Rename one.`);
+    seen.add(name);
+  }
+  // As pandas names them.
+  return names.map((name, index) => name || `Unnamed: ${index}`);
+}

@@ -1,0 +1,103 @@
+import { InputError } from '../../errors.js';
+import { counted } from '../../text.js';
+import type { Frame, ReadOptions } from '../frame.js';
+import { type Decimal, decimalShownBy, isNumber } from './cells.js';
+import { type ColumnReader, columnReaders, type Dialect, missingWords } from './column-reader.js';
+import { findLayout, type Layout } from './csv-layout.js';
+import { RecordSplitter, type Records, refuseBadQuote } from './csv-records.js';
+
+/** Cells from which the columns' kinds and the decimal mark are chosen. */
+const SURVEYED_CELLS = 50_000;
+const LEAST_SURVEYED_ROWS = 20;
+
+/** A table of separated values, as a frame for each run of lines. Codes of text mean the same in all. */
+export async function* csvFrames(
+  source: string,
+  head: string,
+  rest: AsyncIterable<string>,
+  options: ReadOptions,
+): AsyncGenerator<Frame> {
+  const layout = findLayout(source, head, options);
+  const { names, header } = layout;
+  const dialect: Dialect = { missing: missingWords(options), placeOf: (line) => `${source}, line ${line}` };
+  // Without a header, the last column is the target unless another is named.
+  const labels = header || options.labels?.length ? options.labels : names.slice(-1);
+  const readers = columnReaders(names, dialect, { ...options, labels }, header !== undefined);
+  const splitter = new RecordSplitter(layout.separator);
+
+  const frameOf = ({ rows, lines, badQuote }: Records, first: number): Frame => {
+    refuseBadQuote(source, badQuote);
+    const values = new Float64Array(rows.length * names.length);
+    const kept: number[] = [];
+    for (let row = first, at = 0; row < rows.length; row++) {
+      const cells = rows[row];
+      if (repeats(header, cells)) continue;
+      if (cells.length !== names.length) fitToLayout(cells, layout, dialect.placeOf(lines[row]));
+      for (let column = 0; column < readers.length; column++)
+        values[at++] = readers[column].read(cells[column], lines[row]);
+      kept.push(lines[row]);
+    }
+    return {
+      source,
+      fields: readers.map(({ field }) => field),
+      named: header !== undefined,
+      rows: kept.length,
+      columns: names.length,
+      values: values.subarray(0, kept.length * names.length),
+      lines: Int32Array.from(kept),
+    };
+  };
+
+  const first = splitter.split(head);
+  const surveyed = first.rows.slice(
+    layout.skipped,
+    layout.skipped + LEAST_SURVEYED_ROWS + SURVEYED_CELLS / names.length,
+  );
+  const shown = survey(
+    readers,
+    surveyed.filter((cells) => !repeats(header, cells)),
+    layout.separator,
+  );
+  dialect.decimal = options.decimal ?? shown;
+  yield frameOf(first, layout.skipped);
+  for await (const run of rest) yield frameOf(splitter.split(run), 0);
+  refuseBadQuote(source, splitter.openQuote);
+  for (const reader of readers) reader.finish();
+}
+
+/** Gives each column its kind, and returns the decimal mark if the cells show one. */
+function survey(
+  readers: readonly ColumnReader[],
+  rows: readonly string[][],
+  separator: string,
+): Decimal | undefined {
+  const numbers = readers.flatMap((reader, column) =>
+    reader.survey(rows.map((cells) => cells[column] ?? '')),
+  );
+  const votes = { point: 0, comma: 0, neither: 0 };
+  for (const cell of numbers) votes[decimalShownBy(cell) ?? 'neither']++;
+  if (votes.point + votes.comma > 0) return votes.comma > votes.point ? 'comma' : 'point';
+  // Semicolons come from the places where 1.234 is a whole number; elsewhere only a comma raises a doubt.
+  return separator === ';' || numbers.some((cell) => cell.includes(',')) ? undefined : 'point';
+}
+
+/** Files that were joined end to end have their header more than once. */
+function repeats(header: readonly string[] | undefined, cells: readonly string[]): boolean {
+  if (!header?.every((name, column) => name === cells[column]?.trim())) return false;
+  return !header.every(isNumber);
+}
+
+/** Empty cells may be left off after the last named column, or added there. */
+function fitToLayout(cells: string[], { names, header }: Layout, place: string): void {
+  const least = header ? header.findLastIndex((name) => name !== '') + 1 : names.length;
+  if (cells.length < least || cells.slice(names.length).some((cell) => cell.trim() !== '')) {
+    const fix =
+      cells.length < least
+        ? 'Complete or remove the line'
+        : 'Put quotes round any cell that holds the separator';
+    throw new InputError(
+      `${place} has ${counted(cells.length, 'cell')}, and the table ${counted(least, 'column')}. ${fix}.`,
+    );
+  }
+  while (cells.length < names.length) cells.push('');
+}

@@ -1,0 +1,83 @@
+import { joined, shared } from '../../arrays.js';
+import { InputError } from '../../errors.js';
+import { openBytes, sourceName } from '../../files/byte-stream.js';
+import type { Frame, ReadOptions } from '../frame.js';
+import { checkSize } from '../limits.js';
+import type { SparseTable } from '../table.js';
+import { arrayFrame, isArrayFile } from './array-frame.js';
+import { csvFrames } from './csv.js';
+import { isLibsvm, libsvmFrames } from './libsvm.js';
+import { readHead, wholeLines } from './lines.js';
+
+/** The format, the layout and the columns' kinds are chosen from at least this many lines. */
+const HEAD_LINES = 100;
+
+/**
+ * Reads a CSV, TSV, LIBSVM, IDX or .npy file, gzipped or not. The content tells which it is, not the name.
+ */
+export async function readFrame(path: string, options: ReadOptions = {}): Promise<Frame> {
+  const frames: Frame[] = [];
+  let [rows, cells] = [0, 0];
+  for await (const frame of streamFrames(path, options)) {
+    frames.push(frame);
+    rows += frame.rows;
+    cells += frame.values.length + 1.5 * (frame.features?.values.length ?? 0);
+    checkSize(frame.source, rows, cells, frame.values.BYTES_PER_ELEMENT);
+  }
+  if (rows === 0) throw new InputError(`${sourceName(path)} has no rows of data.`);
+  return joinFrames(frames);
+}
+
+/** A file's rows as they arrive, in frames that have the same fields. */
+export async function* streamFrames(path: string, options: ReadOptions): AsyncGenerator<Frame> {
+  const source = sourceName(path);
+  const bytes = await openBytes(path, options.signal);
+  try {
+    const start = await bytes.peek(4);
+    if (start.toString('latin1', 0, 4) === 'PK\x03\x04') {
+      throw new InputError(`${source} is a zip archive or a workbook. Unzip it, or save it as CSV.`);
+    }
+    if (isArrayFile(start)) {
+      yield await arrayFrame(path, bytes, options);
+      return;
+    }
+    const runs = wholeLines(source, bytes);
+    const head = await readHead(runs, (text) => text.split('\n', HEAD_LINES + 1).length > HEAD_LINES);
+    yield* (isLibsvm(head) ? libsvmFrames : csvFrames)(source, head, runs, options);
+  } finally {
+    await bytes.close();
+  }
+}
+
+/** Frames from one stream, end to end. */
+export function joinFrames(frames: readonly Frame[]): Frame {
+  const last = frames[frames.length - 1];
+  if (!last.lines) return last;
+  const lines = joined(frames.map((frame) => frame.lines as Int32Array));
+  return {
+    ...last,
+    rows: lines.length,
+    values: joined(frames.map(({ values }) => values)),
+    lines,
+    features:
+      last.features &&
+      joinSparse(
+        frames.map(({ features }) => features as SparseTable),
+        lines.length,
+      ),
+  };
+}
+
+function joinSparse(parts: readonly SparseTable[], rows: number): SparseTable {
+  const offsets = shared(Int32Array, rows + 1);
+  let row = 0;
+  for (const part of parts) {
+    const start = offsets[row];
+    for (let i = 1; i <= part.rows; i++) offsets[++row] = start + part.offsets[i];
+  }
+  const [indices, values] = [
+    joined(parts.map((part) => part.indices)),
+    joined(parts.map((part) => part.values)),
+  ];
+  return { rows, columns: parts[parts.length - 1].columns, offsets, indices, values };
+}

@@ -1,0 +1,93 @@
+import { type Frame, nameFinder, requireField } from '../data/frame.js';
+import { InputError } from '../errors.js';
+import { listed, quoted } from '../text.js';
+
+/** Which of a frame's fields are answers and which are inputs, by name. */
+export interface Roles {
+  readonly targets: readonly string[];
+  readonly inputs: readonly string[];
+}
+
+export interface RoleOptions {
+  readonly target?: readonly string[];
+  readonly ignore?: readonly string[];
+  readonly text?: readonly string[];
+  /** Columns with another job, such as naming each row's node, with the flag that gives it. */
+  readonly reserved?: readonly (readonly [name: string, flag: string])[];
+}
+
+export function fieldNamed(frame: Frame, name: string): number {
+  return nameFinder(frame.fields.map((field) => field.name))(name);
+}
+
+/** The roles in the first frame. Every other must have the same columns, in any order. */
+export function assignRoles(
+  frames: readonly Frame[],
+  options: RoleOptions,
+  notice: (text: string) => void,
+): Roles {
+  const [first] = frames;
+  const roles = rolesIn(first, options, notice);
+  for (const frame of frames.slice(1)) {
+    const own = rolesIn(frame, options, () => {});
+    requireAll(roles, first, frame);
+    requireAll(own, frame, first);
+  }
+  return roles;
+}
+
+function rolesIn(frame: Frame, options: RoleOptions, notice: (text: string) => void): Roles {
+  const { target, ignore = [], text = [], reserved = [] } = options;
+  const nameOf = (wanted: string, flag: string): string =>
+    frame.fields[requireField(frame, wanted, flag)].name;
+  for (const name of text) nameOf(name, '--text');
+  const unused = new Set([
+    ...ignore.map((name) => nameOf(name, '--ignore')),
+    ...reserved.map(([name, flag]) => nameOf(name, flag)),
+  ]);
+  const targets = [
+    ...new Set(target?.map((name) => nameOf(name, '--target')) ?? defaultTargets(frame, notice)),
+  ];
+  const ignored = targets.find((name) => frame.fields[fieldNamed(frame, name)].kind === 'unread');
+  if (ignored)
+    throw new InputError(`${quoted(ignored)} is both the target and in --ignore. Take it out of one.`);
+  return {
+    targets,
+    inputs: frame.fields
+      .map(({ name }) => name)
+      .filter((name) => !unused.has(name) && !targets.includes(name)),
+  };
+}
+
+function defaultTargets(
+  { source, fields, named, targets, pixels }: Frame,
+  notice: (text: string) => void,
+): readonly string[] {
+  if (targets) return targets;
+  if (pixels) {
+    throw new InputError(
+      `${source} has no labels beside it. Name their file like this one, with labels for images and idx1 for idx3, or y for x.`,
+    );
+  }
+  const names = fields.map(({ name }) => name);
+  if (named)
+    throw new InputError(`Name the column to predict, with --target. ${source} has ${listed(names)}.`);
+  notice(
+    `${source} has no header, so its last column is taken as the target. --target can give another's number.`,
+  );
+  return names.slice(-1);
+}
+
+function requireAll({ targets, inputs }: Roles, owner: Frame, other: Frame): void {
+  const find = nameFinder(other.fields.map(({ name }) => name));
+  const hasValues = (name: string): boolean => {
+    const column = fieldNamed(owner, name);
+    return owner.values.some((value, i) => i % owner.columns === column && !Number.isNaN(value));
+  };
+  const absent = [...targets, ...inputs].filter((name) => find(name) < 0 && hasValues(name));
+  if (absent.length > 0) {
+    throw new InputError(
+      `${other.source} lacks ${listed(absent)}, which ${owner.source} has. Give every file the same columns.`,
+    );
+  }
+}

@@ -1,0 +1,175 @@
+// From frames, which keep a source's own columns, to tables in the order and the codes of a model.
+
+import { sequence, shared } from '../arrays.js';
+import {
+  cellText,
+  type Field,
+  type Frame,
+  featureName,
+  nameFinder,
+  pixelName,
+  placeOf,
+} from '../data/frame.js';
+import { checkColumns, checkSize } from '../data/limits.js';
+import { categoryKey } from '../data/readers/cells.js';
+import { type SparseTable, sideBySide, type Table } from '../data/table.js';
+import { InputError } from '../errors.js';
+import type { Column, OutputLayer } from '../model/architecture.js';
+import { counted, listed, quoted } from '../text.js';
+import type { Selection } from './census.js';
+
+type Notice = (text: string) => void;
+
+export const allRows = (frame: Frame): Selection => ({ frame, rows: sequence(frame.rows) });
+
+/** The rows that have every one of the targets. */
+export function labelledRows(frame: Frame, targets: readonly string[]): Selection {
+  const columns = targets.map(nameFinder(frame.fields.map(({ name }) => name)));
+  const hasTargets = (row: number): boolean =>
+    columns.every((column) => !Number.isNaN(frame.values[row * frame.columns + column]));
+  return { frame, rows: columns.includes(-1) ? new Int32Array() : sequence(frame.rows).filter(hasTargets) };
+}
+
+/** The frame with a field for each of its features from `first` up to `end`. Those that a row lacks are 0. */
+export function withFeatureFields(frame: Frame, first: number, end: number): Frame {
+  if (!frame.features) return frame;
+  const { rows, source } = frame;
+  checkColumns(source, end - first);
+  checkSize(source, rows, rows * (end - first));
+  const fields = Array.from(
+    { length: end - first },
+    (_, i): Field => ({ name: featureName(first + i), kind: 'number' }),
+  );
+  const table = sideBySide(rows, [densified(frame.features, first, end), frame]);
+  return {
+    ...frame,
+    features: undefined,
+    fields: [...fields, ...frame.fields],
+    columns: table.columns,
+    values: table.values,
+  };
+}
+
+function densified({ rows, offsets, indices, values }: SparseTable, first: number, end: number): Table {
+  const columns = end - first;
+  const dense = new Float64Array(rows * columns);
+  for (let row = 0; row < rows; row++) {
+    for (let k = offsets[row]; k < offsets[row + 1]; k++) {
+      if (indices[k] >= first && indices[k] < end) dense[row * columns + indices[k] - first] = values[k];
+    }
+  }
+  return { rows, columns, values: dense };
+}
+
+export function pixelColumns({ columns }: Table): Column[] {
+  return Array.from({ length: columns }, (_, i) => ({ name: pixelName(i), kind: 'number', fill: 0 }));
+}
+
+/** The selections' rows, end to end. A category that the model does not know becomes a gap. */
+export function inputTable(
+  columns: readonly Column[],
+  selections: readonly Selection[],
+  notice: Notice,
+): Table {
+  const rows = selections.reduce((sum, selection) => sum + selection.rows.length, 0);
+  const areBytes = selections.every(({ frame }) => frame.pixels?.values instanceof Uint8Array);
+  const length = rows * columns.length;
+  const table = {
+    rows,
+    columns: columns.length,
+    values: areBytes ? shared(Uint8Array, length) : shared(Float64Array, length),
+  };
+  let top = 0;
+  for (const selection of selections) {
+    const room = table.values.subarray(top * columns.length);
+    if (selection.frame.pixels) copyPixels(columns.length, selection, room);
+    else copyFields(columns, selection, room, notice);
+    top += selection.rows.length;
+  }
+  return table;
+}
+
+/** For classes, each row's class number, or NaN for a class that the model does not know. */
+export function targetTable(
+  { targets, classes }: OutputLayer,
+  selections: readonly Selection[],
+  notice: Notice,
+): Table {
+  const columns = targets.map(
+    (name): Column =>
+      classes ? { name, kind: 'category', categories: classes } : { name, kind: 'number', fill: 0 },
+  );
+  return inputTable(
+    columns,
+    selections.map(({ frame, rows }) => ({ frame: { ...frame, pixels: undefined }, rows })),
+    notice,
+  );
+}
+
+function copyPixels(width: number, { frame, rows }: Selection, out: Table['values']): void {
+  const { columns, values } = frame.pixels as Table;
+  if (columns !== width) {
+    throw new InputError(
+      `${frame.source} has images of ${counted(columns, 'pixel')}, and the model takes ${counted(width, 'input')}.`,
+    );
+  }
+  for (let i = 0; i < rows.length; i++)
+    out.set(values.subarray(rows[i] * width, (rows[i] + 1) * width), i * width);
+}
+
+function copyFields(
+  columns: readonly Column[],
+  selection: Selection,
+  out: Table['values'],
+  notice: Notice,
+): void {
+  const { frame, rows } = selection;
+  const sources = columns.map(({ name }) => name).map(nameFinder(frame.fields.map(({ name }) => name)));
+  const absent = columns.filter((_, i) => sources[i] < 0).map(({ name }) => name);
+  if (absent.length > 0)
+    throw new InputError(`${frame.source} lacks ${listed(absent)}, which the model needs.`);
+  const { values, columns: step } = frame;
+  for (let i = 0, to = 0; i < rows.length; i++) {
+    for (let column = 0; column < sources.length; column++)
+      out[to++] = values[rows[i] * step + sources[column]];
+  }
+  columns.forEach((column, i) => {
+    if (column.kind === 'category')
+      recode(column, selection, sources[i], out.subarray(i), columns.length, notice);
+    else requireNumbers(selection, sources[i]);
+  });
+}
+
+function recode(
+  { name, categories }: Column & { kind: 'category' },
+  { frame, rows }: Selection,
+  source: number,
+  out: Table['values'],
+  step: number,
+  notice: Notice,
+): void {
+  const known = new Map(categories.map((category, code) => [categoryKey(category), code]));
+  const codes = new Map([[Number.NaN, Number.NaN]]);
+  const unseen: string[] = [];
+  rows.forEach((row, i) => {
+    const value = out[i * step];
+    if (!codes.has(value)) {
+      const text = cellText(frame, row, source) as string;
+      const code = known.get(categoryKey(text));
+      if (code === undefined) unseen.push(text);
+      codes.set(value, code ?? Number.NaN);
+    }
+    out[i * step] = codes.get(value) as number;
+  });
+  if (unseen.length > 0)
+    notice(`${frame.source}: no training row had ${listed(unseen, 5)} for ${quoted(name)}.`);
+}
+
+function requireNumbers({ frame, rows }: Selection, source: number): void {
+  const { name, kind } = frame.fields[source];
+  if (kind === 'number' || rows.length === 0) return;
+  const cell = cellText(frame, rows[0], source);
+  throw new InputError(
+    `${placeOf(frame, rows[0])}: ${quoted(name)} is ${cell ? quoted(cell) : 'not a number'}, where the model needs numbers.`,
+  );
+}

@@ -1,0 +1,84 @@
+import { cellText, placeOf } from '../data/frame.js';
+import { MOST_CATEGORIES } from '../data/limits.js';
+import { categoryKey } from '../data/readers/cells.js';
+import { InputError } from '../errors.js';
+import { type OutputLayer, unscaledOutput } from '../model/architecture.js';
+import { counted, grouped, listed, quoted } from '../text.js';
+import { mergeCategories, type Selection } from './census.js';
+import { fieldNamed } from './roles.js';
+
+export const TASKS = ['auto', 'regression', 'classification'] as const;
+export type Task = (typeof TASKS)[number];
+
+/** Unless told, whole numbers are classes if there are at most this many. */
+const MOST_GUESSED_CLASSES = 20;
+
+/** Decides between numbers and classes, and which classes. Regression targets are still to be scaled. */
+export function agreeOnTask(
+  selections: readonly Selection[],
+  targets: readonly string[],
+  task: Task,
+  notice: (text: string) => void,
+): OutputLayer {
+  if (task === 'classification' && targets.length > 1) {
+    throw new InputError('--task classification takes one --target. Train a model for each.');
+  }
+  if (task === 'regression' || targets.length > 1) {
+    for (const selection of selections) for (const target of targets) requireNumbers(selection, target);
+    return unscaledOutput(targets);
+  }
+
+  const [target] = targets;
+  const classes = mergeCategories(selections.flatMap((selection) => labelsIn(selection, target)));
+  const isNumeric = selections.every(
+    ({ frame }) => frame.fields[fieldNamed(frame, target)].kind === 'number',
+  );
+  if (task === 'auto' && isNumeric && classes.length !== 2) {
+    const rows = selections.reduce((sum, { rows }) => sum + rows.length, 0);
+    const few = classes.length <= Math.min(MOST_GUESSED_CLASSES, rows / 2);
+    if (!few || !classes.every((label) => Number.isInteger(Number(categoryKey(label)))))
+      return unscaledOutput(targets);
+    if (classes.length > 2) {
+      notice(
+        `${quoted(target)} is taken as ${classes.length} classes. If it is a quantity, add --task regression.`,
+      );
+    }
+  }
+  if (classes.length < 2) {
+    throw new InputError(
+      `${quoted(target)} is ${listed(classes)} in every training row, so there is nothing to learn.`,
+    );
+  }
+  if (classes.length > MOST_CATEGORIES) {
+    throw new InputError(
+      `${quoted(target)} has over ${counted(MOST_CATEGORIES, 'class', 'classes')}, and the limit is ${grouped(MOST_CATEGORIES)}. ` +
+        (isNumeric ? 'Use --task regression.' : 'Check --target.'),
+    );
+  }
+  const { frame } = selections[0];
+  const given = frame.cellTypes?.[fieldNamed(frame, target)];
+  const arePlainNumbers = isNumeric && classes.every((label) => String(Number(label)) === label);
+  const labelType =
+    given === 'boolean' ? given : (given ? given === 'number' : arePlainNumbers) ? 'number' : 'string';
+  return { ...unscaledOutput(targets, classes), labelType };
+}
+
+/** As written. One more than the most classes is enough to tell. */
+function labelsIn({ frame, rows }: Selection, target: string): string[] {
+  const column = fieldNamed(frame, target);
+  const labels = new Map<number, string>();
+  for (let i = 0; i < rows.length && labels.size <= 2 * MOST_CATEGORIES; i++) {
+    const value = frame.values[rows[i] * frame.columns + column];
+    if (!labels.has(value)) labels.set(value, cellText(frame, rows[i], column) as string);
+  }
+  return [...labels.values()];
+}
+
+function requireNumbers({ frame, rows }: Selection, target: string): void {
+  const column = fieldNamed(frame, target);
+  if (frame.fields[column].kind === 'number' || rows.length === 0) return;
+  throw new InputError(
+    `${placeOf(frame, rows[0])}: ${quoted(target)} is ${quoted(cellText(frame, rows[0], column) ?? '')}, and regression needs ` +
+      'numbers. For classes, give one --target and leave out --task.',
+  );
+}

@@ -1,0 +1,180 @@
+import { type Frame, nameKey, type ReadOptions } from '../data/frame.js';
+import { checkColumns } from '../data/limits.js';
+import { partitionRows, type Shards, shardsFromOwners } from '../data/partition.js';
+import { frameOf, type Source } from '../data/source.js';
+import type { Dataset, Examples, Table } from '../data/table.js';
+import { InputError } from '../errors.js';
+import type { Column, InputLayer, OutputLayer } from '../model/architecture.js';
+import { agreeOnColumns, type Selection, takeCensus } from '../preprocessing/census.js';
+import { holdOut, ownersByColumn, ownersByFile, testRandom } from '../preprocessing/dealing.js';
+import { alignedWith, readOptionsFor, type Schema } from '../preprocessing/for-model.js';
+import { assignRoles, type Roles } from '../preprocessing/roles.js';
+import { networkSummary, Summary, scaleInputs, scaleTargets } from '../preprocessing/scaling.js';
+import {
+  inputTable,
+  labelledRows,
+  pixelColumns,
+  targetTable,
+  withFeatureFields,
+} from '../preprocessing/tables.js';
+import { agreeOnTask } from '../preprocessing/task.js';
+import { counted, listed, quoted } from '../text.js';
+import type { Hooks } from './hooks.js';
+import { type OwnDataOptions, parsePartition } from './options.js';
+
+const DEFAULT_NODES = 10;
+
+/** A user's rows on their nodes, and all that the nodes agreed about them. */
+export interface Prepared {
+  readonly dataset: Dataset;
+  readonly shards: Shards;
+  readonly input: InputLayer;
+  readonly output: OutputLayer;
+  /** The mean of ‖x‖² over the scaled rows. */
+  readonly energy: number;
+  readonly summaryBytes: number;
+}
+
+type Options = OwnDataOptions & { readonly seed: number; readonly testFraction: number };
+type Notice = (text: string) => void;
+
+export async function prepare(
+  sources: readonly Source[],
+  options: Options,
+  { logger, signal }: Hooks,
+): Promise<Prepared> {
+  const notice: Notice = (text) => logger?.info(text);
+  const { missing, decimal, header, target, ignore, text = [] } = options;
+  const dialect: ReadOptions = { missing, decimal, header, signal };
+  const partition = parsePartition(options.partition ?? 'iid');
+  const grouping = partition?.kind === 'column' ? [partition.name] : [];
+  const asText = [...text, ...grouping, ...(options.task === 'classification' ? (target ?? []) : [])];
+  const frames = await readAll(sources, { ...dialect, labels: target, ignore, text: asText });
+
+  const reserved = grouping.map((name) => [name, '--partition'] as const);
+  const roles = assignRoles(frames, { ...options, reserved }, notice);
+  const splits = frames.map((frame, file) =>
+    holdOut(usableRows(frame, roles.targets, notice), options.testFraction, testRandom(options.seed, file)),
+  );
+  const training = splits.map(({ train }) => train);
+  const output = agreeOnTask(training, roles.targets, options.task ?? 'auto', notice);
+  const schema = { input: { columns: columnsOf(training, roles, text, notice) }, output };
+  const train = examplesOf(schema, training, notice);
+
+  let testing = splits.map(({ test }) => test);
+  if (options.test !== undefined) {
+    const frame = alignedWith(
+      schema,
+      await frameOf(options.test, { ...dialect, ...readOptionsFor(schema) }, 'the test x'),
+    );
+    testing = [usableRows(frame, output.targets, notice)];
+  }
+  const test = testing.some(({ rows }) => rows.length > 0) ? examplesOf(schema, testing, notice) : undefined;
+
+  const shards = deal(training, train.targets, output, options, notice);
+  const arePixels = frames[0].pixels !== undefined || options.activation === 'conv';
+  const { input, energy } = scaleInputs(
+    schema.input.columns,
+    networkSummary(train.inputs, shards),
+    arePixels,
+  );
+  checkColumns('With an input for each category, the data', input.scale.length);
+  const summaryBytes =
+    Summary.BYTES_PER_COLUMN * (train.inputs.columns + train.targets.columns) + categoryBytes(schema);
+  return {
+    dataset: { train, test, classes: output.classes },
+    shards,
+    input,
+    output: output.classes ? output : scaleTargets(output, networkSummary(train.targets, shards)),
+    energy,
+    summaryBytes: summaryBytes * (shards.offsets.length - 1),
+  };
+}
+
+async function readAll(sources: readonly Source[], options: ReadOptions): Promise<Frame[]> {
+  const frames: Frame[] = [];
+  for (const source of sources)
+    frames.push(await frameOf(source, options, sources.length > 1 ? `x of node ${frames.length}` : 'x'));
+  const kindOf = ({ pixels, features }: Frame): string =>
+    pixels ? 'images' : features ? 'LIBSVM rows' : 'a table';
+  const odd = frames.find((frame) => kindOf(frame) !== kindOf(frames[0]));
+  if (odd) {
+    throw new InputError(
+      `${frames[0].source} holds ${kindOf(frames[0])} and ${odd.source} ${kindOf(odd)}. Give files of one kind.`,
+    );
+  }
+  const first = frames.some(({ features }) => features?.indices.includes(0)) ? 0 : 1;
+  const end = frames.reduce((most, { features }) => Math.max(most, features?.columns ?? 0), first);
+  return frames.map((frame) => withFeatureFields(frame, first, end));
+}
+
+function usableRows(frame: Frame, targets: readonly string[], notice: Notice): Selection {
+  const selection = labelledRows(frame, targets);
+  const dropped = frame.rows - selection.rows.length;
+  if (selection.rows.length === 0)
+    throw new InputError(`${frame.source} has no row with a value for ${listed(targets)}.`);
+  if (dropped > 0)
+    notice(`${frame.source}: left out ${counted(dropped, 'row')} with no value for ${listed(targets)}.`);
+  return selection;
+}
+
+function columnsOf(
+  training: readonly Selection[],
+  { inputs }: Roles,
+  text: readonly string[],
+  notice: Notice,
+): Column[] {
+  const { pixels, source } = training[0].frame;
+  if (pixels) return pixelColumns(pixels);
+  const censuses = training.map((selection) => takeCensus(selection, inputs));
+  const told = new Set(text.map(nameKey));
+  const columns = agreeOnColumns(inputs, censuses, (name) => told.has(nameKey(name)), notice);
+  if (columns.length === 0)
+    throw new InputError(`${source} has no column to learn from, besides the target.`);
+  return columns;
+}
+
+function examplesOf({ input, output }: Schema, selections: readonly Selection[], notice: Notice): Examples {
+  return {
+    inputs: inputTable(input.columns, selections, notice),
+    targets: targetTable(output, selections, notice),
+  };
+}
+
+function deal(
+  training: readonly Selection[],
+  targets: Table,
+  { classes }: OutputLayer,
+  options: Options,
+  notice: Notice,
+): Shards {
+  const { nodes, seed } = options;
+  const fixedBy = (cause: string, count: number, owner: Int32Array): Shards => {
+    if (nodes === undefined || nodes === count) return shardsFromOwners(owner, count);
+    throw new InputError(
+      `${cause} ${counted(count, 'node')}, but --nodes or --topology gives ${nodes}. Make them agree.`,
+    );
+  };
+  if (training.length > 1) {
+    if (options.partition)
+      throw new InputError('--partition splits one file. With several, each is a node: leave it out.');
+    return fixedBy('The files make', training.length, ownersByFile(training));
+  }
+  const partition = parsePartition(options.partition ?? 'iid') ?? { kind: 'iid' };
+  if (partition.kind !== 'column') {
+    return partitionRows(partition, {
+      targets,
+      classes: classes?.length,
+      nodes: nodes ?? Math.min(DEFAULT_NODES, targets.rows),
+      seed,
+    });
+  }
+  const { owner, groups } = ownersByColumn(training[0], partition.name);
+  notice(`From node 0, the nodes hold ${listed(groups)}.`);
+  return fixedBy(`The values of ${quoted(partition.name)} make`, groups.length, owner);
+}
+
+function categoryBytes({ input, output }: Schema): number {
+  const names = input.columns.flatMap((column) => (column.kind === 'category' ? column.categories : []));
+  return Buffer.byteLength([...names, ...(output.classes ?? [])].join('\n'));
+}

@@ -1,0 +1,111 @@
+import type * as z from 'zod/mini';
+import { isSource, type Source } from '../data/source.js';
+import { InputError } from '../errors.js';
+import type { Activation } from '../kernels/backend.js';
+import { drawHiddenLayer } from '../model/hidden-layer.js';
+import { DEFAULT_SEED } from '../random.js';
+import type { Hooks } from './hooks.js';
+import { ownGraphOf } from './network.js';
+import { parseOptions } from './option-kinds.js';
+import { ownDataOptions } from './options.js';
+import { type Order, runOrder } from './pipeline.js';
+import type { Prepared } from './prepare.js';
+import type { Run } from './run.js';
+import { checkSolver, type Preset, resolveSettings } from './settings.js';
+
+export type TrainOptions = z.input<typeof ownDataOptions> & Hooks;
+
+const DEFAULT_TEST_FRACTION = 0.2;
+/** Leave-one-out costs several times the solve itself, which tells beyond this many units. */
+const MOST_UNITS_FOR_AUTO_C = 2000;
+/** The hidden weights' scale, times the typical length of a row. Each was tuned on held-out rows of real tables. */
+const GAINS: Record<Exclude<Activation, 'conv'>, number> = {
+  sigmoid: 4,
+  tanh: 2,
+  gaussian: 1.5,
+  relu: 2,
+  fourier: 1.2,
+};
+
+/** Trains on one source, split across the nodes, or on several, which are one node each. */
+export async function train(data: Source | readonly Source[], options: TrainOptions = {}): Promise<Run> {
+  return runOrder(await orderTrain(data, options), options);
+}
+
+export async function orderTrain(data: Source | readonly Source[], options: TrainOptions): Promise<Order> {
+  const startedAt = performance.now();
+  const { logger, onProgress: _, signal, ...rest } = options;
+  const given = parseOptions(ownDataOptions, rest);
+  const sources = [data].flat();
+  if (sources.length === 0 || !sources.every(isSource)) {
+    throw new InputError(
+      'The data must be a path, { x, y } or a frame, or an array with one of those for each node.',
+    );
+  }
+  if (given.test !== undefined && given.testFraction)
+    throw new InputError('Give --test or --test-fraction, not both.');
+  signal?.throwIfAborted();
+  checkSolver(given.solver);
+  const ownGraph = await ownGraphOf(given.topology, given.nodes);
+
+  const { seed = DEFAULT_SEED, testFraction = given.test === undefined ? DEFAULT_TEST_FRACTION : 0 } = given;
+  const { prepare } = await import('./prepare.js');
+  const prepared = await prepare(
+    sources,
+    { ...given, nodes: ownGraph?.nodes ?? given.nodes, seed, testFraction },
+    options,
+  );
+  const { dataset, shards, input, output, summaryBytes } = prepared;
+  const { settings, network } = resolveSettings(given, presetFor(prepared, given), ownGraph, logger);
+
+  const { test, ignore, text, missing, decimal, header } = given;
+  return {
+    settings: {
+      files: sources.every((source) => typeof source === 'string') ? sources : undefined,
+      target: output.targets,
+      task: output.classes ? 'classification' : 'regression',
+      ...{
+        test: typeof test === 'string' ? test : undefined,
+        testFraction,
+        ignore,
+        text,
+        missing,
+        decimal,
+        header,
+      },
+      ...settings,
+      partition: sources.length > 1 ? undefined : settings.partition,
+    },
+    network,
+    startedAt,
+    material: async () => ({
+      dataset,
+      shards,
+      architecture: { input, hidden: drawHiddenLayer(input.scale.length, settings), output },
+      summaryBytes,
+    }),
+  };
+}
+
+function presetFor(
+  { shards, input, output, energy }: Prepared,
+  given: z.output<typeof ownDataOptions>,
+): Preset {
+  const rows = shards.rows.length;
+  const { activation = 'sigmoid', hidden = rows < 2000 ? 200 : 500 } = given;
+  return {
+    settings: {
+      nodes: shards.offsets.length - 1,
+      topology: 'ring',
+      hidden,
+      activation,
+      weightScale:
+        activation === 'conv' ? 1 : Number((GAINS[activation] / Math.sqrt(energy || 1)).toPrecision(2)),
+      c: hidden <= MOST_UNITS_FOR_AUTO_C ? 'auto' : 1,
+      solver: 'tree',
+      reference: false,
+    },
+    networks: {},
+    shape: { rows, inputs: input.scale.length, outputs: output.scale.length },
+  };
+}
