@@ -1,5 +1,6 @@
 // Bundles the command and the worker, each into one CommonJS file. Loaded module by module they take
 // 250 ms longer to start, which is half of a whole MNIST run. The library is tsc's output, unbundled.
+// A dynamic import of a module that uses zod would bring all of zod's locales into the bundle.
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 

@@ -2,6 +2,7 @@
 import { cpus } from 'node:os';
 import { usableCores } from '../dist/src/cluster/cores.js';
 import { wholeCommand } from './command.js';
+import { largeCsv } from './large-csv.js';
 import { mnistFull } from './mnist-full.js';
 import { numpyVersion } from './numpy.js';
 import { rounds } from './rounds.js';
@@ -14,6 +15,7 @@ const SUITES = {
   command: wholeCommand,
   'set-up': setUp,
   scale,
+  csv: largeCsv,
   'mnist-full': mnistFull,
 };
 

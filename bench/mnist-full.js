@@ -18,7 +18,10 @@ export async function mnistFull() {
   await inScratchFolder(async (folder) => {
     const wide = (kernels) => command('--hidden', '4000', '--workers', '2', '--kernels', kernels);
     const { test } = outputOf([...wide('auto'), '--out', folder]);
-    const numpy = [PYTHON, peerPath('mnist_full.py'), folder, ...files];
+    const peer = (form) => [PYTHON, peerPath('mnist_full.py'), form, folder, ...files];
+    const numpy = peer(
+      (await timed(peer('shares'), 2)()) < (await timed(peer('blas'), 2)()) ? 'shares' : 'blas',
+    );
     const { accuracy, gap } = outputOf(numpy, 2);
     if (!(gap < 1e-6)) throw new Error(`NumPy disagrees with Coppice, by ${gap}.`);
 

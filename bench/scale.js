@@ -1,3 +1,4 @@
+import { performance } from 'node:perf_hooks';
 import { RoundLog } from '../dist/src/cluster/timings.js';
 import { byteSize, duration, grouped } from '../dist/src/text.js';
 import { coppiceCommand, outputOf, peakBytes, timed } from './command.js';

@@ -5,20 +5,25 @@ import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+form, folder, *files = sys.argv[1:]
+threads = int(os.environ["OMP_NUM_THREADS"])
+
+# In the form "shares", the images are shared among Python's threads, and NumPy's BLAS keeps to one. The wheels
+# of NumPy and SciPy each bring their own BLAS, which reads its number of threads as it loads.
+os.environ["OPENBLAS_NUM_THREADS"] = "1" if form == "shares" else str(threads)
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+
+os.environ["OPENBLAS_NUM_THREADS"] = str(threads)
 from scipy.linalg import blas, cho_factor, cho_solve
-from threadpoolctl import threadpool_limits
 
 from common import read_idx, read_safetensors
 
-folder, *files = sys.argv[1:]
 with open(f"{folder}/result.json") as file:
     c = json.load(file)["settings"]["c"]
 model = read_safetensors(f"{folder}/model.safetensors")
 filters = np.ascontiguousarray(model["hidden.weight"].reshape(-1, 49).T) / 255
 units = len(model["hidden.bias"])
-threads = int(os.environ["OMP_NUM_THREADS"])
 BLOCK = 2000
 
 # The means over 6 × 6 windows at stride 4, one axis at a time.
@@ -40,10 +45,8 @@ def blocks(images):
     h = np.empty((BLOCK, units))
     with ThreadPoolExecutor(threads) as executor:
         for top in range(0, len(images), BLOCK):
-            # Small products gain more from a thread for each share of the images than from OpenBLAS's threads.
-            with threadpool_limits(1):
-                shares = [np.array_split(array, threads) for array in (h, images[top : top + BLOCK])]
-                list(executor.map(fill, *shares))
+            shares = [np.array_split(array, threads if form == "shares" else 1) for array in (h, images[top : top + BLOCK])]
+            list(executor.map(fill, *shares))
             yield slice(top, top + BLOCK), h
 
 
@@ -52,7 +55,7 @@ t = np.where(labels == np.arange(10), 1.0, -1.0)
 p, q = np.zeros((units, units), order="F"), np.zeros((units, 10))
 for rows, h in blocks(images):
     blas.dsyrk(1.0, h.T, beta=1.0, c=p, overwrite_c=True)
-    q += h.T @ t[rows]
+    q += blas.dgemm(1.0, h.T, t[rows])
 p[np.diag_indices(units)] += 1 / c
 beta = cho_solve(cho_factor(p, overwrite_a=True, check_finite=False), q, check_finite=False)
 

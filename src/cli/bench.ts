@@ -3,7 +3,8 @@ import { usableCores } from '../cluster/cores.js';
 import { InputError } from '../errors.js';
 import { generatedExperiment } from '../experiments/generated.js';
 import { checkFolder } from '../files/folder.js';
-import type { Series, Sweep } from '../scaling/sweep.js';
+import { newRecord, RECORD_FILE, saveRecord } from '../scaling/record.js';
+import { runSweep, type Series, type Sweep } from '../scaling/sweep.js';
 import { orderExperiment } from '../training/experiment.js';
 import { choice, listOf, parseOptions, text, whole } from '../training/option-kinds.js';
 import { OPTION_GROUPS } from '../training/options.js';
@@ -12,6 +13,7 @@ import { EXIT } from './exit-status.js';
 import { addFlags, pick, readConfig } from './flags.js';
 import { interruption } from './interruption.js';
 import { orderRun, RUN_SHAPE } from './run.js';
+import { sweepHeading, sweepLines } from './sweep-table.js';
 import { orderFiles, TRAIN_SHAPE } from './train.js';
 import { OUTPUT_OPTIONS } from './training-command.js';
 
@@ -56,12 +58,6 @@ export const benchCommand: Command = {
       .example('$0 --config run/result.json --solver admm,pushsum', 'Two solvers on the data of a saved run'),
   async execute(flags) {
     const options = parseOptions(z.object(SHAPE), pick(flags, SHAPE));
-    const [{ runSweep }, { newRecord, RECORD_FILE, saveRecord }, { sweepHeading, sweepLines }] =
-      await Promise.all([
-        import('../scaling/sweep.js'),
-        import('../scaling/record.js'),
-        import('./sweep-table.js'),
-      ]);
     if (options.out) checkFolder(options.out, RECORD_FILE, options.force ?? false);
     const sweep = sweepOf(options);
     // A slip in the last case should not cost the user all the cases before it.

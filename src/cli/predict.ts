@@ -1,9 +1,11 @@
 import * as z from 'zod/mini';
+import { loadModel } from '../model/model.js';
 import { parseOptions, text, toggle } from '../training/option-kinds.js';
 import { DATA_OPTIONS } from '../training/options.js';
 import type { Command } from './command.js';
 import { addFlags, pick } from './flags.js';
 import { createLogger } from './logger.js';
+import { printPredictions } from './predictions.js';
 import { OUTPUT_OPTIONS } from './training-command.js';
 
 const { missing, decimal, header } = DATA_OPTIONS;
@@ -38,10 +40,6 @@ export const predictCommand: Command = {
       logLevel = 'info',
       ...dialect
     } = parseOptions(z.object(SHAPE), pick(flags, SHAPE));
-    const [{ loadModel }, { printPredictions }] = await Promise.all([
-      import('../model/model.js'),
-      import('./predictions.js'),
-    ]);
     const logger = createLogger(logLevel, json);
     const loaded = await loadModel(model);
     const frame = await loaded.read(file, dialect);

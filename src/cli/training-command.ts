@@ -4,6 +4,7 @@ import { dryRun } from '../training/dry-run.js';
 import type { Hooks } from '../training/hooks.js';
 import { choice, parseOptions, text, toggle } from '../training/option-kinds.js';
 import { type Order, runOrder } from '../training/pipeline.js';
+import { checkRunFolder } from '../training/run-folder.js';
 import { EXIT } from './exit-status.js';
 import { type Arguments, pick } from './flags.js';
 import { interruption } from './interruption.js';
@@ -27,7 +28,7 @@ export const CONFIG_OPTION = {
 export async function present(args: Arguments, order: (hooks: Hooks) => Promise<Order>): Promise<void> {
   const options = parseOptions(z.object(OUTPUT_OPTIONS), pick(args, OUTPUT_OPTIONS));
   const { out, force = false, json = false, logLevel = 'info' } = options;
-  if (out) (await import('../training/run-folder.js')).checkRunFolder(out, force);
+  if (out) checkRunFolder(out, force);
 
   const bar = new ProgressBar();
   const hooks: Hooks = {

@@ -1,3 +1,4 @@
+import { performance } from 'node:perf_hooks';
 import { norm } from '../arrays.js';
 import type { Block } from '../kernels/block.js';
 import { Kernels } from '../kernels/kernels.js';

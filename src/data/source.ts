@@ -1,5 +1,6 @@
 import type { Frame, ReadOptions } from './frame.js';
-import type { Arrays, Rows } from './readers/memory.js';
+import { type Arrays, frameOfArrays, type Rows } from './readers/memory.js';
+import { readFrame } from './readers/read.js';
 
 /** A file's path, what `readFrame` gave, or arrays. */
 export type Source = string | Frame | Arrays;
@@ -13,10 +14,8 @@ export function isSource(data: unknown): data is Source {
   return typeof data === 'object' && data !== null && ('x' in data || 'fields' in data);
 }
 
-/** The readers load only when they are needed. `name` is what messages call arrays. */
+/** `name` is what messages call arrays. */
 export async function frameOf(source: Source, options: ReadOptions, name?: string): Promise<Frame> {
-  if (typeof source === 'string') return (await import('./readers/read.js')).readFrame(source, options);
-  return isFrame(source)
-    ? source
-    : (await import('./readers/memory.js')).frameOfArrays(source, options, name);
+  if (typeof source === 'string') return readFrame(source, options);
+  return isFrame(source) ? source : frameOfArrays(source, options, name);
 }

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod/mini';
 import { InputError } from '../errors.js';
 import { grouped, quoted } from '../text.js';
 
@@ -54,7 +54,7 @@ export function parseHeader(path: string, bytes: Uint8Array, dataBytes: number):
 }
 
 function parseEntry(path: string, name: string, description: unknown): Entry {
-  const size = z.int().nonnegative();
+  const size = z.int().check(z.nonnegative());
   const fields = z
     .object({ dtype: z.string(), shape: z.array(size), data_offsets: z.tuple([size, size]) })
     .safeParse(description).data;

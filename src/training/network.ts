@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { sharedCopy } from '../arrays.js';
 import { InputError } from '../errors.js';
 import { requireConnected } from '../graph/components.js';
+import { readEdgeList } from '../graph/edge-list.js';
 import { type Graph, graphFromLinks, linksOf, weightedDegrees } from '../graph/graph.js';
 import type { SpanningTree } from '../graph/spanning-tree.js';
 import { buildGraph, TOPOLOGIES, type Topology, takesDegree } from '../graph/topologies.js';
@@ -47,7 +48,6 @@ export async function ownGraphOf(
       `--topology ${quoted(topology)} is neither a file nor one of ${TOPOLOGIES.join(', ')}.`,
     );
   }
-  const { readEdgeList } = await import('../graph/edge-list.js');
   const graph = await readEdgeList(topology, { nodes });
   requireConnected(graph, topology);
   return graph;

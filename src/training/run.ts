@@ -3,6 +3,7 @@ import type { Graph } from '../graph/graph.js';
 import type { Architecture } from '../model/architecture.js';
 import { Model } from '../model/model.js';
 import type { Observation, Result } from './result.js';
+import { writeRunFolder } from './run-folder.js';
 
 export const RUN_FORMAT_VERSION = 1;
 
@@ -55,7 +56,6 @@ export class Run {
 
   /** Writes the run folder. One that already holds a run is refused unless `force` is set. */
   async save(folder: string, options: { force?: boolean } = {}): Promise<void> {
-    const { writeRunFolder } = await import('./run-folder.js');
     await writeRunFolder(folder, this, this.#record.timings, options.force ?? false);
   }
 }

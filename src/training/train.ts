@@ -9,7 +9,7 @@ import { ownGraphOf } from './network.js';
 import { parseOptions } from './option-kinds.js';
 import { ownDataOptions } from './options.js';
 import { type Order, runOrder } from './pipeline.js';
-import type { Prepared } from './prepare.js';
+import { type Prepared, prepare } from './prepare.js';
 import type { Run } from './run.js';
 import { checkSolver, type Preset, resolveSettings } from './settings.js';
 
@@ -20,11 +20,11 @@ const DEFAULT_TEST_FRACTION = 0.2;
 const MOST_UNITS_FOR_AUTO_C = 2000;
 /** The hidden weights' scale, times the typical length of a row. Each was tuned on held-out rows of real tables. */
 const GAINS: Record<Exclude<Activation, 'conv'>, number> = {
-  sigmoid: 4,
-  tanh: 2,
-  gaussian: 1.5,
+  sigmoid: 2.5,
+  tanh: 1.25,
+  gaussian: 1,
   relu: 2,
-  fourier: 1.2,
+  fourier: 0.8,
 };
 
 /** Trains on one source, split across the nodes, or on several, which are one node each. */
@@ -49,7 +49,6 @@ export async function orderTrain(data: Source | readonly Source[], options: Trai
   const ownGraph = await ownGraphOf(given.topology, given.nodes);
 
   const { seed = DEFAULT_SEED, testFraction = given.test === undefined ? DEFAULT_TEST_FRACTION : 0 } = given;
-  const { prepare } = await import('./prepare.js');
   const prepared = await prepare(
     sources,
     { ...given, nodes: ownGraph?.nodes ?? given.nodes, seed, testFraction },
@@ -92,7 +91,7 @@ function presetFor(
   given: z.output<typeof ownDataOptions>,
 ): Preset {
   const rows = shards.rows.length;
-  const { activation = 'sigmoid', hidden = rows < 2000 ? 200 : 500 } = given;
+  const { activation = 'sigmoid', hidden = rows < 2000 ? 200 : rows < 10_000 ? 400 : 800 } = given;
   return {
     settings: {
       nodes: shards.offsets.length - 1,

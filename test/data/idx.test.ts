@@ -2,7 +2,8 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { readIdx } from '../../src/data/readers/idx.js';
+import { readRawIdx as readIdx } from '../../src/data/readers/idx.js';
+import { readFrame } from '../../src/data/readers/read.js';
 import { refusal } from '../files/refusal.js';
 import { scratchFile, scratchFolder } from '../support/files.js';
 import { idxBytes } from './idx-bytes.js';
@@ -20,9 +21,9 @@ test.each([
     Buffer.concat([gzipSync(plain.subarray(0, 9)), gzipSync(plain.subarray(9))]),
   ],
 ])('reads a file that is %s', async (_, name, bytes) => {
-  const table = await readIdx(scratchFile(name, bytes));
-  expect(table).toEqual({ rows: 2, columns: 6, shape: [2, 3, 2], values: pixels });
-  expect(table.values.buffer).toBeInstanceOf(SharedArrayBuffer);
+  const path = scratchFile(name, bytes);
+  expect(await readIdx(path)).toMatchObject({ shape: [2, 3, 2], data: Buffer.from(pixels) });
+  expect((await readFrame(path)).pixels).toEqual({ rows: 2, columns: 6, values: pixels });
 });
 
 test.each([
@@ -32,8 +33,8 @@ test.each([
   [13, '3fc00000c0000000', [1.5, -2]],
   [14, '3fb999999999999abff0000000000000', [0.1, -1]],
 ])('reads element type %i as float64', async (type, hex, expected) => {
-  const table = await readIdx(scratchFile('numbers', idxBytes([2], Buffer.from(hex, 'hex'), type)));
-  expect(table).toEqual({ rows: 2, columns: 1, shape: [2], values: Float64Array.from(expected) });
+  const table = await readFrame(scratchFile('numbers', idxBytes([2], Buffer.from(hex, 'hex'), type)));
+  expect(table).toMatchObject({ rows: 2, columns: 1, values: Float64Array.from(expected) });
   expect(table.values.buffer).toBeInstanceOf(SharedArrayBuffer);
 });
 

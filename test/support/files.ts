@@ -20,3 +20,5 @@ export const dataPath = (...parts) => resolve(join(process.env.COPPICE_DATA ?? '
 
 /** For `test.skipIf`: true unless COPPICE_DATA holds the named data set. */
 export const lacksData = (name) => !process.env.COPPICE_DATA || !existsSync(dataPath(name));
+
+export const lacksFashion = lacksData('fashion') && !existsSync('/usr/share/datasets/fashion-mnist');

@@ -15,7 +15,8 @@ const DAYS = [
   '(?:19|20)\\d\\d[-/](?:0\\d|1[0-2])',
 ];
 const DATE = new RegExp(`^(?:(?:[a-z]{3,9},? )?(?:${DAYS.join('|')})(?:,?[ t]${TIME})?|${TIME})$`, 'i');
-const COMPACT_DATE = /^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])$/;
+/** 20240131, a spreadsheet's count of days, or Unix time. */
+const NUMERIC_DATE = /^((19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])|[2-5]\d{4}(\.\d+)?|1\d{9}(\d{3})?)$/;
 
 export type Decimal = 'point' | 'comma';
 
@@ -29,9 +30,12 @@ const NUMBERS: Record<Decimal, RegExp> = { point: numberPattern('.', ','), comma
 export const isMissing = (cell: string): boolean => MISSING.test(cell);
 export const isMissingNumber = (cell: string): boolean => MISSING_NUMBER.test(cell);
 
-/** Eight digits are a date only under a name that says so. */
+/** A number is a date only under a name that says so. */
 export function isDate(cell: string, column: string): boolean {
-  return DATE.test(cell) || (COMPACT_DATE.test(cell) && /date|day|time/i.test(column));
+  return (
+    DATE.test(cell) ||
+    (NUMERIC_DATE.test(cell) && /(^|[^a-z])(date|datetime|timestamp)($|[^a-z])/i.test(column))
+  );
 }
 
 /** Takes what spreadsheets write: grouped digits, a currency, a percentage, brackets for a loss. Else NaN. */

@@ -3,6 +3,9 @@
 #include <node_api.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
 
 #include "kernels.h"
 
@@ -79,6 +82,14 @@ static napi_value call_clear(napi_env env, napi_callback_info info) {
 
 static void freeBackend(napi_env env, void *backend, void *hint) { free(backend); }
 
+// Large matrices fault in and are walked sooner on huge pages. The start of the memory is left out, to keep small runs small.
+static void askForHugePages(char *memory) {
+#ifdef MADV_HUGEPAGE
+  const size_t start = (size_t)16 << 20, reserved = (size_t)1 << 32;
+  madvise(memory + start, reserved - start, MADV_HUGEPAGE);
+#endif
+}
+
 // open(instructionSet, memory): the kernels, bound to a typed array that begins where the memory does.
 static napi_value openBackend(napi_env env, napi_callback_info info) {
   napi_value arguments[2], result;
@@ -99,6 +110,7 @@ static napi_value openBackend(napi_env env, napi_callback_info info) {
     return NULL;
   }
   *backend = (Backend){kernels, memory};
+  askForHugePages(memory);
 
 #define METHOD(kernel, ...) {.utf8name = #kernel, .method = call_##kernel, .data = backend},
   napi_property_descriptor methods[] = {EACH_KERNEL(METHOD) METHOD(clear, )};

@@ -1,6 +1,10 @@
 // Vectors in the notation that GCC and Clang share, which they map to whatever the target has.
 #pragma once
 
+#ifdef __AVX512F__
+#include <immintrin.h>
+#endif
+
 #include "kernels.h"
 
 #define VECTOR_OF(type, count) type __attribute__((vector_size(8 * (count)), aligned(8), may_alias))
@@ -18,6 +22,18 @@ typedef VECTOR_OF(double, NARROW_LANES) Narrow;
 // For functions whose sizes are constants at each call: their loops unroll, and their arrays become registers.
 #define SPECIALISED static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
+
+#if LANES == 8
+SPECIALISED Vector joinHalves(const double *low, const double *high) {
+#ifdef __AVX512F__
+  return _mm512_insertf64x4(_mm512_castpd256_pd512(NARROW(low)), NARROW(high), 1);
+#else
+  return (Vector){low[0], low[1], low[2], low[3], high[0], high[1], high[2], high[3]};
+#endif
+}
+
+SPECIALISED Narrow addHalves(Vector v) { return (Narrow){v[0], v[1], v[2], v[3]} + (Narrow){v[4], v[5], v[6], v[7]}; }
+#endif
 
 // On x86, compilers would rather load a vector again for its second use, and loads are what runs out.
 #ifdef __x86_64__

@@ -8,13 +8,16 @@
 enum { STEP = NARROW_LANES };
 // How far ahead of its use a matrix is fetched, in numbers. Nodes' matrices lie end to end.
 enum { FETCH_AHEAD = 256 };
+enum { BAND_ROWS = 16 };
+
+static inline Index stripStart(Index top) { return top * (top + 4) / 2; }
 
 static void packSymmetric(Index size, const double *upper, Index upperRow, double scale, double *out) {
   for (Index column = 0; column < size; column++) {
     for (Index row = column & ~3; row < size; row++) {
       Index top = row & ~3, lane = column & (STEP - 1);
       double value = column < row ? upper[column * upperRow + row] : upper[row * upperRow + column];
-      out[top * (top + 4) / 2 + 4 * (column - lane) + STEP * (row - top) + lane] = scale * value;
+      out[stripStart(top) + 4 * (column - lane) + STEP * (row - top) + lane] = scale * value;
     }
   }
 }
@@ -33,9 +36,9 @@ SPECIALISED void addLaneSums(const Narrow v[4], const double *base, double *out)
 #endif
 }
 
-// Finishes rows `top` to `top` + 3 of out = base + A x, and adds the strip's mirror image to the rows above.
-// Meanwhile it fetches from `ahead` on, `pace` numbers for each column.
-SPECIALISED void applyStrip(const double *strip, Index top, const double *x, const double *base, double *out,
+// Finishes rows `top` to `top` + 3 of out = sofar + A x, from column `first` on, and adds the strip's mirror image
+// to the rows above. Meanwhile it fetches from `ahead` on, `pace` numbers for each column.
+SPECIALISED void applyStrip(const double *strip, Index first, Index top, const double *x, const double sofar[4], double *out,
                             const double *ahead, int pace) {
   const double own[4] = {x[top], x[top + 1], x[top + 2], x[top + 3]};
   Narrow dots[4] = {0};
@@ -43,7 +46,7 @@ SPECIALISED void applyStrip(const double *strip, Index top, const double *x, con
     UNROLLED for (int i = 0; i < 4; i++) dots[i] += NARROW(strip + 4 * (top + left) + STEP * i) * NARROW(x + top + left);
   }
   UNROLLED for (int line = 0; line < 4 * pace; line += 8) __builtin_prefetch(ahead + top * pace + line);
-  for (Index left = 0; left < top; left += STEP) {
+  for (Index left = first; left < top; left += STEP) {
     UNROLLED for (int line = 0; line < STEP * pace; line += 8) __builtin_prefetch(ahead + left * pace + line);
     Narrow across = NARROW(x + left);
     Narrow mirror = NARROW(out + left);
@@ -55,19 +58,66 @@ SPECIALISED void applyStrip(const double *strip, Index top, const double *x, con
     }
     NARROW(out + left) = mirror;
   }
-  addLaneSums(dots, base + top, out + top);
+  addLaneSums(dots, sofar, out + top);
 }
 
 static void applySymmetric(const double *strip, Index width, const double *x, const double *base, double *out) {
-  for (Index top = 0; top < width; top += 4, strip += 4 * top) applyStrip(strip, top, x, base, out, strip + FETCH_AHEAD, 4);
+  for (Index top = 0; top < width; top += 4, strip += 4 * top) applyStrip(strip, 0, top, x, base + top, out, strip + FETCH_AHEAD, 4);
 }
 
-// Every output meets a strip while it is in cache, and the first four each fetch a quarter of the next.
-static void applySymmetricToMany(const double *strip, Index width, Index outputs, const double *x, const double *base, double *out) {
-  for (Index top = 0; top < width; top += 4, strip += 4 * top) {
-    for (Index m = 0, at = 0; m < outputs; m++, at += width) {
-      if (m < 4) applyStrip(strip, top, x + at, base + at, out + at, strip + (4 + m) * (top + 4), 1);
-      else applyStrip(strip, top, x + at, base + at, out + at, strip, 0);
+#if LANES == 8
+enum { GROUP = 3 };
+
+// `applyStrip` for `count` outputs at once, which pays for joining two tiles' rows into whole vectors.
+SPECIALISED void applyStripToGroup(int count, const double *strip, Index top, Index width, const double *x, const double *base,
+                                   double *out, const double *ahead) {
+  Vector dots[GROUP][4] = {0};
+  double own[GROUP][4];
+  UNROLLED for (int m = 0; m < count; m++) __builtin_memcpy(own[m], x + m * width + top, sizeof own[m]);
+  Index left = 0;
+  for (; left + LANES <= top; left += LANES) {
+    __builtin_prefetch(ahead + left, 0, 2);
+    Vector rows[4];
+    UNROLLED for (int i = 0; i < 4; i++) rows[i] = joinHalves(strip + 4 * (left + i), strip + 4 * (left + i) + 16);
+    UNROLLED for (int m = 0; m < count; m++) {
+      Vector across = VECTOR(x + m * width + left), mirror = VECTOR(out + m * width + left);
+      UNROLLED for (int i = 0; i < 4; i++) {
+        dots[m][i] += rows[i] * across;
+        mirror += rows[i] * own[m][i];
+      }
+      VECTOR(out + m * width + left) = mirror;
+    }
+  }
+  UNROLLED for (int m = 0; m < count; m++) {
+    Narrow folded[4];
+    double sofar[4];
+    UNROLLED for (int i = 0; i < 4; i++) folded[i] = addHalves(dots[m][i]);
+    addLaneSums(folded, base + m * width + top, sofar);
+    applyStrip(strip, left, top, x + m * width, sofar, out + m * width, strip, 0);
+  }
+}
+#else
+enum { GROUP = 1 };
+
+SPECIALISED void applyStripToGroup(int count, const double *strip, Index top, Index width, const double *x, const double *base,
+                                   double *out, const double *ahead) {
+  applyStrip(strip, 0, top, x, base + top, out, ahead, 1);
+}
+#endif
+
+// A group's vectors stay in the first cache while they meet a band of strips from the second. The first four groups
+// each fetch a quarter of the next band.
+static void applySymmetricToMany(const double *matrix, Index width, Index outputs, const double *x, const double *base, double *out) {
+  for (Index band = 0; band < width; band += BAND_ROWS) {
+    for (Index m = 0, group = 0; m < outputs; m += GROUP, group++) {
+      for (Index top = band; top < lesser(band + BAND_ROWS, width); top += 4) {
+        const double *strip = matrix + stripStart(top);
+        const double *ahead = group < 4 ? matrix + stripStart(top + BAND_ROWS) + group * (top + BAND_ROWS + 4) : strip;
+        UNROLLED for (int count = 1; count <= GROUP; count++) {
+          if (count != lesser(GROUP, outputs - m)) continue;
+          applyStripToGroup(count, strip, top, width, x + m * width, base + m * width, out + m * width, ahead);
+        }
+      }
     }
   }
 }

@@ -1,0 +1,64 @@
+import { execFileSync, spawnSync } from 'node:child_process';
+import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { expect, test } from 'vitest';
+import { train } from '../src/index.js';
+import { resultOf } from './support/command.js';
+import { scratchFile, scratchFolder } from './support/files.js';
+import { homes } from './support/tables.js';
+
+const ROOT = fileURLToPath(new URL('..', import.meta.url));
+const examplesIn = (page, language) =>
+  [
+    ...readFileSync(join(ROOT, page), 'utf8').matchAll(
+      new RegExp(`^\`\`\`${language}\\n(.*?)^\`\`\``, 'gms'),
+    ),
+  ].map((match) => match[1]);
+const pages = [
+  'README.md',
+  ...readdirSync(join(ROOT, 'docs')).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])),
+];
+const programs = pages.flatMap((page) =>
+  examplesIn(page, 'js').flatMap((code) => (code.includes("from 'coppice'") ? { page, code } : [])),
+);
+
+test.each(programs)('an example in $page prints what its comments say', ({ code }) => {
+  const cwd = scratchFolder();
+  mkdirSync(join(cwd, 'node_modules'));
+  symlinkSync(ROOT, join(cwd, 'node_modules', 'coppice'), 'junction');
+  writeFileSync(join(cwd, 'example.mjs'), code);
+  const promised = [...code.matchAll(/console\.log\(.*\); \/\/ (.*\n)/g)].map((match) => match[1]).join('');
+  expect(spawnSync(process.execPath, ['example.mjs'], { cwd, encoding: 'utf8' })).toMatchObject({
+    stdout: promised,
+    stderr: '',
+    status: 0,
+  });
+});
+
+test('the solver in the docs is DC-ELM, as they say', async () => {
+  const file = scratchFile('mine.mjs', examplesIn('docs/solvers.md', 'js')[0]);
+  const [own, builtIn] = await Promise.all(
+    [file, 'dcelm'].map((solver) => resultOf(`run sinc --hidden 20 --rounds 100 --solver ${solver}`)),
+  );
+  expect(own.distance).toBeCloseTo(builtIn.distance, 6);
+});
+
+const lacksNumpy = spawnSync('python3', ['-c', 'import numpy']).status !== 0;
+
+test.skipIf(lacksNumpy).each(['sigmoid', 'gaussian', 'tanh', 'relu', 'fourier'])(
+  'the NumPy page predicts as a %s model does',
+  async (activation) => {
+    const cwd = scratchFolder();
+    const run = await train({ x: homes(80) }, { target: 'price', hidden: 20, activation });
+    await run.save(join(cwd, 'run'));
+    const printed = execFileSync('python3', ['-c', examplesIn('docs/numpy.md', 'python')[0]], {
+      cwd,
+      encoding: 'utf8',
+    });
+    expect(JSON.parse(printed)[0]).toBeCloseTo(
+      run.model.predict([{ area: 85.5, rooms: null, town: 'Hull' }])[0],
+      6,
+    );
+  },
+);
