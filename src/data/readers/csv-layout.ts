@@ -42,7 +42,10 @@ export function findLayout(source: string, head: string, options: ReadOptions): 
     while (skipped > 0 && isSparseData(rows[skipped - 1], width)) skipped--;
     return { separator, names: Array.from({ length: width }, (_, index) => madeUpName(index)), skipped };
   }
-  return { separator, names: namesIn(source, header, width), header, skipped: top + 1 };
+  // A separator after each row adds no column.
+  const isPadded = rows.slice(top + 1).every((cells) => filled(cells.slice(header.length)).length === 0);
+  const names = namesIn(source, header, isPadded ? header.length : width);
+  return { separator, names, header, skipped: top + 1 };
 }
 
 function splitBy(
