@@ -6,6 +6,7 @@ import type { InputLayer, OutputLayer } from './architecture.js';
 export class InputEncoder {
   /** True when a row with no gaps needs no change at all. */
   readonly passesThrough: boolean;
+  readonly #allNumbers: boolean;
   readonly #shift: Float64Array;
   readonly #fills: Float64Array;
   /** Each column's number of categories, or −1 for a number. */
@@ -17,12 +18,14 @@ export class InputEncoder {
     this.#categories = Int32Array.from(columns, (column) =>
       column.kind === 'category' ? column.categories.length : -1,
     );
-    this.passesThrough = this.#categories.every((count) => count < 0) && shift.every((value) => value === 0);
+    this.#allNumbers = this.#categories.every((count) => count < 0);
+    this.passesThrough = this.#allNumbers && shift.every((value) => value === 0);
   }
 
   write({ values, columns }: Table, row: number, out: Float64Array, start: number): void {
     const shift = this.#shift;
     const categories = this.#categories;
+    if (this.#allNumbers && writeNumbers(values, row * columns, shift, out, start)) return;
     for (let column = 0, input = 0; column < columns; column++) {
       const value = values[row * columns + column];
       if (categories[column] < 0) {
@@ -35,6 +38,23 @@ export class InputEncoder {
       }
     }
   }
+}
+
+/** The usual row, in a loop with no branch. Returns false if it turns out to have a gap. */
+function writeNumbers(
+  values: Table['values'],
+  from: number,
+  shift: Float64Array,
+  out: Float64Array,
+  start: number,
+): boolean {
+  let gaps = 0;
+  for (let input = 0; input < shift.length; input++) {
+    const value = values[from + input] - shift[input];
+    out[start + input] = value;
+    gaps |= Number(Number.isNaN(value));
+  }
+  return gaps === 0;
 }
 
 /** Fills T: ±1 for classes, scaled values otherwise. */
