@@ -46,3 +46,15 @@ export function joined<T extends Int32Array | Float64Array | Uint8Array>(parts: 
   }
   return whole;
 }
+
+/** Over the entries from `first` on. */
+export function dot(a: Float64Array, b: Float64Array, first = 0): number {
+  let sum = 0;
+  for (let i = first; i < a.length; i++) sum += a[i] * b[i];
+  return sum;
+}
+
+/** sum += scale · x, from `first` on. */
+export function addScaled(sum: Float64Array, scale: number, x: Float64Array, first = 0): void {
+  for (let i = first; i < sum.length; i++) sum[i] += scale * x[i];
+}

@@ -1,16 +1,21 @@
 import { once } from 'node:events';
 import type { MessagePort } from 'node:worker_threads';
 import { type Endpoint, expose } from 'comlink';
+import { type AgentJob, AgentStation } from '../src/cluster/agent-station.js';
+import type { Commons } from '../src/cluster/commons.js';
 import type { Job } from '../src/cluster/job.js';
-import { type Commons, Station } from '../src/cluster/station.js';
+import { Station } from '../src/cluster/station.js';
 
-let station: Station;
+let station: Station | AgentStation;
 
 const service = {
   open(job: Job, commons: Commons, worker: number): void {
     station = new Station(job, commons, worker);
   },
-  get station(): Station {
+  openAgents(job: AgentJob, commons: Commons, worker: number): void {
+    station = new AgentStation(job, commons, worker);
+  },
+  get station(): Station | AgentStation {
     return station;
   },
 };

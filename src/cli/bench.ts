@@ -5,6 +5,7 @@ import { generatedExperiment } from '../experiments/generated.js';
 import { checkFolder } from '../files/folder.js';
 import { newRecord, RECORD_FILE, saveRecord } from '../scaling/record.js';
 import { runSweep, type Series, type Sweep } from '../scaling/sweep.js';
+import { splitsColumns } from '../solvers/catalogue.js';
 import { orderExperiment } from '../training/experiment.js';
 import { choice, listOf, parseOptions, text, whole } from '../training/option-kinds.js';
 import { OPTION_GROUPS } from '../training/options.js';
@@ -99,7 +100,14 @@ function sweepOf(options: Options): Sweep {
     const varied = pick({ ...own, kernels: options.kernels, seed: options.seed }, RUN_SHAPE);
     // A saved γ suits only the graph that it was chosen for.
     const gamma = options.nodes || options.topology ? undefined : base.gamma;
-    const args = { ...base, gamma, rounds: undefined, ...varied, tol: 0, reference: false };
+    const args = {
+      ...base,
+      gamma,
+      rounds: undefined,
+      ...varied,
+      tol: splitsColumns((own.solver ?? base.solver) as string) ? undefined : 0,
+      reference: false,
+    };
     if (hasData) return (base.files ? orderFiles : orderRun)(args, {});
     return orderExperiment(
       'generated',

@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import { loadModel } from '../model/model.js';
-import { parseOptions, text, toggle } from '../training/option-kinds.js';
+import { readForModel } from '../preprocessing/for-model.js';
+import { listOf, parseOptions, text, toggle } from '../training/option-kinds.js';
 import { DATA_OPTIONS } from '../training/options.js';
 import type { Command } from './command.js';
 import { addFlags, pick } from './flags.js';
@@ -17,24 +18,25 @@ const PREDICT_OPTIONS = {
   json: toggle('Print the predictions and scores as JSON'),
   logLevel: OUTPUT_OPTIONS.logLevel,
 };
-const SHAPE = { ...PREDICT_OPTIONS, model: text('', 'a path'), file: text('', 'a path') };
+const SHAPE = { ...PREDICT_OPTIONS, model: text('', 'a path'), files: listOf(text('', 'a path'), '') };
 
 export const predictCommand: Command = {
   name: 'predict',
-  positionals: '<model> <file>',
+  positionals: '<model> <files..>',
   describe: "Print a model's predictions as CSV",
   declare: (parser) =>
     addFlags(parser, { 'In and out': PREDICT_OPTIONS })
       .positional('model', { type: 'string', describe: 'A run folder, or a model.safetensors' })
-      .positional('file', {
+      .positional('files', {
         type: 'string',
-        describe: 'Rows to predict. If the target is there, scores go to stderr',
+        describe:
+          'Rows to predict; a file for each agent, if training had that. If the target is there, scores go to stderr',
       })
       .example('$0 run new-homes.csv > prices.csv', 'Predict with the model that --out run saved'),
   async execute(flags) {
     const {
       model = '',
-      file = '',
+      files = [],
       outputs,
       json = false,
       logLevel = 'info',
@@ -42,10 +44,10 @@ export const predictCommand: Command = {
     } = parseOptions(z.object(SHAPE), pick(flags, SHAPE));
     const logger = createLogger(logLevel, json);
     const loaded = await loadModel(model);
-    const frame = await loaded.read(file, dialect);
+    const frames = await readForModel(loaded.architecture, files, dialect);
     await printPredictions(
       loaded,
-      loaded.answer(frame, (notice) => logger.info(notice)),
+      loaded.answer(frames, (notice) => logger.info(notice)),
       { outputs, json },
     );
   },

@@ -1,6 +1,6 @@
 import { csvLine } from '../files/csv.js';
 import type { Answers, Model } from '../model/model.js';
-import { chosenClass } from '../model/scores.js';
+import { chosenClass, probabilitiesOf } from '../model/scores.js';
 import { counted } from '../text.js';
 import { scoreList } from './summary.js';
 
@@ -14,19 +14,26 @@ export async function printPredictions(
 ): Promise<void> {
   const { targets, classes } = model;
   const { rows, outputs, scores, scoredRows } = answers;
+  const width = model.architecture.output.scale.length;
+  const outputsOf = (row: number): number[] => Array.from(outputs.subarray(row * width, (row + 1) * width));
   if (options.json) {
-    process.stdout.write(`${JSON.stringify({ predictions: model.decode(outputs), scores })}\n`);
+    const probabilities = model.hasProbabilities
+      ? Array.from({ length: rows }, (_, row) => probabilitiesOf(outputsOf(row)))
+      : undefined;
+    process.stdout.write(
+      `${JSON.stringify({ predictions: model.decode(outputs), probabilities, scores })}\n`,
+    );
     return;
   }
-  const width = model.architecture.output.scale.length;
-  const extra = classes && options.outputs ? classes.slice(-width).map((label) => `output_${label}`) : [];
+  const chances = classes && model.hasProbabilities ? classes.map((label) => `probability_${label}`) : [];
+  const raw = classes && options.outputs ? classes.slice(-width).map((label) => `output_${label}`) : [];
   const lineOf = (row: number): string => {
-    const own = Array.from(outputs.subarray(row * width, (row + 1) * width));
-    return csvLine(
-      classes ? [classes[chosenClass(outputs, row * width, width)], ...own.slice(0, extra.length)] : own,
-    );
+    const own = outputsOf(row);
+    if (!classes) return csvLine(own);
+    const label = classes[chosenClass(outputs, row * width, width)];
+    return csvLine([label, ...(chances.length > 0 ? probabilitiesOf(own) : []), ...own.slice(0, raw.length)]);
   };
-  process.stdout.write(csvLine([...targets, ...extra]));
+  process.stdout.write(csvLine([...targets, ...chances, ...raw]));
   for (let top = 0; top < rows && !process.stdout.destroyed; top += ROWS_AT_ONCE) {
     const lines = Array.from({ length: Math.min(ROWS_AT_ONCE, rows - top) }, (_, i) => lineOf(top + i));
     await new Promise((written) => process.stdout.write(lines.join(''), written));

@@ -7,11 +7,11 @@ import type { Progress } from '../training/hooks.js';
 export class ProgressBar {
   #bar?: SingleBar;
 
-  show({ round, rounds, disagreement, distance }: Progress): void {
+  show(progress: Progress): void {
     if (!process.stderr.isTTY) return;
-    const state =
-      distance === undefined ? `disagreement ${rounded(disagreement)}` : `distance ${rounded(distance)}`;
-    const text = `round ${grouped(round)} of ${grouped(rounds)}, ${state}`;
+    const { round, rounds } = progress;
+    const endless = rounds === Infinity;
+    const text = `round ${grouped(round)}${endless ? '' : ` of ${grouped(rounds)}`}, ${stateOf(progress)}`;
     if (this.#bar) {
       this.#bar.update(round, { text });
       return;
@@ -20,7 +20,13 @@ export class ProgressBar {
       'cli-progress',
     );
     this.#bar = new SingleBar(
-      { format: '{bar} {text}', barsize: 24, stream: process.stderr, clearOnComplete: true, linewrap: true },
+      {
+        format: endless ? '{text}' : '{bar} {text}',
+        barsize: 24,
+        stream: process.stderr,
+        clearOnComplete: true,
+        linewrap: true,
+      },
       Presets.shades_classic,
     );
     this.#bar.start(rounds, round, { text });
@@ -29,4 +35,12 @@ export class ProgressBar {
   clear(): void {
     this.#bar?.stop();
   }
+}
+
+function stateOf({ loss, error, distance, disagreement }: Progress): string {
+  const online = Object.entries({ loss, error }).flatMap(([name, value]) =>
+    value === undefined ? [] : `${name} ${rounded(value, 4)}`,
+  );
+  if (online.length > 0) return online.join(', ');
+  return distance === undefined ? `disagreement ${rounded(disagreement)}` : `distance ${rounded(distance)}`;
 }

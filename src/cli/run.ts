@@ -1,10 +1,9 @@
 import { InputError } from '../errors.js';
-import { EXPERIMENTS } from '../experiments/experiments.js';
-import { experimentNamed, orderExperiment } from '../training/experiment.js';
+import { ALL_EXPERIMENTS, experimentNamed, orderExperiment } from '../training/experiment.js';
 import type { Hooks } from '../training/hooks.js';
 import { text } from '../training/option-kinds.js';
 import { EXPERIMENT_OPTIONS, experimentOptions, OPTION_GROUPS } from '../training/options.js';
-import type { Order } from '../training/pipeline.js';
+import type { Order } from '../training/order.js';
 import type { Command } from './command.js';
 import { type Arguments, addFlags, pick, readConfig } from './flags.js';
 import { CONFIG_OPTION, OUTPUT_OPTIONS, present } from './training-command.js';
@@ -17,14 +16,15 @@ export const RUN_SHAPE = {
 
 export function orderRun(args: Arguments, hooks: Hooks): Promise<Order> {
   const name = args.experiment as string | undefined;
-  if (name === undefined) throw new InputError(`Name an experiment: ${Object.keys(EXPERIMENTS).join(', ')}.`);
+  if (name === undefined)
+    throw new InputError(`Name an experiment: ${Object.keys(ALL_EXPERIMENTS).join(', ')}.`);
   return orderExperiment(name, experimentNamed(name), { ...pick(args, experimentOptions.shape), ...hooks });
 }
 
 export const runCommand: Command = {
   name: 'run',
   positionals: '[experiment]',
-  describe: `Run a named experiment: ${Object.keys(EXPERIMENTS).join(', ')}`,
+  describe: `Run a named experiment: ${Object.keys(ALL_EXPERIMENTS).join(', ')}`,
   declare: (parser) =>
     addFlags(parser, {
       ...OPTION_GROUPS,
@@ -32,12 +32,13 @@ export const runCommand: Command = {
     })
       .positional('experiment', {
         type: 'string',
-        describe: Object.entries(EXPERIMENTS)
+        describe: Object.entries(ALL_EXPERIMENTS)
           .map(([name, { title }]) => `${name}: ${title}`)
           .join('\n'),
       })
       .example('$0 mnist --nodes 100', "The DC-ELM paper's larger network")
-      .example('$0 sinc --c 2^2 --gamma 1/1.9', "The paper's diverging case"),
+      .example('$0 sinc --c 2^2 --gamma 1/1.9', "The paper's diverging case")
+      .example('$0 a9a --topology ring --steps 20', 'DFOG on six agents'),
   execute(flags) {
     const args = { ...readConfig(flags.config, RUN_SHAPE), ...pick(flags, RUN_SHAPE) };
     return present(args, (hooks) => orderRun(args, hooks));

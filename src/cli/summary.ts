@@ -2,14 +2,14 @@ import type { Scores } from '../model/scores.js';
 import { byteSize, counted, duration, grouped, percent, rounded } from '../text.js';
 import type { DryRun } from '../training/dry-run.js';
 import { phaseShares } from '../training/profile.js';
-import type { Result } from '../training/result.js';
+import type { ReportedSettings, Result } from '../training/result.js';
 
 type Line = [label: string, text: string];
 
 /** A run in a dozen lines. */
 export function summary(result: Result, out?: string): string {
   const { traffic, distance } = result;
-  const outcome = scoreLines(result);
+  const outcome = [...scoreLines(result), ...onlineLines(result)];
   if (distance !== undefined) outcome.push(['Distance', `${rounded(distance)} from the centralised weights`]);
   outcome.push(
     ['Disagreement', `${rounded(result.disagreement)} among the nodes`],
@@ -38,9 +38,7 @@ export function planSummary(plan: DryRun): string {
 }
 
 function settingLines({ settings, data, graph, workers, kernels, instructionSet }: Result | DryRun): Line[] {
-  const gamma = settings.gamma === undefined ? '' : `, γ = ${rounded(settings.gamma)}`;
-  const split = settings.partition ?? 'a file for each node';
-  const c = settings.c === 'auto' ? 'C to be chosen' : `C = ${rounded(settings.c, 7)}`;
+  const { split, model, solver } = settings.hidden === undefined ? columnWords(settings) : rowWords(settings);
   const connectivity = `λ₂ ${graph.connectivityEstimated ? '≈ ' : ''}${rounded(graph.connectivity)}`;
   const network = `${counted(graph.nodes, 'node')} (${settings.topology}), ${counted(graph.edges, 'link')}`;
   const backend = `${kernels} kernels${instructionSet ? ` (${instructionSet})` : ''}`;
@@ -50,15 +48,66 @@ function settingLines({ settings, data, graph, workers, kernels, instructionSet 
       `${counted(data.rows, 'row')} (${split}), ${counted(data.inputs, 'input')}, ${counted(data.testRows, 'test row')}`,
     ],
     ['Network', `${network}, d_max ${rounded(graph.maxDegree, 6)}, ${connectivity}`],
-    ['Model', `${counted(settings.hidden, `${settings.activation} unit`)}, ${c}`],
-    ['Solver', `${settings.solver}${gamma}, on ${counted(workers, 'worker')} with ${backend}`],
+    ['Model', model],
+    [
+      'Solver',
+      `${[settings.solver, ...solver].join(', ')}, on ${counted(workers, 'worker')} with ${backend}`,
+    ],
   ];
+}
+
+interface Words {
+  readonly split: string;
+  readonly model: string;
+  readonly solver: readonly string[];
+}
+
+function rowWords({ partition, hidden = 0, activation, c, gamma }: ReportedSettings): Words {
+  return {
+    split: partition ?? 'a file for each node',
+    model: `${counted(hidden, `${activation} unit`)}, ${typeof c === 'number' ? `C = ${rounded(c, 7)}` : 'C to be chosen'}`,
+    solver: gamma === undefined ? [] : [`γ = ${rounded(gamma)}`],
+  };
+}
+
+function columnWords({
+  solver,
+  loss,
+  penalty,
+  lambda = 0,
+  mu = 0,
+  steps,
+  chebyshev,
+  batch = 1,
+}: ReportedSettings): Words {
+  return {
+    split: solver === 'sgd' ? 'centralised' : 'columns split',
+    model: `linear, ${loss} loss, ${penalty?.toUpperCase()} penalty, λ = ${rounded(lambda)}`,
+    solver: [
+      `μ = ${rounded(mu)}`,
+      ...(solver === 'sgd' ? [] : [`B = ${steps}${chebyshev ? ' (Chebyshev)' : ''}`]),
+      ...(batch > 1 ? [`batches of ${grouped(batch)}`] : []),
+    ],
+  };
+}
+
+function onlineLines({ online, data }: Result): Line[] {
+  if (!online) return [];
+  const { loss, error, referenceLoss, regret } = online;
+  const lines: Line[] = [];
+  const beside = referenceLoss === undefined ? '' : ` (centralised ${fourPlaces(referenceLoss)})`;
+  if (loss !== undefined) lines.push(['Running loss', fourPlaces(loss) + beside]);
+  if (error !== undefined) lines.push(['Running error', fourPlaces(error)]);
+  if (regret !== undefined)
+    lines.push(['Regret', `${rounded(regret, 4)}, or ${rounded(regret / data.rows)} a row`]);
+  return lines;
 }
 
 const fourPlaces = (value: number): string => value.toFixed(4);
 
 const MEASURES: [key: keyof Scores, label: string, format: (value: number) => string][] = [
   ['accuracy', 'Accuracy', fourPlaces],
+  ['error', 'Test error', fourPlaces],
   ['auc', 'AUC', fourPlaces],
   [
     'rmse',

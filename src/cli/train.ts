@@ -2,7 +2,7 @@ import { InputError } from '../errors.js';
 import type { Hooks } from '../training/hooks.js';
 import { listOf, text } from '../training/option-kinds.js';
 import { DATA_OPTIONS, OPTION_GROUPS, ownDataOptions } from '../training/options.js';
-import type { Order } from '../training/pipeline.js';
+import type { Order } from '../training/order.js';
 import { orderTrain } from '../training/train.js';
 import type { Command } from './command.js';
 import { type Arguments, addFlags, pick, readConfig } from './flags.js';
@@ -35,10 +35,9 @@ export const trainCommand: Command = {
           'CSV, TSV, LIBSVM, IDX or .npy, gzipped or not. One is split across --nodes; several are a node each',
       })
       .example('$0 homes.csv --target price --out run', 'Split one file across 10 nodes')
-      .example(
-        '$0 north.csv south.csv --target y --solver admm',
-        'Two nodes, which share only their weights',
-      ),
+      .example('$0 north.csv south.csv --target y --solver admm', 'Two nodes, which share only their weights')
+      .example('$0 bank.csv shop.csv --target y --key id --solver dfog', 'Two agents with different columns')
+      .example('$0 - --target y --solver dfog --out run', 'Learn standard input as it arrives'),
   execute(flags) {
     const args = { ...readConfig(flags.config, TRAIN_SHAPE), ...pick(flags, TRAIN_SHAPE) };
     return present(args, (hooks) => orderFiles(args, hooks));

@@ -1,9 +1,8 @@
 import * as z from 'zod/mini';
 import { InputError } from '../errors.js';
-import { dryRun } from '../training/dry-run.js';
 import type { Hooks } from '../training/hooks.js';
 import { choice, parseOptions, text, toggle } from '../training/option-kinds.js';
-import { type Order, runOrder } from '../training/pipeline.js';
+import type { Order } from '../training/order.js';
 import { checkRunFolder } from '../training/run-folder.js';
 import { EXIT } from './exit-status.js';
 import { type Arguments, pick } from './flags.js';
@@ -37,12 +36,12 @@ export async function present(args: Arguments, order: (hooks: Hooks) => Promise<
     signal: interruption(),
   };
   if (options.dryRun) {
-    const plan = await dryRun(await order(hooks));
+    const plan = await (await order(hooks)).plan();
     process.stdout.write(json ? `${JSON.stringify(plan, null, 2)}\n` : planSummary(plan));
     if (plan.refusal) throw new InputError(plan.refusal);
     return;
   }
-  const run = await runOrder(await order(hooks), hooks).finally(() => bar.clear());
+  const run = await (await order(hooks)).run(hooks).finally(() => bar.clear());
 
   const { result } = run;
   // The result is printed even if the folder cannot be written.
@@ -53,6 +52,7 @@ export async function present(args: Arguments, order: (hooks: Hooks) => Promise<
   );
   process.stdout.write(json ? `${JSON.stringify(result, null, 2)}\n` : summary(result, saved));
   await saving;
+  if (run.record.refusal) throw run.record.refusal;
   if (result.status === 'interrupted') process.exitCode = EXIT.interrupted;
   if (result.status === 'diverged') {
     process.exitCode = EXIT.failed;

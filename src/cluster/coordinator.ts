@@ -3,9 +3,8 @@ import { buffersNeeded } from '../graph/spanning-tree.js';
 import { PADDING } from '../kernels/backend.js';
 import type { BackendSource } from '../kernels/load.js';
 import type { Solution } from '../solvers/solver.js';
-import { usableCores } from './cores.js';
-import { createCounters } from './counters.js';
-import type { Job, Traffic } from './job.js';
+import { createCommons } from './commons.js';
+import { type Job, type Traffic, totalTraffic } from './job.js';
 import { reduceRoom } from './reduce.js';
 import type { Threads } from './threads.js';
 import type { WorkerTimings } from './timings.js';
@@ -47,14 +46,10 @@ export class Coordinator {
     const width = roundUp(hidden.bias.length, PADDING);
     const largest = (width + output.scale.length + 2) * width;
     const relayRoom = job.tree ? buffersNeeded(job.tree) * largest : 0;
-    const cores = usableCores();
-    await threads.open(job, {
-      backend,
-      barrier: createCounters(threads.count, cores),
-      turns: createCounters(threads.count, cores),
-      // Pages that a run never touches cost nothing.
-      pool: shared(Float64Array, Math.max(relayRoom, reduceRoom(largest, threads.count))),
-    });
+    await threads.open(
+      job,
+      createCommons(backend, threads.count, Math.max(relayRoom, reduceRoom(largest, threads.count))),
+    );
     const [length] = await threads.all((station) => station.setUp());
     const mailboxes = shared(Float64Array, length);
     await threads.all((station) => station.connect(mailboxes));
@@ -113,12 +108,10 @@ export class Coordinator {
     const length = architecture.output.scale.length * architecture.hidden.bias.length;
     const betas = shared(Float64Array, problem.graph.nodes * length);
     const reports = await this.#threads.all((station) => station.report(betas));
-    const total = (part: keyof Traffic): number =>
-      reports.reduce((sum, { traffic }) => sum + traffic[part], 0);
     return {
       betas,
       timings: reports.map(({ timings }) => timings),
-      traffic: { messages: total('messages'), bytes: total('bytes') },
+      traffic: totalTraffic(reports),
       reduceTraffic: reports[0].reduceTraffic,
     };
   }

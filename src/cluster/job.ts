@@ -23,3 +23,8 @@ export interface Traffic {
   messages: number;
   bytes: number;
 }
+
+export function totalTraffic(reports: readonly { readonly traffic: Traffic }[]): Traffic {
+  const total = (part: keyof Traffic): number => reports.reduce((sum, { traffic }) => sum + traffic[part], 0);
+  return { messages: total('messages'), bytes: total('bytes') };
+}

@@ -2,13 +2,13 @@ import { performance } from 'node:perf_hooks';
 import { norm } from '../arrays.js';
 import type { Block } from '../kernels/block.js';
 import { Kernels } from '../kernels/kernels.js';
-import type { BackendSource } from '../kernels/load.js';
 import { Agreement, farthest } from '../solvers/agreement.js';
 import { findSolver } from '../solvers/find.js';
 import { weightsIn } from '../solvers/mixing.js';
 import type { Solution, SolverState, TreeState } from '../solvers/solver.js';
 import { Barrier } from './barrier.js';
-import { type CounterState, Counters } from './counters.js';
+import type { Commons } from './commons.js';
+import { Counters } from './counters.js';
 import type { Job, Traffic } from './job.js';
 import { Reducer } from './reduce.js';
 import { centralSolution } from './reference.js';
@@ -16,15 +16,6 @@ import { Scorer } from './scorer.js';
 import { Timeline } from './timeline.js';
 import { RoundLog, type WorkerTimings } from './timings.js';
 import { WorkerSite } from './worker-site.js';
-
-/** What the workers of a run have in common. */
-export interface Commons {
-  readonly backend: BackendSource;
-  readonly barrier: CounterState;
-  readonly turns: CounterState;
-  /** For `reduce` and the relay, which never run at once. */
-  readonly pool: Float64Array;
-}
 
 /** One worker's view of the nodes' agreement. Lengths are absolute. */
 export interface Reading {

@@ -5,9 +5,11 @@ import type { Piscina } from 'piscina';
 import type { WorkerService } from '../../workers/worker.js';
 import { InputError, messageOf, RunError } from '../errors.js';
 import { nodeRanges } from '../text.js';
+import type { AgentJob, AgentStation } from './agent-station.js';
+import type { Commons } from './commons.js';
 import type { Job } from './job.js';
 import { nodesOf, type Placement } from './placement.js';
-import type { Commons, Station } from './station.js';
+import type { Station } from './station.js';
 
 /** The worker threads of one run. They start at once, and can warm up while the data loads. */
 export class Threads {
@@ -52,6 +54,16 @@ export class Threads {
   /** Makes the same call on every worker's station. */
   all<T>(call: (station: Remote<Station>) => Promise<T>): Promise<T[]> {
     return this.#onAll((service) => call(service.station as unknown as Remote<Station>));
+  }
+
+  async openAgents(job: AgentJob, commons: Commons): Promise<void> {
+    this.#placement = job.placement;
+    await this.#onAll((service, worker) => service.openAgents(job, commons, worker));
+  }
+
+  /** As `all`, after `openAgents`. */
+  agents<T>(call: (station: Remote<AgentStation>) => Promise<T>): Promise<T[]> {
+    return this.#onAll((service) => call(service.station as unknown as Remote<AgentStation>));
   }
 
   /** Rejects every call, now and later, with the first error given. */

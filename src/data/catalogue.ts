@@ -3,6 +3,8 @@ export interface NamedFile {
   readonly name: string;
   readonly bytes: number;
   readonly sha256: string;
+  /** For a zip archive, the one file in it that is wanted. */
+  readonly holds?: string;
 }
 
 export interface NamedSet {
@@ -76,4 +78,34 @@ export const IMAGE_SETS: Record<'mnist' | 'fashion', NamedSet> = {
     ],
     systemFolder: '/usr/share/datasets/fashion-mnist',
   },
+};
+
+export const A9A: NamedSet = {
+  name: 'a9a',
+  files: [
+    {
+      name: 'a9a',
+      bytes: 2_329_875,
+      sha256: 'f5d5ffd8d865ff41328e7ee043e4b020816914ff6843ff15b98905ddbedce906',
+    },
+    {
+      name: 'a9a.t',
+      bytes: 1_164_628,
+      sha256: '1f448a153f0320399a7e40836eb207655b0bde0f21fc941cc472193daa9f5de9',
+    },
+  ],
+  mirrors: ['https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/binary'],
+};
+
+export const BANK: NamedSet = {
+  name: 'bank',
+  files: [
+    {
+      name: 'bank.zip',
+      bytes: 579_043,
+      sha256: '99d7e8eb12401ed278b793984423915411ea8df099e1795f9fefe254f513fe5e',
+      holds: 'bank.csv',
+    },
+  ],
+  mirrors: ['https://archive.ics.uci.edu/ml/machine-learning-databases/00222'],
 };

@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
+import { mkdir, readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import { InputError, messageOf, RunError } from '../errors.js';
@@ -28,7 +28,7 @@ export async function locateFiles(set: NamedSet, options: LocateOptions): Promis
   if (options.dataDir) folders.unshift(join(options.dataDir, set.name));
   if (set.systemFolder) folders.push(set.systemFolder);
 
-  const found = set.files.map(({ name }) => findIn(folders, name));
+  const found = set.files.map((file) => findIn(folders, file));
   const missing = set.files.filter((_, i) => !found[i]);
   if (missing.length > 0) {
     const { left, failures } = await fillCache(cache, missing, mirrorsOf(set), options);
@@ -40,7 +40,22 @@ export async function locateFiles(set: NamedSet, options: LocateOptions): Promis
       );
     }
   }
-  return set.files.map(({ name }, i) => found[i] ?? join(cache, name));
+  return Promise.all(set.files.map((file, i) => unpacked(found[i] ?? join(cache, file.name), file, cache)));
+}
+
+/** The path itself, unless it is an archive: the file wanted from that goes into the cache. */
+async function unpacked(path: string, { name, holds }: NamedFile, cache: string): Promise<string> {
+  if (holds === undefined || !path.endsWith(name)) return path;
+  const { unzipSync } = await import('fflate');
+  let content: Uint8Array | undefined;
+  try {
+    content = unzipSync(await readFile(path), { filter: (file) => file.name === holds })[holds];
+  } catch (error) {
+    throw new InputError(`${path} cannot be unzipped (${messageOf(error)}). Delete it and fetch it again.`);
+  }
+  if (!content) throw new InputError(`${path} does not hold ${holds}. Delete it and fetch it again.`);
+  await store(cache, holds, content);
+  return join(cache, holds);
 }
 
 function cacheRoot(): string {
@@ -54,11 +69,10 @@ function mirrorsOf(set: NamedSet): readonly string[] {
   return own ? [`${own.replace(/\/+$/, '')}/${set.name}`] : set.mirrors;
 }
 
-/** Browsers often unzip what they download, so the name without `.gz` counts too. */
-function findIn(folders: readonly string[], name: string): string | undefined {
-  return folders
-    .flatMap((folder) => [join(folder, name), join(folder, name.replace(/\.gz$/, ''))])
-    .find(isFile);
+/** Browsers often unzip what they download, and people zip it, so the name counts with or without `.gz`. */
+function findIn(folders: readonly string[], { name, holds = name }: NamedFile): string | undefined {
+  const names = [holds, name, name.replace(/\.gz$/, ''), `${name}.gz`];
+  return folders.flatMap((folder) => names.map((own) => join(folder, own))).find(isFile);
 }
 
 function isFile(path: string): boolean {

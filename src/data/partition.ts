@@ -54,7 +54,7 @@ function chooseOwners(partition: Partition, options: PartitionOptions): Int32Arr
 }
 
 /** Owners for runs of consecutive rows. The first nodes take one more where the rows do not divide. */
-function evenBlocks(rows: number, nodes: number): Int32Array {
+export function evenBlocks(rows: number, nodes: number): Int32Array {
   const owner = new Int32Array(rows);
   const start = (node: number) => node * Math.floor(rows / nodes) + Math.min(node, rows % nodes);
   for (let node = 0; node < nodes; node++) owner.fill(node, start(node), start(node + 1));

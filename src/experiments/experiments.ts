@@ -85,5 +85,3 @@ export const EXPERIMENTS = {
     load: (options) => loadAllImages('fashion', options),
   },
 } satisfies Record<string, Experiment>;
-
-export type ExperimentName = keyof typeof EXPERIMENTS;

@@ -19,7 +19,7 @@ export interface Tensor {
   values: Float64Array | Int32Array;
 }
 
-interface Contents {
+export interface Contents {
   tensors: Record<string, Tensor>;
   metadata: Record<string, string>;
 }

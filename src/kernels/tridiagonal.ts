@@ -1,4 +1,4 @@
-import { norm } from '../arrays.js';
+import { addScaled, dot, norm } from '../arrays.js';
 import type { Block } from './block.js';
 
 /**
@@ -52,14 +52,4 @@ function reflectBothSides(
     const [row, vi, wi] = [rows[i], 2 * v[i], 2 * w[i]];
     for (let j = i; j < row.length; j++) row[j] -= vi * w[j] + wi * v[j];
   }
-}
-
-function dot(a: Float64Array, b: Float64Array, first: number): number {
-  let sum = 0;
-  for (let i = first; i < a.length; i++) sum += a[i] * b[i];
-  return sum;
-}
-
-function addScaled(sum: Float64Array, scale: number, x: Float64Array, first: number): void {
-  for (let i = first; i < sum.length; i++) sum[i] += scale * x[i];
 }

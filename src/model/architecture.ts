@@ -5,9 +5,19 @@ export type Column =
   | { readonly name: string; readonly kind: 'number'; readonly fill: number }
   | { readonly name: string; readonly kind: 'category'; readonly categories: readonly string[] };
 
+/** Numbered features, as in a LIBSVM file or an image, that stay sparse. */
+export interface Span {
+  readonly first: number;
+  readonly count: number;
+}
+
 /** How a row becomes the d inputs (x − shift) / scale. */
 export interface InputLayer {
   readonly columns: readonly Column[];
+  /** Only in a linear model: a span for each file that has features. Their inputs follow the columns'. */
+  readonly spans?: readonly Span[];
+  /** The column by which the rows of several files are matched. */
+  readonly key?: string;
   readonly shift: Float64Array;
   readonly scale: Float64Array;
 }
@@ -28,19 +38,30 @@ export interface OutputLayer {
   readonly classes?: readonly string[];
   /** What the library returns a class as. */
   readonly labelType?: (typeof LABEL_TYPES)[number];
+  /** Absent for squared error. Under `logistic`, the outputs are log-odds. */
+  readonly loss?: string;
   readonly shift: Float64Array;
   readonly scale: Float64Array;
 }
 
-/** All of a model that the nodes agree on before they learn: everything but β. */
-export interface Architecture {
+/** All of a model but β. A linear one has no hidden layer. */
+export interface Layers {
   readonly input: InputLayer;
-  readonly hidden: HiddenLayer;
+  readonly hidden?: HiddenLayer;
   readonly output: OutputLayer;
 }
 
+/** What the nodes of an extreme learning machine agree on before they learn. */
+export interface Architecture extends Layers {
+  readonly hidden: HiddenLayer;
+}
+
+export function widthOf(column: Column): number {
+  return column.kind === 'number' ? 1 : column.categories.length;
+}
+
 export function inputCount(columns: readonly Column[]): number {
-  return columns.reduce((sum, column) => sum + (column.kind === 'number' ? 1 : column.categories.length), 0);
+  return columns.reduce((sum, column) => sum + widthOf(column), 0);
 }
 
 /** Takes numeric columns as they are. */

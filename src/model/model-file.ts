@@ -2,14 +2,16 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { InputError } from '../errors.js';
-import { readSafetensors, type Tensor, writeSafetensors } from '../files/safetensors.js';
-import { ACTIVATIONS } from '../kernels/backend.js';
-import { type Architecture, inputCount, LABEL_TYPES, unscaledOutput } from './architecture.js';
+import { type Contents, readSafetensors, type Tensor, writeSafetensors } from '../files/safetensors.js';
+import { ACTIVATIONS, type Activation } from '../kernels/backend.js';
+import { inputCount, LABEL_TYPES, type Layers, unscaledOutput } from './architecture.js';
 import { convolutionShape, FILTER_SIDE } from './convolution-shape.js';
 
 export const MODEL_FILE = 'model.safetensors';
 const FORMAT = 'coppice-model';
 const FORMAT_VERSION = 1;
+/** The activation of a model with no hidden layer. */
+const LINEAR = 'none';
 
 const names = z.array(z.string());
 const column = z.union([
@@ -17,78 +19,101 @@ const column = z.union([
   z.object({ name: z.string(), kind: z.literal('category'), categories: names }),
 ]);
 
-function weightShape({
-  hidden,
-  input,
-}: { hidden: Pick<Architecture['hidden'], 'activation' | 'bias'> } & Pick<Architecture, 'input'>): number[] {
-  const [units, inputs] = [hidden.bias.length, input.scale.length];
-  return hidden.activation === 'conv'
+const span = z.object({ first: z.int().check(z.nonnegative()), count: z.int().check(z.nonnegative()) });
+
+function weightShape(activation: Activation, units: number, inputs: number): number[] {
+  return activation === 'conv'
     ? [convolutionShape(inputs, units).filters, FILTER_SIDE, FILTER_SIDE]
     : [units, inputs];
 }
 
-export function writeModelFile(path: string, architecture: Architecture, beta: Float64Array): Promise<void> {
-  const { input, hidden, output } = architecture;
+/** A model as the tensors and metadata of a file. */
+export function packModel({ input, hidden, output }: Layers, beta: Float64Array): Contents {
   const vector = (values: Float64Array): Tensor => ({ shape: [values.length], values });
-  return writeSafetensors(
-    path,
-    {
+  const [inputs, outputs] = [input.scale.length, output.scale.length];
+  return {
+    tensors: {
       'input.shift': vector(input.shift),
       'input.scale': vector(input.scale),
-      'hidden.weight': { shape: weightShape(architecture), values: hidden.weight },
-      'hidden.bias': vector(hidden.bias),
-      'output.weight': { shape: [hidden.bias.length, output.scale.length], values: beta },
+      ...(hidden && {
+        'hidden.weight': {
+          shape: weightShape(hidden.activation, hidden.bias.length, inputs),
+          values: hidden.weight,
+        },
+        'hidden.bias': vector(hidden.bias),
+      }),
+      'output.weight': { shape: [beta.length / outputs, outputs], values: beta },
       'output.shift': vector(output.shift),
       'output.scale': vector(output.scale),
     },
-    {
+    metadata: {
       format: FORMAT,
       format_version: String(FORMAT_VERSION),
-      activation: hidden.activation,
+      activation: hidden?.activation ?? LINEAR,
       columns: JSON.stringify(input.columns),
+      ...(input.spans?.length && { spans: JSON.stringify(input.spans) }),
+      ...(input.key && { key: input.key }),
       targets: JSON.stringify(output.targets),
       classes: JSON.stringify(output.classes ?? null),
       label_type: output.labelType ?? 'string',
+      ...(output.loss && { loss: output.loss }),
     },
-  );
+  };
 }
 
-export async function readModelFile(
-  given: string,
-): Promise<{ architecture: Architecture; beta: Float64Array }> {
+export function writeModelFile(path: string, layers: Layers, beta: Float64Array): Promise<void> {
+  const { tensors, metadata } = packModel(layers, beta);
+  return writeSafetensors(path, tensors, metadata);
+}
+
+export async function readModelFile(given: string): Promise<{ architecture: Layers; beta: Float64Array }> {
   const path = statSync(given, { throwIfNoEntry: false })?.isDirectory() ? join(given, MODEL_FILE) : given;
-  const file = new ModelFile(path, await readSafetensors(path));
-  const columns = file.json('columns', z.array(column).check(z.minLength(1)));
+  return unpackModel(path, await readSafetensors(path));
+}
+
+export function unpackModel(path: string, contents: Contents): { architecture: Layers; beta: Float64Array } {
+  const file = new ModelFile(path, contents);
+  const { key, loss } = contents.metadata;
+  const spans = 'spans' in contents.metadata ? file.json('spans', z.array(span)) : undefined;
+  const columns = file.json('columns', z.array(column).check(z.minLength(spans ? 0 : 1)));
   const classes = file.json('classes', z.nullable(names.check(z.minLength(2)))) ?? undefined;
   const targets = file.json('targets', names.check(z.minLength(1)));
-  const activation = file.checked('activation', z.enum(ACTIVATIONS));
-  const [inputs, outputs] = [inputCount(columns), unscaledOutput(targets, classes).scale.length];
+  const activation = file.checked('activation', z.enum([...ACTIVATIONS, LINEAR]));
+  const inputs = (spans ?? []).reduce((sum, { count }) => sum + count, inputCount(columns));
+  const outputs = unscaledOutput(targets, classes).scale.length;
+  const units = activation === LINEAR ? inputs : file.lengthOf('hidden.bias');
 
   const input = {
     columns,
+    spans,
+    key,
     shift: file.tensor('input.shift', [inputs]),
     scale: file.scale('input.scale', inputs),
   };
-  const bias = file.tensor('hidden.bias', [file.lengthOf('hidden.bias')]);
-  const weight = file.tensor('hidden.weight', weightShape({ input, hidden: { activation, bias } }));
+  const hidden =
+    activation === LINEAR
+      ? undefined
+      : {
+          activation,
+          bias: file.tensor('hidden.bias', [units]),
+          weight: file.tensor('hidden.weight', weightShape(activation, units, inputs)),
+        };
   const output = {
     targets,
     classes,
     labelType: file.checked('label_type', z.enum(LABEL_TYPES)),
+    loss,
     shift: file.tensor('output.shift', [outputs]),
     scale: file.scale('output.scale', outputs),
   };
-  return {
-    architecture: { input, hidden: { activation, weight, bias }, output },
-    beta: file.tensor('output.weight', [bias.length, outputs]),
-  };
+  return { architecture: { input, hidden, output }, beta: file.tensor('output.weight', [units, outputs]) };
 }
 
 /** Hands out the parts of a model file, each checked. */
 class ModelFile {
   constructor(
     readonly path: string,
-    readonly contents: Awaited<ReturnType<typeof readSafetensors>>,
+    readonly contents: Contents,
   ) {
     const { format, format_version: version } = contents.metadata;
     if (format !== FORMAT)

@@ -1,22 +1,27 @@
 import { sequence } from '../arrays.js';
 import type { Frame, ReadOptions } from '../data/frame.js';
+import { marginsOf } from '../data/labelled-rows.js';
 import { frameOfArrays, type Rows } from '../data/readers/memory.js';
 import { frameOf, isFrame } from '../data/source.js';
 import type { Table } from '../data/table.js';
 import { InputError } from '../errors.js';
 import { Kernels } from '../kernels/kernels.js';
 import { findBackend } from '../kernels/load.js';
-import { alignedWith, readOptionsFor } from '../preprocessing/for-model.js';
+import { alignedWith, joinedFor, readOptionsFor } from '../preprocessing/for-model.js';
+import { linearInputs } from '../preprocessing/linear-inputs.js';
 import { allRows, inputTable, labelledRows, targetTable } from '../preprocessing/tables.js';
 import { listed } from '../text.js';
-import type { Architecture } from './architecture.js';
+import type { Architecture, Layers } from './architecture.js';
 import { Features } from './features.js';
 import { readModelFile, writeModelFile } from './model-file.js';
-import { chosenClass, inTargetUnits, type Scores, scoresOf } from './scores.js';
+import { chosenClass, inTargetUnits, probabilitiesOf, type Scores, scoresOf } from './scores.js';
 import { CHUNK_ROWS } from './shard.js';
 
 /** A label as it was given, a number, or a number for each target. */
 export type Prediction = string | boolean | number | number[];
+
+/** Rows; or, where the columns were split across files, a frame for each. */
+type Input = Rows | Frame | readonly Frame[];
 
 /** @internal */
 export interface Answers {
@@ -34,12 +39,12 @@ let sharedKernels: Kernels | undefined;
 /** A trained model. It finds its columns by name where the rows have names, and by place otherwise. */
 export class Model {
   /** @internal */
-  readonly architecture: Architecture;
-  /** β, L × M, row by row. */
+  readonly architecture: Layers;
+  /** β, L × M, row by row. A linear model has a weight for each input. */
   readonly beta: Float64Array;
 
   /** @internal */
-  constructor(architecture: Architecture, beta: Float64Array) {
+  constructor(architecture: Layers, beta: Float64Array) {
     this.architecture = architecture;
     this.beta = beta;
   }
@@ -58,18 +63,30 @@ export class Model {
     return this.architecture.output.classes;
   }
 
-  predict(x: Rows | Frame): Prediction[] {
-    return this.decode(this.answer(this.#frameOf(x)).outputs);
+  predict(x: Input): Prediction[] {
+    return this.decode(this.#answerTo(x).outputs);
   }
 
   /** The M outputs of each row. Two classes share one, positive for the second; more have one each. */
-  outputs(x: Rows | Frame): number[][] {
-    return this.#rowsOf(this.answer(this.#frameOf(x)).outputs);
+  outputs(x: Input): number[][] {
+    return this.#rowsOf(this.#answerTo(x).outputs);
+  }
+
+  /** For each row, the probability of each of `classes`. Only the logistic loss gives them. */
+  probabilities(x: Input): number[][] {
+    if (!this.hasProbabilities)
+      throw new InputError('This model gives no probabilities. Train it with --loss logistic.');
+    return this.outputs(x).map(probabilitiesOf);
+  }
+
+  /** @internal */
+  get hasProbabilities(): boolean {
+    return this.architecture.output.loss === 'logistic';
   }
 
   /** Against `y`, or against the target columns of `x`. */
-  score(x: Rows | Frame, y?: Rows): Scores {
-    const { scores } = this.answer(this.#frameOf(x, y));
+  score(x: Input, y?: Rows): Scores {
+    const { scores } = this.#answerTo(x, y);
     if (!scores)
       throw new InputError(
         `There is nothing to score against. Give y, or rows with ${listed(this.targets)}.`,
@@ -89,14 +106,28 @@ export class Model {
     return writeModelFile(path, this.architecture, this.beta);
   }
 
-  /** @internal */
-  answer(given: Frame, notice: (text: string) => void = () => {}): Answers {
-    const { input, output } = this.architecture;
-    const frame = alignedWith(this.architecture, given);
-    const outputs = inTargetUnits(
-      output,
-      this.#rawOutputs(inputTable(input.columns, [allRows(frame)], notice)),
-    );
+  /** @internal Several frames hold different columns of the same rows. */
+  answer(frames: readonly Frame[], notice: (text: string) => void = () => {}): Answers {
+    const { input, hidden, output } = this.architecture;
+    if (hidden && frames.length > 1)
+      throw new InputError('Only a model whose columns were split takes several files. Give one at a time.');
+    let frame: Frame;
+    let outputs: Float64Array;
+    if (hidden) {
+      frame = alignedWith(this.architecture, frames[0]);
+      outputs = this.#rawOutputs(
+        { input, hidden, output },
+        inputTable(input.columns, [allRows(frame)], notice),
+      );
+    } else {
+      const joined = joinedFor(this.architecture, frames);
+      frame = joined;
+      outputs = marginsOf(
+        linearInputs(input, { frame: joined, rows: sequence(frame.rows) }, { notice }),
+        this.beta,
+      );
+    }
+    inTargetUnits(output, outputs);
     const scored = labelledRows(frame, output.targets);
     const scores =
       scored.rows.length > 0
@@ -118,14 +149,13 @@ export class Model {
     );
   }
 
-  #frameOf(x: Rows | Frame, y?: Rows): Frame {
-    if (isFrame(x)) return x;
-    return frameOfArrays(
-      { x, y },
-      readOptionsFor(this.architecture),
-      'x',
-      this.architecture.input.columns.length,
-    );
+  #answerTo(x: Input, y?: Rows): Answers {
+    if (isFrame(x as Frame)) return this.answer([x as Frame]);
+    if (Array.isArray(x) && isFrame(x[0])) return this.answer(x);
+    const { columns, scale } = this.architecture.input;
+    const width = columns.length || scale.length;
+    const options = columns.length > 0 ? readOptionsFor(this.architecture) : {};
+    return this.answer([frameOfArrays({ x: x as Rows, y }, options, 'x', width)]);
   }
 
   #rowsOf(outputs: Float64Array): number[][] {
@@ -135,12 +165,12 @@ export class Model {
     );
   }
 
-  #rawOutputs(inputs: Table): Float64Array {
+  #rawOutputs(architecture: Architecture, inputs: Table): Float64Array {
     sharedKernels ??= new Kernels(findBackend());
     const kernels = sharedKernels;
     const { memory } = kernels;
     return memory.scoped(() => {
-      const features = new Features(kernels, this.architecture);
+      const features = new Features(kernels, architecture);
       const beta = memory.block(features.size, features.outputs).load(this.beta);
       const outputs = new Float64Array(inputs.rows * features.outputs);
       const rows = sequence(inputs.rows);

@@ -6,6 +6,8 @@ import type { OutputLayer } from './architecture.js';
 /** Classes have `accuracy` and `auc`; numbers have `rmse` and `r2`. `auc` and `r2` are means over the outputs. */
 export interface Scores {
   accuracy?: number;
+  /** 1 − accuracy, where the columns are split. */
+  error?: number;
   auc?: number;
   rmse?: number;
   r2?: number;
@@ -17,6 +19,15 @@ export function chosenClass(outputs: Float64Array, start: number, count: number)
   let best = 0;
   for (let m = 1; m < count; m++) if (outputs[start + m] > outputs[start + best]) best = m;
   return best;
+}
+
+/** Each class's probability, from a row's log-odds. */
+export function probabilitiesOf(outputs: readonly number[]): number[] {
+  const odds = outputs.length === 1 ? [0, outputs[0]] : outputs;
+  const largest = Math.max(...odds);
+  const weights = odds.map((value) => Math.exp(value - largest));
+  const total = weights.reduce((sum, weight) => sum + weight);
+  return weights.map((weight) => weight / total);
 }
 
 /** Wrong answers, or squared error in the targets' own units, summed over the rows from `firstRow` on. */

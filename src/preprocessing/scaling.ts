@@ -23,22 +23,24 @@ export class Summary {
     );
   }
 
-  /** By Welford's update, which keeps its digits where the mean is far from 0. */
   static of({ values, columns }: Table, rows: Int32Array): Summary {
     const summary = new Summary(columns);
-    const { count, mean, squares, reach, others } = summary;
     for (const row of rows) {
       for (let column = 0; column < columns; column++) {
         const value = values[row * columns + column];
-        if (Number.isNaN(value)) continue;
-        const gap = value - mean[column];
-        mean[column] += gap / ++count[column];
-        squares[column] += gap * (value - mean[column]);
-        reach[column] = Math.max(reach[column], Math.abs(value));
-        others[column] += Number(value !== 0 && value !== 1);
+        if (!Number.isNaN(value)) summary.add(column, value);
       }
     }
     return summary;
+  }
+
+  /** By Welford's update, which keeps its digits where the mean is far from 0. */
+  add(column: number, value: number): void {
+    const gap = value - this.mean[column];
+    this.mean[column] += gap / ++this.count[column];
+    this.squares[column] += gap * (value - this.mean[column]);
+    this.reach[column] = Math.max(this.reach[column], Math.abs(value));
+    this.others[column] += Number(value !== 0 && value !== 1);
   }
 
   /** By Chan's formula. */
@@ -88,7 +90,7 @@ export function scaleInputs(
   arePixels: boolean,
 ): { input: InputLayer; energy: number } {
   const { count, mean, squares, reach, others } = summary;
-  const brightest = reach.reduce((a, b) => Math.max(a, b)) || 1;
+  const brightest = reach.reduce((a, b) => Math.max(a, b), 0) || 1;
   const [shift, scale]: number[][] = [[], []];
   let energy = 0;
   const filled = columns.map((column, i): Column => {

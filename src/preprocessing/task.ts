@@ -1,4 +1,4 @@
-import { cellText, placeOf } from '../data/frame.js';
+import { cellText, type Frame, placeOf } from '../data/frame.js';
 import { MOST_CATEGORIES } from '../data/limits.js';
 import { categoryKey } from '../data/readers/cells.js';
 import { InputError } from '../errors.js';
@@ -55,12 +55,23 @@ export function agreeOnTask(
         (isNumeric ? 'Use --task regression.' : 'Check --target.'),
     );
   }
-  const { frame } = selections[0];
-  const given = frame.cellTypes?.[fieldNamed(frame, target)];
-  const arePlainNumbers = isNumeric && classes.every((label) => String(Number(label)) === label);
-  const labelType =
-    given === 'boolean' ? given : (given ? given === 'number' : arePlainNumbers) ? 'number' : 'string';
-  return { ...unscaledOutput(targets, classes), labelType };
+  return {
+    ...unscaledOutput(targets, classes),
+    labelType: labelTypeOf(selections[0].frame, target, classes),
+  };
+}
+
+/** The type in which the labels were given; from a file, numbers if they are written plainly. */
+export function labelTypeOf(
+  frame: Frame,
+  target: string,
+  classes: readonly string[],
+): OutputLayer['labelType'] {
+  const column = fieldNamed(frame, target);
+  const given = frame.cellTypes?.[column];
+  if (given) return given === 'boolean' || given === 'number' ? given : 'string';
+  const arePlain = classes.every((label) => String(Number(label)) === label);
+  return frame.fields[column].kind === 'number' && arePlain ? 'number' : 'string';
 }
 
 /** As written. One more than the most classes is enough to tell. */

@@ -5,7 +5,8 @@ import type { Run } from '../training/run.js';
 export function* roundsCsv(run: Run, timings: readonly WorkerTimings[]): Iterable<string> {
   const measure = run.model.architecture.output.classes ? 'accuracy' : 'rmse';
   const observations = new Map(run.history.map((observation) => [observation.round, observation]));
-  yield `round,wall_us,compute_us,mail_us,wait_us,disagreement,distance,test_${measure}\n`;
+  const online = run.result.online ? (['loss', 'error', 'regret'] as const) : [];
+  yield `${['round,wall_us,compute_us,mail_us,wait_us,disagreement,distance', `test_${measure}`, ...online].join(',')}\n`;
   for (let index = 0; index < keptRounds(timings[0]); index++) {
     const byWorker = timings.map((worker) => keptRound(worker, index));
     const mean = (time: (phases: Phases) => number): string =>
@@ -13,6 +14,6 @@ export function* roundsCsv(run: Run, timings: readonly WorkerTimings[]): Iterabl
     const times = [mean(wallTime), mean((p) => p.compute), mean((p) => p.mail), mean((p) => p.wait)];
     const { round } = byWorker[0];
     const seen = observations.get(round);
-    yield `${[round, ...times, seen?.disagreement, seen?.distance, seen?.test?.[measure]].join(',')}\n`;
+    yield `${[round, ...times, seen?.disagreement, seen?.distance, seen?.test?.[measure], ...online.map((key) => seen?.[key])].join(',')}\n`;
   }
 }

@@ -2,7 +2,7 @@ import { InputError, RunError } from '../errors.js';
 import { traitsOf } from '../solvers/catalogue.js';
 import { counted } from '../text.js';
 import type { Hooks } from '../training/hooks.js';
-import { type Order, runOrder } from '../training/pipeline.js';
+import type { Order } from '../training/order.js';
 import { phaseShares } from '../training/profile.js';
 import type { Result } from '../training/result.js';
 
@@ -71,9 +71,7 @@ async function measureSeries(
 ): Promise<Measurement[]> {
   const run = async (workers: number, rounds?: number): Promise<Result> => {
     const nodes = scaling === 'weak' && series.nodes ? series.nodes * workers : series.nodes;
-    const { result } = await runOrder(await sweep.orderFor({ ...series, nodes, workers, rounds }), {
-      signal,
-    });
+    const { result } = await (await sweep.orderFor({ ...series, nodes, workers, rounds })).run({ signal });
     signal?.throwIfAborted();
     if (result.status === 'diverged')
       throw new RunError(`${result.settings.solver} cannot be timed. ${result.message}`);
@@ -122,7 +120,7 @@ function summarise(
     solver: settings.solver,
     topology: settings.topology,
     nodes: settings.nodes,
-    hidden: settings.hidden,
+    hidden: settings.hidden ?? 0,
     workers,
     rows: data.rows,
     rounds,

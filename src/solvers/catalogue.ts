@@ -27,6 +27,13 @@ const OWN_MODULE: Traits = { endsAt: 'optimum', takesOneWayLinks: true, takesGam
 export type SolverName = keyof typeof BUILT_IN;
 export const SOLVERS = Object.keys(BUILT_IN) as SolverName[];
 
+/** These split the columns, not the rows. */
+export const COLUMN_SOLVERS = ['dfog', 'sgd'];
+
+export function splitsColumns(solver: string | undefined): boolean {
+  return COLUMN_SOLVERS.includes(solver ?? '');
+}
+
 export function isBuiltIn(solver: string): solver is SolverName {
   return Object.hasOwn(BUILT_IN, solver);
 }

@@ -1,5 +1,5 @@
 import { roundUp } from '../arrays.js';
-import { weightedDegrees } from '../graph/graph.js';
+import { type Graph, weightedDegrees } from '../graph/graph.js';
 import { PADDING } from '../kernels/backend.js';
 import type { Block } from '../kernels/block.js';
 import { SparseRows } from '../kernels/sparse.js';
@@ -25,8 +25,8 @@ export function weightsIn({ features }: Site, rows: Block, local: number): Block
  * come in node order, which keeps sums the same on any number of workers, and the node itself last.
  */
 export function mixingMatrix(
-  site: Site,
-  mail: Mail,
+  site: Pick<Site, 'kernels' | 'nodes'>,
+  mail: Pick<Mail, 'graph' | 'slotOf'>,
   linkWeight: (node: number, neighbour: number, weight: number) => number,
   ownWeight: (node: number, linkTotal: number) => number,
 ): SparseRows {
@@ -56,13 +56,24 @@ export function differenceMatrix(site: Site, mail: Mail): SparseRows {
   );
 }
 
-/** Gives a mean of a node and its neighbours, by Metropolis weights, which leave the network's mean as it is. */
+/** The graph with Metropolis weights. Means taken by them leave the network's mean as it is. */
+export function metropolisGraph(graph: Graph): Graph {
+  const { nodes, offsets, neighbours } = graph;
+  const degrees = weightedDegrees(graph);
+  const weights = Float64Array.from(graph.weights);
+  for (let node = 0; node < nodes; node++) {
+    for (let link = offsets[node]; link < offsets[node + 1]; link++)
+      weights[link] /= weights[link] + Math.max(degrees[node], degrees[neighbours[link]]);
+  }
+  return { ...graph, weights };
+}
+
+/** Gives a mean of a node and its neighbours. */
 export function metropolisMatrix(site: Site, mail: Mail): SparseRows {
-  const degrees = weightedDegrees(mail.graph);
   return mixingMatrix(
     site,
-    mail,
-    (node, neighbour, weight) => weight / (weight + Math.max(degrees[node], degrees[neighbour])),
+    { graph: metropolisGraph(mail.graph), slotOf: (node) => mail.slotOf(node) },
+    (_node, _neighbour, weight) => weight,
     (_node, others) => 1 - others,
   );
 }

@@ -1,5 +1,6 @@
 import type { Block } from '../kernels/block.js';
 import { Cholesky } from '../kernels/cholesky.js';
+import { widthOf } from '../model/architecture.js';
 import { Projection } from '../model/projection.js';
 import { CHUNK_ROWS } from '../model/shard.js';
 import { Random } from '../random.js';
@@ -93,7 +94,7 @@ function clippingRanges(site: Site, mean: Float64Array, columnsOf: ColumnsOf): F
   const reach = site.reduce(site.kernels.memory.block(1, mean.length), findLargest, 'max').row(0);
   let input = 0;
   for (const column of site.features.architecture.input.columns) {
-    const width = column.kind === 'number' ? 1 : column.categories.length;
+    const width = widthOf(column);
     if (column.kind === 'category') reach.fill(Infinity, input, input + width);
     input += width;
   }

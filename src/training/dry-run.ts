@@ -1,15 +1,15 @@
-import { nodesOf } from '../cluster/placement.js';
-import { linksOf } from '../graph/graph.js';
+import type { Placement } from '../cluster/placement.js';
+import { type Graph, linksOf } from '../graph/graph.js';
 import { laplacianExtremes } from '../graph/spectrum.js';
 import { findBackend } from '../kernels/load.js';
 import { type MemoryEstimate, whyOversized } from './memory-needs.js';
-import type { Order } from './pipeline.js';
-import { describeSetting, planJob } from './plan.js';
+import type { RowOrder } from './pipeline.js';
+import { describeCluster, describeData, planJob } from './plan.js';
 import type { Result } from './result.js';
 
 /** What a run would do. */
-export interface DryRun extends Pick<Result, 'data' | 'graph' | 'workers' | 'kernels' | 'instructionSet'> {
-  readonly settings: Order['settings'];
+export interface DryRun
+  extends Pick<Result, 'settings' | 'data' | 'graph' | 'workers' | 'kernels' | 'instructionSet'> {
   readonly nodesPerWorker: readonly number[];
   /** Links whose ends are on different workers. */
   readonly crossingLinks: number;
@@ -19,22 +19,29 @@ export interface DryRun extends Pick<Result, 'data' | 'graph' | 'workers' | 'ker
 }
 
 /** Reads the data and places the nodes, but starts no thread. */
-export async function dryRun({ settings, network, material }: Order): Promise<DryRun> {
+export async function dryRun({ settings, network, material }: RowOrder): Promise<DryRun> {
   const backend = findBackend(settings.kernels);
   const plan = planJob(settings, network, laplacianExtremes(network.graph), await material());
   const { placement } = plan.job;
-  let crossingLinks = 0;
-  for (const { from, to } of linksOf(network.graph))
-    crossingLinks += Number(placement.workerOf[from] !== placement.workerOf[to]);
   return {
     settings,
-    ...describeSetting(plan, network, backend),
-    nodesPerWorker: Array.from(
-      { length: settings.workers },
-      (_, worker) => nodesOf(placement, worker).length,
-    ),
-    crossingLinks,
+    data: describeData(plan),
+    ...describeCluster(network, plan.spectrum, placement, backend),
+    ...describePlacement(network.graph, placement),
     memory: plan.memory,
     refusal: whyOversized(plan.memory, settings),
+  };
+}
+
+export function describePlacement(
+  graph: Graph,
+  placement: Placement,
+): Pick<DryRun, 'nodesPerWorker' | 'crossingLinks'> {
+  const { starts, workerOf } = placement;
+  let crossingLinks = 0;
+  for (const { from, to } of linksOf(graph)) crossingLinks += Number(workerOf[from] !== workerOf[to]);
+  return {
+    nodesPerWorker: Array.from(starts.subarray(1), (end, worker) => end - starts[worker]),
+    crossingLinks,
   };
 }

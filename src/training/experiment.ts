@@ -1,46 +1,91 @@
 import { setImmediate } from 'node:timers/promises';
 import type * as z from 'zod/mini';
+import type { Frame } from '../data/frame.js';
+import { type LocateOptions, locateFiles } from '../data/named.js';
 import { type Partition, partitionRows } from '../data/partition.js';
-import type { Dataset } from '../data/table.js';
+import type { Dataset, Examples } from '../data/table.js';
 import { InputError } from '../errors.js';
-import { EXPERIMENTS, type Experiment, type ExperimentName } from '../experiments/experiments.js';
+import { EXPERIMENTS, type Experiment } from '../experiments/experiments.js';
+import { DFOG_DEGREE, DFOG_PAPER, TABLE_EXPERIMENTS, type TableExperiment } from '../experiments/tables.js';
 import { unscaledInput, unscaledOutput } from '../model/architecture.js';
 import { drawHiddenLayer } from '../model/hidden-layer.js';
 import { DEFAULT_SEED } from '../random.js';
+import { splitsColumns } from '../solvers/catalogue.js';
 import { quoted } from '../text.js';
-import type { Hooks } from './hooks.js';
+import { orderColumns } from './columns/order.js';
+import type { Hooks, Logger } from './hooks.js';
 import { ownGraphOf } from './network.js';
 import { parseOptions } from './option-kinds.js';
-import { experimentOptions, parsePartition, type Settings } from './options.js';
-import { type Order, runOrder } from './pipeline.js';
+import { type CommonOptions, experimentOptions, parsePartition, type Settings } from './options.js';
+import type { Order } from './order.js';
+import { orderOf, type RowOrder } from './pipeline.js';
 import type { Material } from './plan.js';
 import type { Run } from './run.js';
 import { checkSolver, resolveSettings } from './settings.js';
+import { orderRows } from './train.js';
 
 export type ExperimentOptions = z.input<typeof experimentOptions> & Hooks;
 
+export type ExperimentName = keyof typeof ALL_EXPERIMENTS;
+export const ALL_EXPERIMENTS = { ...EXPERIMENTS, ...TABLE_EXPERIMENTS };
+
 /** Runs a named experiment. Any option overrides its settings. */
 export async function runExperiment(name: ExperimentName, options: ExperimentOptions = {}): Promise<Run> {
-  return runOrder(await orderExperiment(name, experimentNamed(name), options), options);
+  return (await orderExperiment(name, experimentNamed(name), options)).run(options);
 }
 
-export function experimentNamed(name: string): Experiment {
-  if (Object.hasOwn(EXPERIMENTS, name)) return EXPERIMENTS[name as ExperimentName];
+export function experimentNamed(name: string): Experiment | TableExperiment {
+  if (Object.hasOwn(ALL_EXPERIMENTS, name)) return ALL_EXPERIMENTS[name as ExperimentName];
   throw new InputError(
-    `There is no experiment ${quoted(String(name))}. Choose one of ${Object.keys(EXPERIMENTS).join(', ')}.`,
+    `There is no experiment ${quoted(String(name))}. Choose one of ${Object.keys(ALL_EXPERIMENTS).join(', ')}.`,
   );
 }
 
 export async function orderExperiment(
   name: string,
-  experiment: Experiment,
+  experiment: Experiment | TableExperiment,
   options: ExperimentOptions,
 ): Promise<Order> {
-  const startedAt = performance.now();
   const { logger, onProgress: _, signal, ...rest } = options;
-  const { dataDir, ...given } = parseOptions(experimentOptions, rest);
+  const { dataDir = process.env.COPPICE_DATA, ...given } = parseOptions(experimentOptions, rest);
   signal?.throwIfAborted();
   checkSolver(given.solver);
+  const where: LocateOptions = { dataDir, signal, onNotice: (notice) => logger?.info(notice) };
+  const origin = { experiment: name };
+
+  if ('set' in experiment) {
+    const [file, test] = await locateFiles(experiment.set, where);
+    const own = { ...DFOG_PAPER, ...experiment.data, test, ...given };
+    if (splitsColumns(own.solver)) return orderColumns([file], own, options, { origin, degree: DFOG_DEGREE });
+    return orderOf(await orderRows([file], own, options, origin));
+  }
+  if (!splitsColumns(given.solver))
+    return orderOf(await orderDataset(name, experiment, given, where, logger));
+  const { train, test, classes } = await experiment.load({ ...where, seed: given.seed ?? DEFAULT_SEED });
+  if (classes?.length !== 2)
+    throw new InputError(
+      `${given.solver} learns two classes, which ${name} does not have. Try a9a, bank or mnist.`,
+    );
+  const frameOf = ({ inputs, targets }: Examples): Frame => ({
+    ...targets,
+    source: name,
+    fields: [{ name: experiment.target, kind: 'text', texts: classes }],
+    named: true,
+    targets: [experiment.target],
+    pixels: inputs,
+  });
+  const own = { ...DFOG_PAPER, test: test && frameOf(test), ...given };
+  return orderColumns([frameOf(train)], own, options, { origin, degree: DFOG_DEGREE });
+}
+
+export async function orderDataset(
+  name: string,
+  experiment: Experiment,
+  given: CommonOptions,
+  { signal, ...where }: LocateOptions,
+  logger?: Logger,
+): Promise<RowOrder> {
+  const startedAt = performance.now();
   if (given.partition?.startsWith('column:'))
     throw new InputError('--partition column:name is for coppice train.');
   const ownGraph = await ownGraphOf(given.topology, given.nodes);
@@ -49,8 +94,7 @@ export async function orderExperiment(
   const unwanted = new AbortController();
   const loading = experiment.load({
     seed: given.seed ?? DEFAULT_SEED,
-    dataDir: dataDir ?? process.env.COPPICE_DATA,
-    onNotice: (notice) => logger?.info(notice),
+    ...where,
     signal: AbortSignal.any(signal ? [signal, unwanted.signal] : [unwanted.signal]),
   });
   // A failure is reported where the data is awaited.

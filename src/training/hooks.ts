@@ -7,11 +7,14 @@ export interface Logger {
 
 export interface Progress {
   readonly round: number;
-  /** The most that the run may take. */
+  /** The most that the run may take; Infinity for a stream. */
   readonly rounds: number;
   /** As of the latest check. */
   readonly disagreement: number;
   readonly distance?: number;
+  /** Means over the rows so far, each predicted before it was learnt. */
+  readonly loss?: number;
+  readonly error?: number;
 }
 
 /** How a program follows and stops a run. */

@@ -9,7 +9,7 @@ import { Operators } from '../kernels/operators.js';
 import { CHUNK_ROWS } from '../model/shard.js';
 import { isBuiltIn, type SolverName } from '../solvers/catalogue.js';
 import { byteSize, counted } from '../text.js';
-import type { Settings } from './options.js';
+import type { ColumnSettings, Settings } from './options.js';
 import type { Shape } from './workload.js';
 
 const MAIN_THREAD_BYTES = 60e6;
@@ -126,4 +126,26 @@ export function whyOversized(
     );
   }
   return undefined;
+}
+
+/** For split columns, with this many inputs and non-zeros. */
+export function estimateAgentMemory(
+  { nodes, batch, workers }: ColumnSettings,
+  inputs: number,
+  entries: number,
+): MemoryEstimate {
+  const estimates = 8 * nodes * roundUp(batch, PADDING);
+  return {
+    bytes: MAIN_THREAD_BYTES + 48 * entries + 6 * estimates + workers * (WORKER_THREAD_BYTES + 36 * inputs),
+    largestWorkerBytes: 3 * estimates,
+  };
+}
+
+export function whyAgentsOversized(
+  { bytes, largestWorkerBytes }: MemoryEstimate,
+  { nodes, batch }: ColumnSettings,
+): string | undefined {
+  if (bytes <= availableMemory() && largestWorkerBytes <= MEMORY_LIMIT_BYTES) return undefined;
+  const job = `${counted(nodes, 'agent')} with batches of ${counted(batch, 'row')}`;
+  return `${job} need about ${byteSize(bytes)}, which is more than can be had. Lower --batch or --nodes.`;
 }

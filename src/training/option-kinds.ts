@@ -50,6 +50,13 @@ export function positive(help: string): z.ZodMiniOptional<NumberSchema> {
   return described(schema, { help, expects: 'a number above 0, such as 0.25, 2^-2 or 1/4' });
 }
 
+export function nonNegative(help: string): z.ZodMiniOptional<NumberSchema> {
+  return described(
+    numberThat((value) => value >= 0),
+    { help, expects: 'a number, 0 or more' },
+  );
+}
+
 export function choice<const T extends string>(
   help: string,
   names: readonly T[],

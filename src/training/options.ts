@@ -6,11 +6,16 @@ import { TOPOLOGIES } from '../graph/topologies.js';
 import { ACTIVATIONS } from '../kernels/backend.js';
 import { KERNEL_CHOICES } from '../kernels/load.js';
 import { TASKS } from '../preprocessing/task.js';
-import { SOLVERS } from '../solvers/catalogue.js';
+import { COLUMN_SOLVERS, SOLVERS } from '../solvers/catalogue.js';
+import type { MarginLoss } from '../solvers/dfog/losses.js';
+import { PENALTIES } from '../solvers/dfog/weights.js';
+import type { Logger } from './hooks.js';
 import {
   choice,
   described,
+  flagOf,
   listOf,
+  nonNegative,
   numberThat,
   parseNumber,
   positive,
@@ -41,7 +46,7 @@ export const OPTION_GROUPS = {
       expects: 'a topology, an edge-list file or a graph',
     }),
     degree: positive('Mean degree of a random graph'),
-    redraw: toggle('Draw a random graph afresh every round (pushsum)'),
+    redraw: toggle('Draw a random graph afresh every round (pushsum) or step (dfog)'),
     partition: described(z.string().check(z.refine((name) => parsePartition(name) !== undefined)), {
       help: `How rows are dealt to nodes: ${PARTITIONS}`,
       expects: `${PARTITIONS}, with α above 0`,
@@ -55,21 +60,36 @@ export const OPTION_GROUPS = {
       help: 'C: larger values fit the data more closely. auto has tree choose it by leave-one-out error',
       expects: 'a number above 0, such as 0.25, 2^-2 or 1/4, or auto',
     }),
+    loss: text('logistic (the default) or hinge, under dfog and sgd', 'the name of a loss'),
     seed: whole('Fixes every random choice', 0, 2 ** 32 - 1),
   },
   Solver: {
-    solver: text(`${SOLVERS.join(', ')}, or the file of your own`, "a solver's name or file"),
+    solver: text(
+      `${[...SOLVERS, ...COLUMN_SOLVERS].join(', ')}, or the file of your own`,
+      "a solver's name or file",
+    ),
     gamma: positive("DC-ELM's step γ; stable below 1/d_max"),
     rounds: whole('Most rounds to run', 0, 1e12),
-    tol: described(
-      numberThat((value) => value >= 0),
-      {
-        help: 'Stop when the estimated distance is below this; 0 runs every round',
-        expects: 'a number, 0 or more',
-      },
-    ),
+    tol: nonNegative('Stop when the estimated distance is below this; 0 runs every round'),
     reference: toggle('Also solve on the pooled rows, and measure the distance from that answer'),
     kernels: choice('Back end', KERNEL_CHOICES),
+  },
+  DFOG: {
+    steps: whole('Consensus steps in a round, B', 0, 100_000),
+    mu: positive('The step size is μ/√t'),
+    lambda: nonNegative('Weight of the penalty, λ'),
+    penalty: choice('Penalty', PENALTIES),
+    batch: whole('Rows that share one consensus', 1, 1_000_000),
+    chebyshev: toggle('Accelerate the consensus, which then needs about half the steps'),
+    split: listOf(
+      described(z.pipe(z.union([z.string().check(z.minLength(1)), z.number()]), z.transform(String)), {
+        help: '',
+        expects: 'a number of columns, or their names',
+      }),
+      "Each agent's columns: counts such as 3,3,2, or names such as age+job,balance",
+    ),
+    intercept: toggle('Add a constant column; the default for tables, but not for LIBSVM (--no-intercept)'),
+    regret: toggle('Measure regret against the best fixed weights in hindsight'),
   },
 };
 
@@ -77,6 +97,7 @@ export const commonOptions = z.strictObject({
   ...OPTION_GROUPS.Network,
   ...OPTION_GROUPS.Model,
   ...OPTION_GROUPS.Solver,
+  ...OPTION_GROUPS.DFOG,
 });
 
 export const EXPERIMENT_OPTIONS = {
@@ -102,6 +123,7 @@ export const DATA_OPTIONS = {
       expects: 'a number from 0 to below 1',
     },
   ),
+  key: text('Under dfog, the column by which the rows of several files are matched', "a column's name"),
   ignore: names('Columns to leave out'),
   text: names('Columns to take as categories, though they look like numbers'),
   missing: listOf(text('', 'a word'), 'More ways to write a missing cell, such as unknown,-999'),
@@ -115,6 +137,43 @@ export type OwnDataOptions = z.output<typeof ownDataOptions>;
 /** Options as checked: numbers are numbers, and any may still be absent. */
 export type CommonOptions = z.output<typeof commonOptions>;
 
-/** Every option with its value decided. `degree`, `gamma` and `partition` are there only where they apply. */
-export type Settings = Required<Omit<CommonOptions, 'degree' | 'gamma' | 'partition' | 'topology'>> &
-  Pick<CommonOptions, 'degree' | 'gamma' | 'partition'> & { topology: string };
+export const ROW_ONLY_OPTIONS = [
+  'partition',
+  'hidden',
+  'activation',
+  'weightScale',
+  'c',
+  'gamma',
+  'tol',
+] as const;
+export const COLUMN_ONLY_OPTIONS = [
+  ...(Object.keys(OPTION_GROUPS.DFOG) as (keyof typeof OPTION_GROUPS.DFOG)[]),
+  'key',
+] as const;
+
+export function warnOfUnused(
+  given: OwnDataOptions,
+  unused: readonly (keyof OwnDataOptions)[],
+  logger?: Logger,
+): void {
+  for (const key of unused)
+    if (given[key] !== undefined) logger?.warn(`--${flagOf(key)} has no effect on this solver.`);
+}
+
+/** Options with their values decided: all of `Always`, and those of `WhereApt` that apply. */
+type Decided<Always extends keyof OwnDataOptions, WhereApt extends keyof OwnDataOptions> = Required<
+  Pick<OwnDataOptions, 'nodes' | 'workers' | 'redraw' | 'seed' | 'solver' | 'reference' | 'kernels' | Always>
+> &
+  Pick<OwnDataOptions, 'degree' | WhereApt> & { topology: string };
+
+/** Where the rows are split. */
+export type Settings = Decided<
+  'hidden' | 'activation' | 'weightScale' | 'c' | 'rounds' | 'tol',
+  'gamma' | 'partition' | 'loss'
+>;
+
+/** Where the columns are split. */
+export type ColumnSettings = Decided<
+  'steps' | 'mu' | 'lambda' | 'penalty' | 'batch' | 'chebyshev' | 'intercept' | 'regret',
+  'split' | 'key' | 'rounds'
+> & { loss: MarginLoss };

@@ -1,27 +1,29 @@
 import { Coordinator } from '../cluster/coordinator.js';
 import type { Traffic } from '../cluster/job.js';
 import { Threads } from '../cluster/threads.js';
-import { wallTime } from '../cluster/timings.js';
 import { InputError } from '../errors.js';
 import { laplacianExtremes } from '../graph/spectrum.js';
 import { findBackend } from '../kernels/load.js';
+import { Model } from '../model/model.js';
 import { counted } from '../text.js';
+import { dryRun } from './dry-run.js';
 import { evaluate } from './evaluate.js';
 import type { Hooks } from './hooks.js';
 import { whyOversized } from './memory-needs.js';
 import type { Network } from './network.js';
 import type { Settings } from './options.js';
-import { describeSetting, type Material, planJob } from './plan.js';
-import { profileOf } from './profile.js';
+import type { Order } from './order.js';
+import { describeCluster, describeData, type Material, planJob } from './plan.js';
+import { describeTimes } from './profile.js';
 import type { Origin, Result } from './result.js';
 import { endExchange, runRounds } from './rounds.js';
-import { RUN_FORMAT_VERSION, Run } from './run.js';
+import { betaIn, RUN_FORMAT_VERSION, Run } from './run.js';
 import { verdict } from './verdict.js';
 
 /** A set-up that ends this soon after the signal still yields a run. */
 const SET_UP_GRACE_MILLISECONDS = 1000;
 
-export interface Order {
+export interface RowOrder {
   readonly settings: Settings & Origin;
   readonly network: Network;
   /** Called once the workers are starting. */
@@ -30,8 +32,12 @@ export interface Order {
   readonly startedAt: number;
 }
 
-/** The one path from data to a finished run. */
-export async function runOrder(order: Order, hooks: Hooks): Promise<Run> {
+export function orderOf(order: RowOrder): Order {
+  return { settings: order.settings, run: (hooks) => runOrder(order, hooks), plan: () => dryRun(order) };
+}
+
+/** The path from rows that are split to a finished run. */
+export async function runOrder(order: RowOrder, hooks: Hooks): Promise<Run> {
   const threads = new Threads(order.settings.workers);
   try {
     return await runOn(threads, order, hooks);
@@ -40,7 +46,7 @@ export async function runOrder(order: Order, hooks: Hooks): Promise<Run> {
   }
 }
 
-async function runOn(threads: Threads, order: Order, hooks: Hooks): Promise<Run> {
+async function runOn(threads: Threads, order: RowOrder, hooks: Hooks): Promise<Run> {
   const { settings, network, startedAt } = order;
   const { graph } = network;
   const backend = findBackend(settings.kernels);
@@ -69,8 +75,6 @@ async function runOn(threads: Threads, order: Order, hooks: Hooks): Promise<Run>
   const { betas, timings, traffic, reduceTraffic } = await coordinator.report();
   const { history, ...scores } = await evaluate(coordinator, betas, ending.checks);
 
-  const endedAt = performance.now();
-  const roundSeconds = wallTime(timings[0].totals) / 1e6;
   const { round, disagreement, distance } = history[history.length - 1];
   const result: Result = {
     formatVersion: RUN_FORMAT_VERSION,
@@ -81,19 +85,13 @@ async function runOn(threads: Threads, order: Order, hooks: Hooks): Promise<Run>
     disagreement,
     distance,
     ...scores,
-    ...describeSetting(plan, network, backend),
+    data: describeData(plan),
+    ...describeCluster(network, spectrum, job.placement, backend),
     traffic: { ...traffic, reduce: withSummaries(reduceTraffic, graph.nodes, material.summaryBytes) },
-    seconds: {
-      load: (loadedAt - startedAt) / 1e3,
-      setup: (setUpAt - loadedAt) / 1e3,
-      rounds: roundSeconds,
-      observe: (endedAt - setUpAt) / 1e3 - roundSeconds,
-      total: (endedAt - startedAt) / 1e3,
-    },
-    roundMicros: timings[0].wall,
-    profile: profileOf(timings, job.placement),
+    ...describeTimes({ startedAt, loadedAt, setUpAt }, timings, job.placement),
   };
-  return new Run({ result, history, graph, architecture, betas, owner: shards.owner, timings });
+  const model = new Model(architecture, betaIn(betas, 0, result.data.outputs, settings.hidden));
+  return new Run({ result, history, graph, model, betas, owner: shards.owner, timings });
 }
 
 /** Preprocessing is agreed by one more `reduce`, of the nodes' summaries. */

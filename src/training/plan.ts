@@ -1,5 +1,5 @@
 import type { Job } from '../cluster/job.js';
-import { dealNodes, placeNodes } from '../cluster/placement.js';
+import { dealNodes, type Placement, placeNodes } from '../cluster/placement.js';
 import type { Shards } from '../data/partition.js';
 import type { Dataset } from '../data/table.js';
 import { linkCount } from '../graph/graph.js';
@@ -68,19 +68,18 @@ export function planJob(
   return { job, shape, spectrum, memory: estimateMemory(job, shape, settings) };
 }
 
-/** The parts of a result that are known before the run. */
-export function describeSetting(
-  { job, shape, spectrum }: Plan,
+export function describeData({ job, shape: { rows, inputs, outputs } }: Plan): Result['data'] {
+  return { rows, testRows: job.test?.inputs.rows ?? 0, inputs, outputs };
+}
+
+/** The parts of a result that say what it ran on. */
+export function describeCluster(
   { graph, maxDegree }: Network,
+  spectrum: Plan['spectrum'],
+  placement: Placement,
   backend: BackendSource,
-): Pick<Result, 'data' | 'graph' | 'workers' | 'kernels' | 'instructionSet'> {
+): Pick<Result, 'graph' | 'workers' | 'kernels' | 'instructionSet'> {
   return {
-    data: {
-      rows: shape.rows,
-      testRows: job.test?.inputs.rows ?? 0,
-      inputs: shape.inputs,
-      outputs: shape.outputs,
-    },
     graph: {
       nodes: graph.nodes,
       edges: linkCount(graph),
@@ -89,7 +88,7 @@ export function describeSetting(
       connectivity: spectrum.second,
       connectivityEstimated: spectrum.estimated,
     },
-    workers: job.placement.starts.length - 1,
+    workers: placement.starts.length - 1,
     kernels: backend.name,
     instructionSet: backend.instructionSet,
   };

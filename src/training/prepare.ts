@@ -108,7 +108,7 @@ async function readAll(sources: readonly Source[], options: ReadOptions): Promis
   return frames.map((frame) => withFeatureFields(frame, first, end));
 }
 
-function usableRows(frame: Frame, targets: readonly string[], notice: Notice): Selection {
+export function usableRows(frame: Frame, targets: readonly string[], notice: Notice): Selection {
   const selection = labelledRows(frame, targets);
   const dropped = frame.rows - selection.rows.length;
   if (selection.rows.length === 0)

@@ -1,5 +1,6 @@
 import { nodesOf, type Placement } from '../cluster/placement.js';
-import type { Phases, WorkerTimings } from '../cluster/timings.js';
+import { type Phases, type WorkerTimings, wallTime } from '../cluster/timings.js';
+import type { Result } from './result.js';
 
 export interface Profile {
   /** Each worker's seconds over all the rounds. */
@@ -9,7 +10,35 @@ export interface Profile {
   readonly imbalance: number;
 }
 
-export function profileOf(timings: readonly WorkerTimings[], placement: Placement): Profile {
+/** When each stage ended, by `performance.now`. */
+export interface Milestones {
+  readonly startedAt: number;
+  readonly loadedAt: number;
+  readonly setUpAt: number;
+}
+
+/** The parts of a result that say where the time went, up to now. */
+export function describeTimes(
+  { startedAt, loadedAt, setUpAt }: Milestones,
+  timings: readonly WorkerTimings[],
+  placement: Placement,
+): Pick<Result, 'seconds' | 'roundMicros' | 'profile'> {
+  const endedAt = performance.now();
+  const rounds = wallTime(timings[0].totals) / 1e6;
+  return {
+    seconds: {
+      load: (loadedAt - startedAt) / 1e3,
+      setup: (setUpAt - loadedAt) / 1e3,
+      rounds,
+      observe: (endedAt - setUpAt) / 1e3 - rounds,
+      total: (endedAt - startedAt) / 1e3,
+    },
+    roundMicros: timings[0].wall,
+    profile: profileOf(timings, placement),
+  };
+}
+
+function profileOf(timings: readonly WorkerTimings[], placement: Placement): Profile {
   const workers = timings.map(({ totals }, worker) => ({
     nodes: nodesOf(placement, worker).length,
     compute: totals.compute / 1e6,

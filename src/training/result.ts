@@ -1,15 +1,15 @@
 import type { Traffic } from '../cluster/job.js';
 import type { Percentiles } from '../cluster/timings.js';
 import type { Scores } from '../model/scores.js';
-import type { Settings } from './options.js';
+import type { ColumnSettings, Settings } from './options.js';
 import type { Profile } from './profile.js';
 
 export type Status = 'converged' | 'finished' | 'max-rounds' | 'diverged' | 'interrupted';
 
 /** The model's scores, with those of the worst node and the nodes' mean. */
 export interface TestScores extends Scores {
-  readonly worst: Scores;
-  readonly mean: Scores;
+  readonly worst?: Scores;
+  readonly mean?: Scores;
 }
 
 /** Where the data came from, and how it was read. */
@@ -19,10 +19,28 @@ export interface Origin {
   readonly [option: string]: unknown;
 }
 
+/** Every option as resolved. Some are only for split rows, and some only for split columns. */
+export type ReportedSettings = Pick<
+  Settings,
+  'nodes' | 'workers' | 'topology' | 'seed' | 'solver' | 'reference'
+> &
+  Partial<Settings & Omit<ColumnSettings, keyof Settings>> &
+  Origin;
+
+/** Over rows that were each predicted before they were learnt. */
+export interface OnlineScores {
+  /** Means, with that of centralised SGD's loss. */
+  readonly loss?: number;
+  readonly error?: number;
+  readonly referenceLoss?: number;
+  /** The summed cost, less that of the best fixed weights. */
+  readonly regret?: number;
+}
+
 /** What `--json` prints and `result.json` holds. docs/files.md explains each field. */
 export interface Result {
   readonly formatVersion: number;
-  readonly settings: Settings & { readonly c: number } & Origin;
+  readonly settings: ReportedSettings;
   readonly status: Status;
   readonly message: string;
   readonly rounds: number;
@@ -30,6 +48,7 @@ export interface Result {
   readonly distance?: number;
   readonly test?: TestScores;
   readonly reference?: Scores;
+  readonly online?: OnlineScores;
   readonly data: {
     readonly rows: number;
     readonly testRows: number;
@@ -54,8 +73,10 @@ export interface Result {
 }
 
 /** What was seen at one check. `test` is node 0's score. */
-export interface Observation {
+export interface Observation extends OnlineScores {
   readonly round: number;
+  /** Learnt so far, where rows come in turn. */
+  readonly rows?: number;
   readonly disagreement: number;
   readonly distance?: number;
   readonly test?: Scores;

@@ -4,10 +4,8 @@ import { traitsOf } from '../solvers/catalogue.js';
 import type { Solution } from '../solvers/solver.js';
 import type { Hooks } from './hooks.js';
 import type { Settings } from './options.js';
+import { Pace } from './pace.js';
 import type { Observation, Status } from './result.js';
-
-/** Between checks the workers also pause about this often, for progress and for Ctrl-C. */
-const SLICE_MILLISECONDS = 250;
 
 /** An observation, with node 0's β in place of its score, which is found after the rounds. */
 export interface Check extends Observation {
@@ -70,19 +68,5 @@ export async function runRounds(
       onProgress?.({ round, rounds, disagreement, distance });
     }
     round = signal?.aborted ? round + 1 : next;
-  }
-}
-
-/** Learns how many rounds fill a slice of time. */
-class Pace {
-  slice = 1;
-  #round = 0;
-
-  async timed<T>(round: number, advance: () => Promise<T>): Promise<T> {
-    const start = performance.now();
-    const result = await advance();
-    this.slice = Math.ceil(((round - this.#round) * SLICE_MILLISECONDS) / (performance.now() - start)) || 1;
-    this.#round = round;
-    return result;
   }
 }

@@ -1,6 +1,5 @@
 import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { WorkerTimings } from '../cluster/timings.js';
 import { checkFolder } from '../files/folder.js';
 import { writeSafetensors } from '../files/safetensors.js';
 import { writeWhole } from '../files/whole.js';
@@ -17,12 +16,8 @@ export function checkRunFolder(folder: string, force: boolean): void {
   checkFolder(folder, RESULT_FILE, force);
 }
 
-export async function writeRunFolder(
-  folder: string,
-  run: Run,
-  timings: readonly WorkerTimings[],
-  force: boolean,
-): Promise<void> {
+export async function writeRunFolder(folder: string, run: Run, force: boolean): Promise<void> {
+  const { timings } = run.record;
   checkRunFolder(folder, force);
   await mkdir(folder, { recursive: true });
   // Removed first and written last, so that a folder with a result is always one whole run.
@@ -38,14 +33,17 @@ export async function writeRunFolder(
 }
 
 function writeNodes(path: string, run: Run): Promise<void> {
-  const { settings, data, formatVersion } = run.result;
-  const length = settings.hidden * data.outputs;
-  const betas = new Float64Array(settings.nodes * length);
-  for (let node = 0; node < settings.nodes; node++) betas.set(run.betaOf(node), node * length);
+  const { data, formatVersion } = run.result;
+  const { nodes } = run.graph;
+  // Agents may hold different numbers of inputs. The rest of their rows is 0.
+  const own = Array.from({ length: nodes }, (_, node) => run.betaOf(node));
+  const length = own.reduce((most, beta) => Math.max(most, beta.length), 0);
+  const betas = new Float64Array(nodes * length);
+  for (const [node, beta] of own.entries()) betas.set(beta, node * length);
   return writeSafetensors(
     path,
     {
-      beta: { shape: [settings.nodes, settings.hidden, data.outputs], values: betas },
+      beta: { shape: [nodes, length / data.outputs, data.outputs], values: betas },
       owner: { shape: [run.owner.length], values: run.owner },
     },
     { format: 'coppice-nodes', format_version: String(formatVersion) },

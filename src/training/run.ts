@@ -1,7 +1,7 @@
 import type { WorkerTimings } from '../cluster/timings.js';
+import type { InputError } from '../errors.js';
 import type { Graph } from '../graph/graph.js';
-import type { Architecture } from '../model/architecture.js';
-import { Model } from '../model/model.js';
+import type { Model } from '../model/model.js';
 import type { Observation, Result } from './result.js';
 import { writeRunFolder } from './run-folder.js';
 
@@ -12,50 +12,60 @@ export interface RunRecord {
   readonly result: Result;
   readonly history: readonly Observation[];
   readonly graph: Graph;
-  readonly architecture: Architecture;
-  /** V × M × L, as the kernels keep them. */
-  readonly betas: Float64Array;
+  readonly model: Model;
+  /** V × M × L, as the kernels keep them. Where the columns are split, the model has all the weights. */
+  readonly betas?: Float64Array;
   readonly owner: Int32Array;
   readonly timings: readonly WorkerTimings[];
+  /** The bad input at which a stream stopped. */
+  readonly refusal?: InputError;
+}
+
+/** A node's part of `betas`, as L × M. */
+export function betaIn(betas: Float64Array, node: number, outputs: number, hidden: number): Float64Array {
+  const beta = new Float64Array(hidden * outputs);
+  for (let m = 0, from = node * beta.length; m < outputs; m++) {
+    for (let unit = 0; unit < hidden; unit++) beta[unit * outputs + m] = betas[from++];
+  }
+  return beta;
 }
 
 export class Run {
   readonly result: Result;
-  /** Disagreement, distance and test score at each check. */
+  /** What was observed at each check. */
   readonly history: readonly Observation[];
   readonly graph: Graph;
-  /** Node 0's model. */
+  /** Node 0's model; or, where the columns are split, all the agents' weights together. */
   readonly model: Model;
-  /** The node of each training row. */
+  /** The node of each training row; or, where the columns are split, of each input. */
   readonly owner: Int32Array;
-  readonly #record: RunRecord;
+  /** @internal */
+  readonly record: RunRecord;
 
   /** @internal */
   constructor(record: RunRecord) {
-    this.#record = record;
+    this.record = record;
     this.result = record.result;
     this.history = record.history;
     this.graph = record.graph;
     this.owner = record.owner;
-    this.model = new Model(record.architecture, this.betaOf(0));
+    this.model = record.model;
   }
 
-  /** A node's last weights, L × M, row by row. */
+  /** A node's last weights, L × M, row by row; or an agent's, for its own inputs. */
   betaOf(node: number): Float64Array {
     if (!(Number.isInteger(node) && node >= 0 && node < this.graph.nodes)) {
       throw new RangeError(`There is no node ${node}: they are numbered from 0 to ${this.graph.nodes - 1}.`);
     }
+    const { betas, model, owner } = this.record;
     const { outputs } = this.result.data;
-    const { hidden } = this.result.settings;
-    const beta = new Float64Array(hidden * outputs);
-    for (let m = 0, from = node * beta.length; m < outputs; m++) {
-      for (let unit = 0; unit < hidden; unit++) beta[unit * outputs + m] = this.#record.betas[from++];
-    }
-    return beta;
+    return betas
+      ? betaIn(betas, node, outputs, model.beta.length / outputs)
+      : model.beta.filter((_, input) => owner[input] === node);
   }
 
   /** Writes the run folder. One that already holds a run is refused unless `force` is set. */
   async save(folder: string, options: { force?: boolean } = {}): Promise<void> {
-    await writeRunFolder(folder, this, this.#record.timings, options.force ?? false);
+    await writeRunFolder(folder, this, options.force ?? false);
   }
 }

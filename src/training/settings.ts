@@ -4,14 +4,14 @@ import type { Experiment } from '../experiments/experiments.js';
 import type { Graph } from '../graph/graph.js';
 import { spanningTree } from '../graph/spanning-tree.js';
 import { DEFAULT_SEED } from '../random.js';
-import { isBuiltIn, SOLVERS, traitsOf } from '../solvers/catalogue.js';
+import { COLUMN_SOLVERS, isBuiltIn, SOLVERS, splitsColumns, traitsOf } from '../solvers/catalogue.js';
 import { counted, grouped, quoted } from '../text.js';
 import { chooseGamma } from './gamma.js';
 import type { Logger } from './hooks.js';
 import { leastWorkers } from './memory-needs.js';
 import { buildNetwork, type Network } from './network.js';
-import type { CommonOptions, Settings } from './options.js';
-import { chooseWorkers } from './workload.js';
+import { COLUMN_ONLY_OPTIONS, type CommonOptions, type Settings, warnOfUnused } from './options.js';
+import { chooseWorkers, workersFor } from './workload.js';
 
 const DEFAULT_ROUNDS = 10_000;
 /** For solvers that cannot choose. It suits standardised data, and ADMM slows as C grows. */
@@ -30,6 +30,7 @@ export function resolveSettings(
   ownGraph?: Graph,
   logger?: Logger,
 ): { settings: Settings; network: Network } {
+  warnOfUnused(given, COLUMN_ONLY_OPTIONS, logger);
   const chosen = { seed: DEFAULT_SEED, redraw: false, ...preset.settings, ...given };
   const { seed, hidden, solver, redraw } = chosen;
   const topology = typeof chosen.topology === 'string' ? chosen.topology : 'custom';
@@ -44,7 +45,7 @@ export function resolveSettings(
     );
   }
   if (redraw && solver !== 'pushsum')
-    throw new InputError(`${solver} needs fixed links. Use --redraw with --solver pushsum.`);
+    throw new InputError(`${solver} needs fixed links. Use --redraw with --solver pushsum or dfog.`);
   if (given.gamma !== undefined && !traits.takesGamma)
     logger?.warn(`--gamma has no effect on --solver ${solver}.`);
   if (chosen.c === 'auto' && solver !== 'tree' && given.c)
@@ -62,12 +63,13 @@ export function resolveSettings(
   }
 
   const shape = { ...preset.shape, hidden };
-  const useful = chooseWorkers(graph, shape, stepsOf(solver, rounds), given.workers, logger);
+  const useful = Math.max(
+    workersFor(graph, shape, stepsOf(solver, rounds)),
+    leastWorkers(solver, graph.nodes, shape),
+  );
   const settings: Settings = {
     nodes: graph.nodes,
-    workers: given.workers
-      ? useful
-      : Math.min(graph.nodes, Math.max(useful, leastWorkers(solver, graph.nodes, shape))),
+    workers: chooseWorkers(graph.nodes, given.workers, logger) ?? Math.min(graph.nodes, useful),
     topology,
     degree,
     redraw,
@@ -96,6 +98,8 @@ export function stepsOf(solver: string, rounds: number): number {
 
 /** Done before any data is read, so that a slip is reported at once. */
 export function checkSolver(solver: string | undefined): void {
-  if (solver === undefined || isBuiltIn(solver) || existsSync(solver)) return;
-  throw new InputError(`--solver ${quoted(solver)} is neither a file nor one of ${SOLVERS.join(', ')}.`);
+  if (solver === undefined || isBuiltIn(solver) || splitsColumns(solver) || existsSync(solver)) return;
+  throw new InputError(
+    `--solver ${quoted(solver)} is neither a file nor one of ${[...SOLVERS, ...COLUMN_SOLVERS].join(', ')}.`,
+  );
 }

@@ -4,18 +4,22 @@ import { InputError } from '../errors.js';
 import type { Activation } from '../kernels/backend.js';
 import { drawHiddenLayer } from '../model/hidden-layer.js';
 import { DEFAULT_SEED } from '../random.js';
+import { splitsColumns } from '../solvers/catalogue.js';
+import { orderColumns } from './columns/order.js';
 import type { Hooks } from './hooks.js';
 import { ownGraphOf } from './network.js';
 import { parseOptions } from './option-kinds.js';
-import { ownDataOptions } from './options.js';
-import { type Order, runOrder } from './pipeline.js';
+import { type OwnDataOptions, ownDataOptions } from './options.js';
+import type { Order } from './order.js';
+import { dataOrigin, testFractionOf } from './origin.js';
+import { orderOf, type RowOrder } from './pipeline.js';
 import { type Prepared, prepare } from './prepare.js';
+import type { Origin } from './result.js';
 import type { Run } from './run.js';
 import { checkSolver, type Preset, resolveSettings } from './settings.js';
 
 export type TrainOptions = z.input<typeof ownDataOptions> & Hooks;
 
-const DEFAULT_TEST_FRACTION = 0.2;
 /** Leave-one-out costs several times the solve itself, which tells beyond this many units. */
 const MOST_UNITS_FOR_AUTO_C = 2000;
 /** The hidden weights' scale, times the typical length of a row. Each was tuned on held-out rows of real tables. */
@@ -29,11 +33,10 @@ const GAINS: Record<Exclude<Activation, 'conv'>, number> = {
 
 /** Trains on one source, split across the nodes, or on several, which are one node each. */
 export async function train(data: Source | readonly Source[], options: TrainOptions = {}): Promise<Run> {
-  return runOrder(await orderTrain(data, options), options);
+  return (await orderTrain(data, options)).run(options);
 }
 
 export async function orderTrain(data: Source | readonly Source[], options: TrainOptions): Promise<Order> {
-  const startedAt = performance.now();
   const { logger, onProgress: _, signal, ...rest } = options;
   const given = parseOptions(ownDataOptions, rest);
   const sources = [data].flat();
@@ -46,32 +49,32 @@ export async function orderTrain(data: Source | readonly Source[], options: Trai
     throw new InputError('Give --test or --test-fraction, not both.');
   signal?.throwIfAborted();
   checkSolver(given.solver);
+  return splitsColumns(given.solver)
+    ? orderColumns(sources, given, options)
+    : orderOf(await orderRows(sources, given, options));
+}
+
+export async function orderRows(
+  sources: readonly Source[],
+  given: OwnDataOptions,
+  hooks: Hooks,
+  origin?: Origin,
+): Promise<RowOrder> {
+  const startedAt = performance.now();
   const ownGraph = await ownGraphOf(given.topology, given.nodes);
-
-  const { seed = DEFAULT_SEED, testFraction = given.test === undefined ? DEFAULT_TEST_FRACTION : 0 } = given;
-  const prepared = await prepare(
-    sources,
-    { ...given, nodes: ownGraph?.nodes ?? given.nodes, seed, testFraction },
-    options,
-  );
+  const options = {
+    ...given,
+    nodes: ownGraph?.nodes ?? given.nodes,
+    seed: given.seed ?? DEFAULT_SEED,
+    testFraction: testFractionOf(given),
+  };
+  const prepared = await prepare(sources, options, hooks);
   const { dataset, shards, input, output, summaryBytes } = prepared;
-  const { settings, network } = resolveSettings(given, presetFor(prepared, given), ownGraph, logger);
-
-  const { test, ignore, text, missing, decimal, header } = given;
+  const { settings, network } = resolveSettings(given, presetFor(prepared, given), ownGraph, hooks.logger);
   return {
     settings: {
-      files: sources.every((source) => typeof source === 'string') ? sources : undefined,
-      target: output.targets,
-      task: output.classes ? 'classification' : 'regression',
-      ...{
-        test: typeof test === 'string' ? test : undefined,
-        testFraction,
-        ignore,
-        text,
-        missing,
-        decimal,
-        header,
-      },
+      ...(origin ??
+        dataOrigin(sources, options, output.targets, output.classes ? 'classification' : 'regression')),
       ...settings,
       partition: sources.length > 1 ? undefined : settings.partition,
     },
@@ -86,10 +89,7 @@ export async function orderTrain(data: Source | readonly Source[], options: Trai
   };
 }
 
-function presetFor(
-  { shards, input, output, energy }: Prepared,
-  given: z.output<typeof ownDataOptions>,
-): Preset {
+function presetFor({ shards, input, output, energy }: Prepared, given: OwnDataOptions): Preset {
   const rows = shards.rows.length;
   const { activation = 'sigmoid', hidden = rows < 2000 ? 200 : rows < 10_000 ? 400 : 800 } = given;
   return {

@@ -27,27 +27,25 @@ function roundWork(rows: number, links: number, { hidden, outputs }: Shape): num
   return outputs * hidden * (links + 2 + Math.min(hidden, 2 * rows));
 }
 
-/** As many workers as the user asks for or, failing that, as the job can keep busy. */
-export function chooseWorkers(
-  graph: Graph,
-  shape: Shape,
-  rounds: number,
-  given?: number,
-  logger?: Logger,
-): number {
-  const { nodes } = graph;
-  if (given !== undefined) {
-    if (given > nodes) logger?.info(`Using ${counted(nodes, 'worker')}, one for each node.`);
-    return Math.min(given, nodes);
-  }
+/** The workers that the user asked for, if any, and at most one for each node. */
+export function chooseWorkers(nodes: number, given?: number, logger?: Logger): number | undefined {
+  if (given !== undefined && given > nodes)
+    logger?.info(`Using ${counted(nodes, 'worker')}, one for each node.`);
+  return given && Math.min(given, nodes);
+}
+
+/** How many workers this much work can keep busy, with this much between two barriers. */
+export function usefulWorkers(total: number, perBarrier: number): number {
+  return Math.max(1, Math.floor(Math.min(perBarrier / ROUND_WORK_PER_WORKER, total / TOTAL_WORK_PER_WORKER)));
+}
+
+/** As many workers as a job on split rows can keep busy. */
+export function workersFor({ nodes, neighbours }: Graph, shape: Shape, rounds: number): number {
   const rows = shape.rows / nodes;
   const setUp = nodes * setUpWork(rows, shape);
-  const round = nodes * roundWork(rows, graph.neighbours.length / nodes, shape);
-  const useful = Math.max(
-    setUp / TOTAL_WORK_PER_WORKER,
-    Math.min(round / ROUND_WORK_PER_WORKER, (setUp + rounds * round) / TOTAL_WORK_PER_WORKER),
-  );
-  return Math.max(1, Math.min(Math.floor(useful), usableCores(), nodes));
+  const round = nodes * roundWork(rows, neighbours.length / nodes, shape);
+  const useful = Math.max(usefulWorkers(setUp, Infinity), usefulWorkers(setUp + rounds * round, round));
+  return Math.min(useful, usableCores(), nodes);
 }
 
 /** What each node will cost its worker over the run. */

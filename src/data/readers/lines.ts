@@ -1,8 +1,11 @@
+import { setTimeout } from 'node:timers/promises';
 import { InputError } from '../../errors.js';
 import { codeOf } from '../../files/failures.js';
 import { counted } from '../../text.js';
 
 export const LONGEST_LINE = 1 << 25;
+/** Enough to tell a title from a header, and a header from a row. */
+const FEWEST_LINES = 5;
 
 /** UTF-8 text in runs of whole lines, each ending in \n whichever way the file ends its lines. */
 export async function* wholeLines(source: string, bytes: AsyncIterable<Buffer>): AsyncGenerator<string> {
@@ -33,16 +36,34 @@ function withPlainEnds(text: string): string {
   return text.replace(/\r\n?/g, '\n');
 }
 
-/** The first runs of text, joined: as many as it takes to satisfy `enough`. */
-export async function readHead(
-  runs: AsyncIterator<string>,
+/**
+ * The first runs of text, joined, and the rest. The head is as long as it takes to satisfy `enough`, or with
+ * `patience`, until it has a few lines and no more come for that many milliseconds.
+ */
+export async function splitHead(
+  runs: AsyncGenerator<string>,
   enough: (head: string) => boolean,
-): Promise<string> {
+  patience?: number,
+): Promise<{ head: string; rest: AsyncIterable<string> }> {
   let head = '';
   while (!enough(head)) {
-    const { done, value } = await runs.next();
-    if (done) break;
-    head += value;
+    const next = runs.next();
+    const mayStart = patience !== undefined && head.trim().split('\n', FEWEST_LINES).length === FEWEST_LINES;
+    const arrived = await (mayStart
+      ? Promise.race([next, setTimeout(patience, undefined, { ref: false })])
+      : next);
+    if (!arrived) return { head, rest: after(next, runs) };
+    if (arrived.done) break;
+    head += arrived.value;
   }
-  return head;
+  return { head, rest: runs };
+}
+
+async function* after(
+  next: Promise<IteratorResult<string>>,
+  runs: AsyncGenerator<string>,
+): AsyncIterable<string> {
+  const { done, value } = await next;
+  if (!done) yield value;
+  yield* runs;
 }

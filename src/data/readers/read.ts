@@ -7,10 +7,12 @@ import type { SparseTable } from '../table.js';
 import { arrayFrame, isArrayFile } from './array-frame.js';
 import { csvFrames } from './csv.js';
 import { isLibsvm, libsvmFrames } from './libsvm.js';
-import { readHead, wholeLines } from './lines.js';
+import { splitHead, wholeLines } from './lines.js';
 
 /** The format, the layout and the columns' kinds are chosen from at least this many lines. */
 const HEAD_LINES = 100;
+/** A live stream that pauses for this long is started on the lines that it has. */
+const PATIENCE_MILLISECONDS = 500;
 
 /**
  * Reads a CSV, TSV, LIBSVM, IDX or .npy file, gzipped or not. The content tells which it is, not the name.
@@ -29,7 +31,30 @@ export async function readFrame(path: string, options: ReadOptions = {}): Promis
 }
 
 /** A file's rows as they arrive, in frames that have the same fields. */
-export async function* streamFrames(path: string, options: ReadOptions): AsyncGenerator<Frame> {
+export async function openStream(
+  path: string,
+  options: ReadOptions,
+): Promise<{ head: Frame; frames: AsyncIterable<Frame>; close(): Promise<void> }> {
+  // Aborting is the only way to end a read that is still waiting for its bytes.
+  const closing = new AbortController();
+  const signal = AbortSignal.any([closing.signal, ...(options.signal ? [options.signal] : [])]);
+  const rest = streamFrames(path, { ...options, signal }, PATIENCE_MILLISECONDS);
+  let first = await rest.next();
+  while (!first.done && first.value.rows === 0) first = await rest.next();
+  if (first.done) throw new InputError(`${sourceName(path)} has no rows of data.`);
+  const head = first.value;
+  async function* frames(): AsyncIterable<Frame> {
+    yield head;
+    for (let next = await rest.next(); !next.done; next = await rest.next()) yield next.value;
+  }
+  const close = async (): Promise<void> => {
+    closing.abort();
+    await rest.return(undefined);
+  };
+  return { head, frames: frames(), close };
+}
+
+async function* streamFrames(path: string, options: ReadOptions, patience?: number): AsyncGenerator<Frame> {
   const source = sourceName(path);
   const bytes = await openBytes(path, options.signal);
   try {
@@ -41,9 +66,9 @@ export async function* streamFrames(path: string, options: ReadOptions): AsyncGe
       yield await arrayFrame(path, bytes, options);
       return;
     }
-    const runs = wholeLines(source, bytes);
-    const head = await readHead(runs, (text) => text.split('\n', HEAD_LINES + 1).length > HEAD_LINES);
-    yield* (isLibsvm(head) ? libsvmFrames : csvFrames)(source, head, runs, options);
+    const isEnough = (text: string): boolean => text.split('\n', HEAD_LINES + 1).length > HEAD_LINES;
+    const { head, rest } = await splitHead(wholeLines(source, bytes), isEnough, patience);
+    yield* (isLibsvm(head) ? libsvmFrames : csvFrames)(source, head, rest, options);
   } finally {
     await bytes.close();
   }

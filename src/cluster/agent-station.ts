@@ -1,0 +1,140 @@
+import { performance } from 'node:perf_hooks';
+import type { LabelledRows } from '../data/labelled-rows.js';
+import { Kernels } from '../kernels/kernels.js';
+import { Agents, type Rule } from '../solvers/dfog/agents.js';
+import { Consensus, type ConsensusPlan } from '../solvers/dfog/consensus.js';
+import type { MessagePlan } from '../solvers/solver.js';
+import { Barrier } from './barrier.js';
+import type { Commons } from './commons.js';
+import type { Traffic } from './job.js';
+import { Mailboxes } from './mailboxes.js';
+import { nodesOf, type Placement } from './placement.js';
+import { RoundLog, type WorkerTimings } from './timings.js';
+
+/** All that the workers are told before a DFOG run. */
+export interface AgentJob {
+  readonly rule: Rule;
+  readonly consensus: ConsensusPlan;
+  readonly placement: Placement;
+  readonly sumsPenalties: boolean;
+  /** Rounds that an earlier run took. */
+  readonly firstRound: number;
+}
+
+/** Shared arrays in which the workers show how things stand at a pause. */
+export interface Display {
+  /** For each entry of the loaded rows: x·w, as it was before the row was learnt. */
+  readonly terms: Float64Array;
+  /** For each input. */
+  readonly weights: Float64Array;
+  /** For each agent: its summed λ r(wₖ), and its last batch's z. */
+  readonly penalties: Float64Array;
+  readonly estimates: Float64Array;
+}
+
+/** All that a worker does when the columns are split. A round is one row, or one batch. */
+export class AgentStation {
+  readonly #job: AgentJob;
+  readonly #agents: Agents;
+  readonly #consensus: Consensus;
+  readonly #barrier: Barrier;
+  readonly #penalties: Float64Array;
+  readonly #log: RoundLog;
+  #mailboxes!: Mailboxes;
+  #round: number;
+  #firstRoundAt?: number;
+  /** Of the round under way, in milliseconds. */
+  readonly #spent = { mail: 0.0, wait: 0.0 };
+
+  constructor(job: AgentJob, commons: Commons, worker: number) {
+    const { rule, consensus, placement, firstRound } = job;
+    const kernels = new Kernels(commons.backend);
+    const nodes = nodesOf(placement, worker);
+    const openMail = (plan: MessagePlan): Mailboxes => {
+      this.#mailboxes = new Mailboxes(kernels.memory, consensus.graph, placement, worker, plan);
+      return this.#mailboxes;
+    };
+    this.#job = job;
+    this.#round = firstRound;
+    this.#log = new RoundLog();
+    this.#barrier = new Barrier(commons.barrier, worker);
+    this.#agents = new Agents(rule, consensus.graph.nodes, nodes);
+    this.#consensus = new Consensus({ kernels, nodes, openMail }, consensus, firstRound * consensus.steps);
+    this.#penalties = new Float64Array(nodes.length);
+  }
+
+  mailboxLength(): number {
+    return this.#mailboxes.sharedLength;
+  }
+
+  connect(mailboxes: Float64Array): void {
+    this.#mailboxes.connect(mailboxes);
+  }
+
+  /** See `Agents.load`. */
+  load(rows: LabelledRows, owners: Int32Array): void {
+    this.#agents.load(rows, owners);
+  }
+
+  /** Learns the loaded rows from `top` up to `end`. */
+  advance(top: number, end: number, { terms, penalties, estimates }: Display): void {
+    const { batch } = this.#job.rule;
+    this.#barrier.wait();
+    let start = performance.now();
+    this.#firstRoundAt ??= start;
+    for (let row = top; row < end; row += batch) start = this.#timedRound(row, start);
+
+    this.#agents.reportTerms(top, end, terms);
+    this.#agents.held.forEach((agent, local) => {
+      penalties[agent] = this.#penalties[local];
+      estimates.set(this.#mailboxes.outbox.row(local).subarray(0, batch), agent * batch);
+    });
+  }
+
+  showWeights(weights: Float64Array): void {
+    this.#agents.reportWeights(weights);
+  }
+
+  report(): { timings: WorkerTimings; traffic: Traffic } {
+    const { messages, plan } = this.#mailboxes;
+    return { timings: this.#log.report(), traffic: { messages, bytes: 8 * messages * plan.size } };
+  }
+
+  /** Returns the time at which it ended. */
+  #timedRound(row: number, start: number): number {
+    const mailboxes = this.#mailboxes;
+    const spent = this.#spent;
+    if (this.#job.sumsPenalties) this.#agents.addPenalties(row, this.#penalties);
+    this.#agents.estimate(row, mailboxes.outbox);
+    for (let step = 0, { steps } = this.#job.consensus; step < steps; step++) {
+      // A lone worker has nothing to wait for, and its steps are shorter than a clock read.
+      if (this.#barrier.workers > 1) this.#exchange();
+      else mailboxes.collect();
+      this.#consensus.mix(step);
+    }
+    this.#agents.learn(row, ++this.#round, mailboxes.outbox);
+
+    const end = performance.now();
+    const compute = end - start - spent.mail - spent.wait;
+    this.#log.add(
+      this.#round,
+      1e3 * (start - (this.#firstRoundAt as number)),
+      1e3 * compute,
+      1e3 * spent.mail,
+      1e3 * spent.wait,
+    );
+    spent.mail = spent.wait = 0;
+    return end;
+  }
+
+  #exchange(): void {
+    const start = performance.now();
+    this.#mailboxes.post();
+    const posted = performance.now();
+    this.#barrier.wait();
+    const met = performance.now();
+    this.#mailboxes.collect();
+    this.#spent.mail += posted - start + (performance.now() - met);
+    this.#spent.wait += met - posted;
+  }
+}

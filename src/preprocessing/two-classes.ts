@@ -1,0 +1,67 @@
+import { cellText, type Frame, placeOf } from '../data/frame.js';
+import { categoryKey } from '../data/readers/cells.js';
+import { InputError } from '../errors.js';
+import { type OutputLayer, unscaledOutput } from '../model/architecture.js';
+import { listed, quoted } from '../text.js';
+import { mergeCategories } from './census.js';
+import { labelTypeOf } from './task.js';
+
+/** Learns the two classes as their rows come, and gives each a sign. */
+export class TwoClasses {
+  readonly #seen: string[] = [];
+  /** By the value of a cell. */
+  readonly #signs = new Map<number, number>();
+  #firstSign = 0;
+
+  constructor(
+    readonly target: string,
+    readonly column: number,
+  ) {}
+
+  get areKnown(): boolean {
+    return this.#seen.length === 2;
+  }
+
+  /** −1 if the signs given out proved to be the wrong way round: the later class in sorted order is the positive one. */
+  get orientation(): number {
+    return mergeCategories(this.#seen)[1] === this.#seen[0] ? this.#firstSign : -this.#firstSign;
+  }
+
+  /** Looks ahead for both classes, so that the signs are usually right from the first row. */
+  survey(frame: Frame): void {
+    for (let row = 0; row < frame.rows && !this.areKnown; row++) this.#learn(frame, row);
+    this.#firstSign = this.#seen.length === 2 && mergeCategories(this.#seen)[1] === this.#seen[0] ? 1 : -1;
+  }
+
+  /** ±1, or 0 for a row with no label. */
+  signOf(frame: Frame, row: number): number {
+    const value = frame.values[row * frame.columns + this.column];
+    if (Number.isNaN(value)) return 0;
+    if (!this.#signs.has(value))
+      this.#signs.set(value, this.#learn(frame, row) === 0 ? this.#firstSign : -this.#firstSign);
+    return this.#signs.get(value) as number;
+  }
+
+  outputLayer(frame: Frame): OutputLayer {
+    if (!this.areKnown) {
+      throw new InputError(
+        `${quoted(this.target)} is ${listed(this.#seen) || 'missing'} in every row, so there is nothing to learn.`,
+      );
+    }
+    const classes = mergeCategories(this.#seen);
+    return { ...unscaledOutput([this.target], classes), labelType: labelTypeOf(frame, this.target, classes) };
+  }
+
+  /** The place of the row's class among those seen. */
+  #learn(frame: Frame, row: number): number {
+    const text = cellText(frame, row, this.column);
+    if (text === undefined) return -1;
+    const known = this.#seen.findIndex((label) => categoryKey(label) === categoryKey(text));
+    if (known >= 0) return known;
+    if (!this.areKnown) return this.#seen.push(text) - 1;
+    throw new InputError(
+      `${placeOf(frame, row)}: ${quoted(text)} is a third class of ${quoted(this.target)}, after ${listed(this.#seen)}. ` +
+        'dfog and sgd learn two: correct it, or use --solver tree.',
+    );
+  }
+}

@@ -1,0 +1,116 @@
+import { roundUp } from '../../arrays.js';
+import type { Graph } from '../../graph/graph.js';
+import { laplacianExtremes } from '../../graph/spectrum.js';
+import { redrawnGraph } from '../../graph/topologies.js';
+import { PADDING } from '../../kernels/backend.js';
+import type { Block } from '../../kernels/block.js';
+import type { SparseRows } from '../../kernels/sparse.js';
+import { scramble } from '../../random.js';
+import { metropolisGraph, mixingMatrix } from '../mixing.js';
+import type { Mail, Problem, Site } from '../solver.js';
+
+/** Drawing a graph takes far longer than a step, so changing links come from a pool of this many at most. */
+const MOST_GRAPHS = 256;
+const MOST_POOLED_LINKS = 2_000_000;
+
+export interface ConsensusPlan extends Pick<Problem, 'graph' | 'redraw' | 'seed'> {
+  /** B */
+  readonly steps: number;
+  readonly chebyshev: boolean;
+  readonly batch: number;
+}
+
+/**
+ * Averages the agents' estimates: z ← A z, with Metropolis weights. Chebyshev's recurrence instead applies the
+ * polynomial in A that is least on all of its other eigenvalues, for the same messages:
+ *
+ *     zₖ = ωₖ Ã zₖ₋₁ + (1 − ωₖ) zₖ₋₂        Ã is A with those eigenvalues centred on 0
+ */
+export class Consensus {
+  readonly mail: Mail;
+  readonly #site: Pick<Site, 'kernels' | 'nodes'>;
+  readonly #batch: number;
+  readonly #matrices: readonly SparseRows[];
+  readonly #omegas: Float64Array;
+  readonly #mixed: Block;
+  #drawn = 0;
+
+  /** `stepsTaken` is above 0 in a resumed run. */
+  constructor(site: Pick<Site, 'kernels' | 'nodes' | 'openMail'>, plan: ConsensusPlan, stepsTaken = 0) {
+    const { batch, seed } = plan;
+    const graphs = graphsOf(plan);
+    const draw = (step: number): Graph => {
+      this.#drawn = Math.floor(graphs.length * scramble(seed, stepsTaken + step, 0));
+      return graphs[this.#drawn];
+    };
+    const width = roundUp(batch, PADDING);
+    const mail = site.openMail({ per: 'node', size: batch, width, graphAt: plan.redraw && draw });
+    const { centre, radius } = plan.chebyshev ? otherEigenvalues(plan.graph) : { centre: 0, radius: 0 };
+    this.mail = mail;
+    this.#site = site;
+    this.#batch = batch;
+    this.#mixed = site.kernels.memory.block(site.nodes.length, width);
+    this.#matrices = graphs.map((graph) =>
+      mixingMatrix(
+        site,
+        { graph: metropolisGraph(graph), slotOf: (node) => mail.slotOf(node) },
+        (_node, _neighbour, weight) => weight / (1 - centre),
+        (_node, others) => 1 - others,
+      ),
+    );
+    this.#omegas = new Float64Array(plan.steps).fill(1);
+    for (let step = 1, omega = 2; step < plan.steps; step++) {
+      omega = 1 / (1 - (radius * radius * omega) / 4);
+      this.#omegas[step] = omega;
+    }
+  }
+
+  /** Takes step `step` of a round, from 0. The outbox still holds the estimates of two steps before. */
+  mix(step: number): void {
+    const { inbox, outbox } = this.mail;
+    const matrix = this.#matrices[this.#drawn];
+    const omega = this.#omegas[step];
+    if (this.#batch === 1) mixSingly(outbox, matrix, inbox, omega);
+    else if (omega === 1) this.#site.kernels.mix(outbox, matrix, inbox);
+    else {
+      const { kernels, nodes } = this.#site;
+      kernels.combine(
+        outbox.window(0, 0, nodes.length),
+        omega,
+        kernels.mix(this.#mixed, matrix, inbox),
+        1 - omega,
+        outbox,
+      );
+    }
+  }
+}
+
+/** For one number to an agent, which is too little to repay a call to a kernel. */
+function mixSingly(
+  out: Block,
+  { rows, offsets, sources, weights }: SparseRows,
+  x: Block,
+  omega: number,
+): void {
+  const { numbers } = x.memory;
+  const from = x.start;
+  for (let row = 0, k = 0, to = out.start; row < rows; row++, to += PADDING) {
+    let sum = 0;
+    for (const end = offsets[row + 1]; k < end; k++) sum += weights[k] * numbers[from + PADDING * sources[k]];
+    numbers[to] = omega === 1 ? sum : omega * sum + (1 - omega) * numbers[to];
+  }
+}
+
+function graphsOf({ graph, redraw, seed }: ConsensusPlan): Graph[] {
+  if (!redraw) return [graph];
+  const count = Math.max(2, Math.min(MOST_GRAPHS, Math.floor(MOST_POOLED_LINKS / graph.neighbours.length)));
+  const request = { degree: redraw.degree, nodes: graph.nodes, seed };
+  return Array.from({ length: count }, (_, index) => redrawnGraph(redraw.topology, request, index));
+}
+
+/** The middle of A's eigenvalues other than 1, and their reach once Ã has centred them. */
+function otherEigenvalues(graph: Graph): { centre: number; radius: number } {
+  if (graph.nodes === 1) return { centre: 0, radius: 0 };
+  const { second, largest } = laplacianExtremes(metropolisGraph(graph));
+  return { centre: 1 - (second + largest) / 2, radius: (largest - second) / (largest + second) };
+}

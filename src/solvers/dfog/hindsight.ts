@@ -1,0 +1,64 @@
+import { type LabelledRows, marginsOf } from '../../data/labelled-rows.js';
+import { minimise } from '../lbfgs.js';
+import type { Rule } from './agents.js';
+import { lossAt, slopeAt } from './losses.js';
+import { penaltyOf } from './weights.js';
+
+/** The corners of the hinge and of |w| are rounded off by each of these in turn. */
+const BLUNTNESS = [1, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5];
+
+/** The cost f + λr of each row, under the best fixed weights in hindsight. */
+export function bestFixedCosts(rows: LabelledRows, rule: Rule): Float64Array {
+  const { loss, penalty, prior, lambda } = rule;
+  // Under KL the search is over √w, which keeps w above 0.
+  const weightsAt = (point: Float64Array): Float64Array =>
+    penalty === 'kl' ? point.map((root) => root * root) : point;
+  let point: Float64Array = new Float64Array(rows.columns).fill(penalty === 'kl' ? Math.sqrt(prior) : 0);
+  for (const bluntness of loss === 'hinge' || penalty === 'l1' ? BLUNTNESS : [1]) {
+    point = minimise(point, (at, gradient) => {
+      const weights = weightsAt(at);
+      const cost =
+        meanLoss(rows, rule, weights, bluntness, gradient) + addPenalty(rule, weights, bluntness, gradient);
+      if (penalty === 'kl') for (let i = 0; i < at.length; i++) gradient[i] *= 2 * at[i];
+      return cost;
+    });
+  }
+  const weights = weightsAt(point);
+  const held = lambda * weights.reduce((sum, weight) => sum + penaltyOf(penalty, weight, prior), 0);
+  return marginsOf(rows, weights).map((margin, row) => lossAt(loss, margin * rows.labels[row]) + held);
+}
+
+function meanLoss(
+  rows: LabelledRows,
+  { loss }: Rule,
+  weights: Float64Array,
+  bluntness: number,
+  gradient: Float64Array,
+): number {
+  const { offsets, indices, values, labels } = rows;
+  // A logistic loss that is moved to the hinge's corner, and narrowed, tends to the hinge.
+  const [corner, width] = loss === 'hinge' ? [1, bluntness] : [0, 1];
+  return marginsOf(rows, weights).reduce((sum, margin, row) => {
+    const past = (margin * labels[row] - corner) / width;
+    const slope = (labels[row] * slopeAt('logistic', past)) / rows.rows;
+    for (let k = offsets[row]; k < offsets[row + 1]; k++) gradient[indices[k]] += slope * values[k];
+    return sum + (width * lossAt('logistic', past)) / rows.rows;
+  }, 0);
+}
+
+function addPenalty(
+  { penalty, prior, lambda }: Rule,
+  weights: Float64Array,
+  bluntness: number,
+  gradient: Float64Array,
+): number {
+  return weights.reduce((sum, weight, i) => {
+    if (penalty === 'l1') {
+      const size = Math.hypot(weight, bluntness);
+      gradient[i] += (lambda * weight) / size;
+      return sum + lambda * size;
+    }
+    gradient[i] += lambda * (penalty === 'l2' ? weight : Math.log((weight || Number.MIN_VALUE) / prior));
+    return sum + lambda * penaltyOf(penalty, weight, prior);
+  }, 0);
+}

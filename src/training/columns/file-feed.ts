@@ -1,0 +1,157 @@
+import { existsSync } from 'node:fs';
+import { joined } from '../../arrays.js';
+import type { Frame } from '../../data/frame.js';
+import { type LabelledRows, marginsOf } from '../../data/labelled-rows.js';
+import { frameOf, type Source } from '../../data/source.js';
+import { InputError } from '../../errors.js';
+import { type InputLayer, type OutputLayer, widthOf } from '../../model/architecture.js';
+import { scoresOf } from '../../model/scores.js';
+import { requireAgents, splitColumns } from '../../preprocessing/column-split.js';
+import { holdOut, testRandom } from '../../preprocessing/dealing.js';
+import { joinedFor, readForModel } from '../../preprocessing/for-model.js';
+import { type JoinedFrame, joinColumns } from '../../preprocessing/joining.js';
+import { linearInputs, scaleBulk } from '../../preprocessing/linear-inputs.js';
+import { fieldNamed } from '../../preprocessing/roles.js';
+import { Summary, scaleInputs } from '../../preprocessing/scaling.js';
+import { inputTable, targetTable } from '../../preprocessing/tables.js';
+import type { Hooks } from '../hooks.js';
+import { usableRows } from '../prepare.js';
+import { type Feed, linearModel } from './feed.js';
+import { type FeedOptions, readOptionsOf, surveyColumns } from './survey.js';
+
+type Notice = (text: string) => void;
+
+/** One file whose columns are dealt to the agents, or a file for each agent. */
+export async function fileFeed(
+  sources: readonly Source[],
+  options: FeedOptions,
+  { logger, signal }: Hooks,
+): Promise<Feed> {
+  const notice: Notice = (text) => logger?.info(text);
+  const frames: Frame[] = [];
+  for (const source of sources)
+    frames.push(
+      await frameOf(
+        source,
+        readOptionsOf(options, signal),
+        sources.length > 1 ? `x of agent ${frames.length}` : 'x',
+      ),
+    );
+  const frame = joinColumns(frames, options.key, options.target?.[0]);
+
+  const { classes, constant, columnsIn } = surveyColumns(frame, options, notice);
+  const { train, test } = holdOut(
+    usableRows(frame, [classes.target], notice),
+    options.testFraction,
+    testRandom(options.seed, 0),
+  );
+  for (let row = 0; row < frame.rows; row++) classes.signOf(frame, row);
+  const output = { ...classes.outputLayer(frame), loss: options.loss };
+  const input = {
+    ...inputLayerOf(frame, train.rows, columnsIn(train.rows), notice),
+    key: frames.length > 1 ? options.key : undefined,
+  };
+  const { agents, owners } = ownersOf(frame, input, constant, frames, options);
+
+  const encode = (own: JoinedFrame, rows: Int32Array): LabelledRows => {
+    const labels = targetTable(output, [{ frame: own, rows }], notice).values;
+    const unknown = labels.findIndex((label) => Number.isNaN(label));
+    if (unknown >= 0)
+      throw new InputError(`${own.source} has a third class, which no training row has. Correct it.`);
+    return linearInputs(input, { frame: own, rows }, { constant, labels, notice });
+  };
+  const testFrame = await testFrameOf({ input, output }, options, signal);
+  const testRows = testFrame ? usableRows(testFrame, output.targets, notice).rows : test.rows;
+  const whole = {
+    rows: encode(frame, train.rows),
+    owners,
+    test: testRows.length > 0 ? encode(testFrame ?? frame, testRows) : undefined,
+  };
+  return {
+    agents,
+    target: classes.target,
+    constant,
+    inputs: owners.length,
+    testRows: testRows.length,
+    whole,
+    hasModel: true,
+    chunks: () => [whole],
+    learnt: (weights) => ({
+      model: linearModel(input, output, weights),
+      owner: owners.slice(0, input.scale.length),
+      test: whole.test && scoresOf(output, classNumbers(whole.test), marginsOf(whole.test, weights)),
+    }),
+    close: async () => {},
+  };
+}
+
+function classNumbers({ rows, labels }: LabelledRows): { rows: number; columns: 1; values: Float64Array } {
+  return { rows, columns: 1, values: labels.map((label) => Number(label > 0)) };
+}
+
+/** Each column's statistics are its own agent's, so there is nothing to agree on. */
+function inputLayerOf(
+  frame: JoinedFrame,
+  rows: Int32Array,
+  columns: InputLayer['columns'],
+  notice: Notice,
+): InputLayer {
+  const table = inputTable(columns, [{ frame, rows }], notice);
+  const { input } = scaleInputs(
+    columns,
+    Summary.of(
+      table,
+      rows.map((_, i) => i),
+    ),
+    false,
+  );
+  const bulk = frame.bulk.map((part) => scaleBulk(part, rows));
+  const scale = joined([input.scale, ...bulk.map((part) => part.scale)]);
+  const shift = new Float64Array(scale.length);
+  shift.set(input.shift);
+  return { columns: input.columns, spans: bulk.map(({ span }) => span), shift, scale };
+}
+
+/** The agent of each input, and last of the constant. */
+function ownersOf(
+  frame: JoinedFrame,
+  { columns, spans = [] }: InputLayer,
+  constant: boolean,
+  files: readonly Frame[],
+  options: FeedOptions,
+): { agents: number; owners: Int32Array } {
+  const names = columns.map(({ name }) => name);
+  const inBulk = spans.reduce((sum, { count }) => sum + count, 0);
+  let split: { agents: number; owners: Int32Array };
+  if (files.length === 1 || options.solver === 'sgd')
+    split = splitColumns({ source: frame.source, names, inBulk, constant }, options);
+  else {
+    if (options.split)
+      throw new InputError(
+        '--split deals the columns of one file. With several, each is an agent: leave it out.',
+      );
+    requireAgents('The files make', files.length, options.nodes);
+    const parts = [
+      Int32Array.from(names, (name) => frame.fileOf[fieldNamed(frame, name)]),
+      ...spans.map(({ count }, part) => new Int32Array(count).fill(frame.bulk[part].file)),
+      new Int32Array(Number(constant)).fill(files.length - 1),
+    ];
+    split = { agents: files.length, owners: joined(parts) };
+  }
+  const spread = columns.map((column, i) => new Int32Array(widthOf(column)).fill(split.owners[i]));
+  return { agents: split.agents, owners: joined([...spread, split.owners.subarray(columns.length)]) };
+}
+
+/** With a file for each agent, `--test` may name as many, with commas between. */
+async function testFrameOf(
+  schema: { input: InputLayer; output: OutputLayer },
+  { test, missing, decimal, header }: FeedOptions,
+  signal?: AbortSignal,
+): Promise<JoinedFrame | undefined> {
+  if (test === undefined) return undefined;
+  const sources = typeof test === 'string' && !existsSync(test) ? test.split(',') : [test];
+  return joinedFor(
+    schema,
+    await readForModel(schema, sources, { missing, decimal, header, signal }, 'the test x'),
+  );
+}

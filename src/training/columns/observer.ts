@@ -1,0 +1,136 @@
+import { norm } from '../../arrays.js';
+import type { Display } from '../../cluster/agent-station.js';
+import { relative } from '../../cluster/stopping.js';
+import { type LabelledRows, marginsOf } from '../../data/labelled-rows.js';
+import { Agents, type Rule } from '../../solvers/dfog/agents.js';
+import { bestFixedCosts } from '../../solvers/dfog/hindsight.js';
+import { lossAt } from '../../solvers/dfog/losses.js';
+import type { Observation } from '../result.js';
+import type { Chunk, Feed } from './feed.js';
+
+/** The losses and mistakes of predictions, each made before its row was learnt. */
+export class Tally {
+  rows = 0;
+  loss = 0;
+  mistakes = 0;
+
+  /** `terms` has x·w for each entry. They are added in the row's own order, whichever workers found them. */
+  add(
+    { loss }: Rule,
+    { offsets, labels }: LabelledRows,
+    top: number,
+    end: number,
+    terms: Float64Array,
+  ): void {
+    for (let row = top; row < end; row++) {
+      let margin = 0;
+      for (let k = offsets[row]; k < offsets[row + 1]; k++) margin += terms[k];
+      this.loss += lossAt(loss, margin * labels[row]);
+      this.mistakes += Number(margin > 0 !== labels[row] > 0);
+    }
+    this.rows += end - top;
+  }
+}
+
+/** Centralised SGD on the same rows, kept in step with the agents. */
+class Reference {
+  readonly tally = new Tally();
+  readonly #rule: Rule;
+  readonly #learner: Agents;
+  #round = 0;
+
+  constructor(rule: Rule) {
+    this.#rule = rule;
+    this.#learner = new Agents(rule, 1, Int32Array.of(0));
+  }
+
+  load({ rows, owners }: Chunk): void {
+    this.#learner.load(rows, new Int32Array(owners.length));
+  }
+
+  /** Overwrites those rows' `terms`. */
+  follow(rows: LabelledRows, top: number, end: number, terms: Float64Array): void {
+    const { batch } = this.#rule;
+    const z = { memory: { numbers: new Float64Array(batch) }, start: 0, rowStep: batch };
+    for (let row = top; row < end; row += batch) {
+      this.#learner.estimate(row, z);
+      this.#learner.learn(row, ++this.#round, z);
+    }
+    this.#learner.reportTerms(top, end, terms);
+    this.tally.add(this.#rule, rows, top, end, terms);
+  }
+
+  weights(inputs: number): Float64Array {
+    const weights = new Float64Array(inputs);
+    this.#learner.reportWeights(weights);
+    return weights;
+  }
+}
+
+/** Watches a DFOG run from outside. Nothing here feeds back into learning. */
+export class Observer {
+  readonly tally = new Tally();
+  readonly reference?: Reference;
+  readonly history: Observation[] = [];
+  readonly #rule: Rule;
+  readonly #feed: Feed;
+
+  constructor(rule: Rule, feed: Feed, withReference: boolean) {
+    this.#rule = rule;
+    this.#feed = feed;
+    this.reference = withReference ? new Reference(rule) : undefined;
+  }
+
+  follow(rows: LabelledRows, top: number, end: number, { terms }: Display): void {
+    this.tally.add(this.#rule, rows, top, end, terms);
+    this.reference?.follow(rows, top, end, terms);
+  }
+
+  /** `regret` is for now the summed cost, from which `findRegret` takes the best fixed weights'. */
+  observe(round: number, { estimates, penalties }: Display, withCost: boolean, weights?: Float64Array): void {
+    const { rows, loss, mistakes } = this.tally;
+    const central = weights && this.reference?.weights(weights.length);
+    const test = this.#feed.whole?.test;
+    if (this.history.at(-1)?.round === round) this.history.pop();
+    this.history.push({
+      round,
+      rows,
+      disagreement: disagreementOf(estimates, this.#rule.batch),
+      distance: central && relative(norm(weights, central), norm(central)),
+      test: test && weights && { accuracy: accuracyOn(test, weights) },
+      loss: loss / (rows || 1),
+      error: mistakes / (rows || 1),
+      referenceLoss: this.reference && this.reference.tally.loss / (rows || 1),
+      regret: withCost ? penalties.reduce((sum, penalty) => sum + penalty, loss) : undefined,
+    });
+  }
+
+  /** The history, with regret against the weights that are best over all the rows that were learnt. */
+  findRegret(rows: LabelledRows): Observation[] {
+    const costs = bestFixedCosts({ ...rows, rows: this.tally.rows }, this.#rule);
+    for (let row = 1; row < costs.length; row++) costs[row] += costs[row - 1];
+    return this.history.map((seen) => ({
+      ...seen,
+      regret: (seen.regret ?? 0) - (costs[(seen.rows ?? 0) - 1] ?? 0),
+    }));
+  }
+}
+
+function accuracyOn(test: LabelledRows, weights: Float64Array): number {
+  const right = marginsOf(test, weights).reduce(
+    (sum, margin, row) => sum + Number(margin > 0 === test.labels[row] > 0),
+    0,
+  );
+  return right / test.rows;
+}
+
+/** The largest ‖zₖ − z̄‖ / ‖z̄‖. */
+function disagreementOf(estimates: Float64Array, batch: number): number {
+  const mean = new Float64Array(batch);
+  const agents = estimates.length / batch;
+  for (let i = 0; i < estimates.length; i++) mean[i % batch] += estimates[i] / agents;
+  let spread = 0;
+  for (let start = 0; start < estimates.length; start += batch)
+    spread = Math.max(spread, norm(mean, estimates.subarray(start, start + batch)));
+  return relative(spread, norm(mean));
+}

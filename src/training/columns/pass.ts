@@ -1,0 +1,126 @@
+import { shared } from '../../arrays.js';
+import type { AgentJob, Display } from '../../cluster/agent-station.js';
+import { nextCheck } from '../../cluster/stopping.js';
+import type { Threads } from '../../cluster/threads.js';
+import { InputError } from '../../errors.js';
+import type { Hooks } from '../hooks.js';
+import type { ColumnSettings } from '../options.js';
+import { Pace } from '../pace.js';
+import type { Status } from '../result.js';
+import type { Chunk, Feed } from './feed.js';
+import { Observer } from './observer.js';
+
+/** Weights and test rows are looked at in every check only up to this many numbers, and beyond it once a doubling. */
+const MOST_OFTEN_OBSERVED = 1_000_000;
+
+/** Takes the agents once through the rows. */
+export class Pass {
+  round = 0;
+  readonly observer: Observer;
+  /** What was wrong with the row at which a stream stopped. */
+  refusal?: InputError;
+  readonly #threads: Threads;
+  readonly #settings: ColumnSettings;
+  readonly #feed: Feed;
+  readonly #hooks: Hooks;
+  readonly #pace = new Pace();
+  #display: Display;
+  #inputs = 0;
+
+  constructor(threads: Threads, job: AgentJob, settings: ColumnSettings, feed: Feed, hooks: Hooks) {
+    this.#threads = threads;
+    this.#settings = settings;
+    this.#feed = feed;
+    this.#hooks = hooks;
+    this.observer = new Observer(job.rule, feed, settings.reference);
+    const [terms, weights, penalties, estimates] = [0, 0, 1, settings.batch].map((each) =>
+      shared(Float64Array, each * settings.nodes),
+    );
+    this.#display = { terms, weights, penalties, estimates };
+  }
+
+  /** As of the last observation that looked at them. */
+  get weights(): Float64Array {
+    return this.#display.weights.subarray(0, this.#inputs);
+  }
+
+  async run(): Promise<Status> {
+    const status = await this.#learnAll().catch((error): Status => {
+      if (this.round === 0 || !this.#feed.hasModel) throw error;
+      if (error instanceof InputError) this.refusal = error;
+      else if (!this.#hooks.signal?.aborted) throw error;
+      return 'interrupted';
+    });
+    await this.#observe(true);
+    return this.weights.every(Number.isFinite) ? status : 'diverged';
+  }
+
+  async #learnAll(): Promise<Status> {
+    const { batch, rounds = Infinity } = this.#settings;
+    for await (const chunk of this.#feed.chunks(batch)) {
+      await this.#load(chunk);
+      for (let top = 0; top < chunk.rows.rows; ) {
+        if (this.round === rounds) return 'max-rounds';
+        // A stream's last rows are learnt even so: its reader ends it.
+        if (this.#hooks.signal?.aborted && this.#feed.whole) return 'interrupted';
+        const check = nextCheck(this.round);
+        const count = Math.min(check, rounds, this.round + this.#pace.slice) - this.round;
+        const end = Math.min(chunk.rows.rows, top + count * batch);
+        await this.#advance(chunk, top, end);
+        top = end;
+        if (!Number.isFinite(this.observer.tally.loss)) return 'diverged';
+        if (this.round === check)
+          await this.#observe(
+            this.#inputs + (this.#feed.whole?.test?.values.length ?? 0) < MOST_OFTEN_OBSERVED ||
+              (check & (check - 1)) === 0,
+          );
+        this.#showProgress();
+      }
+    }
+    return 'finished';
+  }
+
+  async #load(chunk: Chunk): Promise<void> {
+    const roomFor = (old: Float64Array, length: number): Float64Array =>
+      old.length < length ? shared(Float64Array, old.length + length) : old;
+    const { terms, weights } = this.#display;
+    this.#inputs = chunk.rows.columns;
+    this.#display = {
+      ...this.#display,
+      terms: roomFor(terms, chunk.rows.values.length),
+      weights: roomFor(weights, this.#inputs),
+    };
+    this.observer.reference?.load(chunk);
+    await this.#threads.agents((station) => station.load(chunk.rows, chunk.owners));
+  }
+
+  async #advance({ rows }: Chunk, top: number, end: number): Promise<void> {
+    this.round += Math.ceil((end - top) / this.#settings.batch);
+    await this.#pace.timed(this.round, () =>
+      this.#threads.agents((station) => station.advance(top, end, this.#display)),
+    );
+    this.observer.follow(rows, top, end, this.#display);
+  }
+
+  async #observe(withWeights: boolean): Promise<void> {
+    if (withWeights) await this.#threads.agents((station) => station.showWeights(this.#display.weights));
+    this.observer.observe(
+      this.round,
+      this.#display,
+      this.#settings.regret,
+      withWeights ? this.weights : undefined,
+    );
+  }
+
+  #showProgress(): void {
+    const { rows, loss, mistakes } = this.observer.tally;
+    const { batch, rounds = Infinity } = this.#settings;
+    this.#hooks.onProgress?.({
+      round: this.round,
+      rounds: Math.min(rounds, Math.ceil((this.#feed.whole?.rows.rows ?? Infinity) / batch)),
+      disagreement: this.observer.history.at(-1)?.disagreement ?? 0,
+      loss: loss / rows,
+      error: mistakes / rows,
+    });
+  }
+}

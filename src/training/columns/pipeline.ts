@@ -1,0 +1,142 @@
+import { shared } from '../../arrays.js';
+import type { AgentJob } from '../../cluster/agent-station.js';
+import { createCommons } from '../../cluster/commons.js';
+import { totalTraffic } from '../../cluster/job.js';
+import { placeNodes } from '../../cluster/placement.js';
+import { Threads } from '../../cluster/threads.js';
+import { InputError } from '../../errors.js';
+import { laplacianExtremes } from '../../graph/spectrum.js';
+import type { Topology } from '../../graph/topologies.js';
+import { findBackend } from '../../kernels/load.js';
+import type { Scores } from '../../model/scores.js';
+import { counted } from '../../text.js';
+import { type DryRun, describePlacement } from '../dry-run.js';
+import type { Hooks } from '../hooks.js';
+import { estimateAgentMemory, whyAgentsOversized } from '../memory-needs.js';
+import type { Network } from '../network.js';
+import type { ColumnSettings } from '../options.js';
+import { describeCluster } from '../plan.js';
+import { describeTimes } from '../profile.js';
+import type { Origin, Result, Status } from '../result.js';
+import { RUN_FORMAT_VERSION, Run } from '../run.js';
+import type { Feed } from './feed.js';
+import { Pass } from './pass.js';
+
+export interface ColumnOrder {
+  readonly settings: ColumnSettings & Origin;
+  readonly network: Network;
+  readonly feed: Feed;
+  /** When the call that led here began, by `performance.now`. */
+  readonly startedAt: number;
+}
+
+export async function planColumns(order: ColumnOrder): Promise<DryRun> {
+  const { settings, network, feed } = order;
+  await feed.close();
+  const { placement } = jobOf(order);
+  const memory = estimateAgentMemory(settings, feed.inputs, feed.whole?.rows.values.length ?? 0);
+  return {
+    settings,
+    data: {
+      rows: feed.whole?.rows.rows ?? 0,
+      testRows: feed.testRows,
+      inputs: feed.inputs - Number(feed.constant),
+      outputs: 1,
+    },
+    ...describeCluster(network, laplacianExtremes(network.graph), placement, findBackend(settings.kernels)),
+    ...describePlacement(network.graph, placement),
+    memory,
+    refusal: whyAgentsOversized(memory, settings),
+  };
+}
+
+/** The path from rows whose columns are split to a finished run. */
+export async function runColumns(order: ColumnOrder, hooks: Hooks): Promise<Run> {
+  const threads = new Threads(order.settings.workers);
+  try {
+    return await runOn(threads, order, hooks);
+  } finally {
+    await Promise.all([threads.close(), order.feed.close()]);
+  }
+}
+
+async function runOn(threads: Threads, order: ColumnOrder, hooks: Hooks): Promise<Run> {
+  const { settings, network, feed, startedAt } = order;
+  const refusal = whyAgentsOversized(
+    estimateAgentMemory(settings, feed.inputs, feed.whole?.rows.values.length ?? 0),
+    settings,
+  );
+  if (refusal) throw new InputError(refusal);
+  const backend = findBackend(settings.kernels);
+  const job = jobOf(order);
+  const loadedAt = performance.now();
+
+  await threads.openAgents(job, createCommons(backend, threads.count, 0));
+  const [length] = await threads.agents((station) => station.mailboxLength());
+  const mailboxes = shared(Float64Array, length);
+  await threads.agents((station) => station.connect(mailboxes));
+  const setUpAt = performance.now();
+
+  const pass = new Pass(threads, job, settings, feed, hooks);
+  const status = await pass.run();
+  const { observer, weights } = pass;
+  const reports = await threads.agents((station) => station.report());
+  const timings = reports.map((report) => report.timings);
+  const { model, owner, test } = feed.learnt(weights);
+  const regretful = settings.regret && feed.whole && status !== 'diverged' && pass.round > 0;
+  const history = regretful ? observer.findRegret(feed.whole.rows) : observer.history;
+  const { disagreement, distance, loss, error, referenceLoss, regret } = history[history.length - 1];
+  const { rows } = observer.tally;
+  const { messages } = totalTraffic(reports);
+  const result: Result = {
+    formatVersion: RUN_FORMAT_VERSION,
+    settings,
+    status,
+    message: verdict(status, rows, pass.refusal),
+    rounds: pass.round,
+    disagreement,
+    distance,
+    test: withError(test),
+    reference: withError(observer.reference && feed.learnt(observer.reference.weights(weights.length)).test),
+    online: { loss, error, referenceLoss, regret },
+    data: { rows, testRows: feed.testRows, inputs: owner.length, outputs: 1 },
+    ...describeCluster(network, laplacianExtremes(network.graph), job.placement, backend),
+    // The last batch may be short.
+    traffic: {
+      messages,
+      bytes: Math.round((8 * messages * rows) / (pass.round || 1)),
+      reduce: { messages: 0, bytes: 0 },
+    },
+    ...describeTimes({ startedAt, loadedAt, setUpAt }, timings, job.placement),
+  };
+  return new Run({ result, history, graph: network.graph, model, owner, timings, refusal: pass.refusal });
+}
+
+function jobOf({ settings, network: { graph }, feed }: ColumnOrder): AgentJob {
+  const { loss, penalty, mu, lambda, batch, steps, chebyshev, seed, degree } = settings;
+  const redraw = settings.redraw ? { topology: settings.topology as Topology, degree } : undefined;
+  const costs = new Float64Array(graph.nodes).fill(1 + (feed.whole?.rows.rows ?? 0));
+  if (feed.whole && settings.workers > 1)
+    for (const input of feed.whole.rows.indices) costs[feed.whole.owners[input]]++;
+  return {
+    rule: { loss, penalty, mu, lambda, batch, prior: 1 / feed.inputs },
+    consensus: { graph, redraw, seed, steps, chebyshev, batch },
+    placement: placeNodes(graph, costs, settings.workers),
+    sumsPenalties: settings.regret,
+    firstRound: 0,
+  };
+}
+
+function withError(scores?: Scores): Scores | undefined {
+  return scores && { ...scores, error: 1 - (scores.accuracy ?? 0) };
+}
+
+function verdict(status: Status, rows: number, refusal?: InputError): string {
+  const after = `after ${counted(rows, 'row')}`;
+  if (status === 'diverged') return `Diverged ${after}: the weights overflowed. Lower --mu or --lambda.`;
+  if (status === 'max-rounds') return `Stopped ${after}, at the limit that --rounds sets.`;
+  if (refusal) return `Stopped ${after}, at bad input.`;
+  return status === 'interrupted'
+    ? `Interrupted ${after}.`
+    : `Finished ${after}, each predicted before it was learnt.`;
+}
