@@ -2,6 +2,7 @@
 import { cpus } from 'node:os';
 import { usableCores } from '../dist/src/cluster/cores.js';
 import { wholeCommand } from './command.js';
+import { dfog } from './dfog.js';
 import { largeCsv } from './large-csv.js';
 import { mnistFull } from './mnist-full.js';
 import { numpyVersion } from './numpy.js';
@@ -16,6 +17,7 @@ const SUITES = {
   'set-up': setUp,
   scale,
   csv: largeCsv,
+  dfog,
   'mnist-full': mnistFull,
 };
 

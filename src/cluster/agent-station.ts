@@ -17,13 +17,12 @@ export interface AgentJob {
   readonly consensus: ConsensusPlan;
   readonly placement: Placement;
   readonly sumsPenalties: boolean;
-  /** Rounds that an earlier run took. */
-  readonly firstRound: number;
+  readonly wasm: WebAssembly.Module;
 }
 
 /** Shared arrays in which the workers show how things stand at a pause. */
 export interface Display {
-  /** For each entry of the loaded rows: x·w, as it was before the row was learnt. */
+  /** For each entry of the last rows learnt: x·w, as it was before the row was learnt. */
   readonly terms: Float64Array;
   /** For each input. */
   readonly weights: Float64Array;
@@ -41,25 +40,26 @@ export class AgentStation {
   readonly #penalties: Float64Array;
   readonly #log: RoundLog;
   #mailboxes!: Mailboxes;
-  #round: number;
+  #rows!: LabelledRows;
+  #round = 0;
   #firstRoundAt?: number;
   /** Of the round under way, in milliseconds. */
   readonly #spent = { mail: 0.0, wait: 0.0 };
 
   constructor(job: AgentJob, commons: Commons, worker: number) {
-    const { rule, consensus, placement, firstRound } = job;
+    const { rule, consensus, placement, wasm } = job;
     const kernels = new Kernels(commons.backend);
+    const loops = kernels.memory.openAgentKernels(wasm);
     const nodes = nodesOf(placement, worker);
     const openMail = (plan: MessagePlan): Mailboxes => {
       this.#mailboxes = new Mailboxes(kernels.memory, consensus.graph, placement, worker, plan);
       return this.#mailboxes;
     };
     this.#job = job;
-    this.#round = firstRound;
     this.#log = new RoundLog();
     this.#barrier = new Barrier(commons.barrier, worker);
-    this.#agents = new Agents(rule, consensus.graph.nodes, nodes);
-    this.#consensus = new Consensus({ kernels, nodes, openMail }, consensus, firstRound * consensus.steps);
+    this.#agents = new Agents(kernels.memory, loops, rule, consensus.graph.nodes, nodes);
+    this.#consensus = new Consensus({ kernels, nodes, openMail }, loops, consensus);
     this.#penalties = new Float64Array(nodes.length);
   }
 
@@ -71,20 +71,22 @@ export class AgentStation {
     this.#mailboxes.connect(mailboxes);
   }
 
-  /** See `Agents.load`. */
+  /** `owners` has the agent of each input that earlier rows lacked. */
   load(rows: LabelledRows, owners: Int32Array): void {
-    this.#agents.load(rows, owners);
+    this.#rows = rows;
+    this.#agents.adopt(owners);
   }
 
   /** Learns the loaded rows from `top` up to `end`. */
   advance(top: number, end: number, { terms, penalties, estimates }: Display): void {
     const { batch } = this.#job.rule;
+    this.#agents.load(this.#rows, top, end);
     this.#barrier.wait();
     let start = performance.now();
     this.#firstRoundAt ??= start;
-    for (let row = top; row < end; row += batch) start = this.#timedRound(row, start);
+    for (let row = 0; row < end - top; row += batch) start = this.#timedRound(row, start);
 
-    this.#agents.reportTerms(top, end, terms);
+    this.#agents.rows.reportTerms(terms);
     this.#agents.held.forEach((agent, local) => {
       penalties[agent] = this.#penalties[local];
       estimates.set(this.#mailboxes.outbox.row(local).subarray(0, batch), agent * batch);
@@ -106,12 +108,7 @@ export class AgentStation {
     const spent = this.#spent;
     if (this.#job.sumsPenalties) this.#agents.addPenalties(row, this.#penalties);
     this.#agents.estimate(row, mailboxes.outbox);
-    for (let step = 0, { steps } = this.#job.consensus; step < steps; step++) {
-      // A lone worker has nothing to wait for, and its steps are shorter than a clock read.
-      if (this.#barrier.workers > 1) this.#exchange();
-      else mailboxes.collect();
-      this.#consensus.mix(step);
-    }
+    this.#agree();
     this.#agents.learn(row, ++this.#round, mailboxes.outbox);
 
     const end = performance.now();
@@ -125,6 +122,22 @@ export class AgentStation {
     );
     spent.mail = spent.wait = 0;
     return end;
+  }
+
+  #agree(): void {
+    const { steps } = this.#job.consensus;
+    const isAlone = this.#barrier.workers === 1;
+    if (isAlone && this.#consensus.canMixAlone) {
+      this.#consensus.mixAlone();
+      this.#mailboxes.skip(steps);
+      return;
+    }
+    for (let step = 0; step < steps; step++) {
+      // A lone worker has nothing to wait for, and its steps are shorter than a clock read.
+      if (isAlone) this.#mailboxes.collect();
+      else this.#exchange();
+      this.#consensus.mix(step);
+    }
   }
 
   #exchange(): void {

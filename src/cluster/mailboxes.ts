@@ -115,6 +115,13 @@ export class Mailboxes implements Mail {
     this.#undelivered = 0;
   }
 
+  /** As that many calls of `collect`, for a lone worker whose links are fixed. */
+  skip(rounds: number): void {
+    if (rounds % 2 === 1) [this.#reading, this.#writing] = [this.#writing, this.#reading];
+    this.#round += rounds;
+    this.messages += rounds * this.#linksIn;
+  }
+
   #countLinksIn(): number {
     const { offsets } = this.graph;
     return this.#nodes.reduce((sum, node) => sum + offsets[node + 1] - offsets[node], 0);

@@ -32,14 +32,21 @@ export function findBackend(choice: KernelChoice = 'auto', addonPath = installed
         throw new InputError(`--kernels ${choice} cannot be had: ${cause}. Use --kernels wasm.`);
     }
   }
-  // Compiled once, so that all threads share the optimised code.
+  return { name: 'wasm', module: wasmModule() };
+}
+
+/** Compiled once, so that all threads share the optimised code. */
+export function wasmModule(): WebAssembly.Module {
   compiled ??= new WebAssembly.Module(readFileSync(require.resolve('#kernels.wasm')));
-  return { name: 'wasm', module: compiled };
+  return compiled;
+}
+
+export function openWasm<Exports>(module: WebAssembly.Module, memory: WebAssembly.Memory): Exports {
+  return new WebAssembly.Instance(module, { env: { memory } }).exports as Exports;
 }
 
 export function openBackend(source: BackendSource, memory: WebAssembly.Memory): Backend {
-  if (source.name === 'wasm')
-    return new WebAssembly.Instance(source.module, { env: { memory } }).exports as unknown as Backend;
+  if (source.name === 'wasm') return openWasm(source.module, memory);
   return (require(source.path) as Addon).open(source.instructionSet, new Uint8Array(memory.buffer));
 }
 

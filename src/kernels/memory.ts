@@ -1,8 +1,9 @@
 import { roundUp } from '../arrays.js';
 import { RunError } from '../errors.js';
+import type { AgentKernels } from './agent-kernels.js';
 import { type Address, type Backend, PADDING } from './backend.js';
 import { Block } from './block.js';
-import { type BackendSource, openBackend } from './load.js';
+import { type BackendSource, openBackend, openWasm } from './load.js';
 
 const PAGE_BYTES = 1 << 16;
 const MOST_PAGES = 1 << 16;
@@ -23,6 +24,10 @@ export class Memory {
 
   constructor(source: BackendSource) {
     this.backend = openBackend(source, this.#wasm);
+  }
+
+  openAgentKernels(module: WebAssembly.Module): AgentKernels {
+    return openWasm(module, this.#wasm);
   }
 
   allocate(bytes: number): Address {

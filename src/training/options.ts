@@ -8,7 +8,7 @@ import { KERNEL_CHOICES } from '../kernels/load.js';
 import { TASKS } from '../preprocessing/task.js';
 import { COLUMN_SOLVERS, SOLVERS } from '../solvers/catalogue.js';
 import type { MarginLoss } from '../solvers/dfog/losses.js';
-import { PENALTIES } from '../solvers/dfog/weights.js';
+import { PENALTIES } from '../solvers/dfog/penalties.js';
 import type { Logger } from './hooks.js';
 import {
   choice,

@@ -4,11 +4,7 @@ const SLICE_MILLISECONDS = 250;
 /** Learns how many rounds fill a slice of time. */
 export class Pace {
   slice = 1;
-  #round: number;
-
-  constructor(firstRound = 0) {
-    this.#round = firstRound;
-  }
+  #round = 0;
 
   async timed<T>(round: number, advance: () => Promise<T>): Promise<T> {
     const start = performance.now();

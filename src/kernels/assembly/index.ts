@@ -1,7 +1,9 @@
 // The WebAssembly back end. `../backend.ts` says what each kernel does.
 export { activate } from './activations';
+export { estimate, learn, mixSingly, setLoss, setRows } from './agents';
 export { compress, patches } from './compress';
 export { multiply } from './multiply';
 export { packSymmetric } from './operators';
 export { mix, round, transform } from './round';
 export { clear, combine, substitute } from './vectors';
+export { setPenalty, setWeights, weightOf } from './weights';

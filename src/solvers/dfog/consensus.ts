@@ -2,6 +2,7 @@ import { roundUp } from '../../arrays.js';
 import type { Graph } from '../../graph/graph.js';
 import { laplacianExtremes } from '../../graph/spectrum.js';
 import { redrawnGraph } from '../../graph/topologies.js';
+import type { AgentKernels } from '../../kernels/agent-kernels.js';
 import { PADDING } from '../../kernels/backend.js';
 import type { Block } from '../../kernels/block.js';
 import type { SparseRows } from '../../kernels/sparse.js';
@@ -29,18 +30,18 @@ export interface ConsensusPlan extends Pick<Problem, 'graph' | 'redraw' | 'seed'
 export class Consensus {
   readonly mail: Mail;
   readonly #site: Pick<Site, 'kernels' | 'nodes'>;
+  readonly #singly: AgentKernels;
   readonly #batch: number;
   readonly #matrices: readonly SparseRows[];
   readonly #omegas: Float64Array;
   readonly #mixed: Block;
   #drawn = 0;
 
-  /** `stepsTaken` is above 0 in a resumed run. */
-  constructor(site: Pick<Site, 'kernels' | 'nodes' | 'openMail'>, plan: ConsensusPlan, stepsTaken = 0) {
+  constructor(site: Pick<Site, 'kernels' | 'nodes' | 'openMail'>, singly: AgentKernels, plan: ConsensusPlan) {
     const { batch, seed } = plan;
     const graphs = graphsOf(plan);
     const draw = (step: number): Graph => {
-      this.#drawn = Math.floor(graphs.length * scramble(seed, stepsTaken + step, 0));
+      this.#drawn = Math.floor(graphs.length * scramble(seed, step, 0));
       return graphs[this.#drawn];
     };
     const width = roundUp(batch, PADDING);
@@ -48,6 +49,7 @@ export class Consensus {
     const { centre, radius } = plan.chebyshev ? otherEigenvalues(plan.graph) : { centre: 0, radius: 0 };
     this.mail = mail;
     this.#site = site;
+    this.#singly = singly;
     this.#batch = batch;
     this.#mixed = site.kernels.memory.block(site.nodes.length, width);
     this.#matrices = graphs.map((graph) =>
@@ -58,11 +60,21 @@ export class Consensus {
         (_node, others) => 1 - others,
       ),
     );
-    this.#omegas = new Float64Array(plan.steps).fill(1);
+    this.#omegas = site.kernels.memory.floats(plan.steps).fill(1);
     for (let step = 1, omega = 2; step < plan.steps; step++) {
       omega = 1 / (1 - (radius * radius * omega) / 4);
       this.#omegas[step] = omega;
     }
+  }
+
+  /** Whether `mixAlone` will serve a worker that holds every agent. */
+  get canMixAlone(): boolean {
+    return this.#batch === 1 && this.#matrices.length === 1;
+  }
+
+  /** All of a round's steps in one call, from estimates in the outbox. The mail must then skip as many. */
+  mixAlone(): void {
+    this.#mixSingly(0, this.#omegas.length, this.mail.outbox, this.mail.inbox);
   }
 
   /** Takes step `step` of a round, from 0. The outbox still holds the estimates of two steps before. */
@@ -70,7 +82,7 @@ export class Consensus {
     const { inbox, outbox } = this.mail;
     const matrix = this.#matrices[this.#drawn];
     const omega = this.#omegas[step];
-    if (this.#batch === 1) mixSingly(outbox, matrix, inbox, omega);
+    if (this.#batch === 1) this.#mixSingly(step, 1, inbox, outbox);
     else if (omega === 1) this.#site.kernels.mix(outbox, matrix, inbox);
     else {
       const { kernels, nodes } = this.#site;
@@ -83,21 +95,19 @@ export class Consensus {
       );
     }
   }
-}
 
-/** For one number to an agent, which is too little to repay a call to a kernel. */
-function mixSingly(
-  out: Block,
-  { rows, offsets, sources, weights }: SparseRows,
-  x: Block,
-  omega: number,
-): void {
-  const { numbers } = x.memory;
-  const from = x.start;
-  for (let row = 0, k = 0, to = out.start; row < rows; row++, to += PADDING) {
-    let sum = 0;
-    for (const end = offsets[row + 1]; k < end; k++) sum += weights[k] * numbers[from + PADDING * sources[k]];
-    numbers[to] = omega === 1 ? sum : omega * sum + (1 - omega) * numbers[to];
+  #mixSingly(step: number, steps: number, from: Block, to: Block): void {
+    const { rows, offsets, sources, weights } = this.#matrices[this.#drawn];
+    this.#singly.mixSingly(
+      rows,
+      offsets.byteOffset,
+      sources.byteOffset,
+      weights.byteOffset,
+      this.#omegas.byteOffset + 8 * step,
+      steps,
+      from.address,
+      to.address,
+    );
   }
 }
 

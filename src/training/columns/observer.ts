@@ -2,6 +2,9 @@ import { norm } from '../../arrays.js';
 import type { Display } from '../../cluster/agent-station.js';
 import { relative } from '../../cluster/stopping.js';
 import { type LabelledRows, marginsOf } from '../../data/labelled-rows.js';
+import type { Block } from '../../kernels/block.js';
+import { wasmModule } from '../../kernels/load.js';
+import { Memory } from '../../kernels/memory.js';
 import { Agents, type Rule } from '../../solvers/dfog/agents.js';
 import { bestFixedCosts } from '../../solvers/dfog/hindsight.js';
 import { lossAt } from '../../solvers/dfog/losses.js';
@@ -14,7 +17,7 @@ export class Tally {
   loss = 0;
   mistakes = 0;
 
-  /** `terms` has x·w for each entry. They are added in the row's own order, whichever workers found them. */
+  /** `terms` has x·w for each entry of those rows. They are added in the row's own order, whichever workers found them. */
   add(
     { loss }: Rule,
     { offsets, labels }: LabelledRows,
@@ -22,9 +25,10 @@ export class Tally {
     end: number,
     terms: Float64Array,
   ): void {
+    const first = offsets[top];
     for (let row = top; row < end; row++) {
       let margin = 0;
-      for (let k = offsets[row]; k < offsets[row + 1]; k++) margin += terms[k];
+      for (let k = offsets[row] - first, last = offsets[row + 1] - first; k < last; k++) margin += terms[k];
       this.loss += lossAt(loss, margin * labels[row]);
       this.mistakes += Number(margin > 0 !== labels[row] > 0);
     }
@@ -37,26 +41,29 @@ class Reference {
   readonly tally = new Tally();
   readonly #rule: Rule;
   readonly #learner: Agents;
+  readonly #z: Block;
   #round = 0;
 
   constructor(rule: Rule) {
     this.#rule = rule;
-    this.#learner = new Agents(rule, 1, Int32Array.of(0));
+    const module = wasmModule();
+    const memory = new Memory({ name: 'wasm', module });
+    this.#learner = new Agents(memory, memory.openAgentKernels(module), rule, 1, Int32Array.of(0));
+    this.#z = memory.block(1, rule.batch);
   }
 
-  load({ rows, owners }: Chunk): void {
-    this.#learner.load(rows, new Int32Array(owners.length));
+  adopt({ owners }: Chunk): void {
+    this.#learner.adopt(new Int32Array(owners.length));
   }
 
   /** Overwrites those rows' `terms`. */
   follow(rows: LabelledRows, top: number, end: number, terms: Float64Array): void {
-    const { batch } = this.#rule;
-    const z = { memory: { numbers: new Float64Array(batch) }, start: 0, rowStep: batch };
-    for (let row = top; row < end; row += batch) {
-      this.#learner.estimate(row, z);
-      this.#learner.learn(row, ++this.#round, z);
+    this.#learner.load(rows, top, end);
+    for (let row = 0; row < end - top; row += this.#rule.batch) {
+      this.#learner.estimate(row, this.#z);
+      this.#learner.learn(row, ++this.#round, this.#z);
     }
-    this.#learner.reportTerms(top, end, terms);
+    this.#learner.rows.reportTerms(terms);
     this.tally.add(this.#rule, rows, top, end, terms);
   }
 

@@ -2,6 +2,7 @@ import { shared } from '../../arrays.js';
 import type { AgentJob, Display } from '../../cluster/agent-station.js';
 import { nextCheck } from '../../cluster/stopping.js';
 import type { Threads } from '../../cluster/threads.js';
+import type { LabelledRows } from '../../data/labelled-rows.js';
 import { InputError } from '../../errors.js';
 import type { Hooks } from '../hooks.js';
 import type { ColumnSettings } from '../options.js';
@@ -12,6 +13,8 @@ import { Observer } from './observer.js';
 
 /** Weights and test rows are looked at in every check only up to this many numbers, and beyond it once a doubling. */
 const MOST_OFTEN_OBSERVED = 1_000_000;
+/** Workers take up about this many non-zeros at a time, which bounds their memory. */
+const SLICE_ENTRIES = 1 << 18;
 
 /** Takes the agents once through the rows. */
 export class Pass {
@@ -65,7 +68,7 @@ export class Pass {
         if (this.#hooks.signal?.aborted && this.#feed.whole) return 'interrupted';
         const check = nextCheck(this.round);
         const count = Math.min(check, rounds, this.round + this.#pace.slice) - this.round;
-        const end = Math.min(chunk.rows.rows, top + count * batch);
+        const end = endOfSlice(chunk.rows, top, batch, count);
         await this.#advance(chunk, top, end);
         top = end;
         if (!Number.isFinite(this.observer.tally.loss)) return 'diverged';
@@ -81,20 +84,19 @@ export class Pass {
   }
 
   async #load(chunk: Chunk): Promise<void> {
-    const roomFor = (old: Float64Array, length: number): Float64Array =>
-      old.length < length ? shared(Float64Array, old.length + length) : old;
-    const { terms, weights } = this.#display;
     this.#inputs = chunk.rows.columns;
-    this.#display = {
-      ...this.#display,
-      terms: roomFor(terms, chunk.rows.values.length),
-      weights: roomFor(weights, this.#inputs),
-    };
-    this.observer.reference?.load(chunk);
+    this.#makeRoom('weights', this.#inputs);
+    this.observer.reference?.adopt(chunk);
     await this.#threads.agents((station) => station.load(chunk.rows, chunk.owners));
   }
 
+  #makeRoom(part: keyof Display, length: number): void {
+    const known = this.#display[part].length;
+    if (known < length) this.#display = { ...this.#display, [part]: shared(Float64Array, known + length) };
+  }
+
   async #advance({ rows }: Chunk, top: number, end: number): Promise<void> {
+    this.#makeRoom('terms', rows.offsets[end] - rows.offsets[top]);
     this.round += Math.ceil((end - top) / this.#settings.batch);
     await this.#pace.timed(this.round, () =>
       this.#threads.agents((station) => station.advance(top, end, this.#display)),
@@ -123,4 +125,16 @@ export class Pass {
       error: mistakes / rows,
     });
   }
+}
+
+function endOfSlice(
+  { rows, offsets }: LabelledRows,
+  top: number,
+  batch: number,
+  mostBatches: number,
+): number {
+  const limit = Math.min(rows, top + mostBatches * batch);
+  let end = top;
+  while (end < limit && offsets[end] - offsets[top] < SLICE_ENTRIES) end = Math.min(limit, end + batch);
+  return end;
 }

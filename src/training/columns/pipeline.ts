@@ -7,7 +7,7 @@ import { Threads } from '../../cluster/threads.js';
 import { InputError } from '../../errors.js';
 import { laplacianExtremes } from '../../graph/spectrum.js';
 import type { Topology } from '../../graph/topologies.js';
-import { findBackend } from '../../kernels/load.js';
+import { findBackend, wasmModule } from '../../kernels/load.js';
 import type { Scores } from '../../model/scores.js';
 import { counted } from '../../text.js';
 import { type DryRun, describePlacement } from '../dry-run.js';
@@ -123,7 +123,7 @@ function jobOf({ settings, network: { graph }, feed }: ColumnOrder): AgentJob {
     consensus: { graph, redraw, seed, steps, chebyshev, batch },
     placement: placeNodes(graph, costs, settings.workers),
     sumsPenalties: settings.regret,
-    firstRound: 0,
+    wasm: wasmModule(),
   };
 }
 

@@ -1,0 +1,100 @@
+// A DFOG round. `../agent-kernels.ts` says what each kernel does.
+import { F64 } from './lanes';
+import { decay, scale, settle, subtract } from './weights';
+
+/** One non-zero of a row. `../../solvers/dfog/own-rows.ts` writes them. */
+@unmanaged
+class Entry {
+  value!: f64;
+  input!: u32;
+  holder!: u32;
+}
+
+const ENTRY: usize = offsetof<Entry>();
+/** Bytes between two agents' single estimates. */
+const SLOT: usize = 4 * F64;
+
+let isHinge = false;
+let agents: f64 = 1;
+let offsets: usize = 0;
+let labels: usize = 0;
+let entries: usize = 0;
+let terms: usize = 0;
+
+export function setLoss(hinge: bool, agentCount: f64): void {
+  isHinge = hinge;
+  agents = agentCount;
+}
+
+export function setRows(offsetsAt: usize, labelsAt: usize, entriesAt: usize, termsAt: usize): void {
+  offsets = offsetsAt;
+  labels = labelsAt;
+  entries = entriesAt;
+  terms = termsAt;
+}
+
+function firstOf(row: usize): usize {
+  return load<u32>(offsets + row * sizeof<u32>());
+}
+
+function entryAt(index: usize): Entry {
+  return changetype<Entry>(entries + index * ENTRY);
+}
+
+export function estimate(top: usize, end: usize, held: usize, z: usize, zRow: usize): void {
+  for (let at = z, last = z + held * zRow * F64; at < last; at += F64) store<f64>(at, 0);
+  for (let row = top; row < end; row++, z += F64) {
+    for (let k = firstOf(row), last = firstOf(row + 1); k < last; k++) {
+      const entry = entryAt(k);
+      const term = entry.value * settle(entry.input);
+      const sum = z + entry.holder * zRow * F64;
+      store<f64>(terms + k * F64, term);
+      store<f64>(sum, load<f64>(sum) + agents * term);
+    }
+  }
+}
+
+export function learn(top: usize, end: usize, rate: f64, lambda: f64, z: usize, zRow: usize): void {
+  decay(rate * lambda);
+  const share = rate / (f64(end - top) * scale);
+  for (let row = top; row < end; row++, z += F64) {
+    const label = load<f64>(labels + row * F64);
+    for (let k = firstOf(row), last = firstOf(row + 1); k < last; ) {
+      // An agent's entries mostly lie together, and one with none in this row needs no slope.
+      const holder = entryAt(k).holder;
+      const step = share * label * slopeAt(label * load<f64>(z + holder * zRow * F64));
+      for (; k < last && entryAt(k).holder === holder; k++)
+        subtract(entryAt(k).input, step * entryAt(k).value);
+    }
+  }
+}
+
+function slopeAt(margin: f64): f64 {
+  if (isHinge) return margin < 1 ? -1 : 0;
+  return -1 / (1 + Math.exp(margin));
+}
+
+export function mixSingly(
+  rows: usize,
+  starts: usize,
+  sources: usize,
+  weights: usize,
+  omegas: usize,
+  steps: usize,
+  x: usize,
+  out: usize,
+): void {
+  for (let step: usize = 0; step < steps; step++) {
+    const omega = load<f64>(omegas + step * F64);
+    for (let row: usize = 0, k: usize = 0; row < rows; row++) {
+      let sum: f64 = 0;
+      for (const end: usize = load<u32>(starts + (row + 1) * sizeof<u32>()); k < end; k++)
+        sum += load<f64>(weights + k * F64) * load<f64>(x + load<u32>(sources + k * sizeof<u32>()) * SLOT);
+      const to = out + row * SLOT;
+      store<f64>(to, omega === 1 ? sum : omega * sum + (1 - omega) * load<f64>(to));
+    }
+    const mixed = out;
+    out = x;
+    x = mixed;
+  }
+}
