@@ -11,6 +11,8 @@ import { Mailboxes } from './mailboxes.js';
 import { nodesOf, type Placement } from './placement.js';
 import { RoundLog, type WorkerTimings } from './timings.js';
 
+const TIMED_TOGETHER = 32;
+
 /** All that the workers are told before a DFOG run. */
 export interface AgentJob {
   readonly rule: Rule;
@@ -79,12 +81,17 @@ export class AgentStation {
 
   /** Learns the loaded rows from `top` up to `end`. */
   advance(top: number, end: number, { terms, penalties, estimates }: Display): void {
-    const { batch } = this.#job.rule;
+    const {
+      rule: { batch },
+      sumsPenalties,
+    } = this.#job;
     this.#agents.load(this.#rows, top, end);
     this.#barrier.wait();
     let start = performance.now();
     this.#firstRoundAt ??= start;
-    for (let row = 0; row < end - top; row += batch) start = this.#timedRound(row, start);
+    if (this.#barrier.workers === 1 && this.#consensus.canRunAlone && !sumsPenalties)
+      this.#runAlone(end - top);
+    else for (let row = 0; row < end - top; row += batch) start = this.#timedRound(row, start);
 
     this.#agents.rows.reportTerms(terms);
     this.#agents.held.forEach((agent, local) => {
@@ -102,13 +109,36 @@ export class AgentStation {
     return { timings: this.#log.report(), traffic: { messages, bytes: 8 * messages * plan.size } };
   }
 
+  /** These rounds take a few clock reads' time, so they are timed in groups and each is given its share. */
+  #runAlone(rows: number): void {
+    const times = new Float64Array(Math.ceil(rows / TIMED_TOGETHER) + 1);
+    times[0] = performance.now();
+    for (let row = 0, group = 1; row < rows; row += TIMED_TOGETHER, group++) {
+      const end = Math.min(rows, row + TIMED_TOGETHER);
+      this.#consensus.runAlone(row, end, this.#round + row + 1);
+      this.#mailboxes.skip((end - row) * this.#job.consensus.steps);
+      times[group] = performance.now();
+    }
+    for (let row = 0; row < rows; row++) {
+      const [group, place] = [Math.floor(row / TIMED_TOGETHER), row % TIMED_TOGETHER];
+      const share = (times[group + 1] - times[group]) / Math.min(TIMED_TOGETHER, rows - row + place);
+      const start = times[group] + place * share - (this.#firstRoundAt as number);
+      this.#log.add(++this.#round, 1e3 * start, 1e3 * share, 0, 0);
+    }
+  }
+
   /** Returns the time at which it ended. */
   #timedRound(row: number, start: number): number {
     const mailboxes = this.#mailboxes;
     const spent = this.#spent;
     if (this.#job.sumsPenalties) this.#agents.addPenalties(row, this.#penalties);
     this.#agents.estimate(row, mailboxes.outbox);
-    this.#agree();
+    for (let step = 0, { steps } = this.#job.consensus; step < steps; step++) {
+      // A lone worker has nothing to wait for, and its steps are shorter than a clock read.
+      if (this.#barrier.workers > 1) this.#exchange();
+      else mailboxes.collect();
+      this.#consensus.mix(step);
+    }
     this.#agents.learn(row, ++this.#round, mailboxes.outbox);
 
     const end = performance.now();
@@ -122,22 +152,6 @@ export class AgentStation {
     );
     spent.mail = spent.wait = 0;
     return end;
-  }
-
-  #agree(): void {
-    const { steps } = this.#job.consensus;
-    const isAlone = this.#barrier.workers === 1;
-    if (isAlone && this.#consensus.canMixAlone) {
-      this.#consensus.mixAlone();
-      this.#mailboxes.skip(steps);
-      return;
-    }
-    for (let step = 0; step < steps; step++) {
-      // A lone worker has nothing to wait for, and its steps are shorter than a clock read.
-      if (isAlone) this.#mailboxes.collect();
-      else this.#exchange();
-      this.#consensus.mix(step);
-    }
   }
 
   #exchange(): void {

@@ -5,27 +5,31 @@ import type { Address } from './backend.js';
  * WebAssembly on every back end. An instance remembers one worker's rows and weights.
  */
 export interface AgentKernels {
-  setLoss(isHinge: number, agents: number): void;
+  setRule(isHinge: number, mu: number, lambda: number, agents: number, held: number): void;
   setPenalty(kind: number, prior: number): void;
   setWeights(count: number, stored: Address, paid: Address): void;
   setRows(offsets: Address, labels: Address, entries: Address, terms: Address): void;
+  /** A sparse matrix W, with a row for each agent held. */
+  setMixing(offsets: Address, sources: Address, weights: Address): void;
 
   /** Writes zₖ = K · xₖ·wₖ for rows `top` up to `end`, with a row of z for each agent held, and each entry's x·w. */
-  estimate(top: number, end: number, held: number, z: Address, zRow: number): void;
+  estimate(top: number, end: number, z: Address, zRow: number): void;
 
-  /** wₖ −= rate · (f′(zₖ, y) xₖ + λ ∇r(wₖ)), with the first term a mean over the rows. */
-  learn(top: number, end: number, rate: number, lambda: number, z: Address, zRow: number): void;
+  /** wₖ −= μ/√t · (f′(zₖ, y) xₖ + λ ∇r(wₖ)), with the first term a mean over the rows. */
+  learn(top: number, end: number, t: number, z: Address, zRow: number): void;
 
-  /** out = ω W x + (1 − ω) out for each of `steps` omegas, on rows of one number. x and out swap after each. */
-  mixSingly(
-    rows: number,
-    offsets: Address,
-    sources: Address,
-    weights: Address,
+  /** out = ω W x + (1 − ω) out, on padded rows of one number. */
+  mixSingly(omega: number, x: Address, out: Address): void;
+
+  /** Whole rounds of one row each, from step `t` on, where every agent is held. Each step swaps z and `spare`. */
+  runAlone(
+    top: number,
+    end: number,
+    t: number,
     omegas: Address,
     steps: number,
-    x: Address,
-    out: Address,
+    z: Address,
+    spare: Address,
   ): void;
 
   weightOf(input: number): number;

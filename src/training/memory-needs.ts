@@ -136,7 +136,7 @@ export function estimateAgentMemory(
 ): MemoryEstimate {
   const estimates = 8 * nodes * roundUp(batch, PADDING);
   return {
-    bytes: MAIN_THREAD_BYTES + 48 * entries + 6 * estimates + workers * (WORKER_THREAD_BYTES + 36 * inputs),
+    bytes: MAIN_THREAD_BYTES + 24 * entries + 6 * estimates + workers * (WORKER_THREAD_BYTES + 36 * inputs),
     largestWorkerBytes: 3 * estimates,
   };
 }

@@ -15,15 +15,32 @@ const ENTRY: usize = offsetof<Entry>();
 const SLOT: usize = 4 * F64;
 
 let isHinge = false;
+let mu: f64 = 0;
+let lambda: f64 = 0;
 let agents: f64 = 1;
+let held: usize = 0;
+
 let offsets: usize = 0;
 let labels: usize = 0;
 let entries: usize = 0;
 let terms: usize = 0;
 
-export function setLoss(hinge: bool, agentCount: f64): void {
+let starts: usize = 0;
+let sources: usize = 0;
+let weights: usize = 0;
+
+export function setRule(
+  hinge: bool,
+  stepSize: f64,
+  penaltyWeight: f64,
+  agentCount: f64,
+  heldCount: usize,
+): void {
   isHinge = hinge;
+  mu = stepSize;
+  lambda = penaltyWeight;
   agents = agentCount;
+  held = heldCount;
 }
 
 export function setRows(offsetsAt: usize, labelsAt: usize, entriesAt: usize, termsAt: usize): void {
@@ -41,7 +58,7 @@ function entryAt(index: usize): Entry {
   return changetype<Entry>(entries + index * ENTRY);
 }
 
-export function estimate(top: usize, end: usize, held: usize, z: usize, zRow: usize): void {
+export function estimate(top: usize, end: usize, z: usize, zRow: usize): void {
   for (let at = z, last = z + held * zRow * F64; at < last; at += F64) store<f64>(at, 0);
   for (let row = top; row < end; row++, z += F64) {
     for (let k = firstOf(row), last = firstOf(row + 1); k < last; k++) {
@@ -54,7 +71,8 @@ export function estimate(top: usize, end: usize, held: usize, z: usize, zRow: us
   }
 }
 
-export function learn(top: usize, end: usize, rate: f64, lambda: f64, z: usize, zRow: usize): void {
+export function learn(top: usize, end: usize, t: f64, z: usize, zRow: usize): void {
+  const rate = mu / sqrt(t);
   decay(rate * lambda);
   const share = rate / (f64(end - top) * scale);
   for (let row = top; row < end; row++, z += F64) {
@@ -74,27 +92,46 @@ function slopeAt(margin: f64): f64 {
   return -1 / (1 + Math.exp(margin));
 }
 
-export function mixSingly(
-  rows: usize,
-  starts: usize,
-  sources: usize,
-  weights: usize,
+export function setMixing(startsAt: usize, sourcesAt: usize, weightsAt: usize): void {
+  starts = startsAt;
+  sources = sourcesAt;
+  weights = weightsAt;
+}
+
+export function mixSingly(omega: f64, x: usize, out: usize): void {
+  let source = sources;
+  let weight = weights;
+  for (
+    let row = starts, last = starts + held * sizeof<u32>();
+    row < last;
+    row += sizeof<u32>(), out += SLOT
+  ) {
+    let sum: f64 = 0;
+    for (const end = weights + load<u32>(row, sizeof<u32>()) * F64; weight < end; weight += F64) {
+      sum += load<f64>(weight) * load<f64>(x + load<u32>(source) * SLOT);
+      source += sizeof<u32>();
+    }
+    store<f64>(out, omega === 1 ? sum : omega * sum + (1 - omega) * load<f64>(out));
+  }
+}
+
+export function runAlone(
+  top: usize,
+  end: usize,
+  t: f64,
   omegas: usize,
   steps: usize,
-  x: usize,
-  out: usize,
+  z: usize,
+  spare: usize,
 ): void {
-  for (let step: usize = 0; step < steps; step++) {
-    const omega = load<f64>(omegas + step * F64);
-    for (let row: usize = 0, k: usize = 0; row < rows; row++) {
-      let sum: f64 = 0;
-      for (const end: usize = load<u32>(starts + (row + 1) * sizeof<u32>()); k < end; k++)
-        sum += load<f64>(weights + k * F64) * load<f64>(x + load<u32>(sources + k * sizeof<u32>()) * SLOT);
-      const to = out + row * SLOT;
-      store<f64>(to, omega === 1 ? sum : omega * sum + (1 - omega) * load<f64>(to));
+  for (let row = top; row < end; row++, t++) {
+    estimate(row, row + 1, z, SLOT / F64);
+    for (let step: usize = 0; step < steps; step++) {
+      const mixed = spare;
+      mixSingly(load<f64>(omegas + step * F64), z, mixed);
+      spare = z;
+      z = mixed;
     }
-    const mixed = out;
-    out = x;
-    x = mixed;
+    learn(row, row + 1, t, z, SLOT / F64);
   }
 }

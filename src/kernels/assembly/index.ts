@@ -1,6 +1,6 @@
 // The WebAssembly back end. `../backend.ts` says what each kernel does.
 export { activate } from './activations';
-export { estimate, learn, mixSingly, setLoss, setRows } from './agents';
+export { estimate, learn, mixSingly, runAlone, setMixing, setRows, setRule } from './agents';
 export { compress, patches } from './compress';
 export { multiply } from './multiply';
 export { packSymmetric } from './operators';

@@ -51,7 +51,7 @@ export class Agents {
     this.#rule = rule;
     this.#localOf = new Int32Array(count).fill(ELSEWHERE);
     for (const [local, agent] of held.entries()) this.#localOf[agent] = local;
-    kernels.setLoss(Number(rule.loss === 'hinge'), count);
+    kernels.setRule(Number(rule.loss === 'hinge'), rule.mu, rule.lambda, count, held.length);
     kernels.setPenalty(PENALTIES.indexOf(rule.penalty), rule.prior);
   }
 
@@ -84,13 +84,12 @@ export class Agents {
 
   /** Writes a row of z for each agent, for the batch that begins at row `top`. */
   estimate(top: number, z: Block): void {
-    this.#kernels.estimate(top, this.#endOfBatch(top), this.held.length, z.address, z.rowStep);
+    this.#kernels.estimate(top, this.#endOfBatch(top), z.address, z.rowStep);
   }
 
   /** Takes step `t`, on the batch that begins at row `top`. */
   learn(top: number, t: number, z: Block): void {
-    const { mu, lambda } = this.#rule;
-    this.#kernels.learn(top, this.#endOfBatch(top), mu / Math.sqrt(t), lambda, z.address, z.rowStep);
+    this.#kernels.learn(top, this.#endOfBatch(top), t, z.address, z.rowStep);
   }
 
   reportWeights(weights: Float64Array): void {

@@ -67,14 +67,16 @@ export class Consensus {
     }
   }
 
-  /** Whether `mixAlone` will serve a worker that holds every agent. */
-  get canMixAlone(): boolean {
+  /** Whether `runAlone` will serve a worker that holds every agent. */
+  get canRunAlone(): boolean {
     return this.#batch === 1 && this.#matrices.length === 1;
   }
 
-  /** All of a round's steps in one call, from estimates in the outbox. The mail must then skip as many. */
-  mixAlone(): void {
-    this.#mixSingly(0, this.#omegas.length, this.mail.outbox, this.mail.inbox);
+  /** Whole rounds on the loaded rows, from step `t` on, in one call. The mail must then skip their steps. */
+  runAlone(top: number, end: number, t: number): void {
+    const { inbox, outbox } = this.mail;
+    const omegas = this.#omegas;
+    this.#withMixing().runAlone(top, end, t, omegas.byteOffset, omegas.length, outbox.address, inbox.address);
   }
 
   /** Takes step `step` of a round, from 0. The outbox still holds the estimates of two steps before. */
@@ -82,7 +84,7 @@ export class Consensus {
     const { inbox, outbox } = this.mail;
     const matrix = this.#matrices[this.#drawn];
     const omega = this.#omegas[step];
-    if (this.#batch === 1) this.#mixSingly(step, 1, inbox, outbox);
+    if (this.#batch === 1) this.#withMixing().mixSingly(omega, inbox.address, outbox.address);
     else if (omega === 1) this.#site.kernels.mix(outbox, matrix, inbox);
     else {
       const { kernels, nodes } = this.#site;
@@ -96,18 +98,10 @@ export class Consensus {
     }
   }
 
-  #mixSingly(step: number, steps: number, from: Block, to: Block): void {
-    const { rows, offsets, sources, weights } = this.#matrices[this.#drawn];
-    this.#singly.mixSingly(
-      rows,
-      offsets.byteOffset,
-      sources.byteOffset,
-      weights.byteOffset,
-      this.#omegas.byteOffset + 8 * step,
-      steps,
-      from.address,
-      to.address,
-    );
+  #withMixing(): AgentKernels {
+    const { offsets, sources, weights } = this.#matrices[this.#drawn];
+    this.#singly.setMixing(offsets.byteOffset, sources.byteOffset, weights.byteOffset);
+    return this.#singly;
   }
 }
 
