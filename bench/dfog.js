@@ -73,7 +73,7 @@ async function onWideRows() {
     const frame = sparseFrame(ROWS, columns, 500);
     for (const penalty of ['l2', 'l1']) {
       const on = (workers) => timed(frame, { nodes: 100, batch: 256, penalty, workers });
-      const { time, speedUp } = await interleave({ one: on(1), two: on(2), usual: on() }, 3);
+      const { time, speedUp } = await interleave({ one: on(1), two: on(2), usual: on() }, 7);
       row(
         grouped(columns),
         penalty,

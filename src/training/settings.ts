@@ -31,6 +31,8 @@ export function resolveSettings(
   logger?: Logger,
 ): { settings: Settings; network: Network } {
   warnOfUnused(given, COLUMN_ONLY_OPTIONS, logger);
+  if (given.loss !== undefined)
+    throw new InputError('--loss is for dfog and sgd. The other solvers minimise the squared error.');
   const chosen = { seed: DEFAULT_SEED, redraw: false, ...preset.settings, ...given };
   const { seed, hidden, solver, redraw } = chosen;
   const topology = typeof chosen.topology === 'string' ? chosen.topology : 'custom';

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { basename, dirname, join } from 'node:path';
+import { zipSync } from 'fflate';
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { locateFiles } from '../../src/data/named.js';
 import { refusal } from '../files/refusal.js';
@@ -73,6 +74,19 @@ test('finds files in ~/.cache and in a system package', async () => {
   vi.stubEnv('HOME', home);
   const paths = [place(home, '.cache', 'coppice', 'toy', 'a.gz'), place(systemFolder, 'b.gz')];
   expect(await locateFiles({ ...setAt(), systemFolder }, {})).toEqual(paths);
+});
+
+test('a file is taken out of its zip archive once', async () => {
+  const zip = zipSync({ 'notes.txt': Uint8Array.of(1), 'rows.csv': Buffer.from('a,b') });
+  const server = await serve((response) => response.end(zip));
+  const sha256 = createHash('sha256').update(zip).digest('hex');
+  const set = {
+    ...setAt(server),
+    files: [{ name: 'rows.zip', bytes: zip.length, sha256, holds: 'rows.csv' }],
+  };
+  expect(textsAt(await locateFiles(set, {}))).toEqual(['a,b']);
+  expect(await locateFiles(set, {})).toEqual([join(cache, 'rows.csv')]);
+  expect(server.requests).toEqual(['/rows.zip']);
 });
 
 function trickle(response) {

@@ -116,8 +116,13 @@ function jobOf({ settings, network: { graph }, feed }: ColumnOrder): AgentJob {
   const { loss, penalty, mu, lambda, batch, steps, chebyshev, seed, degree } = settings;
   const redraw = settings.redraw ? { topology: settings.topology as Topology, degree } : undefined;
   const costs = new Float64Array(graph.nodes).fill(1 + (feed.whole?.rows.rows ?? 0));
-  if (feed.whole && settings.workers > 1)
-    for (const input of feed.whole.rows.indices) costs[feed.whole.owners[input]]++;
+  if (feed.whole && settings.workers > 1) {
+    const {
+      owners,
+      rows: { indices },
+    } = feed.whole;
+    for (let k = 0; k < indices.length; k++) costs[owners[indices[k]]]++;
+  }
   return {
     rule: { loss, penalty, mu, lambda, batch, prior: 1 / feed.inputs },
     consensus: { graph, redraw, seed, steps, chebyshev, batch },
