@@ -68,12 +68,12 @@ async function onWideRows() {
     'Two workers v one',
     'Default v one',
   ]);
-  const ROWS = 20_000;
+  const ROWS = 40_000;
   for (const columns of [10_000, 100_000, 1_000_000]) {
     const frame = sparseFrame(ROWS, columns, 500);
     for (const penalty of ['l2', 'l1']) {
       const on = (workers) => timed(frame, { nodes: 100, batch: 256, penalty, workers });
-      const { time, speedUp } = await interleave({ one: on(1), two: on(2), usual: on() }, 7);
+      const { time, speedUp } = await interleave({ one: on(1), two: on(2), usual: on() }, 5);
       row(
         grouped(columns),
         penalty,
