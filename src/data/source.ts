@@ -19,3 +19,15 @@ export async function frameOf(source: Source, options: ReadOptions, name?: strin
   if (typeof source === 'string') return readFrame(source, options);
   return isFrame(source) ? source : frameOfArrays(source, options, name);
 }
+
+/** One source, or one for each `holder`: the word for a node in messages. */
+export async function framesOf(
+  sources: readonly Source[],
+  options: ReadOptions,
+  holder: string,
+): Promise<Frame[]> {
+  const frames: Frame[] = [];
+  for (const source of sources)
+    frames.push(await frameOf(source, options, sources.length > 1 ? `x of ${holder} ${frames.length}` : 'x'));
+  return frames;
+}

@@ -28,7 +28,7 @@ function weightShape(activation: Activation, units: number, inputs: number): num
 }
 
 /** A model as the tensors and metadata of a file. */
-export function packModel({ input, hidden, output }: Layers, beta: Float64Array): Contents {
+function packModel({ input, hidden, output }: Layers, beta: Float64Array): Contents {
   const vector = (values: Float64Array): Tensor => ({ shape: [values.length], values });
   const [inputs, outputs] = [input.scale.length, output.scale.length];
   return {
@@ -68,10 +68,7 @@ export function writeModelFile(path: string, layers: Layers, beta: Float64Array)
 
 export async function readModelFile(given: string): Promise<{ architecture: Layers; beta: Float64Array }> {
   const path = statSync(given, { throwIfNoEntry: false })?.isDirectory() ? join(given, MODEL_FILE) : given;
-  return unpackModel(path, await readSafetensors(path));
-}
-
-export function unpackModel(path: string, contents: Contents): { architecture: Layers; beta: Float64Array } {
+  const contents = await readSafetensors(path);
   const file = new ModelFile(path, contents);
   const { key, loss } = contents.metadata;
   const spans = 'spans' in contents.metadata ? file.json('spans', z.array(span)) : undefined;

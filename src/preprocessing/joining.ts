@@ -32,9 +32,10 @@ interface Part {
  */
 export function joinColumns(frames: readonly Frame[], key?: string, target?: string): JoinedFrame {
   const [first] = frames;
-  const parts = frames.map((frame) => ({
+  const match = key !== undefined && frames.length > 1 ? matcherByKey(first, key) : matcherByOrder(first);
+  const parts = frames.map((frame, file) => ({
     frame,
-    rows: matchRows(first, frame, frames.length > 1 ? key : undefined),
+    rows: file === 0 ? sequence(frame.rows) : match(frame),
   }));
   const bulk = parts.flatMap(({ frame, rows }, file) => {
     const table = frame.features ?? (frame.pixels && sparseOf(frame.pixels));
@@ -104,18 +105,27 @@ function requireSameLabels(a: Part, aColumn: number, b: Part, bColumn: number): 
   });
 }
 
-function matchRows(first: Frame, frame: Frame, key?: string): Int32Array {
-  if (key === undefined) {
+/** Finds a file's row for each row of the first. */
+type Matcher = (frame: Frame) => Int32Array;
+
+function matcherByOrder(first: Frame): Matcher {
+  return (frame) => {
     if (frame.rows === first.rows) return sequence(frame.rows);
     throw new InputError(
       `${first.source} has ${counted(first.rows, 'row')} and ${frame.source} has ${grouped(frame.rows)}. Rows are matched ` +
         'by their order: give every file the same rows, or match them with --key.',
     );
-  }
-  const [wanted, held] = [first, frame].map((own) => rowsByKey(own, key));
-  requireKeys(first, wanted, frame, held, key);
-  requireKeys(frame, held, first, wanted, key);
-  return Int32Array.from(wanted.keys(), (value) => held.get(value) as number);
+  };
+}
+
+function matcherByKey(first: Frame, key: string): Matcher {
+  const wanted = rowsByKey(first, key);
+  return (frame) => {
+    const held = rowsByKey(frame, key);
+    requireKeys(first, wanted, frame, held, key);
+    requireKeys(frame, held, first, wanted, key);
+    return Int32Array.from(wanted.keys(), (value) => held.get(value) as number);
+  };
 }
 
 function rowsByKey(frame: Frame, key: string): Map<string, number> {

@@ -55,13 +55,12 @@ export class RunningEncoder {
     const summary = this.#summary;
     this.#columns.forEach(({ field, name }, column) => {
       const value = frame.values[row * frame.columns + field];
+      const code = this.#codes[column];
       if (Number.isNaN(value)) {
         // A gap is the mean, which is 0 unless the column is of 0 and 1.
-        const code = this.#codes[column];
         if (typeof code === 'number' && summary.others[column] === 0) out.add(code, summary.mean[column]);
         return;
       }
-      const code = this.#codes[column];
       if (typeof code === 'number') {
         summary.add(column, value);
         out.add(

@@ -18,7 +18,7 @@ import type { Column, OutputLayer } from '../model/architecture.js';
 import { counted, listed, quoted } from '../text.js';
 import type { Selection } from './census.js';
 
-type Notice = (text: string) => void;
+export type Notice = (text: string) => void;
 
 export const allRows = (frame: Frame): Selection => ({ frame, rows: sequence(frame.rows) });
 

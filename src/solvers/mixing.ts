@@ -68,12 +68,16 @@ export function metropolisGraph(graph: Graph): Graph {
   return { ...graph, weights };
 }
 
-/** Gives a mean of a node and its neighbours. */
-export function metropolisMatrix(site: Site, mail: Mail): SparseRows {
+/** Gives a mean of a node and its neighbours: A, or with a `centre` c, (A − cI) / (1 − c). */
+export function metropolisMatrix(
+  site: Pick<Site, 'kernels' | 'nodes'>,
+  mail: Pick<Mail, 'graph' | 'slotOf'>,
+  centre = 0,
+): SparseRows {
   return mixingMatrix(
     site,
     { graph: metropolisGraph(mail.graph), slotOf: (node) => mail.slotOf(node) },
-    (_node, _neighbour, weight) => weight,
+    (_node, _neighbour, weight) => weight / (1 - centre),
     (_node, others) => 1 - others,
   );
 }

@@ -1,7 +1,7 @@
 import { type Frame, nameKey, type ReadOptions } from '../data/frame.js';
 import { checkColumns } from '../data/limits.js';
 import { partitionRows, type Shards, shardsFromOwners } from '../data/partition.js';
-import { frameOf, type Source } from '../data/source.js';
+import { frameOf, framesOf, type Source } from '../data/source.js';
 import type { Dataset, Examples, Table } from '../data/table.js';
 import { InputError } from '../errors.js';
 import type { Column, InputLayer, OutputLayer } from '../model/architecture.js';
@@ -13,6 +13,7 @@ import { networkSummary, Summary, scaleInputs, scaleTargets } from '../preproces
 import {
   inputTable,
   labelledRows,
+  type Notice,
   pixelColumns,
   targetTable,
   withFeatureFields,
@@ -36,7 +37,6 @@ export interface Prepared {
 }
 
 type Options = OwnDataOptions & { readonly seed: number; readonly testFraction: number };
-type Notice = (text: string) => void;
 
 export async function prepare(
   sources: readonly Source[],
@@ -92,9 +92,7 @@ export async function prepare(
 }
 
 async function readAll(sources: readonly Source[], options: ReadOptions): Promise<Frame[]> {
-  const frames: Frame[] = [];
-  for (const source of sources)
-    frames.push(await frameOf(source, options, sources.length > 1 ? `x of node ${frames.length}` : 'x'));
+  const frames = await framesOf(sources, options, 'node');
   const kindOf = ({ pixels, features }: Frame): string =>
     pixels ? 'images' : features ? 'LIBSVM rows' : 'a table';
   const odd = frames.find((frame) => kindOf(frame) !== kindOf(frames[0]));

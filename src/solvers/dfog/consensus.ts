@@ -7,7 +7,7 @@ import { PADDING } from '../../kernels/backend.js';
 import type { Block } from '../../kernels/block.js';
 import type { SparseRows } from '../../kernels/sparse.js';
 import { scramble } from '../../random.js';
-import { metropolisGraph, mixingMatrix } from '../mixing.js';
+import { metropolisGraph, metropolisMatrix } from '../mixing.js';
 import type { Mail, Problem, Site } from '../solver.js';
 
 /** Drawing a graph takes far longer than a step, so changing links come from a pool of this many at most. */
@@ -28,7 +28,7 @@ export interface ConsensusPlan extends Pick<Problem, 'graph' | 'redraw' | 'seed'
  *     zₖ = ωₖ Ã zₖ₋₁ + (1 − ωₖ) zₖ₋₂        Ã is A with those eigenvalues centred on 0
  */
 export class Consensus {
-  readonly mail: Mail;
+  readonly #mail: Mail;
   readonly #site: Pick<Site, 'kernels' | 'nodes'>;
   readonly #singly: AgentKernels;
   readonly #batch: number;
@@ -47,18 +47,13 @@ export class Consensus {
     const width = roundUp(batch, PADDING);
     const mail = site.openMail({ per: 'node', size: batch, width, graphAt: plan.redraw && draw });
     const { centre, radius } = plan.chebyshev ? otherEigenvalues(plan.graph) : { centre: 0, radius: 0 };
-    this.mail = mail;
+    this.#mail = mail;
     this.#site = site;
     this.#singly = singly;
     this.#batch = batch;
     this.#mixed = site.kernels.memory.block(site.nodes.length, width);
     this.#matrices = graphs.map((graph) =>
-      mixingMatrix(
-        site,
-        { graph: metropolisGraph(graph), slotOf: (node) => mail.slotOf(node) },
-        (_node, _neighbour, weight) => weight / (1 - centre),
-        (_node, others) => 1 - others,
-      ),
+      metropolisMatrix(site, { graph, slotOf: (node) => mail.slotOf(node) }, centre),
     );
     this.#omegas = site.kernels.memory.floats(plan.steps).fill(1);
     for (let step = 1, omega = 2; step < plan.steps; step++) {
@@ -74,14 +69,14 @@ export class Consensus {
 
   /** Whole rounds on the loaded rows, from step `t` on, in one call. The mail must then skip their steps. */
   runAlone(top: number, end: number, t: number): void {
-    const { inbox, outbox } = this.mail;
+    const { inbox, outbox } = this.#mail;
     const omegas = this.#omegas;
     this.#withMixing().runAlone(top, end, t, omegas.byteOffset, omegas.length, outbox.address, inbox.address);
   }
 
   /** Takes step `step` of a round, from 0. The outbox still holds the estimates of two steps before. */
   mix(step: number): void {
-    const { inbox, outbox } = this.mail;
+    const { inbox, outbox } = this.#mail;
     const matrix = this.#matrices[this.#drawn];
     const omega = this.#omegas[step];
     if (this.#batch === 1) this.#withMixing().mixSingly(omega, inbox.address, outbox.address);

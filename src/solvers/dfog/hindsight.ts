@@ -1,7 +1,7 @@
 import { type LabelledRows, marginsOf } from '../../data/labelled-rows.js';
 import { minimise } from '../lbfgs.js';
 import type { Rule } from './agents.js';
-import { lossAt, slopeAt } from './losses.js';
+import { logisticSlope, lossAt } from './losses.js';
 import { penaltyOf } from './penalties.js';
 
 /** The corners of the hinge and of |w| are rounded off by each of these in turn. */
@@ -40,7 +40,7 @@ function meanLoss(
   const [corner, width] = loss === 'hinge' ? [1, bluntness] : [0, 1];
   return marginsOf(rows, weights).reduce((sum, margin, row) => {
     const past = (margin * labels[row] - corner) / width;
-    const slope = (labels[row] * slopeAt('logistic', past)) / rows.rows;
+    const slope = (labels[row] * logisticSlope(past)) / rows.rows;
     for (let k = offsets[row]; k < offsets[row + 1]; k++) gradient[indices[k]] += slope * values[k];
     return sum + (width * lossAt('logistic', past)) / rows.rows;
   }, 0);

@@ -8,7 +8,6 @@ export function lossAt(loss: MarginLoss, margin: number): number {
   return Math.max(0, -margin) + Math.log1p(Math.exp(-Math.abs(margin)));
 }
 
-export function slopeAt(loss: MarginLoss, margin: number): number {
-  if (loss === 'hinge') return margin < 1 ? -1 : 0;
+export function logisticSlope(margin: number): number {
   return -1 / (1 + Math.exp(margin));
 }

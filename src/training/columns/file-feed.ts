@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
-import { joined } from '../../arrays.js';
+import { joined, sequence } from '../../arrays.js';
 import type { Frame } from '../../data/frame.js';
 import { type LabelledRows, marginsOf } from '../../data/labelled-rows.js';
-import { frameOf, type Source } from '../../data/source.js';
+import { framesOf, type Source } from '../../data/source.js';
 import { InputError } from '../../errors.js';
 import { type InputLayer, type OutputLayer, widthOf } from '../../model/architecture.js';
 import { scoresOf } from '../../model/scores.js';
@@ -13,13 +13,11 @@ import { type JoinedFrame, joinColumns } from '../../preprocessing/joining.js';
 import { linearInputs, scaleBulk } from '../../preprocessing/linear-inputs.js';
 import { fieldNamed } from '../../preprocessing/roles.js';
 import { Summary, scaleInputs } from '../../preprocessing/scaling.js';
-import { inputTable, targetTable } from '../../preprocessing/tables.js';
+import { inputTable, type Notice, targetTable } from '../../preprocessing/tables.js';
 import type { Hooks } from '../hooks.js';
 import { usableRows } from '../prepare.js';
 import { type Feed, linearModel } from './feed.js';
 import { type FeedOptions, readOptionsOf, surveyColumns } from './survey.js';
-
-type Notice = (text: string) => void;
 
 /** One file whose columns are dealt to the agents, or a file for each agent. */
 export async function fileFeed(
@@ -28,15 +26,7 @@ export async function fileFeed(
   { logger, signal }: Hooks,
 ): Promise<Feed> {
   const notice: Notice = (text) => logger?.info(text);
-  const frames: Frame[] = [];
-  for (const source of sources)
-    frames.push(
-      await frameOf(
-        source,
-        readOptionsOf(options, signal),
-        sources.length > 1 ? `x of agent ${frames.length}` : 'x',
-      ),
-    );
+  const frames = await framesOf(sources, readOptionsOf(options, signal), 'agent');
   const frame = joinColumns(frames, options.key, options.target?.[0]);
 
   const { classes, constant, columnsIn } = surveyColumns(frame, options, notice);
@@ -97,14 +87,7 @@ function inputLayerOf(
   notice: Notice,
 ): InputLayer {
   const table = inputTable(columns, [{ frame, rows }], notice);
-  const { input } = scaleInputs(
-    columns,
-    Summary.of(
-      table,
-      rows.map((_, i) => i),
-    ),
-    false,
-  );
+  const { input } = scaleInputs(columns, Summary.of(table, sequence(rows.length)), false);
   const bulk = frame.bulk.map((part) => scaleBulk(part, rows));
   const scale = joined([input.scale, ...bulk.map((part) => part.scale)]);
   const shift = new Float64Array(scale.length);
