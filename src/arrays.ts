@@ -19,7 +19,7 @@ export function roundUp(value: number, multiple: number): number {
   return Math.ceil(value / multiple) * multiple;
 }
 
-export function sharedCopy<T extends Int32Array | Float64Array>(values: T): T {
+export function sharedCopy<T extends Int32Array | Float64Array | Uint8Array>(values: T): T {
   const copy = shared(values.constructor as TypedArrayClass<T>, values.length);
   copy.set(values);
   return copy;

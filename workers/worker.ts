@@ -3,14 +3,18 @@ import type { MessagePort } from 'node:worker_threads';
 import { type Endpoint, expose } from 'comlink';
 import { type AgentJob, AgentStation } from '../src/cluster/agent-station.js';
 import type { Commons } from '../src/cluster/commons.js';
+import { Desk } from '../src/cluster/desk.js';
 import type { Job } from '../src/cluster/job.js';
 import { Station } from '../src/cluster/station.js';
+import { beat, showPulseIn } from '../src/pulse.js';
 
 let station: Station | AgentStation;
+let desk: Desk | undefined;
 
 const service = {
   open(job: Job, commons: Commons, worker: number): void {
-    station = new Station(job, commons, worker);
+    desk ??= new Desk(commons.backend);
+    station = new Station(job, commons, worker, desk);
   },
   openAgents(job: AgentJob, commons: Commons, worker: number): void {
     station = new AgentStation(job, commons, worker);
@@ -23,7 +27,15 @@ const service = {
 export type WorkerService = typeof service;
 
 /** The task lasts as long as the run, so that the pool reports a thread that dies at any point in it. */
-export default async function serve(port: MessagePort): Promise<void> {
+export default async function serve({
+  port,
+  pulse,
+}: {
+  port: MessagePort;
+  pulse: Int32Array;
+}): Promise<void> {
+  showPulseIn(pulse);
+  port.on('message', beat);
   expose(service, port as unknown as Endpoint);
   await once(port, 'close');
 }

@@ -12,13 +12,19 @@ export interface Commons {
   readonly pool: Float64Array;
 }
 
-export function createCommons(backend: BackendSource, workers: number, poolLength: number): Commons {
+/** The pool of `earlier` commons is used again if it is long enough. */
+export function createCommons(
+  backend: BackendSource,
+  workers: number,
+  poolLength: number,
+  earlier?: Commons,
+): Commons {
   const cores = usableCores();
   return {
     backend,
     barrier: createCounters(workers, cores),
     turns: createCounters(workers, cores),
     // Pages that a run never touches cost nothing.
-    pool: shared(Float64Array, poolLength),
+    pool: earlier && earlier.pool.length >= poolLength ? earlier.pool : shared(Float64Array, poolLength),
   };
 }

@@ -3,8 +3,7 @@ import { buffersNeeded } from '../graph/spanning-tree.js';
 import { PADDING } from '../kernels/backend.js';
 import type { BackendSource } from '../kernels/load.js';
 import type { Solution } from '../solvers/solver.js';
-import { createCommons } from './commons.js';
-import { type Job, type Traffic, totalTraffic } from './job.js';
+import { type Job, type NodeStates, type RowChanges, type Traffic, totalTraffic } from './job.js';
 import { reduceRoom } from './reduce.js';
 import type { Threads } from './threads.js';
 import type { WorkerTimings } from './timings.js';
@@ -31,48 +30,56 @@ export interface NetworkReport {
 export class Coordinator {
   /** β*, as M × L, once `findReference` has run. */
   reference?: Float64Array;
+  /** The last round that the nodes have run. */
+  round: number;
   readonly #threads: Threads;
+  /** Used again and again, since a worker is slow to let go of shared memory. */
+  #states?: NodeStates;
+  #betas?: Float64Array;
 
   private constructor(
     threads: Threads,
     readonly job: Job,
   ) {
     this.#threads = threads;
+    this.round = job.firstRound ?? 0;
   }
 
   /** Hands out the job, and returns when every node is ready for its first round. */
   static async start(threads: Threads, job: Job, backend: BackendSource): Promise<Coordinator> {
     const { hidden, output } = job.architecture;
     const width = roundUp(hidden.bias.length, PADDING);
-    const largest = (width + output.scale.length + 2) * width;
+    const outputs = output.scale.length;
+    const largest = job.problem.cost ? (outputs * width) ** 2 : (width + outputs + 2) * width;
     const relayRoom = job.tree ? buffersNeeded(job.tree) * largest : 0;
-    await threads.open(
-      job,
-      createCommons(backend, threads.count, Math.max(relayRoom, reduceRoom(largest, threads.count))),
-    );
+    await threads.open(job, backend, Math.max(relayRoom, reduceRoom(largest, threads.count)));
     const [length] = await threads.all((station) => station.setUp());
     const mailboxes = shared(Float64Array, length);
     await threads.all((station) => station.connect(mailboxes));
     return new Coordinator(threads, job);
   }
 
-  async findReference(c: number): Promise<void> {
-    [this.reference] = await this.#threads.all((station) => station.findReference(c));
+  /** Of the network's rows, or of those given. */
+  async findReference(c: number, rows?: Int32Array): Promise<void> {
+    [this.reference] = await this.#threads.all((station) => station.findReference(c, rows));
   }
 
   /** Runs a tree solver's whole exchange. */
   async solve(): Promise<Solution & { rounds: number }> {
     const [solution] = await this.#threads.all((station) => station.solve());
+    this.round = solution.rounds;
     return solution;
   }
 
   async advance(lastRound: number): Promise<void> {
     await this.#threads.all((station) => station.advance(lastRound));
+    this.round = lastRound;
   }
 
   /** Runs up to `lastRound`, then takes a reading. */
   async check(lastRound: number): Promise<NetworkReading> {
     const readings = await this.#threads.all((station) => station.check(lastRound));
+    this.round = lastRound;
     const error = Math.max(...readings.map((reading) => reading.error ?? 0));
     return {
       spread: Math.max(...readings.map((reading) => reading.spread)),
@@ -103,10 +110,39 @@ export class Coordinator {
     return total;
   }
 
+  async edit(changes: RowChanges, restart: boolean): Promise<void> {
+    await this.#threads.all((station) => station.edit(changes, restart));
+  }
+
+  /** Counts rounds, time and traffic from 0 again. */
+  async beginRun(): Promise<void> {
+    await this.#threads.all((station) => station.beginRun());
+    this.round = 0;
+  }
+
+  /** All that the rounds so far have changed, in a form that does not depend on the placement. */
+  async states(): Promise<NodeStates> {
+    if (!this.#states) {
+      const offsets = shared(Float64Array, this.job.problem.graph.nodes + 1);
+      await this.#threads.all((station) => station.measureStates(offsets.subarray(1)));
+      for (let node = 1; node < offsets.length; node++) offsets[node] += offsets[node - 1];
+      this.#states = { offsets, values: shared(Float64Array, offsets[offsets.length - 1]) };
+    }
+    const states = this.#states;
+    await this.#threads.all((station) => station.saveStates(states));
+    return states;
+  }
+
+  async restore(states: NodeStates): Promise<void> {
+    await this.#threads.all((station) => station.restoreStates(states));
+  }
+
+  /** Its `betas` hold good until the next call. */
   async report(): Promise<NetworkReport> {
     const { problem, architecture } = this.job;
     const length = architecture.output.scale.length * architecture.hidden.bias.length;
-    const betas = shared(Float64Array, problem.graph.nodes * length);
+    this.#betas ??= shared(Float64Array, problem.graph.nodes * length);
+    const betas = this.#betas;
     const reports = await this.#threads.all((station) => station.report(betas));
     return {
       betas,

@@ -23,6 +23,10 @@ export function createCounters(workers: number, cores: number): CounterState {
   return { cells: shared(Int32Array, workers * CELLS_PER_WORKER), workers, maySpin: workers <= cores };
 }
 
+export function isAsleep({ cells }: CounterState, worker: number): boolean {
+  return Atomics.load(cells, asleepCell(worker)) === 1;
+}
+
 /** A rising count for each worker, which others can wait on. A worker writes only its own cache lines. */
 export class Counters {
   readonly workers: number;

@@ -5,18 +5,46 @@ import type { Architecture } from '../model/architecture.js';
 import type { Problem } from '../solvers/solver.js';
 import type { Placement } from './placement.js';
 
+/** Training rows, and which node holds each. Some may be held by none. */
+export interface HeldRows {
+  readonly train: Examples;
+  readonly shards: Pick<Shards, 'offsets' | 'rows'>;
+}
+
 /** All that the workers are told before a run. Its large arrays are shared, not copied. */
-export interface Job {
+export interface Job extends HeldRows {
   /** A built-in solver's name, or a module's path. */
   readonly solver: string;
   readonly problem: Problem;
   readonly architecture: Architecture;
-  readonly train: Examples;
   readonly test?: Examples;
-  readonly shards: Shards;
   readonly placement: Placement;
   /** For solvers that send along one. */
   readonly tree?: SpanningTree;
+  /** Rounds that came before this job's first. */
+  readonly firstRound?: number;
+  /** Weights to go on from, V × M × L, and the rows that led to them if those were others. */
+  readonly earlier?: { readonly betas: Float64Array; readonly rows?: HeldRows };
+  /** Its rounds overlap those of the next job, and so are not logged. */
+  readonly aside?: boolean;
+}
+
+/** Rows that have come and gone, by their numbers in `train`. */
+export interface RowChanges {
+  readonly train: Examples;
+  /** All the rows of each node that has others now, or other numbers for them. */
+  readonly held: ReadonlyMap<number, Int32Array>;
+  readonly edits: readonly {
+    readonly node: number;
+    readonly added: Int32Array;
+    readonly removed: Int32Array;
+  }[];
+}
+
+/** Node i's numbers are `values[offsets[i] … offsets[i + 1])`. */
+export interface NodeStates {
+  readonly offsets: Float64Array;
+  readonly values: Float64Array;
 }
 
 export interface Traffic {

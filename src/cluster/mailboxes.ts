@@ -1,7 +1,8 @@
-import type { Graph } from '../graph/graph.js';
+import { type Graph, reversed } from '../graph/graph.js';
 import { PADDING } from '../kernels/backend.js';
 import type { Block } from '../kernels/block.js';
 import type { Memory } from '../kernels/memory.js';
+import { beat } from '../pulse.js';
 import type { Mail, MessagePlan } from '../solvers/solver.js';
 import { nodesOf, type Placement } from './placement.js';
 import { planRoutes, type Routes, type Run } from './routes.js';
@@ -34,7 +35,7 @@ export class Mailboxes implements Mail {
   readonly #workers: number;
   #reading: Side;
   #writing: Side;
-  #round = 0;
+  #round: number;
   #undelivered = 0;
   #linksIn: number;
 
@@ -44,7 +45,9 @@ export class Mailboxes implements Mail {
     placement: Placement,
     worker: number,
     readonly plan: MessagePlan,
+    firstRound = 0,
   ) {
+    this.#round = firstRound;
     this.graph = graph;
     this.#nodes = nodesOf(placement, worker);
     this.#workers = placement.starts.length - 1;
@@ -95,6 +98,17 @@ export class Mailboxes implements Mail {
     });
   }
 
+  /** The part of the outbox that each local node writes. */
+  outgoing(): Float64Array[] {
+    const listeners = reversed(this.graph).offsets;
+    let slot = 0;
+    return Array.from(this.#nodes, (node) => {
+      const slots = this.plan.per === 'link' ? listeners[node + 1] - listeners[node] : 1;
+      slot += slots;
+      return this.outbox.window(slot - slots, 0, slots).values;
+    });
+  }
+
   /** Publishes the outbox. A barrier must follow before anyone collects. */
   post(): void {
     copyAll(this.#writing.posts);
@@ -102,6 +116,7 @@ export class Mailboxes implements Mail {
 
   /** Begins the next round: the outbox becomes the inbox, and other workers' messages join it. */
   collect(): void {
+    beat();
     const written = this.#writing;
     this.#writing = this.#reading;
     this.#reading = written;

@@ -17,7 +17,7 @@ export function nodesOf({ order, starts }: Placement, worker: number): Int32Arra
 
 /**
  * Keeps neighbours together and balances `costs`, by halving the network again and again across a
- * breadth-first sweep. Every worker gets at least one node.
+ * breadth-first sweep. Every worker gets a node, while there are enough.
  */
 export function placeNodes(graph: Graph, costs: Float64Array, workers: number): Placement {
   const order = sequence(graph.nodes);
@@ -42,7 +42,7 @@ export function placeNodes(graph: Graph, costs: Float64Array, workers: number): 
     divide(start, cut, firstWorker, left);
     divide(cut, end, firstWorker + left, count - left);
   };
-  divide(0, graph.nodes, 0, workers);
+  divide(0, graph.nodes, 0, Math.min(workers, graph.nodes));
 
   const placement = { order: sharedCopy(order), starts, workerOf };
   if (workers > 1) groupByReaders(graph, placement);

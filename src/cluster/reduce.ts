@@ -63,6 +63,11 @@ export class Reducer {
     return total;
   }
 
+  /** Deals out parts that belong to no node. */
+  takes(part: number): boolean {
+    return part % this.#barrier.workers === this.#barrier.worker;
+  }
+
   #foldSlice(step: number, count: number, afresh: boolean, how: 'sum' | 'max'): void {
     const space = this.#space;
     const slice = roundUp(step / this.#barrier.workers, LINE);

@@ -1,41 +1,39 @@
 import { sequence } from '../arrays.js';
 import type { Block } from '../kernels/block.js';
-import type { Features } from '../model/features.js';
 import { Shard } from '../model/shard.js';
+import type { Cost } from '../solvers/costs/cost.js';
+import { Newton } from '../solvers/costs/newton.js';
+import { ShardLoss } from '../solvers/costs/shard-loss.js';
 import { solveDual, solveMoments } from '../solvers/ridge.js';
-import type { Barrier } from './barrier.js';
-import type { Job } from './job.js';
 import type { Reducer } from './reduce.js';
 
 /** The rows are summed in this many groups, however many workers share them out. */
 const GROUPS = 16;
 
-/** β*, the centralised ELM on the pooled rows. It is only observed: no node learns from it. */
-export function centralSolution(
-  job: Job,
-  c: number,
-  features: Features,
-  reducer: Reducer,
-  barrier: Barrier,
-): Block {
+/** Fills `beta` with β*, the centralised answer on the pooled rows. It is only observed: no node learns from it. */
+export function solveCentrally(beta: Block, pooled: Shard, c: number, reducer: Reducer, cost?: Cost): void {
+  const { features, examples, rows } = pooled;
   const { kernels, size, outputs } = features;
+  const { memory } = kernels;
   const ridge = 1 / c;
-  const rows = sequence(job.problem.rows);
-  const beta = kernels.memory.block(outputs, size);
-  kernels.memory.scoped(() => {
-    if (rows.length < size) {
-      solveDual(new Shard(features, job.train, rows), ridge, beta);
-      return;
+  const shareOf = (parts: number): Int32Array => sequence(parts).filter((part) => reducer.takes(part));
+  beta.values.fill(0);
+  memory.scoped(() => {
+    if (cost) {
+      const solve = (): void =>
+        new Newton(new ShardLoss(pooled, cost), ridge, beta).solve(memory.block(outputs, size));
+      reducer.reduce(beta, 1, shareOf(1), solve);
+    } else if (rows.length < size) solveDual(pooled, ridge, beta);
+    else {
+      const mine = shareOf(GROUPS);
+      const perGroup = Math.ceil(rows.length / GROUPS);
+      const moments = memory.block(size + outputs, size);
+      const [p, q] = [moments.window(0, 0, size), moments.window(size, 0)];
+      reducer.reduce(moments, GROUPS, mine, (index) => {
+        const group = rows.subarray(mine[index] * perGroup, (mine[index] + 1) * perGroup);
+        new Shard(features, examples, group).addMoments(p, q);
+      });
+      solveMoments(kernels, p, q, ridge, beta);
     }
-    const mine = sequence(GROUPS).filter((group) => group % barrier.workers === barrier.worker);
-    const perGroup = Math.ceil(rows.length / GROUPS);
-    const moments = kernels.memory.block(size + outputs, size);
-    const [p, q] = [moments.window(0, 0, size), moments.window(size, 0)];
-    reducer.reduce(moments, GROUPS, mine, (index) => {
-      const group = rows.subarray(mine[index] * perGroup, (mine[index] + 1) * perGroup);
-      new Shard(features, job.train, group).addMoments(p, q);
-    });
-    solveMoments(kernels, p, q, ridge, beta);
   });
-  return beta;
 }

@@ -8,6 +8,7 @@ import {
   unpackParcel,
 } from '../solvers/parcel.js';
 import type { TreeMail } from '../solvers/solver.js';
+import type { TreeTrips } from '../solvers/tree-trips.js';
 import type { Barrier } from './barrier.js';
 import type { Counters } from './counters.js';
 import type { Traffic } from './job.js';
@@ -31,14 +32,15 @@ export interface RelayParts {
 export class Relay implements TreeMail {
   /** The whole network's. */
   readonly traffic: Traffic = { messages: 0, bytes: 0 };
-  hops = 0;
+  readonly trips: TreeTrips;
   readonly holdsRoot: boolean;
   readonly #tree: SpanningTree;
   readonly #parts: RelayParts;
   readonly #localOf: Map<number, number>;
   #turnsTaken = 0;
 
-  constructor(tree: SpanningTree, parts: RelayParts) {
+  constructor(tree: SpanningTree, trips: TreeTrips, parts: RelayParts) {
+    this.trips = trips;
     this.#tree = tree;
     this.#parts = parts;
     const nodes = nodesOf(parts.placement, parts.barrier.worker);
@@ -76,7 +78,7 @@ export class Relay implements TreeMail {
       timeline.enter('compute');
     });
     this.#turnsTaken += order.length;
-    this.#count(length);
+    this.#count('up', length);
   }
 
   /** All nodes get the same numbers, so those on one worker share a copy. */
@@ -91,13 +93,12 @@ export class Relay implements TreeMail {
     timeline.enter('wait');
     barrier.wait();
     timeline.enter('compute');
-    this.#count(parcelLength(parcel));
+    this.#count('down', parcelLength(parcel));
   }
 
-  #count(length: number): void {
-    const links = this.#tree.order.length - 1;
-    this.traffic.messages += links;
-    this.traffic.bytes += 8 * links * length;
-    this.hops += this.#tree.depth;
+  #count(direction: 'up' | 'down', length: number): void {
+    const messages = this.trips.travel(direction);
+    this.traffic.messages += messages;
+    this.traffic.bytes += 8 * messages * length;
   }
 }

@@ -1,20 +1,22 @@
 import { performance } from 'node:perf_hooks';
 import { norm } from '../arrays.js';
 import type { Block } from '../kernels/block.js';
-import { Kernels } from '../kernels/kernels.js';
 import { Agreement, farthest } from '../solvers/agreement.js';
+import { type Cost, findCost } from '../solvers/costs/cost.js';
+import { generalDcelm } from '../solvers/costs/general.js';
 import { findSolver } from '../solvers/find.js';
 import { weightsIn } from '../solvers/mixing.js';
+import { type Parcel, packParcel, parcelLength, unpackParcel } from '../solvers/parcel.js';
 import type { Solution, SolverState, TreeState } from '../solvers/solver.js';
 import { Barrier } from './barrier.js';
 import type { Commons } from './commons.js';
 import { Counters } from './counters.js';
-import type { Job, Traffic } from './job.js';
+import { type Desk, Logbook } from './desk.js';
+import type { Job, NodeStates, RowChanges, Traffic } from './job.js';
 import { Reducer } from './reduce.js';
-import { centralSolution } from './reference.js';
+import { solveCentrally } from './reference.js';
 import { Scorer } from './scorer.js';
-import { Timeline } from './timeline.js';
-import { RoundLog, type WorkerTimings } from './timings.js';
+import type { WorkerTimings } from './timings.js';
 import { WorkerSite } from './worker-site.js';
 
 /** One worker's view of the nodes' agreement. Lengths are absolute. */
@@ -41,24 +43,31 @@ export class Station {
   readonly #site: WorkerSite;
   readonly #agreement: Agreement;
   readonly #scorer?: Scorer;
-  readonly #log = new RoundLog();
-  readonly #timeline = new Timeline();
+  readonly #desk: Desk;
+  #logbook: Logbook;
   #solver!: SolverState | TreeState;
+  #cost?: Cost;
   #reference?: Block;
-  #round = 0;
-  #firstRoundAt = 0;
+  #round: number;
 
-  constructor(job: Job, commons: Commons, worker: number) {
-    const kernels = new Kernels(commons.backend);
+  constructor(job: Job, commons: Commons, worker: number, desk: Desk) {
+    const { kernels } = desk;
+    kernels.clear();
+    this.#desk = desk;
+    this.#logbook = job.aside ? new Logbook() : desk.logbook;
+    this.#round = job.firstRound ?? 0;
     this.#job = job;
     this.#barrier = new Barrier(commons.barrier, worker);
     this.#reducer = new Reducer(commons.pool, this.#barrier, kernels.memory);
+    const logbook = (): Logbook => this.#logbook;
     this.#site = new WorkerSite(kernels, job, this.#reducer, {
       pool: commons.pool,
       turns: new Counters(commons.turns, worker),
       barrier: this.#barrier,
       placement: job.placement,
-      timeline: this.#timeline,
+      get timeline() {
+        return logbook().timeline;
+      },
     });
     this.#agreement = new Agreement(this.#site);
     this.#scorer = job.test && new Scorer(this.#site.features, job.test, worker, this.#barrier.workers);
@@ -66,7 +75,9 @@ export class Station {
 
   /** Sets up the nodes. Returns the length of the mailboxes that they need. */
   async setUp(): Promise<number> {
-    this.#solver = (await findSolver(this.#job.solver))(this.#site);
+    const site = this.#site;
+    this.#cost = site.problem.cost && (await findCost(site.problem.cost, site.features.outputs));
+    this.#solver = this.#cost ? generalDcelm(site, this.#cost) : (await findSolver(this.#job.solver))(site);
     return this.#site.mailboxes?.sharedLength ?? 0;
   }
 
@@ -75,9 +86,11 @@ export class Station {
     this.#site.mailboxes?.post();
   }
 
-  /** Returns β*, as M × L. */
-  findReference(c: number): Float64Array {
-    this.#reference = centralSolution(this.#job, c, this.#site.features, this.#reducer, this.#barrier);
+  /** Returns β* of the network's rows, or of those given, as M × L. */
+  findReference(c: number, rows?: Int32Array): Float64Array {
+    const { kernels, features } = this.#site;
+    this.#reference ??= kernels.memory.block(features.outputs, features.size);
+    solveCentrally(this.#reference, this.#site.pooled(rows), c, this.#reducer, this.#cost);
     return this.#reference.store();
   }
 
@@ -88,8 +101,8 @@ export class Station {
     // Workers wake at different times, which is no part of a round.
     this.#barrier.wait();
     let start = performance.now();
-    if (this.#round === 0) this.#firstRoundAt = start;
-    const origin = this.#firstRoundAt;
+    if (this.#round < last) this.#logbook.origin ??= start;
+    const { rounds: log, origin = start } = this.#logbook;
     while (this.#round < last) {
       mailboxes?.collect();
       const collected = performance.now();
@@ -100,7 +113,7 @@ export class Station {
       this.#barrier.wait();
       const end = performance.now();
       const mail = collected - start + (posted - computed);
-      this.#log.add(
+      log.add(
         this.#round,
         1e3 * (start - origin),
         1e3 * (computed - collected),
@@ -114,11 +127,12 @@ export class Station {
   /** Runs a tree solver's whole exchange. Its hops are its rounds. */
   solve(): Solution & { rounds: number } {
     this.#barrier.wait();
-    this.#timeline.enter('compute');
+    const { timeline, rounds } = this.#logbook;
+    timeline.enter('compute');
     const solution = (this.#solver as TreeState).solve();
-    this.#timeline.enter();
-    this.#round = this.#site.relay?.hops ?? 0;
-    this.#log.addEvenly(this.#round, this.#timeline.totals);
+    const first = this.#round;
+    this.#round = this.#site.relay?.trips.round ?? first;
+    rounds.addEvenly(first, this.#round, timeline.stop());
     return { ...solution, rounds: this.#round };
   }
 
@@ -137,7 +151,8 @@ export class Station {
   }
 
   newtonStep(): number {
-    return this.#agreement.newtonStep((this.#solver as SolverState).hessian);
+    const { newtonStep, hessian } = this.#solver as SolverState;
+    return newtonStep ? newtonStep(this.#agreement.mean) : this.#agreement.newtonStep(hessian);
   }
 
   /** See `Scorer.losses`. */
@@ -153,8 +168,41 @@ export class Station {
     site.nodes.forEach((node, local) => {
       weightsIn(site, estimates, local).store(betas, node * length);
     });
-    const timings = { ...this.#log.report(), spans: site.relay && this.#timeline.spans };
-    return { timings, traffic: site.traffic, reduceTraffic: site.reduceTraffic };
+    return { timings: this.#logbook.report(), traffic: site.traffic, reduceTraffic: site.reduceTraffic };
+  }
+
+  edit(changes: RowChanges, restart: boolean): void {
+    this.#solver.edit?.(this.#site.change(changes), restart);
+    this.#site.mailboxes?.post();
+  }
+
+  /** Counts rounds, time and traffic from 0 again. */
+  beginRun(): void {
+    this.#round = 0;
+    this.#desk.logbook = this.#logbook = new Logbook();
+    this.#site.countAfresh();
+  }
+
+  /** Writes the length of each local node's state to its place in `lengths`. */
+  measureStates(lengths: Float64Array): void {
+    this.#forEachState((node, state) => lengths.fill(parcelLength(state), node, node + 1));
+  }
+
+  saveStates({ offsets, values }: NodeStates): void {
+    this.#forEachState((node, state) => packParcel(state, values.subarray(offsets[node])));
+  }
+
+  restoreStates({ offsets, values }: NodeStates): void {
+    this.#forEachState((node, state) => unpackParcel(values.subarray(offsets[node]), state));
+    this.#site.mailboxes?.post();
+  }
+
+  #forEachState(visit: (node: number, state: Parcel) => void): void {
+    const { nodes, mailboxes } = this.#site;
+    const { kept } = this.#solver as SolverState;
+    const outgoing = mailboxes?.outgoing() ?? [];
+    for (const [local, node] of nodes.entries())
+      visit(node, [...outgoing.slice(local, local + 1), ...(kept?.(local) ?? [])]);
   }
 
   #estimates(): Block {

@@ -41,11 +41,17 @@ class Growth {
 export class DivergenceWatch {
   readonly #disagreement = new Growth(DISAGREEMENT_GROWTH);
   readonly #spread = new Growth(SPREAD_GROWTH);
+  readonly #floor: number;
+
+  /** Nodes that go on from agreement must first move apart, so their start is no yardstick. */
+  constructor(isWarm = false) {
+    this.#floor = isWarm ? 1 : NOISE;
+  }
 
   /** Takes each check's max ‖βᵢ − β̄‖ and ‖β̄‖. */
   hasDiverged(spread: number, meanLength: number): boolean {
     if (!Number.isFinite(spread + meanLength)) return true;
-    const disagrees = this.#disagreement.exceeded(relative(spread, meanLength), NOISE);
-    return this.#spread.exceeded(spread, NOISE * meanLength) || disagrees;
+    const disagrees = this.#disagreement.exceeded(relative(spread, meanLength), this.#floor);
+    return this.#spread.exceeded(spread, this.#floor * meanLength) || disagrees;
   }
 }

@@ -4,12 +4,15 @@ import { type Endpoint, type Remote, wrap } from 'comlink';
 import type { Piscina } from 'piscina';
 import type { WorkerService } from '../../workers/worker.js';
 import { InputError, messageOf, RunError } from '../errors.js';
-import { nodeRanges } from '../text.js';
+import type { BackendSource } from '../kernels/load.js';
+import { duration, nodeRanges } from '../text.js';
 import type { AgentJob, AgentStation } from './agent-station.js';
-import type { Commons } from './commons.js';
+import { type Commons, createCommons } from './commons.js';
+import { isAsleep } from './counters.js';
 import type { Job } from './job.js';
 import { nodesOf, type Placement } from './placement.js';
 import type { Station } from './station.js';
+import { DEFAULT_TIMEOUT_SECONDS, Watchdog } from './watchdog.js';
 
 /** The worker threads of one run. They start at once, and can warm up while the data loads. */
 export class Threads {
@@ -18,10 +21,24 @@ export class Threads {
   readonly #services: Remote<WorkerService>[] = [];
   /** Calls to a dead thread never settle by themselves, so a failure rejects all that are waiting. */
   readonly #waiting = new Set<(error: unknown) => void>();
+  readonly #watchdog: Watchdog;
+  /** The workers that have yet to answer the last call. */
+  readonly #busy = new Set<number>();
+  #commons?: Commons;
   #failure?: unknown;
   #placement?: Placement;
 
-  constructor(readonly count: number) {
+  /** `timeout` is the seconds for which a worker may show no sign of life. */
+  constructor(
+    readonly count: number,
+    timeout = DEFAULT_TIMEOUT_SECONDS,
+  ) {
+    this.#watchdog = new Watchdog(
+      count,
+      timeout,
+      () => this.#busy.size > 0,
+      () => this.#reportStall(timeout),
+    );
     // Loaded only now, when the data is already on its way.
     const require = createRequire(import.meta.url);
     const Pool: typeof Piscina = require('piscina');
@@ -41,13 +58,13 @@ export class Threads {
       this.#ports.push(port1);
       this.#services.push(wrap<WorkerService>(port1 as unknown as Endpoint));
       this.#pool
-        .run(port2, { transferList: [port2] })
+        .run({ port: port2, pulse: this.#watchdog.pulseOf(worker) }, { transferList: [port2] })
         .catch((error) => this.fail(this.#explain(error, worker)));
     }
   }
 
-  async open(job: Job, commons: Commons): Promise<void> {
-    this.#placement = job.placement;
+  async open(job: Job, backend: BackendSource, poolLength: number): Promise<void> {
+    const commons = this.#share(job.placement, backend, poolLength);
     await this.#onAll((service, worker) => service.open(job, commons, worker));
   }
 
@@ -56,8 +73,8 @@ export class Threads {
     return this.#onAll((service) => call(service.station as unknown as Remote<Station>));
   }
 
-  async openAgents(job: AgentJob, commons: Commons): Promise<void> {
-    this.#placement = job.placement;
+  async openAgents(job: AgentJob, backend: BackendSource): Promise<void> {
+    const commons = this.#share(job.placement, backend, 0);
     await this.#onAll((service, worker) => service.openAgents(job, commons, worker));
   }
 
@@ -74,17 +91,44 @@ export class Threads {
 
   /** Ends the threads wherever they are, a barrier included. */
   async close(): Promise<void> {
+    this.#watchdog.stop();
     await this.#pool.destroy();
     for (const port of this.#ports) port.close();
+  }
+
+  #share(placement: Placement, backend: BackendSource, poolLength: number): Commons {
+    this.#placement = placement;
+    this.#commons = createCommons(backend, this.count, poolLength, this.#commons);
+    return this.#commons;
+  }
+
+  /** Workers that sleep are only waiting for the one that is stuck. */
+  #reportStall(timeout: number): void {
+    const { barrier, turns } = this.#commons as Commons;
+    const busy = [...this.#busy];
+    const stuck = busy.find((worker) => !isAsleep(barrier, worker) && !isAsleep(turns, worker)) ?? busy[0];
+    this.fail(
+      new RunError(
+        `${this.#nameOf(stuck)} has not responded for ${duration(timeout)}. If one step can take so long, raise --timeout.`,
+      ),
+    );
+  }
+
+  #nameOf(worker: number): string {
+    const nodes = this.#placement ? nodesOf(this.#placement, worker) : [];
+    return `Worker ${worker}${nodes.length > 0 ? `, with ${nodes.length > 1 ? 'nodes' : 'node'} ${nodeRanges(nodes)},` : ''}`;
   }
 
   #onAll<T>(call: (service: Remote<WorkerService>, worker: number) => Promise<T>): Promise<T[]> {
     if (this.#failure) return Promise.reject(this.#failure);
     return new Promise((resolve, reject) => {
       this.#waiting.add(reject);
-      const calls = this.#services.map((service, worker) =>
-        call(service, worker).catch((error) => Promise.reject(this.#explain(error, worker))),
-      );
+      const calls = this.#services.map((service, worker) => {
+        this.#busy.add(worker);
+        return call(service, worker)
+          .catch((error) => Promise.reject(this.#explain(error, worker)))
+          .finally(() => this.#busy.delete(worker));
+      });
       Promise.all(calls)
         .then(resolve, (error) => this.fail(error))
         .finally(() => this.#waiting.delete(reject));
@@ -96,8 +140,6 @@ export class Threads {
     const name = error instanceof Error ? error.name : '';
     if (name === 'InputError') return new InputError(messageOf(error));
     if (name === 'NodeError') return new RunError(messageOf(error));
-    const nodes = this.#placement && nodesOf(this.#placement, worker);
-    const held = nodes ? `, with ${nodes.length > 1 ? 'nodes' : 'node'} ${nodeRanges(nodes)},` : '';
-    return new RunError(`Worker ${worker}${held} failed: ${messageOf(error)}`, { cause: error });
+    return new RunError(`${this.#nameOf(worker)} failed: ${messageOf(error)}`, { cause: error });
   }
 }

@@ -46,7 +46,6 @@ export class RoundLog {
   readonly #totals = new Float64Array(3);
   #keptRounds = 0;
   #nextKept = 1;
-  #stride = 1;
   #rounds = 0;
   #longest = 0;
 
@@ -71,13 +70,16 @@ export class RoundLog {
     this.#rounds++;
   }
 
-  /** Shares out time that was not taken a round at a time. */
-  addEvenly(rounds: number, { compute, mail, wait }: Phases): void {
+  /** Shares out time that was not taken a round at a time, among the rounds after `first` up to `last`. */
+  addEvenly(first: number, last: number, { compute, mail, wait }: Phases): void {
+    const before = this.#totals.slice();
+    const rounds = last - first;
     const wall = (compute + mail + wait) / rounds;
-    for (let round = 1; round <= rounds; round++) {
-      this.add(round, (round - 1) * wall, compute / rounds, mail / rounds, wait / rounds);
+    for (let round = 0; round < rounds; round++) {
+      const start = before[0] + before[1] + before[2] + round * wall;
+      this.add(first + round + 1, start, compute / rounds, mail / rounds, wait / rounds);
     }
-    this.#totals.set([compute, mail, wait]);
+    this.#totals.set([before[0] + compute, before[1] + mail, before[2] + wait]);
   }
 
   report(): WorkerTimings {
@@ -93,10 +95,8 @@ export class RoundLog {
 
   #keep(round: number): void {
     this.#keptRounds++;
-    if (round >= KEPT_IN_FULL && round >= 2 * KEPT_PER_DOUBLING * this.#stride) {
-      this.#stride = round / KEPT_PER_DOUBLING;
-    }
-    this.#nextKept = round + this.#stride;
+    const stride = round < KEPT_IN_FULL ? 1 : 2 ** Math.floor(Math.log2(round)) / KEPT_PER_DOUBLING;
+    this.#nextKept = (Math.floor(round / stride) + 1) * stride;
   }
 
   #percentile(share: number): number {

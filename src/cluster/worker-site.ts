@@ -1,10 +1,15 @@
+import { joined } from '../arrays.js';
+import { rowsOfNode } from '../data/partition.js';
+import type { Examples } from '../data/table.js';
 import type { SpanningTree } from '../graph/spanning-tree.js';
 import type { Block } from '../kernels/block.js';
 import type { Kernels } from '../kernels/kernels.js';
 import { Features } from '../model/features.js';
 import { Shard } from '../model/shard.js';
-import type { Mail, MessagePlan, Problem, Site, TreeMail } from '../solvers/solver.js';
-import type { Job, Traffic } from './job.js';
+import { weightRows, weightsIn } from '../solvers/mixing.js';
+import type { Edit, Mail, MessagePlan, Problem, Site, TreeMail } from '../solvers/solver.js';
+import { TreeTrips } from '../solvers/tree-trips.js';
+import type { Job, RowChanges, Traffic } from './job.js';
 import { Mailboxes } from './mailboxes.js';
 import { nodesOf } from './placement.js';
 import type { Reducer } from './reduce.js';
@@ -12,16 +17,20 @@ import { Relay, type RelayParts } from './relay.js';
 
 /** The site that a solver sees on a worker thread. */
 export class WorkerSite implements Site {
-  readonly problem: Problem;
+  problem: Problem;
   readonly features: Features;
   readonly nodes: Int32Array;
   /** The whole network's, counted as a trip up and down a spanning tree for each `reduce`. */
   readonly reduceTraffic: Traffic = { messages: 0, bytes: 0 };
+  readonly earlier?: Site['earlier'];
   mailboxes?: Mailboxes;
   relay?: Relay;
   readonly #job: Job;
   readonly #relayParts: RelayParts;
   readonly #reducer: Reducer;
+  #train: Examples;
+  /** The rows of nodes that no longer hold the job's. */
+  readonly #changed = new Map<number, Int32Array>();
 
   constructor(
     readonly kernels: Kernels,
@@ -35,6 +44,8 @@ export class WorkerSite implements Site {
     this.problem = job.problem;
     this.features = new Features(kernels, job.architecture);
     this.nodes = nodesOf(job.placement, relayParts.barrier.worker);
+    this.#train = job.train;
+    if (job.earlier) this.earlier = this.#loadEarlier(job.earlier);
   }
 
   /** This worker's share of the network's. */
@@ -44,10 +55,37 @@ export class WorkerSite implements Site {
     return { messages, bytes: 8 * messages * (this.mailboxes?.plan.size ?? 0) };
   }
 
+  countAfresh(): void {
+    for (const traffic of [this.reduceTraffic, this.relay?.traffic ?? {}])
+      Object.assign(traffic, { messages: 0, bytes: 0 });
+    if (this.relay) this.relay.trips.round = 0;
+    if (this.mailboxes) this.mailboxes.messages = 0;
+  }
+
   shard(local: number): Shard {
-    const { offsets, rows } = this.#job.shards;
-    const node = this.nodes[local];
-    return new Shard(this.features, this.#job.train, rows.subarray(offsets[node], offsets[node + 1]));
+    return new Shard(this.features, this.#train, this.#rowsOf(this.nodes[local]));
+  }
+
+  /** All the network's rows, or those given, in the order of their table. */
+  pooled(rows?: Int32Array): Shard {
+    const held = (): Int32Array =>
+      this.#changed.size === 0
+        ? this.#job.shards.rows
+        : joined(Array.from({ length: this.problem.graph.nodes }, (_, node) => this.#rowsOf(node)));
+    return new Shard(this.features, this.#train, (rows ?? held()).toSorted());
+  }
+
+  /** Returns the edits to local nodes. */
+  change({ train, held, edits }: RowChanges): Edit[] {
+    this.#train = train;
+    for (const [node, rows] of held) this.#changed.set(node, rows);
+    const gained = edits.reduce((sum, { added, removed }) => sum + added.length - removed.length, 0);
+    this.problem = { ...this.problem, rows: this.problem.rows + gained };
+    const shardOf = (rows: Int32Array): Shard => new Shard(this.features, train, rows);
+    return edits.flatMap(({ node, added, removed }) => {
+      const local = this.nodes.indexOf(node);
+      return local < 0 ? [] : { local, added: shardOf(added), removed: shardOf(removed) };
+    });
   }
 
   openMail(plan: MessagePlan): Mail {
@@ -58,12 +96,18 @@ export class WorkerSite implements Site {
       placement,
       this.#relayParts.barrier.worker,
       plan,
+      this.#job.firstRound,
     );
     return this.mailboxes;
   }
 
   openTree(): TreeMail {
-    this.relay = new Relay(this.#job.tree as SpanningTree, this.#relayParts);
+    const tree = this.#job.tree as SpanningTree;
+    this.relay = new Relay(
+      tree,
+      new TreeTrips(tree, this.problem, this.#job.firstRound ?? 0),
+      this.#relayParts,
+    );
     return this.relay;
   }
 
@@ -72,5 +116,20 @@ export class WorkerSite implements Site {
     this.reduceTraffic.messages += 2 * (nodes - 1);
     this.reduceTraffic.bytes += 2 * (nodes - 1) * 8 * total.rows * total.columns;
     return this.#reducer.reduce(total, nodes, this.nodes, contribute, how);
+  }
+
+  #rowsOf(node: number): Int32Array {
+    return this.#changed.get(node) ?? rowsOfNode(this.#job.shards, node);
+  }
+
+  #loadEarlier({ betas, rows = this.#job }: NonNullable<Job['earlier']>): Site['earlier'] {
+    const { features, nodes } = this;
+    const own = weightRows(this);
+    for (const [local, node] of nodes.entries())
+      weightsIn(this, own, local).load(betas, node * features.outputs * features.size);
+    return {
+      betas: own,
+      shard: (local) => new Shard(features, rows.train, rowsOfNode(rows.shards, nodes[local])),
+    };
   }
 }

@@ -31,6 +31,10 @@ export function partitionRows(partition: Partition, options: PartitionOptions): 
   return shardsFromOwners(chooseOwners(partition, options), options.nodes);
 }
 
+export function rowsOfNode({ offsets, rows }: Pick<Shards, 'offsets' | 'rows'>, node: number): Int32Array {
+  return rows.subarray(offsets[node], offsets[node + 1]);
+}
+
 export function shardsFromOwners(owner: Int32Array, nodes: number): Shards {
   const sharedOwner = shared(Int32Array, owner.length);
   sharedOwner.set(owner);

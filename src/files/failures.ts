@@ -3,6 +3,7 @@ import { InputError, messageOf } from '../errors.js';
 const CAUSES: Record<string, string> = {
   EACCES: 'permission is denied. Change the permissions or the path',
   EDQUOT: 'the disk quota is used up. Free some space or use another disk',
+  EFBIG: 'the file would pass the size that is allowed. Raise that limit or use another disk',
   EISDIR: 'it is a folder. Give the path of a file',
   ENOENT: 'there is no such file or folder. Check the path',
   ENOSPC: 'the disk is full. Free some space or use another disk',

@@ -2,7 +2,7 @@ import * as z from 'zod/mini';
 import { InputError } from '../errors.js';
 import { grouped, quoted } from '../text.js';
 
-export const ARRAY_TYPES = { F64: Float64Array, I32: Int32Array };
+export const ARRAY_TYPES = { F64: Float64Array, I32: Int32Array, U8: Uint8Array };
 
 /** Where one tensor lies in the data that follows the header. */
 export interface Entry {
@@ -61,7 +61,7 @@ function parseEntry(path: string, name: string, description: unknown): Entry {
   if (!fields) throw damaged(path, `tensor ${quoted(name)} lacks a proper dtype, shape or data_offsets`);
 
   const { dtype, shape } = fields;
-  if (dtype !== 'F64' && dtype !== 'I32') {
+  if (dtype !== 'F64' && dtype !== 'I32' && dtype !== 'U8') {
     throw new InputError(`${path} holds tensor ${quoted(name)} as ${quoted(dtype)}. Save it as F64 or I32.`);
   }
   const [begin, end] = fields.data_offsets;

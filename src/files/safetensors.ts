@@ -16,7 +16,7 @@ import { writeWhole } from './whole.js';
 
 export interface Tensor {
   shape: number[];
-  values: Float64Array | Int32Array;
+  values: Float64Array | Int32Array | Uint8Array;
 }
 
 export interface Contents {
@@ -52,7 +52,13 @@ function layOut(tensors: Record<string, Tensor>): Entry[] {
       }
       const begin = end;
       end += values.byteLength;
-      return { name, dtype: values instanceof Float64Array ? 'F64' : 'I32', shape, begin, end };
+      return {
+        name,
+        dtype: values instanceof Float64Array ? 'F64' : values instanceof Int32Array ? 'I32' : 'U8',
+        shape,
+        begin,
+        end,
+      };
     });
 }
 

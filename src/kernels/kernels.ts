@@ -1,4 +1,5 @@
 import { roundUp } from '../arrays.js';
+import { beat } from '../pulse.js';
 import {
   ACTIVATIONS,
   type Activation,
@@ -24,6 +25,11 @@ export class Kernels {
     this.memory = new Memory(source);
     this.#backend = this.memory.backend;
     this.#workspace = this.memory.allocate(WORKSPACE_BYTES);
+  }
+
+  /** Frees all the memory that its users have taken. */
+  clear(): void {
+    this.memory.freeFrom(this.#workspace + WORKSPACE_BYTES);
   }
 
   /** sum += scale · a b */
@@ -133,6 +139,13 @@ export class Kernels {
     );
   }
 
+  /** One node's matrix times each row of x, newly allocated. */
+  applyOperator(a: Operators, node: number, x: Block): Block {
+    const [zero, out] = [this.memory.block(x.rows, x.columns), this.memory.block(x.rows, x.columns)];
+    this.#backend.transform(1, a.width, x.rows, a.addressOf(node), x.address, zero.address, out.address);
+    return out;
+  }
+
   /** outᵢ = xᵢ + Aᵢ Σⱼ wᵢⱼ xⱼ. `out` is not x. */
   round(out: Block, a: Operators, w: SparseRows, x: Block): void {
     this.#backend.round(
@@ -150,6 +163,7 @@ export class Kernels {
   }
 
   #multiply(sum: Block, a: Block, b: Block, scale: number, upperOnly: boolean): void {
+    beat();
     this.#backend.multiply(
       a.rows,
       b.columns,

@@ -1,5 +1,6 @@
 import { roundUp } from '../arrays.js';
 import { RunError } from '../errors.js';
+import { beat } from '../pulse.js';
 import type { AgentKernels } from './agent-kernels.js';
 import { type Address, type Backend, PADDING } from './backend.js';
 import { Block } from './block.js';
@@ -31,6 +32,7 @@ export class Memory {
   }
 
   allocate(bytes: number): Address {
+    beat();
     const address = this.#top;
     const end = address + roundUp(bytes, CACHE_LINE_BYTES);
     if (end > this.numbers.byteLength) this.#grow(end);
@@ -74,6 +76,11 @@ export class Memory {
     } finally {
       this.#top = top;
     }
+  }
+
+  /** Frees all that was allocated from `address` on. */
+  freeFrom(address: Address): void {
+    this.#top = address;
   }
 
   #grow(bytes: number): void {

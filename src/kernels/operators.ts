@@ -61,6 +61,17 @@ export class Operators {
     );
   }
 
+  /** Adds to a symmetric one. */
+  addSymmetric(node: number, upper: Block, scale: number): void {
+    const { backend } = this.#memory;
+    const [bytes, own] = [Operators.bytes(this.size), 8 * this.#startOf(node)];
+    this.#memory.scoped(() => {
+      const packed = this.#memory.allocate(bytes);
+      backend.packSymmetric(this.size, upper.address, upper.rowStep, scale, packed);
+      backend.combine(bytes / 8, 1, own, 1, packed, own);
+    });
+  }
+
   /** The node's matrix becomes scale · (I − SᵀS), for a positive scale. */
   setLowRank(node: number, s: Block, scale: number): void {
     const stored = new Block(this.#memory, this.#startOf(node), s.rows, this.size, this.width, 1);

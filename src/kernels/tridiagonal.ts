@@ -1,4 +1,5 @@
 import { addScaled, dot, norm } from '../arrays.js';
+import { beat } from '../pulse.js';
 import type { Block } from './block.js';
 
 /**
@@ -10,6 +11,7 @@ export function tridiagonalise(a: Block, basis: Block, bands: Block): void {
   const rows = a.rowViews;
   const work = new Float64Array(size);
   for (let k = 0; k < size; k++) {
+    beat();
     bands.set(0, k, rows[k][k]);
     // The rest of the row becomes the unit vector of its own reflection.
     bands.set(1, k, makeReflector(rows[k].subarray(k + 1)));
@@ -17,6 +19,7 @@ export function tridiagonalise(a: Block, basis: Block, bands: Block): void {
   }
   const columns = basis.addToDiagonal(1).rowViews;
   for (let k = size - 2; k >= 0; k--) {
+    beat();
     for (let i = k + 1; i < size; i++)
       addScaled(columns[i], -2 * dot(columns[i], rows[k], k + 1), rows[k], k + 1);
   }

@@ -23,9 +23,9 @@ export class Shard {
   }
 
   /** Whatever `visit` allocates is freed after each chunk. */
-  forEachChunk(visit: (rows: Int32Array) => void): void {
-    for (let top = 0; top < this.rows.length; top += CHUNK_ROWS) {
-      this.features.kernels.memory.scoped(() => visit(this.rows.subarray(top, top + CHUNK_ROWS)));
+  forEachChunk(visit: (rows: Int32Array) => void, size = CHUNK_ROWS): void {
+    for (let top = 0; top < this.rows.length; top += size) {
+      this.features.kernels.memory.scoped(() => visit(this.rows.subarray(top, top + size)));
     }
   }
 

@@ -1,21 +1,18 @@
 import { weightedDegrees } from '../graph/graph.js';
 import type { Block } from '../kernels/block.js';
 import { Cholesky } from '../kernels/cholesky.js';
-import { Operators } from '../kernels/operators.js';
-import { SparseRows } from '../kernels/sparse.js';
-import { differenceMatrix, weightMessages, weightRows, weightsIn } from './mixing.js';
-import { Moments } from './moments.js';
-import { localRidge } from './ridge.js';
+import { byLink, byNode, type Duals } from './admm-rounds.js';
+import { startingFlows } from './flows.js';
+import { weightRows, weightsIn } from './mixing.js';
+import { type Penalty, Responses } from './responses.js';
 import type { Site, SolverState } from './solver.js';
 import { surrogateHessian } from './surrogate.js';
-
-const RELAXATION = 1.9;
+import { Woodbury } from './woodbury.js';
 
 /**
- * Relaxed ADMM with a penalty matrix G that all nodes share. With sᵢ = Σⱼ aᵢⱼ βⱼ and dᵢ = Σⱼ aᵢⱼ:
+ * Relaxed ADMM with a penalty matrix G that all nodes share:
  *
  *     βᵢ = (I/(VC) + Pᵢ + dᵢG)⁻¹ (Qᵢ + G (zᵢ − uᵢ))
- *     uᵢ += r (dᵢβᵢ − sᵢ)/2        zᵢ = (1 − r) zᵢ + r (dᵢβᵢ + sᵢ)/2
  *
  * G = 3Ĝ/√(λ₂ λ_max) follows the data's curvature; a multiple of I stalls on SinC. Nodes hold and send
  * b = Rβ, where G = RᵀR, which makes a round one symmetric product: bᵢ = restᵢ + Kᵢ (zᵢ − uᵢ).
@@ -23,56 +20,54 @@ const RELAXATION = 1.9;
 export function admm(site: Site): SolverState {
   const { kernels, features, nodes, problem } = site;
   const { memory } = kernels;
-  const mail = site.openMail(weightMessages(site));
-  const differences = differenceMatrix(site, mail);
-  const degrees = weightedDegrees(problem.graph);
-  const ownDegree = new SparseRows(memory, nodes.length, nodes.length);
-  nodes.forEach((node, local) => {
-    ownDegree.add(local, degrees[node]);
-    ownDegree.endRow();
-  });
-
   const hessian = surrogateHessian(site);
   const strength = 3 / (Math.sqrt(problem.spectrum.second * problem.spectrum.largest) || 1);
-  const penalty = kernels.combine(memory.block(features.size, features.size), strength, hessian);
-  const basis = new Cholesky(kernels, memory.copy(penalty));
-  const [rest, z, u, pull, scratch, betas] = Array.from({ length: 6 }, () => weightRows(site));
-  const responses = new Operators(memory, nodes.length, features.size, features.outputs);
+  const matrix = kernels.combine(memory.block(features.size, features.size), strength, hessian);
+  const basis = new Cholesky(kernels, memory.copy(matrix));
+  const penalty = { matrix, basis, degrees: weightedDegrees(problem.graph) };
 
-  nodes.forEach((node, local) => {
-    memory.scoped(() => {
-      // With I/(VC) + P + dG = UᵀU and W = U⁻ᵀRᵀ: K = WᵀW, and rest = WᵀU⁻ᵀQ.
-      const { p, q } = Moments.of(site.shard(local));
-      kernels.combine(p, 1, p.addToDiagonal(localRidge(problem)), degrees[node], penalty);
-      const factor = new Cholesky(kernels, p);
-      const w = factor.forward(memory.copy(basis.triangle().transposed));
-      responses.setSymmetric(local, kernels.addGram(memory.block(w.rows, w.rows), w), 1);
-      kernels.addProduct(
-        weightsIn(site, rest, local),
-        factor.forward(memory.copy(q.transposed)).transposed,
-        w,
-      );
-    });
-  });
-  mail.outbox.values.set(rest.values);
+  const responses = new Responses(site, penalty);
+  const woodbury = problem.editable ? new Woodbury(responses) : undefined;
+  if (!woodbury) for (const local of nodes.keys()) memory.scoped(() => responses.factor(local));
 
+  const duals = startingDuals(site, penalty);
+  const rounds = (problem.linkLoss ? byLink : byNode)(responses, duals, penalty.degrees);
+  rounds.respond();
+  const betas = weightRows(site);
   return {
-    step(): void {
-      kernels.mix(pull, differences, mail.inbox);
-      kernels.mix(scratch, ownDegree, mail.inbox);
-      kernels.combine(u, 1, u, -RELAXATION / 2, pull);
-      kernels.combine(scratch, RELAXATION, scratch, RELAXATION / 2, pull);
-      kernels.combine(z, 1 - RELAXATION, z, 1, scratch);
-      kernels.transform(mail.outbox, rest, responses, kernels.combine(scratch, 1, z, -1, u));
-    },
-    estimates(): Block {
-      const vectorsOf = (rows: Block): Block =>
-        rows.reshaped(nodes.length * features.outputs, features.size, responses.width);
-      memory.scoped(() =>
-        vectorsOf(betas).copyFrom(basis.backward(memory.copy(vectorsOf(mail.outbox).transposed)).transposed),
-      );
-      return betas;
+    step: rounds.step,
+    kept: rounds.kept,
+    estimates: () => changeBasis(site, betas, rounds.answers(), (columns) => basis.backward(columns)),
+    edit(edits, restart): void {
+      for (const edit of edits) woodbury?.edit(edit);
+      if (restart) for (const dual of [duals.z, duals.u]) dual.values.fill(0);
+      rounds.respond();
     },
     hessian,
   };
+}
+
+/** 0; or, from earlier weights, what would hold the nodes there: zᵢ = dᵢβᵢ and G uᵢ = −flowᵢ. */
+function startingDuals(site: Site, { basis, degrees }: Penalty): Duals {
+  const { kernels, nodes, earlier } = site;
+  const [z, u] = [weightRows(site), startingFlows(site)];
+  if (!earlier) return { z, u };
+  changeBasis(site, u, kernels.combine(u, -1, u), (columns) => basis.forward(columns));
+  changeBasis(site, z, earlier.betas, (columns) => kernels.product(basis.triangle(), columns));
+  nodes.forEach((node, local) => {
+    const own = weightsIn(site, z, local);
+    kernels.combine(own, degrees[node], own);
+  });
+  return { z, u };
+}
+
+/** Fills `out` with what `change` makes of the nodes' vectors, which it is given as columns. */
+function changeBasis(site: Site, out: Block, rows: Block, change: (columns: Block) => Block): Block {
+  const { kernels, features, nodes } = site;
+  const vectorsOf = (block: Block): Block =>
+    block.reshaped(nodes.length * features.outputs, features.size, block.rowStep / features.outputs);
+  kernels.memory.scoped(() =>
+    vectorsOf(out).copyFrom(change(kernels.memory.copy(vectorsOf(rows).transposed)).transposed),
+  );
+  return out;
 }

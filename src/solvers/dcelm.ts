@@ -1,7 +1,10 @@
 import { Operators } from '../kernels/operators.js';
-import { differenceMatrix, weightMessages, weightsIn } from './mixing.js';
+import { followFlows, startingFlows } from './flows.js';
+import { changingDifferences, weightMessages, weightRows, weightsIn } from './mixing.js';
+import { Responses } from './responses.js';
 import { hasFewRows, localRidge, solveDual, solvePrimal } from './ridge.js';
 import type { Site, SolverState } from './solver.js';
+import { Woodbury } from './woodbury.js';
 
 /**
  * DC-ELM (Ai and Chen, Algorithm 1):
@@ -11,9 +14,10 @@ import type { Site, SolverState } from './solver.js';
  */
 export function dcelm(site: Site): SolverState {
   const { kernels, features, nodes, problem } = site;
+  if (problem.editable) return onlineDcelm(site);
   const ridge = localRidge(problem);
   const mail = site.openMail(weightMessages(site));
-  const differences = differenceMatrix(site, mail);
+  const differencesIn = changingDifferences(site, mail);
 
   const steps = new Operators(kernels.memory, nodes.length, features.size, features.outputs, (local) => {
     const shard = site.shard(local);
@@ -27,9 +31,38 @@ export function dcelm(site: Site): SolverState {
       else steps.setSymmetric(local, solvePrimal(shard, ridge, beta).inverse(), problem.gamma * ridge);
     });
   }
+  if (site.earlier) {
+    // βᵢ = Ωᵢ (Qᵢ + flowᵢ)
+    kernels.memory.scoped(() => {
+      const flows = startingFlows(site);
+      const alone = weightRows(site).copyFrom(mail.outbox);
+      kernels.transform(
+        mail.outbox,
+        alone,
+        steps,
+        kernels.combine(flows, 1 / (problem.gamma * ridge), flows),
+      );
+    });
+  }
 
   return {
-    step: () => kernels.round(mail.outbox, steps, differences, mail.inbox),
+    step: (round) => kernels.round(mail.outbox, steps, differencesIn(round), mail.inbox),
     estimates: () => mail.outbox,
+  };
+}
+
+/** Algorithm 2, in the form βᵢ = Ωᵢ (Qᵢ + flowᵢ), which keeps the agreement reached when rows change. */
+function onlineDcelm(site: Site): SolverState {
+  const responses = new Responses(site);
+  const woodbury = new Woodbury(responses);
+  const flows = startingFlows(site);
+  const state = followFlows(site, flows, (betas) => responses.respond(betas, flows));
+  return {
+    ...state,
+    edit(edits, restart): void {
+      for (const edit of edits) woodbury.edit(edit);
+      if (restart) flows.values.fill(0);
+      state.respondAgain();
+    },
   };
 }

@@ -33,7 +33,7 @@ export function incremental(site: Site): SolverState {
   }
 
   step(0);
-  return { step, estimates: () => betas };
+  return { step, estimates: () => betas, kept: (local) => [betas.row(local)] };
 }
 
 /** Depth first from node 0, and home by the first link that leads there once all are seen: once round a ring. */

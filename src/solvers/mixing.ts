@@ -3,6 +3,7 @@ import { type Graph, weightedDegrees } from '../graph/graph.js';
 import { PADDING } from '../kernels/backend.js';
 import type { Block } from '../kernels/block.js';
 import { SparseRows } from '../kernels/sparse.js';
+import { isLost } from './link-loss.js';
 import type { Mail, MessagePlan, Site } from './solver.js';
 
 /** The plan of a solver whose message is one β-shaped matrix, to all neighbours, every round. */
@@ -29,10 +30,12 @@ export function mixingMatrix(
   mail: Pick<Mail, 'graph' | 'slotOf'>,
   linkWeight: (node: number, neighbour: number, weight: number) => number,
   ownWeight: (node: number, linkTotal: number) => number,
+  reused?: SparseRows,
 ): SparseRows {
   const { offsets, neighbours, weights } = mail.graph;
   const terms = site.nodes.reduce((sum, node) => sum + offsets[node + 1] - offsets[node] + 1, 0);
-  const matrix = new SparseRows(site.kernels.memory, site.nodes.length, terms);
+  const matrix = reused ?? new SparseRows(site.kernels.memory, site.nodes.length, terms);
+  matrix.clear();
   for (const node of site.nodes) {
     let linkTotal = 0;
     for (let link = offsets[node]; link < offsets[node + 1]; link++) {
@@ -54,6 +57,42 @@ export function differenceMatrix(site: Site, mail: Mail): SparseRows {
     (_node, _neighbour, weight) => weight,
     (_node, degree) => -degree,
   );
+}
+
+/** Gives each round's differences, without the links that are down in it. Both ends skip such a link. */
+export function changingDifferences(site: Site, mail: Mail): (round: number) => SparseRows {
+  const { problem } = site;
+  const differences = differenceMatrix(site, mail);
+  if (!problem.linkLoss) return () => differences;
+  return (round) =>
+    mixingMatrix(
+      site,
+      mail,
+      (a, b, weight) => (isLost(problem, round, Math.min(a, b), Math.max(a, b)) ? 0 : weight),
+      (_node, degree) => -degree,
+      differences,
+    );
+}
+
+interface InLink {
+  /** Its place in the graph's `neighbours`. */
+  readonly index: number;
+  readonly from: number;
+  readonly to: number;
+  readonly local: number;
+}
+
+/** The links that the local nodes hear over. A node's are those from `starts[local]` up to the next node's. */
+export function linksInto({ nodes, problem }: Site): { links: InLink[]; starts: number[] } {
+  const { offsets, neighbours } = problem.graph;
+  const links: InLink[] = [];
+  const starts = [0];
+  nodes.forEach((to, local) => {
+    for (let index = offsets[to]; index < offsets[to + 1]; index++)
+      links.push({ index, from: neighbours[index], to, local });
+    starts.push(links.length);
+  });
+  return { links, starts };
 }
 
 /** The graph with Metropolis weights. Means taken by them leave the network's mean as it is. */

@@ -1,11 +1,12 @@
 import { createRequire } from 'node:module';
-import { pathToFileURL } from 'node:url';
 import type { Matrix } from 'ml-matrix';
-import { InputError, messageOf, NodeError } from '../errors.js';
+import { NodeError } from '../errors.js';
 import { reversed, weightedDegrees } from '../graph/graph.js';
 import type { Block } from '../kernels/block.js';
+import { beat } from '../pulse.js';
 import { Random } from '../random.js';
 import { weightRows, weightsIn } from './mixing.js';
+import { firstLine, loadOwnModule, placeOfError } from './own-module.js';
 import type { NodeContext, NodeData, Solver } from './own-solver-types.js';
 import type { Site, SiteSolver, SolverState } from './solver.js';
 
@@ -13,32 +14,21 @@ const linalg: NodeContext['linalg'] = createRequire(import.meta.url)('ml-matrix'
 const METHODS = ['init', 'message', 'update', 'estimate'] as const;
 
 export async function loadOwnSolver(path: string): Promise<SiteSolver> {
-  const url = pathToFileURL(path).href;
-  const { default: solver } = await import(url).catch((error) => {
-    throw new InputError(`Cannot load the solver ${path} as a JavaScript module: ${firstLine(error)}`);
-  });
-  const missing = METHODS.filter((method) => typeof solver?.[method] !== 'function');
-  if (missing.length > 0) {
-    throw new InputError(
-      `The default export of ${path} lacks ${missing.join(', ')}. It needs ${METHODS.join(', ')}.`,
-    );
-  }
-  return (site) => runPerNode(site, solver, path, url);
+  const solver = await loadOwnModule<Solver<unknown>>(path, 'solver', METHODS);
+  return (site) => runPerNode(site, solver, path);
 }
 
 /** Steps a user's solver node by node, with ml-matrix copies of what the built-in ones use in place. */
-function runPerNode<State>(site: Site, solver: Solver<State>, path: string, url: string): SolverState {
+function runPerNode<State>(site: Site, solver: Solver<State>, path: string): SolverState {
   const { kernels, features, nodes } = site;
   let round = 0;
   const eachNode = (method: keyof Solver<State>, work: (local: number) => void): void => {
     nodes.forEach((node, local) => {
       try {
+        beat();
         work(local);
       } catch (error) {
-        const line = String((error as Error)?.stack)
-          .split(`${url}:`)[1]
-          ?.match(/^\d+/)?.[0];
-        const place = `${path}${line ? `:${line}` : ''}: ${method} failed at node ${node} in round ${round}`;
+        const place = `${placeOfError(path, error)}: ${method} failed at node ${node} in round ${round}`;
         throw new NodeError(`${place}: ${firstLine(error)}`);
       }
     });
@@ -129,8 +119,4 @@ function checked(value: Matrix, rows = value?.rows, columns = value?.columns): M
   throw new RangeError(
     `it returned a ${value.rows} × ${value.columns} matrix, where ${rows} × ${columns} is needed.`,
   );
-}
-
-function firstLine(error: unknown): string {
-  return messageOf(error).split('\n')[0];
 }

@@ -2,11 +2,19 @@ import type { Graph } from '../graph/graph.js';
 import { redrawnGraph } from '../graph/topologies.js';
 import type { Block } from '../kernels/block.js';
 import type { SparseRows } from '../kernels/sparse.js';
-import { mixingMatrix, weightRows, weightsIn } from './mixing.js';
+import { isLost } from './link-loss.js';
+import { linksInto, mixingMatrix, weightRows, weightsIn } from './mixing.js';
 import { Moments } from './moments.js';
 import { packParcel, parcelLength, unpackParcel } from './parcel.js';
 import { localRidge, solveMoments } from './ridge.js';
-import type { Site, SolverState } from './solver.js';
+import type { Mail, Site, SolverState } from './solver.js';
+
+/** A mass this much smaller than the running totals that it is a difference of is mostly rounding. */
+const FAINTEST_MASS = 1e-8;
+
+interface Spreading extends Pick<SolverState, 'step' | 'kept'> {
+  massOf(local: number): Float64Array;
+}
 
 /**
  * Push-sum (Kempe, Dobra and Gehrke, 2003) on the mass (P, Q, w). Each round a node keeps one share and
@@ -34,7 +42,26 @@ export function pushsum(site: Site): SolverState {
     packParcel(mass, mail.outbox.row(local));
   }
 
-  // A slot holds the sender's whole mass, of which each link's share is taken as it is read.
+  const { step, kept, massOf } = (problem.linkLoss ? byRunningTotals : byShares)(site, mail);
+  return {
+    step,
+    kept,
+    estimates(): Block {
+      for (let local = 0; local < nodes.length; local++) {
+        unpackParcel(massOf(local), mass);
+        const ridge = weight[0] * localRidge(problem);
+        memory.scoped(() =>
+          solveMoments(kernels, moments.p, moments.q, ridge, weightsIn(site, betas, local)),
+        );
+      }
+      return betas;
+    },
+  };
+}
+
+/** A slot holds the sender's whole mass, of which each link's share is taken as it is read. */
+function byShares(site: Site, mail: Mail): Spreading {
+  const { kernels, problem } = site;
   const shareMatrix = (): SparseRows => {
     const shares = sharesOf(mail.graph);
     return mixingMatrix(
@@ -44,22 +71,51 @@ export function pushsum(site: Site): SolverState {
       (node) => 1 / shares[node],
     );
   };
-  const fixedShares = redraw ? undefined : shareMatrix();
-
+  const fixedShares = problem.redraw ? undefined : shareMatrix();
   return {
     step(): void {
       if (fixedShares) kernels.mix(mail.outbox, fixedShares, mail.inbox);
-      else memory.scoped(() => kernels.mix(mail.outbox, shareMatrix(), mail.inbox));
+      else kernels.memory.scoped(() => kernels.mix(mail.outbox, shareMatrix(), mail.inbox));
     },
-    estimates(): Block {
-      for (let local = 0; local < nodes.length; local++) {
-        unpackParcel(mail.outbox.row(local), mass);
-        const ridge = weight[0] * localRidge(problem);
-        memory.scoped(() =>
-          solveMoments(kernels, moments.p, moments.q, ridge, weightsIn(site, betas, local)),
-        );
-      }
-      return betas;
+    massOf: (local) => mail.outbox.row(local),
+  };
+}
+
+/** A slot holds the total of all the shares sent, so the next message to arrive makes up for any that were lost. */
+function byRunningTotals(site: Site, mail: Mail): Spreading {
+  const { kernels, nodes, problem } = site;
+  const shares = sharesOf(problem.graph);
+  const { links, starts } = linksInto(site);
+  const row = (block: Block, index: number): Block => block.window(index, 0, 1);
+  const held = kernels.memory.copy(mail.outbox.window(0, 0, nodes.length));
+  const lastHeard = kernels.memory.block(links.length, held.columns);
+
+  /** Keeps one share, and adds another to the total so far. */
+  function shareOut(): void {
+    nodes.forEach((node, local) => {
+      const own = kernels.combine(row(held, local), 1 / shares[node], row(held, local));
+      kernels.combine(row(mail.outbox, local), 1, row(mail.inbox, local), 1, own);
+    });
+  }
+
+  shareOut();
+  return {
+    step(round: number): void {
+      links.forEach(({ local, from, to }, k) => {
+        if (isLost(problem, round, from, to)) return;
+        const [total, last] = [row(mail.inbox, mail.slotOf(from)), row(lastHeard, k)];
+        kernels.combine(row(held, local), 1, row(held, local), 1, kernels.combine(last, 1, total, -1, last));
+        last.values.set(total.values);
+      });
+      shareOut();
+    },
+    kept: (local) => [
+      held.row(local),
+      lastHeard.window(starts[local], 0, starts[local + 1] - starts[local]).values,
+    ],
+    massOf(local: number): Float64Array {
+      const [own, total] = [held.row(local), mail.outbox.row(local)];
+      return own[own.length - 1] > FAINTEST_MASS * total[total.length - 1] ? own : total;
     },
   };
 }

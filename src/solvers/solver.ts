@@ -4,6 +4,7 @@ import type { Block } from '../kernels/block.js';
 import type { Kernels } from '../kernels/kernels.js';
 import type { Features } from '../model/features.js';
 import type { Shard } from '../model/shard.js';
+import type { CostChoice } from './costs/cost.js';
 import type { Parcel } from './parcel.js';
 
 /** What every node knows before the run. */
@@ -20,7 +21,23 @@ export interface Problem {
   readonly redraw?: { readonly topology: Topology; readonly degree?: number };
   readonly gamma: number;
   readonly seed: number;
+  /** The share of messages that are lost. */
+  readonly linkLoss?: number;
+  /** In place of squared error. */
+  readonly cost?: CostChoice;
+  /** Whether rows will come and go. */
+  readonly editable?: boolean;
 }
+
+/** Rows that have joined and left one node. */
+export interface Edit {
+  readonly local: number;
+  readonly added: Shard;
+  readonly removed: Shard;
+}
+
+/** A running sum that removals have cut to less than this share of itself has lost digits. */
+export const LEAST_SHARE_LEFT = 1e-3;
 
 /** What a solver declares about its messages. */
 export interface MessagePlan {
@@ -71,6 +88,8 @@ export interface Site {
   /** The nodes held here. A place in this list is called `local`. */
   readonly nodes: Int32Array;
   shard(local: number): Shard;
+  /** Where the nodes go on from before a change: their weights, and the rows that they then had. */
+  readonly earlier?: { readonly betas: Block; shard(local: number): Shard };
   /** A solver that sends messages calls one of these two, once. */
   openMail(plan: MessagePlan): Mail;
   openTree(): TreeMail;
@@ -89,6 +108,12 @@ export interface SolverState {
   estimates(): Block;
   /** Ĝ, if the solver has built it. */
   readonly hessian?: Block;
+  /** The length of Newton's step from β̄, where Ĝ will not serve. */
+  newtonStep?(mean: Block): number;
+  /** All that rounds change at a node, besides its messages. A checkpoint saves it. */
+  kept?(local: number): Parcel;
+  /** Takes in edits that the shards already show. `restart` drops the agreement reached. */
+  edit?(edits: readonly Edit[], restart: boolean): void;
 }
 
 export interface Solution {
@@ -98,7 +123,7 @@ export interface Solution {
 }
 
 /** A solver that does its whole exchange at once, with no barrier between hops. */
-export interface TreeState extends Pick<SolverState, 'estimates'> {
+export interface TreeState extends Pick<SolverState, 'estimates' | 'edit'> {
   solve(): Solution;
 }
 

@@ -64,7 +64,7 @@ function columnMeans(site: Site, width: number, columnsOf: ColumnsOf): Float64Ar
       forEachEntry(columnsOf(local, rows), (value, column) => (sums[column] += value));
     });
   });
-  return total.row(0).map((sum) => sum / site.problem.rows);
+  return total.row(0).map((sum) => sum / (site.problem.rows || 1));
 }
 
 /** U with UᵀU the columns' covariance. */

@@ -3,9 +3,11 @@ import type { Block } from '../kernels/block.js';
 import type { Cholesky } from '../kernels/cholesky.js';
 import type { Kernels } from '../kernels/kernels.js';
 import { Random } from '../random.js';
+import { KeptMoments } from './kept-moments.js';
 import { chooseC } from './leave-one-out.js';
 import { weightRows, weightsIn } from './mixing.js';
 import { Moments } from './moments.js';
+import { unpackParcel } from './parcel.js';
 import { solveMoments } from './ridge.js';
 import type { Site, Solution, TreeState } from './solver.js';
 
@@ -14,11 +16,21 @@ export function tree(site: Site): TreeState {
   const { kernels, features, problem } = site;
   const mail = site.openTree();
   const betas = weightRows(site);
+  const kept = problem.editable
+    ? Array.from(site.nodes, (_, local) => new KeptMoments(site, local))
+    : undefined;
+  let { c, choosesC } = problem;
 
   function solve(): Solution {
     const moments = new Moments(features);
-    mail.sumUp(moments.parcel, (local) => site.shard(local).addMoments(moments.p, moments.q));
-    let c = problem.choosesC ? chooseC(site, mail, moments) : problem.c;
+    const { parcel } = moments;
+    mail.sumUp(parcel, (local) => {
+      if (kept) unpackParcel(kept[local].packed, parcel);
+      else site.shard(local).addMoments(moments.p, moments.q);
+    });
+    if (choosesC) c = chooseC(site, mail, moments);
+    // Later exchanges keep the C first chosen.
+    choosesC = false;
 
     const beta = kernels.memory.block(features.outputs, features.size);
     let error = 0;
@@ -33,7 +45,13 @@ export function tree(site: Site): TreeState {
     return { c, error };
   }
 
-  return { solve: () => kernels.memory.scoped(solve), estimates: (): Block => betas };
+  return {
+    solve: () => kernels.memory.scoped(solve),
+    estimates: (): Block => betas,
+    edit(edits): void {
+      for (const edit of edits) kept?.[edit.local].edit(edit);
+    },
+  };
 }
 
 /** The unit roundoff times the condition number, with ‖A⁻¹‖ found by inverse iteration and ‖A‖ bounded by the trace. */

@@ -73,6 +73,7 @@ export const OPTION_GROUPS = {
     tol: nonNegative('Stop when the estimated distance is below this; 0 runs every round'),
     reference: toggle('Also solve on the pooled rows, and measure the distance from that answer'),
     kernels: choice('Back end', KERNEL_CHOICES),
+    timeout: positive('Seconds without a sign of life after which a worker is given up; 60 by default'),
   },
   DFOG: {
     steps: whole('Consensus steps in a round, B', 0, 100_000),
@@ -162,7 +163,10 @@ export function warnOfUnused(
 
 /** Options with their values decided: all of `Always`, and those of `WhereApt` that apply. */
 type Decided<Always extends keyof OwnDataOptions, WhereApt extends keyof OwnDataOptions> = Required<
-  Pick<OwnDataOptions, 'nodes' | 'workers' | 'redraw' | 'seed' | 'solver' | 'reference' | 'kernels' | Always>
+  Pick<
+    OwnDataOptions,
+    'nodes' | 'workers' | 'redraw' | 'seed' | 'solver' | 'reference' | 'kernels' | 'timeout' | Always
+  >
 > &
   Pick<OwnDataOptions, 'degree' | WhereApt> & { topology: string };
 

@@ -38,7 +38,7 @@ export function orderOf(order: RowOrder): Order {
 
 /** The path from rows that are split to a finished run. */
 export async function runOrder(order: RowOrder, hooks: Hooks): Promise<Run> {
-  const threads = new Threads(order.settings.workers);
+  const threads = new Threads(order.settings.workers, order.settings.timeout);
   try {
     return await runOn(threads, order, hooks);
   } finally {

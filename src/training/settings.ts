@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { DEFAULT_TIMEOUT_SECONDS } from '../cluster/watchdog.js';
 import { InputError } from '../errors.js';
 import type { Experiment } from '../experiments/experiments.js';
 import type { Graph } from '../graph/graph.js';
@@ -89,6 +90,7 @@ export function resolveSettings(
     tol: given.tol ?? 1e-6,
     reference: chosen.reference,
     kernels: given.kernels ?? 'auto',
+    timeout: given.timeout ?? DEFAULT_TIMEOUT_SECONDS,
   };
   return { settings, network: { ...network, tree } };
 }

@@ -1,4 +1,5 @@
 import { usableCores } from '../../cluster/cores.js';
+import { DEFAULT_TIMEOUT_SECONDS } from '../../cluster/watchdog.js';
 import type { Source } from '../../data/source.js';
 import { InputError } from '../../errors.js';
 import { STANDARD_INPUT } from '../../files/standard-input.js';
@@ -85,6 +86,7 @@ export async function orderColumns(
       redraw = false,
       reference = false,
       kernels = 'auto',
+      timeout = DEFAULT_TIMEOUT_SECONDS,
     } = options;
     const { steps, mu, lambda, penalty, batch, chebyshev, regret } = { ...RULE, ...own };
     const settings: ColumnSettings = {
@@ -110,7 +112,7 @@ export async function orderColumns(
         chebyshev,
         regret,
       },
-      ...{ rounds, reference, kernels },
+      ...{ rounds, reference, kernels, timeout },
     };
     settings.workers =
       chooseWorkers(feed.agents, own.workers, hooks.logger) ?? workersFor(feed, network.graph, settings);

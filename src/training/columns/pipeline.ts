@@ -1,6 +1,5 @@
 import { shared } from '../../arrays.js';
 import type { AgentJob } from '../../cluster/agent-station.js';
-import { createCommons } from '../../cluster/commons.js';
 import { totalTraffic } from '../../cluster/job.js';
 import { placeNodes } from '../../cluster/placement.js';
 import { Threads } from '../../cluster/threads.js';
@@ -52,7 +51,7 @@ export async function planColumns(order: ColumnOrder): Promise<DryRun> {
 
 /** The path from rows whose columns are split to a finished run. */
 export async function runColumns(order: ColumnOrder, hooks: Hooks): Promise<Run> {
-  const threads = new Threads(order.settings.workers);
+  const threads = new Threads(order.settings.workers, order.settings.timeout);
   try {
     return await runOn(threads, order, hooks);
   } finally {
@@ -71,7 +70,7 @@ async function runOn(threads: Threads, order: ColumnOrder, hooks: Hooks): Promis
   const job = jobOf(order);
   const loadedAt = performance.now();
 
-  await threads.openAgents(job, createCommons(backend, threads.count, 0));
+  await threads.openAgents(job, backend);
   const [length] = await threads.agents((station) => station.mailboxLength());
   const mailboxes = shared(Float64Array, length);
   await threads.agents((station) => station.connect(mailboxes));
