@@ -8,9 +8,12 @@ export { type Graph, graphFromLinks, type Link, linksOf } from './graph/graph.js
 export { createGraph, type Topology } from './graph/topologies.js';
 export { loadModel, type Model, type Prediction } from './model/model.js';
 export type { Scores } from './model/scores.js';
+export type { Cost } from './solvers/costs/cost.js';
 export type { Message, NodeContext, NodeData, Solver } from './solvers/own-solver-types.js';
+export { resume } from './training/checkpoint/resume.js';
 export { type ExperimentName, type ExperimentOptions, runExperiment } from './training/experiment.js';
 export type { Logger, Progress } from './training/hooks.js';
+export { type LiveNetwork, openNetwork } from './training/live/live-network.js';
 export type { Observation, Result, Status } from './training/result.js';
 export type { Run } from './training/run.js';
 export { type TrainOptions, train } from './training/train.js';

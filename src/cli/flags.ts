@@ -1,8 +1,7 @@
-import { readFileSync } from 'node:fs';
 import type { Argv } from 'yargs';
 import * as z from 'zod/mini';
-import { InputError, messageOf } from '../errors.js';
-import { unreadable } from '../files/failures.js';
+import { InputError } from '../errors.js';
+import { readJson } from '../files/json.js';
 import { descriptions, flagOf, parseOptions } from '../training/option-kinds.js';
 
 export type OptionShape = Record<string, z.ZodMiniType>;
@@ -12,7 +11,7 @@ export type Arguments = Record<string, unknown>;
 export function addFlags(parser: Argv, groups: Record<string, OptionShape>): Argv {
   for (const [group, shape] of Object.entries(groups)) {
     for (const [key, schema] of Object.entries(shape)) {
-      const { help, isSwitch, isList } = descriptions.get(schema) ?? {};
+      const { help, isSwitch, isList, mayBeBare } = descriptions.get(schema) ?? {};
       const type = isSwitch ? 'boolean' : 'string';
       // A flag given twice adds to a list, and otherwise overrides itself.
       const coerce = (value: unknown): unknown =>
@@ -21,7 +20,7 @@ export function addFlags(parser: Argv, groups: Record<string, OptionShape>): Arg
         group: `${group}:`,
         describe: help,
         type,
-        requiresArg: !isSwitch,
+        requiresArg: !isSwitch && !mayBeBare,
         coerce,
       });
     }
@@ -39,13 +38,7 @@ export function pick(args: Arguments, shape: OptionShape): Arguments {
 /** A JSON file of options, or a whole `result.json`, whose settings are then used. */
 export function readConfig(path: unknown, shape: OptionShape): Arguments {
   if (typeof path !== 'string') return {};
-  let config: unknown;
-  try {
-    config = JSON.parse(new TextDecoder().decode(readFileSync(path)));
-  } catch (error) {
-    if (!(error instanceof SyntaxError)) throw unreadable(path, error);
-    throw new InputError(`${path} is not JSON: ${messageOf(error).replace(/\s+/g, ' ')}.`);
-  }
+  const config = readJson(path);
   const options = isObject(config) && isObject(config.settings) ? config.settings : config;
   if (!isObject(options)) throw new InputError(`${path} does not hold an object such as {"nodes": 25}.`);
   const keyOf = new Map(Object.keys(shape).map((key) => [flagOf(key), key]));

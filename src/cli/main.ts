@@ -7,12 +7,21 @@ import { benchCommand } from './bench.js';
 import type { Command } from './command.js';
 import { EXIT } from './exit-status.js';
 import { predictCommand } from './predict.js';
+import { resumeCommand } from './resume.js';
 import { runCommand } from './run.js';
 import { trainCommand } from './train.js';
+import { updateCommand } from './update.js';
 
 import yargs = require('yargs/yargs');
 
-const COMMANDS: readonly Command[] = [runCommand, trainCommand, predictCommand, benchCommand];
+const COMMANDS: readonly Command[] = [
+  runCommand,
+  trainCommand,
+  predictCommand,
+  resumeCommand,
+  updateCommand,
+  benchCommand,
+];
 const USAGE =
   'Train one model across a network of nodes that keep their data.\n\nUsage: $0 <command> [options]';
 
@@ -59,7 +68,7 @@ function report(error: unknown): void {
   if (error instanceof InputError) end(EXIT.badInput, error.message);
   else if (error instanceof RunError) end(EXIT.failed, error.message);
   else if (error instanceof Error && error.name === 'AbortError') {
-    end(EXIT.interrupted, 'Interrupted before the nodes had a model, so nothing was saved.');
+    end(EXIT.interrupted, 'Interrupted before the nodes had a model, so none was saved.');
   } else throw error;
 }
 

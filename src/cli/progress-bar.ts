@@ -37,8 +37,8 @@ export class ProgressBar {
   }
 }
 
-function stateOf({ loss, error, distance, disagreement }: Progress): string {
-  const online = Object.entries({ loss, error }).flatMap(([name, value]) =>
+function stateOf({ loss, error, rmse, distance, disagreement }: Progress): string {
+  const online = Object.entries({ loss, error, RMSE: rmse }).flatMap(([name, value]) =>
     value === undefined ? [] : `${name} ${rounded(value, 4)}`,
   );
   if (online.length > 0) return online.join(', ');

@@ -38,6 +38,7 @@ export const runCommand: Command = {
       })
       .example('$0 mnist --nodes 100', "The DC-ELM paper's larger network")
       .example('$0 sinc --c 2^2 --gamma 1/1.9', "The paper's diverging case")
+      .example('$0 mnist --solver admm --fail 20%@100', 'A fifth of the nodes fail')
       .example('$0 a9a --topology ring --steps 20', 'DFOG on six agents'),
   execute(flags) {
     const args = { ...readConfig(flags.config, RUN_SHAPE), ...pick(flags, RUN_SHAPE) };

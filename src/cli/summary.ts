@@ -1,15 +1,15 @@
 import type { Scores } from '../model/scores.js';
-import { byteSize, counted, duration, grouped, percent, rounded } from '../text.js';
+import { byteSize, counted, duration, grouped, nodeRanges, percent, rounded } from '../text.js';
 import type { DryRun } from '../training/dry-run.js';
 import { phaseShares } from '../training/profile.js';
-import type { ReportedSettings, Result } from '../training/result.js';
+import type { MembershipEvent, Part, ReportedSettings, Result } from '../training/result.js';
 
 type Line = [label: string, text: string];
 
 /** A run in a dozen lines. */
 export function summary(result: Result, out?: string): string {
   const { traffic, distance } = result;
-  const outcome = [...scoreLines(result), ...onlineLines(result)];
+  const outcome = [...faultLines(result), ...scoreLines(result), ...onlineLines(result)];
   if (distance !== undefined) outcome.push(['Distance', `${rounded(distance)} from the centralised weights`]);
   outcome.push(
     ['Disagreement', `${rounded(result.disagreement)} among the nodes`],
@@ -62,11 +62,27 @@ interface Words {
   readonly solver: readonly string[];
 }
 
-function rowWords({ partition, hidden = 0, activation, c, gamma }: ReportedSettings): Words {
+function rowWords({
+  partition,
+  hidden = 0,
+  activation,
+  c,
+  gamma,
+  loss,
+  linkLoss,
+  online,
+  chunk = 0,
+  window,
+}: ReportedSettings): Words {
   return {
-    split: partition ?? 'a file for each node',
-    model: `${counted(hidden, `${activation} unit`)}, ${typeof c === 'number' ? `C = ${rounded(c, 7)}` : 'C to be chosen'}`,
-    solver: gamma === undefined ? [] : [`γ = ${rounded(gamma)}`],
+    split: online
+      ? `in chunks of ${grouped(chunk)}${window ? `, the newest ${grouped(window)} kept` : ''}`
+      : (partition ?? 'a file for each node'),
+    model: `${counted(hidden, `${activation} unit`)}, ${loss ? `${loss} loss, ` : ''}${typeof c === 'number' ? `C = ${rounded(c, 7)}` : 'C to be chosen'}`,
+    solver: [
+      ...(gamma === undefined ? [] : [`γ = ${rounded(gamma)}`]),
+      ...(linkLoss ? [`${rounded(100 * linkLoss)}% of messages lost`] : []),
+    ],
   };
 }
 
@@ -91,13 +107,42 @@ function columnWords({
   };
 }
 
+const MOST_LINES = 6;
+
+function faultLines({ events = [], parts = [] }: Result): Line[] {
+  const some = (label: string, texts: string[]): Line[] =>
+    [
+      ...texts.slice(0, MOST_LINES),
+      ...(texts.length > MOST_LINES ? [`and ${grouped(texts.length - MOST_LINES)} more`] : []),
+    ].map((text, i) => [i === 0 ? label : '', text]);
+  return [...some('Faults', events.map(eventText)), ...some('Parts', parts.map(partText))];
+}
+
+function eventText({ round, failed, joined }: MembershipEvent): string {
+  const who = (nodes: readonly number[], verb: string): string[] =>
+    nodes.length > 0 ? [`${counted(nodes.length, 'node')} ${verb} (${nodeRanges(nodes, 4)})`] : [];
+  if (round === 0) return `at the start, ${who(failed, 'absent')}`;
+  return `after round ${grouped(round)}, ${[...who(failed, 'failed'), ...who(joined, 'joined')].join(' and ')}`;
+}
+
+function partText({ nodes, rows, status, distance, test }: Part): string {
+  const facts = [
+    counted(rows, 'row'),
+    status,
+    distance === undefined ? [] : `distance ${rounded(distance)}`,
+    test ? scoreList(test) : [],
+  ];
+  return `${nodes.length > 1 ? 'nodes' : 'node'} ${nodeRanges(nodes, 4)}: ${facts.flat().join(', ')}`;
+}
+
 function onlineLines({ online, data }: Result): Line[] {
   if (!online) return [];
-  const { loss, error, referenceLoss, regret } = online;
+  const { loss, error, rmse, referenceLoss, regret } = online;
   const lines: Line[] = [];
   const beside = referenceLoss === undefined ? '' : ` (centralised ${fourPlaces(referenceLoss)})`;
   if (loss !== undefined) lines.push(['Running loss', fourPlaces(loss) + beside]);
   if (error !== undefined) lines.push(['Running error', fourPlaces(error)]);
+  if (rmse !== undefined) lines.push(['Running RMSE', rounded(rmse, 4)]);
   if (regret !== undefined)
     lines.push(['Regret', `${rounded(regret, 4)}, or ${rounded(regret / data.rows)} a row`]);
   return lines;

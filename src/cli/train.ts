@@ -1,7 +1,7 @@
 import { InputError } from '../errors.js';
 import type { Hooks } from '../training/hooks.js';
 import { listOf, text } from '../training/option-kinds.js';
-import { DATA_OPTIONS, OPTION_GROUPS, ownDataOptions } from '../training/options.js';
+import { DATA_OPTIONS, ONLINE_OPTIONS, OPTION_GROUPS, ownDataOptions } from '../training/options.js';
 import type { Order } from '../training/order.js';
 import { orderTrain } from '../training/train.js';
 import type { Command } from './command.js';
@@ -27,6 +27,7 @@ export const trainCommand: Command = {
     addFlags(parser, {
       Data: DATA_OPTIONS,
       ...OPTION_GROUPS,
+      Online: ONLINE_OPTIONS,
       'In and out': { ...CONFIG_OPTION, ...OUTPUT_OPTIONS },
     })
       .positional('files', {
@@ -37,6 +38,7 @@ export const trainCommand: Command = {
       .example('$0 homes.csv --target price --out run', 'Split one file across 10 nodes')
       .example('$0 north.csv south.csv --target y --solver admm', 'Two nodes, which share only their weights')
       .example('$0 bank.csv shop.csv --target y --key id --solver dfog', 'Two agents with different columns')
+      .example('$0 prices.csv --target y --online --window 2000', 'Follow a drift, with the newest rows')
       .example('$0 - --target y --solver dfog --out run', 'Learn standard input as it arrives'),
   execute(flags) {
     const args = { ...readConfig(flags.config, TRAIN_SHAPE), ...pick(flags, TRAIN_SHAPE) };

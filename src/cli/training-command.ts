@@ -1,8 +1,9 @@
 import * as z from 'zod/mini';
 import { InputError } from '../errors.js';
 import type { Hooks } from '../training/hooks.js';
-import { choice, parseOptions, text, toggle } from '../training/option-kinds.js';
+import { choice, described, numberThat, parseOptions, text, toggle } from '../training/option-kinds.js';
 import type { Order } from '../training/order.js';
+import type { Result } from '../training/result.js';
 import { checkRunFolder } from '../training/run-folder.js';
 import { EXIT } from './exit-status.js';
 import { type Arguments, pick } from './flags.js';
@@ -14,6 +15,14 @@ import { planSummary, summary } from './summary.js';
 export const OUTPUT_OPTIONS = {
   out: text('Folder to save the run in', 'a folder'),
   force: toggle('Replace a run already in that folder'),
+  checkpoint: described(
+    z.union([z.literal(['', true]), numberThat((rounds) => Number.isInteger(rounds) && rounds > 0)]),
+    {
+      help: 'Keep a checkpoint in --out, for resume and update: every ten seconds, or every so many rounds',
+      expects: 'a number of rounds. Give one, or give --checkpoint alone after the files',
+      mayBeBare: true,
+    },
+  ),
   json: toggle('Print the result as JSON'),
   dryRun: toggle('Print the plan of the run, and do not train'),
   logLevel: choice('What to log on stderr', LOG_LEVELS),
@@ -28,12 +37,16 @@ export async function present(args: Arguments, order: (hooks: Hooks) => Promise<
   const options = parseOptions(z.object(OUTPUT_OPTIONS), pick(args, OUTPUT_OPTIONS));
   const { out, force = false, json = false, logLevel = 'info' } = options;
   if (out) checkRunFolder(out, force);
+  else if (options.checkpoint !== undefined)
+    throw new InputError('--checkpoint needs the --out folder to keep it in.');
+  const rounds = typeof options.checkpoint === 'number' ? options.checkpoint : undefined;
 
   const bar = new ProgressBar();
   const hooks: Hooks = {
     logger: createLogger(logLevel, json),
     onProgress: (progress) => bar.show(progress),
     signal: interruption(),
+    checkpoint: out && options.checkpoint !== undefined ? { folder: out, rounds, force } : undefined,
   };
   if (options.dryRun) {
     const plan = await (await order(hooks)).plan();
@@ -50,9 +63,13 @@ export async function present(args: Arguments, order: (hooks: Hooks) => Promise<
     () => out,
     () => undefined,
   );
-  process.stdout.write(json ? `${JSON.stringify(result, null, 2)}\n` : summary(result, saved));
+  printResult(result, json, saved);
   await saving;
   if (run.record.refusal) throw run.record.refusal;
+}
+
+export function printResult(result: Result, json: boolean, folder?: string): void {
+  process.stdout.write(json ? `${JSON.stringify(result, null, 2)}\n` : summary(result, folder));
   if (result.status === 'interrupted') process.exitCode = EXIT.interrupted;
   if (result.status === 'diverged') {
     process.exitCode = EXIT.failed;

@@ -1,7 +1,7 @@
 import { performance } from 'node:perf_hooks';
 import type { LabelledRows } from '../data/labelled-rows.js';
 import { Kernels } from '../kernels/kernels.js';
-import { Agents, type Rule } from '../solvers/dfog/agents.js';
+import { Agents, type LazyWeights, type Rule } from '../solvers/dfog/agents.js';
 import { Consensus, type ConsensusPlan } from '../solvers/dfog/consensus.js';
 import type { MessagePlan } from '../solvers/solver.js';
 import { Barrier } from './barrier.js';
@@ -20,6 +20,8 @@ export interface AgentJob {
   readonly placement: Placement;
   readonly sumsPenalties: boolean;
   readonly wasm: WebAssembly.Module;
+  /** Rounds that came before this job's first. */
+  readonly firstRound: number;
 }
 
 /** Shared arrays in which the workers show how things stand at a pause. */
@@ -43,21 +45,29 @@ export class AgentStation {
   readonly #log: RoundLog;
   #mailboxes!: Mailboxes;
   #rows!: LabelledRows;
-  #round = 0;
+  #round: number;
   #firstRoundAt?: number;
   /** Of the round under way, in milliseconds. */
   readonly #spent = { mail: 0.0, wait: 0.0 };
 
   constructor(job: AgentJob, commons: Commons, worker: number) {
-    const { rule, consensus, placement, wasm } = job;
+    const { rule, consensus, placement, wasm, firstRound } = job;
     const kernels = new Kernels(commons.backend);
     const loops = kernels.memory.openAgentKernels(wasm);
     const nodes = nodesOf(placement, worker);
     const openMail = (plan: MessagePlan): Mailboxes => {
-      this.#mailboxes = new Mailboxes(kernels.memory, consensus.graph, placement, worker, plan);
+      this.#mailboxes = new Mailboxes(
+        kernels.memory,
+        consensus.graph,
+        placement,
+        worker,
+        plan,
+        firstRound * consensus.steps,
+      );
       return this.#mailboxes;
     };
     this.#job = job;
+    this.#round = firstRound;
     this.#log = new RoundLog();
     this.#barrier = new Barrier(commons.barrier, worker);
     this.#agents = new Agents(kernels.memory, loops, rule, consensus.graph.nodes, nodes);
@@ -102,6 +112,15 @@ export class AgentStation {
 
   showWeights(weights: Float64Array): void {
     this.#agents.reportWeights(weights);
+  }
+
+  saveWeights(entries: Float64Array): LazyWeights {
+    return this.#agents.save(entries);
+  }
+
+  restore(weights: LazyWeights, penalties: Float64Array): void {
+    this.#agents.restore(weights);
+    this.#penalties.set(Array.from(this.#agents.held, (agent) => penalties[agent]));
   }
 
   report(): { timings: WorkerTimings; traffic: Traffic } {

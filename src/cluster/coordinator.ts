@@ -5,6 +5,7 @@ import type { BackendSource } from '../kernels/load.js';
 import type { Solution } from '../solvers/solver.js';
 import { type Job, type NodeStates, type RowChanges, type Traffic, totalTraffic } from './job.js';
 import { reduceRoom } from './reduce.js';
+import { relative } from './stopping.js';
 import type { Threads } from './threads.js';
 import type { WorkerTimings } from './timings.js';
 
@@ -29,7 +30,7 @@ export interface NetworkReport {
 /** Drives the workers as one network. It does no learning and relays no message. */
 export class Coordinator {
   /** β*, as M × L, once `findReference` has run. */
-  reference?: Float64Array;
+  #reference?: Float64Array;
   /** The last round that the nodes have run. */
   round: number;
   readonly #threads: Threads;
@@ -60,8 +61,9 @@ export class Coordinator {
   }
 
   /** Of the network's rows, or of those given. */
-  async findReference(c: number, rows?: Int32Array): Promise<void> {
-    [this.reference] = await this.#threads.all((station) => station.findReference(c, rows));
+  async findReference(c: number, rows?: Int32Array): Promise<Float64Array> {
+    [this.#reference] = await this.#threads.all((station) => station.findReference(c, rows));
+    return this.#reference;
   }
 
   /** Runs a tree solver's whole exchange. */
@@ -84,7 +86,7 @@ export class Coordinator {
     return {
       spread: Math.max(...readings.map((reading) => reading.spread)),
       meanLength: readings[0].meanLength,
-      distance: this.reference && (error === 0 ? 0 : error / norm(this.reference)),
+      distance: this.#reference && relative(error, norm(this.#reference)),
       model: readings[this.job.placement.workerOf[0]].model as Float64Array,
     };
   }

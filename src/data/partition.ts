@@ -1,4 +1,4 @@
-import { sequence, shared } from '../arrays.js';
+import { joined, sequence, shared } from '../arrays.js';
 import { InputError } from '../errors.js';
 import { Random } from '../random.js';
 import { dirichletOwners } from './dirichlet.js';
@@ -33,6 +33,13 @@ export function partitionRows(partition: Partition, options: PartitionOptions): 
 
 export function rowsOfNode({ offsets, rows }: Pick<Shards, 'offsets' | 'rows'>, node: number): Int32Array {
   return rows.subarray(offsets[node], offsets[node + 1]);
+}
+
+/** From a list of rows for each node. */
+export function shardsOf(held: readonly Int32Array[]): Pick<Shards, 'offsets' | 'rows'> {
+  const offsets = shared(Int32Array, held.length + 1);
+  for (const [node, rows] of held.entries()) offsets[node + 1] = offsets[node] + rows.length;
+  return { offsets, rows: joined(held) };
 }
 
 export function shardsFromOwners(owner: Int32Array, nodes: number): Shards {

@@ -29,6 +29,15 @@ export interface SparseTable {
   readonly values: Float64Array;
 }
 
+export function rowOf({ columns, values }: Table, row: number): Table['values'] {
+  return values.subarray(row * columns, (row + 1) * columns);
+}
+
+/** A view of the rows from `top` up to `end`. */
+export function rowsOf({ columns, values }: Table, top: number, end: number): Table {
+  return { rows: end - top, columns, values: values.subarray(top * columns, end * columns) };
+}
+
 /** The columns of several tables, as one. */
 export function sideBySide(rows: number, tables: readonly Table[]): Table {
   if (tables.length === 1) return tables[0];

@@ -1,7 +1,11 @@
-import { accessSync, constants, existsSync } from 'node:fs';
+import { accessSync, constants, existsSync, realpathSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { InputError } from '../errors.js';
 import { causeOf } from './failures.js';
+
+export function isSameFolder(a: string, b: string): boolean {
+  return existsSync(a) && existsSync(b) && realpathSync(a) === realpathSync(b);
+}
 
 /** Refuses a folder that cannot be written, or in which `marker` shows an earlier run. Call it before the work. */
 export function checkFolder(folder: string, marker: string, force: boolean): void {

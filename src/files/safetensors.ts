@@ -97,7 +97,7 @@ async function readContents(path: string, file: FileHandle): Promise<Contents> {
 }
 
 /** The bytes of `values`, as views. */
-function pieces({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array[] {
+export function pieces({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array[] {
   const views: Uint8Array[] = [];
   for (let done = 0; done < byteLength; done += PIECE_BYTES) {
     views.push(new Uint8Array(buffer, byteOffset + done, Math.min(PIECE_BYTES, byteLength - done)));

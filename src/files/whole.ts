@@ -1,4 +1,4 @@
-import { rename, rm, writeFile } from 'node:fs/promises';
+import { readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { RunError } from '../errors.js';
 import { causeOf } from './failures.js';
@@ -20,6 +20,12 @@ export async function writeWhole(path: string, content: Chunk | Iterable<Chunk>)
     await rm(draft, { force: true }).catch(() => {});
     throw new RunError(`Cannot write ${path}: ${causeOf(error)}.`, { cause: error });
   }
+}
+
+/** Removes what writes that were killed have left in a folder. */
+export async function removeDrafts(folder: string): Promise<void> {
+  for (const name of await readdir(folder))
+    if (/^\.coppice-[\w-]+\.tmp$/.test(name)) await rm(join(folder, name));
 }
 
 /** Joins short strings, so that a file given line by line does not cost a system call a line. */

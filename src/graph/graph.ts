@@ -79,6 +79,23 @@ export function reversed(graph: Graph): Graph {
   return graphFromPairs(graph.nodes, rowPairs(graph), graph);
 }
 
+/** The links among some nodes, given in ascending order, which are numbered by their places in that list. */
+export function subgraph({ directed, offsets, neighbours, weights }: Graph, nodes: Int32Array): Graph {
+  const placeOf = new Map(Array.from(nodes, (node, place) => [node, place]));
+  const kept: number[] = [];
+  const ends = nodes.map((node) => {
+    for (let k = offsets[node]; k < offsets[node + 1]; k++) if (placeOf.has(neighbours[k])) kept.push(k);
+    return kept.length;
+  });
+  return {
+    nodes: nodes.length,
+    directed,
+    offsets: Int32Array.from([0, ...ends]),
+    neighbours: Int32Array.from(kept, (k) => placeOf.get(neighbours[k]) as number),
+    weights: Float64Array.from(kept, (k) => weights[k]),
+  };
+}
+
 function checkLink({ from, to, weight }: Link, nodes: number): void {
   const refusal = (problem: string): InputError =>
     new InputError(`The link from ${from} to ${to} ${problem}`);

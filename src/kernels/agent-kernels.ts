@@ -33,4 +33,9 @@ export interface AgentKernels {
   ): void;
 
   weightOf(input: number): number;
+
+  /** The penalty that the stored weights have yet to take: L2's common factor, and L1's total shrinkage. */
+  owedScale(): number;
+  owedShrinkage(): number;
+  setOwed(scale: number, shrinkage: number): void;
 }

@@ -3,19 +3,15 @@ import type { Frame, ReadOptions } from '../data/frame.js';
 import { marginsOf } from '../data/labelled-rows.js';
 import { frameOfArrays, type Rows } from '../data/readers/memory.js';
 import { frameOf, isFrame } from '../data/source.js';
-import type { Table } from '../data/table.js';
 import { InputError } from '../errors.js';
-import { Kernels } from '../kernels/kernels.js';
-import { findBackend } from '../kernels/load.js';
 import { alignedWith, joinedFor, readOptionsFor } from '../preprocessing/for-model.js';
 import { linearInputs } from '../preprocessing/linear-inputs.js';
 import { allRows, inputTable, labelledRows, targetTable } from '../preprocessing/tables.js';
 import { listed } from '../text.js';
-import type { Architecture, Layers } from './architecture.js';
-import { Features } from './features.js';
+import type { Layers } from './architecture.js';
 import { readModelFile, writeModelFile } from './model-file.js';
+import { rawOutputs } from './outputs.js';
 import { chosenClass, inTargetUnits, probabilitiesOf, type Scores, scoresOf } from './scores.js';
-import { CHUNK_ROWS } from './shard.js';
 
 /** A label as it was given, a number, or a number for each target. */
 export type Prediction = string | boolean | number | number[];
@@ -32,9 +28,6 @@ export interface Answers {
   readonly scores?: Scores;
   readonly scoredRows: number;
 }
-
-/** All models predict on the calling thread, in one kernel memory. */
-let sharedKernels: Kernels | undefined;
 
 /** A trained model. It finds its columns by name where the rows have names, and by place otherwise. */
 export class Model {
@@ -115,8 +108,9 @@ export class Model {
     let outputs: Float64Array;
     if (hidden) {
       frame = alignedWith(this.architecture, frames[0]);
-      outputs = this.#rawOutputs(
+      outputs = rawOutputs(
         { input, hidden, output },
+        this.beta,
         inputTable(input.columns, [allRows(frame)], notice),
       );
     } else {
@@ -163,25 +157,6 @@ export class Model {
     return Array.from({ length: outputs.length / width }, (_, row) =>
       Array.from(outputs.subarray(row * width, (row + 1) * width)),
     );
-  }
-
-  #rawOutputs(architecture: Architecture, inputs: Table): Float64Array {
-    sharedKernels ??= new Kernels(findBackend());
-    const kernels = sharedKernels;
-    const { memory } = kernels;
-    return memory.scoped(() => {
-      const features = new Features(kernels, architecture);
-      const beta = memory.block(features.size, features.outputs).load(this.beta);
-      const outputs = new Float64Array(inputs.rows * features.outputs);
-      const rows = sequence(inputs.rows);
-      for (let top = 0; top < rows.length; top += CHUNK_ROWS) {
-        const chunk = rows.subarray(top, top + CHUNK_ROWS);
-        memory.scoped(() =>
-          kernels.product(features.of(inputs, chunk), beta).store(outputs, top * features.outputs),
-        );
-      }
-      return outputs;
-    });
   }
 }
 

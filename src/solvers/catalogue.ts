@@ -9,13 +9,16 @@ export interface Traits {
   readonly usualRounds?: number;
   readonly takesOneWayLinks?: boolean;
   readonly takesGamma?: boolean;
+  readonly survivesFaults?: boolean;
+  /** Whether rows can come and go while it runs. */
+  readonly takesEdits?: boolean;
 }
 
 const BUILT_IN = {
-  dcelm: { endsAt: 'optimum', takesGamma: true },
-  admm: { endsAt: 'optimum', usualRounds: 1000 },
-  tree: { endsAt: 'tree', usualRounds: 0 },
-  pushsum: { endsAt: 'optimum', takesOneWayLinks: true },
+  dcelm: { endsAt: 'optimum', takesGamma: true, survivesFaults: true, takesEdits: true },
+  admm: { endsAt: 'optimum', usualRounds: 1000, survivesFaults: true, takesEdits: true },
+  tree: { endsAt: 'tree', usualRounds: 0, survivesFaults: true, takesEdits: true },
+  pushsum: { endsAt: 'optimum', takesOneWayLinks: true, survivesFaults: true },
   local: { endsAt: 'start', usualRounds: 0, takesOneWayLinks: true },
   average: { endsAt: 'agreement', usualRounds: 1000 },
   subgradient: { endsAt: 'optimum' },
@@ -36,6 +39,11 @@ export function splitsColumns(solver: string | undefined): boolean {
 
 export function isBuiltIn(solver: string): solver is SolverName {
   return Object.hasOwn(BUILT_IN, solver);
+}
+
+/** The solvers that have a trait, for a message. */
+export function solversThat(trait: keyof Traits): string {
+  return SOLVERS.filter((solver) => traitsOf(solver)[trait]).join(', ');
 }
 
 export function traitsOf(solver: string): Traits {

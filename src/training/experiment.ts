@@ -13,16 +13,16 @@ import { DEFAULT_SEED } from '../random.js';
 import { splitsColumns } from '../solvers/catalogue.js';
 import { quoted } from '../text.js';
 import { orderColumns } from './columns/order.js';
-import type { Hooks, Logger } from './hooks.js';
+import { type Hooks, type Logger, withoutHooks } from './hooks.js';
 import { ownGraphOf } from './network.js';
 import { parseOptions } from './option-kinds.js';
 import { type CommonOptions, experimentOptions, parsePartition, type Settings } from './options.js';
 import type { Order } from './order.js';
+import { orderRows } from './own-rows.js';
 import { orderOf, type RowOrder } from './pipeline.js';
 import type { Material } from './plan.js';
 import type { Run } from './run.js';
 import { checkSolver, resolveSettings } from './settings.js';
-import { orderRows } from './train.js';
 
 export type ExperimentOptions = z.input<typeof experimentOptions> & Hooks;
 
@@ -46,8 +46,11 @@ export async function orderExperiment(
   experiment: Experiment | TableExperiment,
   options: ExperimentOptions,
 ): Promise<Order> {
-  const { logger, onProgress: _, signal, ...rest } = options;
-  const { dataDir = process.env.COPPICE_DATA, ...given } = parseOptions(experimentOptions, rest);
+  const { logger, signal } = options;
+  const { dataDir = process.env.COPPICE_DATA, ...given } = parseOptions(
+    experimentOptions,
+    withoutHooks(options),
+  );
   signal?.throwIfAborted();
   checkSolver(given.solver);
   const where: LocateOptions = { dataDir, signal, onNotice: (notice) => logger?.info(notice) };

@@ -15,13 +15,28 @@ export interface Progress {
   /** Means over the rows so far, each predicted before it was learnt. */
   readonly loss?: number;
   readonly error?: number;
+  readonly rmse?: number;
 }
 
-/** How a program follows and stops a run. */
+/** How a program follows, stops and keeps a run. */
 export interface Hooks {
   /** Without one, nothing is printed. */
   readonly logger?: Logger;
   readonly onProgress?: (progress: Progress) => void;
   /** Stops the rounds at a barrier, with status `interrupted`. Before they begin, rejects with its reason. */
   readonly signal?: AbortSignal;
+  /** Keeps a checkpoint in `folder`, every `rounds` or else every ten seconds. `force` replaces a run there. */
+  readonly checkpoint?: { readonly folder: string; readonly rounds?: number; readonly force?: boolean };
+}
+
+/** The options that are left, which have checks of their own. */
+export function withoutHooks(options: Hooks): object {
+  const {
+    logger: _logger,
+    onProgress: _onProgress,
+    signal: _signal,
+    checkpoint: _checkpoint,
+    ...rest
+  } = options;
+  return rest;
 }

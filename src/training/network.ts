@@ -73,7 +73,7 @@ function isTopology(name: unknown): name is Topology {
   return (TOPOLOGIES as readonly unknown[]).includes(name);
 }
 
-function networkOf(graph: Graph, degree?: number): Network {
+export function networkOf(graph: Graph, degree?: number): Network {
   const [offsets, neighbours] = [graph.offsets, graph.neighbours].map(sharedCopy);
   return {
     graph: { ...graph, offsets, neighbours, weights: sharedCopy(graph.weights) },

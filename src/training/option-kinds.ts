@@ -9,6 +9,8 @@ interface Description {
   readonly expects: string;
   readonly isSwitch?: boolean;
   readonly isList?: boolean;
+  /** The flag may stand alone, and is then the empty string. */
+  readonly mayBeBare?: boolean;
 }
 
 export const descriptions = z.registry<Description>();
@@ -55,6 +57,18 @@ export function nonNegative(help: string): z.ZodMiniOptional<NumberSchema> {
     numberThat((value) => value >= 0),
     { help, expects: 'a number, 0 or more' },
   );
+}
+
+/** From 0 to `most`, as 0.3 or 30%. */
+export function share(help: string, most: number): z.ZodMiniOptional<NumberSchema> {
+  const fraction = z.transform((value: number | string) =>
+    typeof value === 'string' ? value.replace(/%$/, '/100') : value,
+  );
+  const schema = z.pipe(
+    z.pipe(z.union([z.number(), z.string()]), fraction),
+    numberThat((value) => value >= 0 && value <= most),
+  );
+  return described(schema, { help, expects: `a share from 0 to ${most}, such as 0.3 or 30%` });
 }
 
 export function choice<const T extends string>(

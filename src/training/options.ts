@@ -9,6 +9,7 @@ import { TASKS } from '../preprocessing/task.js';
 import { COLUMN_SOLVERS, SOLVERS } from '../solvers/catalogue.js';
 import type { MarginLoss } from '../solvers/dfog/losses.js';
 import { PENALTIES } from '../solvers/dfog/penalties.js';
+import { parseFault } from './faults/syntax.js';
 import type { Logger } from './hooks.js';
 import {
   choice,
@@ -19,6 +20,7 @@ import {
   numberThat,
   parseNumber,
   positive,
+  share,
   text,
   toggle,
   whole,
@@ -35,6 +37,15 @@ export function parsePartition(text: string): Partition | { kind: 'column'; name
 }
 
 const graphObject = z.custom<Graph>((value) => (value as Graph | undefined)?.offsets instanceof Int32Array);
+
+function faults(
+  help: string,
+  expects: string,
+  accepts: (text: string) => boolean,
+): z.ZodMiniOptional<z.ZodMiniType<string[], string | readonly string[]>> {
+  const one = z.string().check(z.refine((text) => parseFault(text) !== undefined && accepts(text)));
+  return listOf(described(one, { help, expects }), help);
+}
 
 /** Each option is declared once, and gives the flag, the config key, the library's type and the check. */
 export const OPTION_GROUPS = {
@@ -60,7 +71,10 @@ export const OPTION_GROUPS = {
       help: 'C: larger values fit the data more closely. auto has tree choose it by leave-one-out error',
       expects: 'a number above 0, such as 0.25, 2^-2 or 1/4, or auto',
     }),
-    loss: text('logistic (the default) or hinge, under dfog and sgd', 'the name of a loss'),
+    loss: text(
+      'squared; under dcelm also logistic, huber, huber:δ or the file of your own; under dfog, logistic or hinge',
+      'the name of a loss',
+    ),
     seed: whole('Fixes every random choice', 0, 2 ** 32 - 1),
   },
   Solver: {
@@ -74,6 +88,19 @@ export const OPTION_GROUPS = {
     reference: toggle('Also solve on the pooled rows, and measure the distance from that answer'),
     kernels: choice('Back end', KERNEL_CHOICES),
     timeout: positive('Seconds without a sign of life after which a worker is given up; 60 by default'),
+  },
+  Faults: {
+    fail: faults(
+      'Nodes that fail, and after which round: 3@100, 10-19@100 or 20%@100',
+      'nodes and a round, such as 3@100, 10-19@100 or 20%@100',
+      () => true,
+    ),
+    join: faults(
+      'Nodes that join late or come back, and after which round: 3@200',
+      'nodes and a round, such as 3@200 or 10-19@200',
+      (text) => !text.includes('%'),
+    ),
+    linkLoss: share('Share of the messages that are lost', 0.99),
   },
   DFOG: {
     steps: whole('Consensus steps in a round, B', 0, 100_000),
@@ -98,6 +125,7 @@ export const commonOptions = z.strictObject({
   ...OPTION_GROUPS.Network,
   ...OPTION_GROUPS.Model,
   ...OPTION_GROUPS.Solver,
+  ...OPTION_GROUPS.Faults,
   ...OPTION_GROUPS.DFOG,
 });
 
@@ -132,7 +160,20 @@ export const DATA_OPTIONS = {
   header: toggle('Whether the first row names the columns, where that is unclear (--no-header)'),
 };
 
-export const ownDataOptions = z.extend(commonOptions, DATA_OPTIONS);
+export const ONLINE_OPTIONS = {
+  online: toggle('Learn chunk by chunk, and score each chunk first. --rounds is then for each chunk'),
+  chunk: whole('Rows in a chunk; 100 by default', 1, 10_000_000),
+  window: whole('Keep only this many of the newest rows, over all nodes', 1, 100_000_000),
+};
+
+export const EDIT_OPTIONS = {
+  node: whole('The node whose rows change. Without it, --remove looks on every node', 0, 999_999),
+  add: text('File of rows to add', 'a file'),
+  remove: text('File of rows to remove, which are found by their values', 'a file'),
+  restart: toggle("Drop the agreement reached, and start from each node's own answer as the paper does"),
+};
+
+export const ownDataOptions = z.extend(commonOptions, { ...DATA_OPTIONS, ...ONLINE_OPTIONS });
 export type OwnDataOptions = z.output<typeof ownDataOptions>;
 
 /** Options as checked: numbers are numbers, and any may still be absent. */
@@ -146,6 +187,8 @@ export const ROW_ONLY_OPTIONS = [
   'c',
   'gamma',
   'tol',
+  'chunk',
+  'window',
 ] as const;
 export const COLUMN_ONLY_OPTIONS = [
   ...(Object.keys(OPTION_GROUPS.DFOG) as (keyof typeof OPTION_GROUPS.DFOG)[]),
@@ -173,11 +216,11 @@ type Decided<Always extends keyof OwnDataOptions, WhereApt extends keyof OwnData
 /** Where the rows are split. */
 export type Settings = Decided<
   'hidden' | 'activation' | 'weightScale' | 'c' | 'rounds' | 'tol',
-  'gamma' | 'partition' | 'loss'
+  'gamma' | 'partition' | 'loss' | 'fail' | 'join' | 'linkLoss' | 'online' | 'chunk' | 'window'
 >;
 
 /** Where the columns are split. */
 export type ColumnSettings = Decided<
   'steps' | 'mu' | 'lambda' | 'penalty' | 'batch' | 'chebyshev' | 'intercept' | 'regret',
-  'split' | 'key' | 'rounds'
+  'split' | 'key' | 'rounds' | 'online'
 > & { loss: MarginLoss };

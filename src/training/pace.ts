@@ -4,13 +4,11 @@ const SLICE_MILLISECONDS = 250;
 /** Learns how many rounds fill a slice of time. */
 export class Pace {
   slice = 1;
-  #round = 0;
 
-  async timed<T>(round: number, advance: () => Promise<T>): Promise<T> {
+  async timed<T>(rounds: number, advance: () => Promise<T>): Promise<T> {
     const start = performance.now();
     const result = await advance();
-    this.slice = Math.ceil(((round - this.#round) * SLICE_MILLISECONDS) / (performance.now() - start)) || 1;
-    this.#round = round;
+    if (rounds > 0) this.slice = Math.ceil((rounds * SLICE_MILLISECONDS) / (performance.now() - start));
     return result;
   }
 }

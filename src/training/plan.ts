@@ -7,6 +7,7 @@ import type { laplacianExtremes } from '../graph/spectrum.js';
 import type { Topology } from '../graph/topologies.js';
 import type { BackendSource } from '../kernels/load.js';
 import type { Architecture } from '../model/architecture.js';
+import { costOf, outputUnder } from './loss.js';
 import { estimateMemory, type MemoryEstimate } from './memory-needs.js';
 import type { Network } from './network.js';
 import type { Settings } from './options.js';
@@ -21,6 +22,8 @@ export interface Material {
   readonly architecture: Architecture;
   /** The size of the per-node summaries from which the preprocessing was agreed. */
   readonly summaryBytes?: number;
+  /** For an update: every node's β, and the rows that it had before. */
+  readonly earlier?: { readonly betas: Float64Array; readonly shards: Job['shards'] };
 }
 
 export interface Plan {
@@ -35,11 +38,13 @@ export function planJob(
   settings: Settings,
   { graph, tree }: Network,
   spectrum: Plan['spectrum'],
-  { dataset, shards, architecture }: Material,
+  { dataset, shards, architecture }: Pick<Material, 'dataset' | 'architecture'> & Pick<Job, 'shards'>,
+  editable = false,
 ): Plan {
-  const { solver, c, seed, workers, degree } = settings;
+  const { solver, c, seed, workers, degree, linkLoss } = settings;
+  const cost = costOf(settings.loss);
   const shape: Shape = {
-    rows: dataset.train.inputs.rows,
+    rows: shards.rows.length,
     inputs: architecture.input.scale.length,
     outputs: architecture.output.scale.length,
     hidden: settings.hidden,
@@ -54,9 +59,12 @@ export function planJob(
       choosesC: c === 'auto',
       gamma: settings.gamma ?? Number.NaN,
       seed,
+      linkLoss,
+      cost,
+      editable,
       redraw: settings.redraw ? { topology: settings.topology as Topology, degree } : undefined,
     },
-    architecture,
+    architecture: { ...architecture, output: outputUnder(cost, architecture.output) },
     train: dataset.train,
     test: dataset.test,
     shards,

@@ -44,12 +44,14 @@ export async function prepare(
   { logger, signal }: Hooks,
 ): Promise<Prepared> {
   const notice: Notice = (text) => logger?.info(text);
-  const { missing, decimal, header, target, ignore, text = [] } = options;
+  const { missing, decimal, header, text = [] } = options;
   const dialect: ReadOptions = { missing, decimal, header, signal };
   const partition = parsePartition(options.partition ?? 'iid');
   const grouping = partition?.kind === 'column' ? [partition.name] : [];
-  const asText = [...text, ...grouping, ...(options.task === 'classification' ? (target ?? []) : [])];
-  const frames = await readAll(sources, { ...dialect, labels: target, ignore, text: asText });
+  const frames = await readAll(
+    sources,
+    trainingReadOptions({ ...options, text: [...text, ...grouping] }, signal),
+  );
 
   const reserved = grouping.map((name) => [name, '--partition'] as const);
   const roles = assignRoles(frames, { ...options, reserved }, notice);
@@ -89,6 +91,14 @@ export async function prepare(
     energy,
     summaryBytes: summaryBytes * (shards.offsets.length - 1),
   };
+}
+
+export function trainingReadOptions(
+  { missing, decimal, header, target, task, ignore, text = [] }: OwnDataOptions,
+  signal?: AbortSignal,
+): ReadOptions {
+  const asText = [...text, ...(task === 'classification' ? (target ?? []) : [])];
+  return { missing, decimal, header, signal, labels: target, ignore, text: asText };
 }
 
 async function readAll(sources: readonly Source[], options: ReadOptions): Promise<Frame[]> {
@@ -132,7 +142,11 @@ function columnsOf(
   return columns;
 }
 
-function examplesOf({ input, output }: Schema, selections: readonly Selection[], notice: Notice): Examples {
+export function examplesOf(
+  { input, output }: Schema,
+  selections: readonly Selection[],
+  notice: Notice,
+): Examples {
   return {
     inputs: inputTable(input.columns, selections, notice),
     targets: targetTable(output, selections, notice),

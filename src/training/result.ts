@@ -4,7 +4,7 @@ import type { Scores } from '../model/scores.js';
 import type { ColumnSettings, Settings } from './options.js';
 import type { Profile } from './profile.js';
 
-export type Status = 'converged' | 'finished' | 'max-rounds' | 'diverged' | 'interrupted';
+export type Status = 'converged' | 'finished' | 'max-rounds' | 'diverged' | 'interrupted' | 'split';
 
 /** The model's scores, with those of the worst node and the nodes' mean. */
 export interface TestScores extends Scores {
@@ -29,12 +29,29 @@ export type ReportedSettings = Pick<
 
 /** Over rows that were each predicted before they were learnt. */
 export interface OnlineScores {
+  /** How many. */
+  readonly rows?: number;
   /** Means, with that of centralised SGD's loss. */
   readonly loss?: number;
   readonly error?: number;
+  readonly rmse?: number;
   readonly referenceLoss?: number;
   /** The summed cost, less that of the best fixed weights. */
   readonly regret?: number;
+}
+
+/** Nodes that left and came after a round. */
+export interface MembershipEvent {
+  readonly round: number;
+  readonly failed: readonly number[];
+  readonly joined: readonly number[];
+}
+
+/** A part of a network that has split. Its distance is from the answer for its own rows. */
+export interface Part extends Pick<Result, 'status' | 'rounds' | 'disagreement' | 'distance'> {
+  readonly nodes: readonly number[];
+  readonly rows: number;
+  readonly test?: Scores;
 }
 
 /** What `--json` prints and `result.json` holds. docs/files.md explains each field. */
@@ -49,6 +66,8 @@ export interface Result {
   readonly test?: TestScores;
   readonly reference?: Scores;
   readonly online?: OnlineScores;
+  readonly events?: readonly MembershipEvent[];
+  readonly parts?: readonly Part[];
   readonly data: {
     readonly rows: number;
     readonly testRows: number;
@@ -72,11 +91,9 @@ export interface Result {
   readonly instructionSet?: string;
 }
 
-/** What was seen at one check. `test` is node 0's score. */
+/** What was seen at one check. `test` is the score of the node that gives the model. */
 export interface Observation extends OnlineScores {
   readonly round: number;
-  /** Learnt so far, where rows come in turn. */
-  readonly rows?: number;
   readonly disagreement: number;
   readonly distance?: number;
   readonly test?: Scores;

@@ -1,27 +1,49 @@
 import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { checkFolder } from '../files/folder.js';
+import { InputError } from '../errors.js';
+import { checkFolder, isSameFolder } from '../files/folder.js';
+import { readJson } from '../files/json.js';
 import { writeSafetensors } from '../files/safetensors.js';
 import { writeWhole } from '../files/whole.js';
 import { formatEdgeList } from '../graph/edge-list.js';
 import { MODEL_FILE } from '../model/model-file.js';
 import { roundsCsv } from '../report/rounds-csv.js';
 import { traceJson } from '../report/trace.js';
+import { CHECKPOINT_FILE, removeCheckpoint } from './checkpoint/files.js';
+import type { Result } from './result.js';
 import type { Run } from './run.js';
 
-const RESULT_FILE = 'result.json';
+export const RESULT_FILE = 'result.json';
 
 /** Lets a command refuse a folder before it trains, rather than after. */
 export function checkRunFolder(folder: string, force: boolean): void {
-  checkFolder(folder, RESULT_FILE, force);
+  for (const marker of [RESULT_FILE, CHECKPOINT_FILE]) checkFolder(folder, marker, force);
+}
+
+export function readResult(folder: string): Result {
+  const path = join(folder, RESULT_FILE);
+  const result = readJson(path) as Result | null;
+  if (result?.formatVersion && result.settings) return result;
+  throw new InputError(`${path} is not the result of a run.`);
+}
+
+/** Makes a folder ready for another run. */
+export async function clearRunFolder(folder: string, force: boolean): Promise<void> {
+  checkRunFolder(folder, force);
+  await mkdir(folder, { recursive: true });
+  await removeResult(folder);
+  await removeCheckpoint(folder);
+}
+
+/** The result is removed first and written last, so that a folder with one always holds one whole run. */
+function removeResult(folder: string): Promise<void> {
+  return rm(join(folder, RESULT_FILE), { force: true });
 }
 
 export async function writeRunFolder(folder: string, run: Run, force: boolean): Promise<void> {
-  const { timings } = run.record;
-  checkRunFolder(folder, force);
-  await mkdir(folder, { recursive: true });
-  // Removed first and written last, so that a folder with a result is always one whole run.
-  await rm(join(folder, RESULT_FILE), { force: true });
+  const { timings, checkpointFolder } = run.record;
+  const isItsOwn = checkpointFolder !== undefined && isSameFolder(checkpointFolder, folder);
+  await (isItsOwn ? removeResult(folder) : clearRunFolder(folder, force));
   await Promise.all([
     run.model.save(join(folder, MODEL_FILE)),
     writeNodes(join(folder, 'nodes.safetensors'), run),

@@ -19,6 +19,7 @@ export interface RunRecord {
   readonly timings: readonly WorkerTimings[];
   /** The bad input at which a stream stopped. */
   readonly refusal?: InputError;
+  readonly checkpointFolder?: string;
 }
 
 /** A node's part of `betas`, as L × M. */
@@ -35,7 +36,7 @@ export class Run {
   /** What was observed at each check. */
   readonly history: readonly Observation[];
   readonly graph: Graph;
-  /** Node 0's model; or, where the columns are split, all the agents' weights together. */
+  /** The model of node 0, or of the first survivor; or, where the columns are split, all the agents' weights together. */
   readonly model: Model;
   /** The node of each training row; or, where the columns are split, of each input. */
   readonly owner: Int32Array;

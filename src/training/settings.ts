@@ -5,10 +5,19 @@ import type { Experiment } from '../experiments/experiments.js';
 import type { Graph } from '../graph/graph.js';
 import { spanningTree } from '../graph/spanning-tree.js';
 import { DEFAULT_SEED } from '../random.js';
-import { COLUMN_SOLVERS, isBuiltIn, SOLVERS, splitsColumns, traitsOf } from '../solvers/catalogue.js';
+import {
+  COLUMN_SOLVERS,
+  isBuiltIn,
+  SOLVERS,
+  solversThat,
+  splitsColumns,
+  traitsOf,
+} from '../solvers/catalogue.js';
 import { counted, grouped, quoted } from '../text.js';
+import { type Epoch, epochsOf } from './faults/epochs.js';
 import { chooseGamma } from './gamma.js';
 import type { Logger } from './hooks.js';
+import { costOf } from './loss.js';
 import { leastWorkers } from './memory-needs.js';
 import { buildNetwork, type Network } from './network.js';
 import { COLUMN_ONLY_OPTIONS, type CommonOptions, type Settings, warnOfUnused } from './options.js';
@@ -16,7 +25,7 @@ import { chooseWorkers, workersFor } from './workload.js';
 
 const DEFAULT_ROUNDS = 10_000;
 /** For solvers that cannot choose. It suits standardised data, and ADMM slows as C grows. */
-const FIXED_C = 1;
+export const FIXED_C = 1;
 
 /** The defaults that come with a kind of data. */
 export type Preset = Pick<Experiment, 'settings' | 'dcelmRounds' | 'networks' | 'shape'>;
@@ -32,10 +41,20 @@ export function resolveSettings(
   logger?: Logger,
 ): { settings: Settings; network: Network } {
   warnOfUnused(given, COLUMN_ONLY_OPTIONS, logger);
-  if (given.loss !== undefined)
-    throw new InputError('--loss is for dfog and sgd. The other solvers minimise the squared error.');
-  const chosen = { seed: DEFAULT_SEED, redraw: false, ...preset.settings, ...given };
-  const { seed, hidden, solver, redraw } = chosen;
+  const cost = costOf(given.loss);
+  const chosen = {
+    seed: DEFAULT_SEED,
+    redraw: false,
+    ...preset.settings,
+    ...(cost && { solver: 'dcelm' }),
+    ...given,
+  };
+  const { seed, hidden, solver, redraw, loss, fail, join, linkLoss } = chosen;
+  if (cost && solver !== 'dcelm')
+    throw new InputError(
+      `${solver} minimises only the squared error. Use --loss ${loss} with --solver dcelm.`,
+    );
+  checkFaults(chosen);
   const topology = typeof chosen.topology === 'string' ? chosen.topology : 'custom';
   const defaultDegree = preset.networks[chosen.nodes]?.degree;
   const network = buildNetwork({ ...chosen, topology, ownGraph, defaultDegree }, logger);
@@ -57,8 +76,13 @@ export function resolveSettings(
 
   const tree = traits.endsAt === 'tree' ? spanningTree(graph) : undefined;
   const hops = tree ? tree.depth * (c === 'auto' ? 4 : 2) : 0;
+  // Faults can deepen a tree until it is a path, and have its messages sent many times.
+  const mostHops =
+    tree && (fail || join || linkLoss) ? Math.ceil((8 * graph.nodes) / (1 - (linkLoss ?? 0))) : hops;
+  const lastFault = lastFaultOf({ nodes: graph.nodes, seed, fail, join }, given.rounds);
   const rounds =
-    given.rounds ?? (solver === 'dcelm' ? preset.dcelmRounds : undefined) ?? Math.max(hops, DEFAULT_ROUNDS);
+    given.rounds ??
+    lastFault + ((solver === 'dcelm' ? preset.dcelmRounds : undefined) ?? Math.max(mostHops, DEFAULT_ROUNDS));
   if (rounds < hops) {
     throw new InputError(
       `tree needs ${counted(hops, 'round')} on this graph, and --rounds is ${grouped(rounds)}. Raise it.`,
@@ -68,7 +92,7 @@ export function resolveSettings(
   const shape = { ...preset.shape, hidden };
   const useful = Math.max(
     workersFor(graph, shape, stepsOf(solver, rounds)),
-    leastWorkers(solver, graph.nodes, shape),
+    leastWorkers(solver, graph, shape, { cost, linkLoss }),
   );
   const settings: Settings = {
     nodes: graph.nodes,
@@ -81,6 +105,7 @@ export function resolveSettings(
     activation: chosen.activation,
     weightScale: chosen.weightScale,
     c,
+    loss,
     seed,
     solver,
     gamma: traits.takesGamma
@@ -91,8 +116,29 @@ export function resolveSettings(
     reference: chosen.reference,
     kernels: given.kernels ?? 'auto',
     timeout: given.timeout ?? DEFAULT_TIMEOUT_SECONDS,
+    fail,
+    join,
+    linkLoss,
   };
   return { settings, network: { ...network, tree } };
+}
+
+export function checkFaults({ solver = '', fail, join, linkLoss, redraw }: CommonOptions): void {
+  const flag = fail ? '--fail' : join ? '--join' : linkLoss ? '--link-loss' : undefined;
+  if (flag && !(isBuiltIn(solver) && traitsOf(solver).survivesFaults))
+    throw new InputError(
+      `${solver} cannot take ${flag}. The solvers that can are ${solversThat('survivesFaults')}.`,
+    );
+  if (flag && redraw) throw new InputError(`${flag} needs fixed links. Leave out --redraw.`);
+}
+
+/** Refuses a limit of rounds that would come before it. */
+export function lastFaultOf(settings: Parameters<typeof epochsOf>[0], rounds = Infinity): number {
+  const { round } = epochsOf(settings).at(-1) as Epoch;
+  if (round <= rounds) return round;
+  throw new InputError(
+    `The last fault comes after round ${grouped(round)}, and --rounds is ${grouped(rounds)}. Raise it.`,
+  );
 }
 
 /** About how many times each node will be stepped. */

@@ -1,7 +1,9 @@
-import { counted, rounded } from '../text.js';
+import { counted, grouped, rounded } from '../text.js';
 import { gammaBound } from './gamma.js';
+import { costOf } from './loss.js';
 import type { Network } from './network.js';
 import type { Settings } from './options.js';
+import type { Part } from './result.js';
 import type { Ending } from './rounds.js';
 
 /** How the run ended, and what to do about it, in a sentence or two. */
@@ -29,7 +31,15 @@ export function verdict({ status, checks, solution }: Ending, settings: Settings
   }
 }
 
-function betterSolver({ solver, redraw }: Settings, { graph }: Network): string {
+export function splitVerdict(parts: readonly Part[]): string {
+  const converged = parts.filter(({ status }) => status === 'converged').length;
+  const which =
+    converged === parts.length ? 'Each' : converged === 0 ? 'None' : `Of those, ${grouped(converged)}`;
+  return `The network split into ${grouped(parts.length)} parts. ${which} converged to the answer for its own rows. The model is the largest part's.`;
+}
+
+function betterSolver({ solver, redraw, loss }: Settings, { graph }: Network): string {
+  if (costOf(loss)) return 'Raise --rounds, or lower --c.';
   if (graph.directed || redraw) {
     return solver === 'pushsum'
       ? 'Raise --rounds, or use --solver tree on fixed two-way links.'

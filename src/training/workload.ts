@@ -49,7 +49,12 @@ export function workersFor({ nodes, neighbours }: Graph, shape: Shape, rounds: n
 }
 
 /** What each node will cost its worker over the run. */
-export function nodeCosts(graph: Graph, shards: Shards, shape: Shape, rounds: number): Float64Array {
+export function nodeCosts(
+  graph: Graph,
+  shards: Pick<Shards, 'offsets'>,
+  shape: Shape,
+  rounds: number,
+): Float64Array {
   return new Float64Array(graph.nodes).map((_, node) => {
     const rows = shards.offsets[node + 1] - shards.offsets[node];
     const links = graph.offsets[node + 1] - graph.offsets[node];

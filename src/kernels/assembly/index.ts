@@ -6,4 +6,4 @@ export { multiply } from './multiply';
 export { packSymmetric } from './operators';
 export { mix, round, transform } from './round';
 export { clear, combine, substitute } from './vectors';
-export { setPenalty, setWeights, weightOf } from './weights';
+export { owedScale, owedShrinkage, setOwed, setPenalty, setWeights, weightOf } from './weights';

@@ -31,6 +31,19 @@ export function setWeights(howMany: usize, storedAt: usize, paidAt: usize): void
   paid = paidAt;
 }
 
+export function owedScale(): f64 {
+  return scale;
+}
+
+export function owedShrinkage(): f64 {
+  return shrinkage;
+}
+
+export function setOwed(factor: f64, total: f64): void {
+  scale = factor;
+  shrinkage = total;
+}
+
 /** Changes nothing, so that observing a run cannot change its bits. */
 export function weightOf(input: usize): f64 {
   const entry = load<f64>(stored + input * F64);

@@ -17,6 +17,14 @@ export interface Rule {
   readonly prior: number;
 }
 
+/** Weights as the kernels keep them, with the penalty still owing. */
+export interface LazyWeights {
+  /** For each input: its stored entry, and the shrinkage that it has paid. */
+  readonly entries: Float64Array;
+  readonly scale: number;
+  readonly shrinkage: number;
+}
+
 /**
  * Some of DFOG's K agents, each with its own columns and their weights. For batch t = 1, 2, …
  *
@@ -96,6 +104,23 @@ export class Agents {
     this.#own.forEach((input, place) => {
       weights[input] = this.#kernels.weightOf(place);
     });
+  }
+
+  /** Fills in its own inputs' entries. */
+  save(entries: Float64Array): LazyWeights {
+    for (const [place, input] of this.#own.entries()) {
+      entries[2 * input] = this.#stored[place];
+      entries[2 * input + 1] = this.#paid[place];
+    }
+    return { entries, scale: this.#kernels.owedScale(), shrinkage: this.#kernels.owedShrinkage() };
+  }
+
+  restore({ entries, scale, shrinkage }: LazyWeights): void {
+    for (const [place, input] of this.#own.entries()) {
+      this.#stored[place] = entries[2 * input];
+      this.#paid[place] = entries[2 * input + 1];
+    }
+    this.#kernels.setOwed(scale, shrinkage);
   }
 
   /** Adds each agent's λ r(wₖ), once for each row of the batch. Only regret needs this walk over all weights. */

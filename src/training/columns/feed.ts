@@ -17,6 +17,15 @@ export interface Learnt {
   readonly test?: Scores;
 }
 
+/** Rows that are known whole, with all that a model of them needs. */
+export interface Stock extends Chunk {
+  readonly test?: LabelledRows;
+  readonly agents: number;
+  readonly constant: boolean;
+  readonly input: InputLayer;
+  readonly output: OutputLayer;
+}
+
 /** Where DFOG's rows come from: files that are known whole, or a stream. */
 export interface Feed {
   readonly agents: number;
@@ -26,7 +35,7 @@ export interface Feed {
   readonly inputs: number;
   readonly testRows: number;
   /** For files. */
-  readonly whole?: Chunk & { readonly test?: LabelledRows };
+  readonly whole?: Stock;
   /** Whether the rows so far are enough for a model. */
   readonly hasModel: boolean;
   chunks(batch: number): AsyncIterable<Chunk> | Iterable<Chunk>;

@@ -16,7 +16,7 @@ import { Summary, scaleInputs } from '../../preprocessing/scaling.js';
 import { inputTable, type Notice, targetTable } from '../../preprocessing/tables.js';
 import type { Hooks } from '../hooks.js';
 import { usableRows } from '../prepare.js';
-import { type Feed, linearModel } from './feed.js';
+import { type Feed, linearModel, type Stock } from './feed.js';
 import { type FeedOptions, readOptionsOf, surveyColumns } from './survey.js';
 
 /** One file whose columns are dealt to the agents, or a file for each agent. */
@@ -52,17 +52,22 @@ export async function fileFeed(
   };
   const testFrame = await testFrameOf({ input, output }, options, signal);
   const testRows = testFrame ? usableRows(testFrame, output.targets, notice).rows : test.rows;
-  const whole = {
+  return wholeFeed({
+    ...{ agents, constant, input, output },
     rows: encode(frame, train.rows),
     owners,
     test: testRows.length > 0 ? encode(testFrame ?? frame, testRows) : undefined,
-  };
+  });
+}
+
+export function wholeFeed(whole: Stock): Feed {
+  const { agents, constant, input, output, owners } = whole;
   return {
     agents,
-    target: classes.target,
+    target: output.targets[0],
     constant,
     inputs: owners.length,
-    testRows: testRows.length,
+    testRows: whole.test?.rows ?? 0,
     whole,
     hasModel: true,
     chunks: () => [whole],

@@ -5,7 +5,7 @@ import { type LabelledRows, marginsOf } from '../../data/labelled-rows.js';
 import type { Block } from '../../kernels/block.js';
 import { wasmModule } from '../../kernels/load.js';
 import { Memory } from '../../kernels/memory.js';
-import { Agents, type Rule } from '../../solvers/dfog/agents.js';
+import { Agents, type LazyWeights, type Rule } from '../../solvers/dfog/agents.js';
 import { bestFixedCosts } from '../../solvers/dfog/hindsight.js';
 import { lossAt } from '../../solvers/dfog/losses.js';
 import type { Observation } from '../result.js';
@@ -34,6 +34,14 @@ export class Tally {
     }
     this.rows += end - top;
   }
+}
+
+type Counts = Omit<Tally, 'add'>;
+
+export interface ObserverState {
+  readonly tally: Counts;
+  readonly history: readonly Observation[];
+  readonly reference?: { readonly tally: Counts; readonly weights: LazyWeights };
 }
 
 /** Centralised SGD on the same rows, kept in step with the agents. */
@@ -67,6 +75,16 @@ class Reference {
     this.tally.add(this.#rule, rows, top, end, terms);
   }
 
+  save(inputs: number): ObserverState['reference'] {
+    return { tally: { ...this.tally }, weights: this.#learner.save(new Float64Array(2 * inputs)) };
+  }
+
+  restore({ tally, weights }: NonNullable<ObserverState['reference']>, round: number): void {
+    Object.assign(this.tally, tally);
+    this.#learner.restore(weights);
+    this.#round = round;
+  }
+
   weights(inputs: number): Float64Array {
     const weights = new Float64Array(inputs);
     this.#learner.reportWeights(weights);
@@ -91,6 +109,16 @@ export class Observer {
   follow(rows: LabelledRows, top: number, end: number, { terms }: Display): void {
     this.tally.add(this.#rule, rows, top, end, terms);
     this.reference?.follow(rows, top, end, terms);
+  }
+
+  save(inputs: number): ObserverState {
+    return { tally: { ...this.tally }, history: this.history, reference: this.reference?.save(inputs) };
+  }
+
+  restore({ tally, history, reference }: ObserverState, round: number): void {
+    Object.assign(this.tally, tally);
+    this.history.push(...history);
+    if (reference) this.reference?.restore(reference, round);
   }
 
   /** `regret` is for now the summed cost, from which `findRegret` takes the best fixed weights'. */

@@ -13,10 +13,11 @@ import { type ColumnSettings, type OwnDataOptions, ROW_ONLY_OPTIONS, warnOfUnuse
 import type { Order } from '../order.js';
 import { dataOrigin, testFractionOf } from '../origin.js';
 import type { Origin } from '../result.js';
+import { checkFaults } from '../settings.js';
 import { chooseWorkers, usefulWorkers } from '../workload.js';
 import type { Feed } from './feed.js';
 import { fileFeed } from './file-feed.js';
-import { type ColumnOrder, planColumns, runColumns } from './pipeline.js';
+import { columnOrderOf } from './pipeline.js';
 import { streamFeed } from './stream-feed.js';
 
 const RULE = {
@@ -40,7 +41,12 @@ export async function orderColumns(
 ): Promise<Order> {
   const startedAt = performance.now();
   warnOfUnused(given, ROW_ONLY_OPTIONS, hooks.logger);
-  const isStream = sources.includes(STANDARD_INPUT);
+  checkFaults(given);
+  const isStream = sources.includes(STANDARD_INPUT) || given.online === true;
+  if (isStream && typeof sources[0] !== 'string')
+    throw new InputError('dfog streams only a file. Leave out online.');
+  if (isStream && hooks.checkpoint)
+    throw new InputError('A stream cannot be read again, so it cannot take --checkpoint.');
   refuseConflicts(given, isStream, sources.length);
   // SGD is one agent that holds every column.
   const own =
@@ -112,17 +118,12 @@ export async function orderColumns(
         chebyshev,
         regret,
       },
-      ...{ rounds, reference, kernels, timeout },
+      ...{ rounds, reference, kernels, timeout, online: given.online },
     };
     settings.workers =
       chooseWorkers(feed.agents, own.workers, hooks.logger) ?? workersFor(feed, network.graph, settings);
     const origin = preset.origin ?? dataOrigin(sources, options, [feed.target], 'classification');
-    const order: ColumnOrder = { settings: { ...origin, ...settings }, network, feed, startedAt };
-    return {
-      settings: order.settings,
-      run: (running) => runColumns(order, running),
-      plan: () => planColumns(order),
-    };
+    return columnOrderOf({ settings: { ...origin, ...settings }, network, feed, startedAt });
   } catch (error) {
     await feed.close();
     throw error;

@@ -1,24 +1,36 @@
 import { shared } from '../../arrays.js';
 import type { AgentJob, Display } from '../../cluster/agent-station.js';
+import { totalTraffic } from '../../cluster/job.js';
 import { nextCheck } from '../../cluster/stopping.js';
 import type { Threads } from '../../cluster/threads.js';
 import type { LabelledRows } from '../../data/labelled-rows.js';
 import { InputError } from '../../errors.js';
+import type { LazyWeights } from '../../solvers/dfog/agents.js';
+import type { Keeper } from '../checkpoint/keeper.js';
 import type { Hooks } from '../hooks.js';
 import type { ColumnSettings } from '../options.js';
 import { Pace } from '../pace.js';
 import type { Status } from '../result.js';
 import type { Chunk, Feed } from './feed.js';
-import { Observer } from './observer.js';
+import { Observer, type ObserverState } from './observer.js';
+import type { ColumnOrder } from './pipeline.js';
 
 /** Weights and test rows are looked at in every check only up to this many numbers, and beyond it once a doubling. */
 const MOST_OFTEN_OBSERVED = 1_000_000;
 /** Workers take up about this many non-zeros at a time, which bounds their memory. */
 const SLICE_ENTRIES = 1 << 18;
 
+/** How far a pass has come. This is what a checkpoint holds. */
+export interface PassStanding extends Pick<Display, 'penalties' | 'estimates'> {
+  readonly round: number;
+  readonly messages: number;
+  readonly weights: LazyWeights;
+  readonly observer: ObserverState;
+}
+
 /** Takes the agents once through the rows. */
 export class Pass {
-  round = 0;
+  round: number;
   readonly observer: Observer;
   /** What was wrong with the row at which a stream stopped. */
   refusal?: InputError;
@@ -26,11 +38,24 @@ export class Pass {
   readonly #settings: ColumnSettings;
   readonly #feed: Feed;
   readonly #hooks: Hooks;
+  readonly #keeper?: Keeper<PassStanding>;
+  readonly #resumed?: PassStanding;
   readonly #pace = new Pace();
   #display: Display;
   #inputs = 0;
+  /** Used again and again, since a worker is slow to let go of shared memory. */
+  #saved?: Float64Array;
 
-  constructor(threads: Threads, job: AgentJob, settings: ColumnSettings, feed: Feed, hooks: Hooks) {
+  constructor(
+    threads: Threads,
+    job: AgentJob,
+    { settings, feed, resumed }: ColumnOrder,
+    hooks: Hooks,
+    keeper?: Keeper<PassStanding>,
+  ) {
+    this.round = job.firstRound;
+    this.#keeper = keeper;
+    this.#resumed = resumed?.standing;
     this.#threads = threads;
     this.#settings = settings;
     this.#feed = feed;
@@ -54,20 +79,33 @@ export class Pass {
       else if (!this.#hooks.signal?.aborted) throw error;
       return 'interrupted';
     });
+    if (status !== 'diverged') await this.#keep();
     await this.#observe(true);
     return this.weights.every(Number.isFinite) ? status : 'diverged';
+  }
+
+  async messages(): Promise<number> {
+    const { messages } = totalTraffic(await this.#threads.agents((station) => station.report()));
+    return messages + (this.#resumed?.messages ?? 0);
   }
 
   async #learnAll(): Promise<Status> {
     const { batch, rounds = Infinity } = this.#settings;
     for await (const chunk of this.#feed.chunks(batch)) {
       await this.#load(chunk);
-      for (let top = 0; top < chunk.rows.rows; ) {
+      if (this.#resumed) await this.#restore(this.#resumed);
+      for (let top = (this.#resumed?.round ?? 0) * batch; top < chunk.rows.rows; ) {
         if (this.round === rounds) return 'max-rounds';
         // A stream's last rows are learnt even so: its reader ends it.
         if (this.#hooks.signal?.aborted && this.#feed.whole) return 'interrupted';
         const check = nextCheck(this.round);
-        const count = Math.min(check, rounds, this.round + this.#pace.slice) - this.round;
+        const count =
+          Math.min(
+            check,
+            rounds,
+            this.round + this.#pace.slice,
+            this.#keeper?.nextPause(this.round) ?? check,
+          ) - this.round;
         const end = endOfSlice(chunk.rows, top, batch, count);
         await this.#advance(chunk, top, end);
         top = end;
@@ -77,6 +115,7 @@ export class Pass {
             this.#inputs + (this.#feed.whole?.test?.values.length ?? 0) < MOST_OFTEN_OBSERVED ||
               (check & (check - 1)) === 0,
           );
+        if (this.#keeper?.isDue(this.round)) await this.#keep();
         this.#showProgress();
       }
     }
@@ -90,6 +129,30 @@ export class Pass {
     await this.#threads.agents((station) => station.load(chunk.rows, chunk.owners));
   }
 
+  async #keep(): Promise<void> {
+    if (!this.#keeper) return;
+    const { round } = this;
+    const { penalties, estimates } = this.#display;
+    this.#saved ??= shared(Float64Array, 2 * this.#inputs);
+    const entries = this.#saved;
+    const [weights] = await this.#threads.agents((station) => station.saveWeights(entries));
+    const observer = this.observer.save(this.#inputs);
+    await this.#keeper.save(round, {
+      round,
+      messages: await this.messages(),
+      weights,
+      penalties,
+      estimates,
+      observer,
+    });
+  }
+
+  async #restore({ weights, penalties, estimates, observer }: PassStanding): Promise<void> {
+    this.#display = { ...this.#display, penalties, estimates };
+    this.observer.restore(observer, this.round);
+    await this.#threads.agents((station) => station.restore(weights, penalties));
+  }
+
   #makeRoom(part: keyof Display, length: number): void {
     const known = this.#display[part].length;
     if (known < length) this.#display = { ...this.#display, [part]: shared(Float64Array, known + length) };
@@ -97,8 +160,9 @@ export class Pass {
 
   async #advance({ rows }: Chunk, top: number, end: number): Promise<void> {
     this.#makeRoom('terms', rows.offsets[end] - rows.offsets[top]);
-    this.round += Math.ceil((end - top) / this.#settings.batch);
-    await this.#pace.timed(this.round, () =>
+    const rounds = Math.ceil((end - top) / this.#settings.batch);
+    this.round += rounds;
+    await this.#pace.timed(rounds, () =>
       this.#threads.agents((station) => station.advance(top, end, this.#display)),
     );
     this.observer.follow(rows, top, end, this.#display);

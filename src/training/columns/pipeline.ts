@@ -1,25 +1,28 @@
 import { shared } from '../../arrays.js';
 import type { AgentJob } from '../../cluster/agent-station.js';
-import { totalTraffic } from '../../cluster/job.js';
 import { placeNodes } from '../../cluster/placement.js';
 import { Threads } from '../../cluster/threads.js';
 import { InputError } from '../../errors.js';
+import type { Graph } from '../../graph/graph.js';
 import { laplacianExtremes } from '../../graph/spectrum.js';
 import type { Topology } from '../../graph/topologies.js';
 import { findBackend, wasmModule } from '../../kernels/load.js';
 import type { Scores } from '../../model/scores.js';
 import { counted } from '../../text.js';
+import type { Checkpoint } from '../checkpoint/files.js';
+import { Keeper } from '../checkpoint/keeper.js';
 import { type DryRun, describePlacement } from '../dry-run.js';
 import type { Hooks } from '../hooks.js';
 import { estimateAgentMemory, whyAgentsOversized } from '../memory-needs.js';
 import type { Network } from '../network.js';
 import type { ColumnSettings } from '../options.js';
+import type { Order } from '../order.js';
 import { describeCluster } from '../plan.js';
 import { describeTimes } from '../profile.js';
 import type { Origin, Result, Status } from '../result.js';
 import { RUN_FORMAT_VERSION, Run } from '../run.js';
-import type { Feed } from './feed.js';
-import { Pass } from './pass.js';
+import type { Feed, Stock } from './feed.js';
+import { Pass, type PassStanding } from './pass.js';
 
 export interface ColumnOrder {
   readonly settings: ColumnSettings & Origin;
@@ -27,9 +30,20 @@ export interface ColumnOrder {
   readonly feed: Feed;
   /** When the call that led here began, by `performance.now`. */
   readonly startedAt: number;
+  readonly resumed?: ColumnCheckpoint;
 }
 
-export async function planColumns(order: ColumnOrder): Promise<DryRun> {
+export type ColumnCheckpoint = Checkpoint<{ graph: Graph; stock: Stock }, PassStanding>;
+
+export function columnOrderOf(order: ColumnOrder): Order {
+  return {
+    settings: order.settings,
+    run: (hooks) => runColumns(order, hooks),
+    plan: () => planColumns(order),
+  };
+}
+
+async function planColumns(order: ColumnOrder): Promise<DryRun> {
   const { settings, network, feed } = order;
   await feed.close();
   const { placement } = jobOf(order);
@@ -50,7 +64,7 @@ export async function planColumns(order: ColumnOrder): Promise<DryRun> {
 }
 
 /** The path from rows whose columns are split to a finished run. */
-export async function runColumns(order: ColumnOrder, hooks: Hooks): Promise<Run> {
+async function runColumns(order: ColumnOrder, hooks: Hooks): Promise<Run> {
   const threads = new Threads(order.settings.workers, order.settings.timeout);
   try {
     return await runOn(threads, order, hooks);
@@ -60,7 +74,7 @@ export async function runColumns(order: ColumnOrder, hooks: Hooks): Promise<Run>
 }
 
 async function runOn(threads: Threads, order: ColumnOrder, hooks: Hooks): Promise<Run> {
-  const { settings, network, feed, startedAt } = order;
+  const { settings, network, feed, startedAt, resumed } = order;
   const refusal = whyAgentsOversized(
     estimateAgentMemory(settings, feed.inputs, feed.whole?.rows.values.length ?? 0),
     settings,
@@ -68,6 +82,8 @@ async function runOn(threads: Threads, order: ColumnOrder, hooks: Hooks): Promis
   if (refusal) throw new InputError(refusal);
   const backend = findBackend(settings.kernels);
   const job = jobOf(order);
+  const data = { graph: network.graph, stock: feed.whole };
+  const keeper = await Keeper.open<PassStanding>({ settings, backend, data, resumed }, hooks);
   const loadedAt = performance.now();
 
   await threads.openAgents(job, backend);
@@ -76,7 +92,7 @@ async function runOn(threads: Threads, order: ColumnOrder, hooks: Hooks): Promis
   await threads.agents((station) => station.connect(mailboxes));
   const setUpAt = performance.now();
 
-  const pass = new Pass(threads, job, settings, feed, hooks);
+  const pass = new Pass(threads, job, order, hooks, keeper);
   const status = await pass.run();
   const { observer, weights } = pass;
   const reports = await threads.agents((station) => station.report());
@@ -86,7 +102,7 @@ async function runOn(threads: Threads, order: ColumnOrder, hooks: Hooks): Promis
   const history = regretful ? observer.findRegret(feed.whole.rows) : observer.history;
   const { disagreement, distance, loss, error, referenceLoss, regret } = history[history.length - 1];
   const { rows } = observer.tally;
-  const { messages } = totalTraffic(reports);
+  const messages = await pass.messages();
   const result: Result = {
     formatVersion: RUN_FORMAT_VERSION,
     settings,
@@ -97,7 +113,7 @@ async function runOn(threads: Threads, order: ColumnOrder, hooks: Hooks): Promis
     distance,
     test: withError(test),
     reference: withError(observer.reference && feed.learnt(observer.reference.weights(weights.length)).test),
-    online: { loss, error, referenceLoss, regret },
+    online: { rows, loss, error, referenceLoss, regret },
     data: { rows, testRows: feed.testRows, inputs: owner.length, outputs: 1 },
     ...describeCluster(network, laplacianExtremes(network.graph), job.placement, backend),
     // The last batch may be short.
@@ -108,10 +124,19 @@ async function runOn(threads: Threads, order: ColumnOrder, hooks: Hooks): Promis
     },
     ...describeTimes({ startedAt, loadedAt, setUpAt }, timings, job.placement),
   };
-  return new Run({ result, history, graph: network.graph, model, owner, timings, refusal: pass.refusal });
+  return new Run({
+    result,
+    history,
+    graph: network.graph,
+    model,
+    owner,
+    timings,
+    refusal: pass.refusal,
+    checkpointFolder: keeper?.folder,
+  });
 }
 
-function jobOf({ settings, network: { graph }, feed }: ColumnOrder): AgentJob {
+function jobOf({ settings, network: { graph }, feed, resumed }: ColumnOrder): AgentJob {
   const { loss, penalty, mu, lambda, batch, steps, chebyshev, seed, degree } = settings;
   const redraw = settings.redraw ? { topology: settings.topology as Topology, degree } : undefined;
   const costs = new Float64Array(graph.nodes).fill(1 + (feed.whole?.rows.rows ?? 0));
@@ -128,6 +153,7 @@ function jobOf({ settings, network: { graph }, feed }: ColumnOrder): AgentJob {
     placement: placeNodes(graph, costs, settings.workers),
     sumsPenalties: settings.regret,
     wasm: wasmModule(),
+    firstRound: resumed?.standing?.round ?? 0,
   };
 }
 

@@ -1,0 +1,57 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import * as z from 'zod/mini';
+import { isSameFolder } from '../files/folder.js';
+import { readCheckpoint } from '../training/checkpoint/files.js';
+import { orderResumed, RESUME_OPTIONS } from '../training/checkpoint/resume.js';
+import { parseOptions, text } from '../training/option-kinds.js';
+import type { Result } from '../training/result.js';
+import { RESULT_FILE, readResult } from '../training/run-folder.js';
+import type { Command } from './command.js';
+import { addFlags, pick } from './flags.js';
+import { createLogger } from './logger.js';
+import { OUTPUT_OPTIONS, present, printResult } from './training-command.js';
+
+const IN_AND_OUT = {
+  ...OUTPUT_OPTIONS,
+  out: text('Go on in this folder, and leave the first as it is', 'a folder'),
+};
+
+export const resumeCommand: Command = {
+  name: 'resume',
+  positionals: '<run>',
+  describe: 'Go on with a run from its checkpoint',
+  declare: (parser) =>
+    addFlags(parser, { Solver: RESUME_OPTIONS, 'In and out': IN_AND_OUT })
+      .positional('run', { type: 'string', describe: 'The --out folder of a run that had --checkpoint' })
+      .example('$0 run', 'Go on after Ctrl-C or a crash')
+      .example('$0 run --rounds 50000 --workers 4', 'Give a run more rounds, on more workers'),
+  async execute(flags) {
+    const folder = flags.run as string;
+    const given = parseOptions(z.object(RESUME_OPTIONS), pick(flags, RESUME_OPTIONS));
+    const {
+      out = folder,
+      json = false,
+      logLevel = 'info',
+    } = parseOptions(z.object(IN_AND_OUT), pick(flags, IN_AND_OUT));
+    const checkpoint = await readCheckpoint(folder);
+    const isInPlace = isSameFolder(out, folder);
+    const ended = isInPlace && finalResult(folder, given.rounds ?? checkpoint.settings.rounds);
+    if (ended) {
+      createLogger(logLevel, json).info(`The run in ${folder} has already ended.`);
+      printResult(ended, json, folder);
+      return;
+    }
+    const args = { checkpoint: true, ...pick(flags, IN_AND_OUT), out, ...(isInPlace && { force: true }) };
+    await present(args, async (hooks) => orderResumed(checkpoint, given, hooks));
+  },
+};
+
+/** The saved result, unless the run was interrupted, or stopped at a limit that has since changed. */
+function finalResult(folder: string, rounds?: number): Result | undefined {
+  if (!existsSync(join(folder, RESULT_FILE))) return undefined;
+  const result = readResult(folder);
+  const mayGoOn =
+    result.status === 'interrupted' || (result.rounds === result.settings.rounds && result.rounds !== rounds);
+  return mayGoOn ? undefined : result;
+}

@@ -1,0 +1,27 @@
+import { InputError } from '../errors.js';
+import { isSameFolder } from '../files/folder.js';
+import { orderUpdate, UPDATE_OPTIONS, updateOptions } from '../training/checkpoint/update.js';
+import { parseOptions } from '../training/option-kinds.js';
+import type { Command } from './command.js';
+import { addFlags, pick } from './flags.js';
+import { OUTPUT_OPTIONS, present } from './training-command.js';
+
+export const updateCommand: Command = {
+  name: 'update',
+  positionals: '<run>',
+  describe: "Add rows to a saved run's node, or remove some, and converge again",
+  declare: (parser) =>
+    addFlags(parser, { ...UPDATE_OPTIONS, 'In and out': OUTPUT_OPTIONS })
+      .positional('run', { type: 'string', describe: 'The --out folder of a run that had --checkpoint' })
+      .example('$0 run --node 3 --add new.csv --out run2', 'Node 3 gains rows')
+      .example('$0 run --remove withdrawn.csv --out run2', 'Rows leave whichever nodes hold them'),
+  async execute(flags) {
+    const folder = flags.run as string;
+    if (typeof flags.out !== 'string' || isSameFolder(flags.out, folder))
+      throw new InputError('An update is a new run. Give it a folder of its own with --out.');
+    const options = parseOptions(updateOptions, pick(flags, updateOptions.shape));
+    await present({ checkpoint: true, ...pick(flags, OUTPUT_OPTIONS) }, (hooks) =>
+      orderUpdate(folder, options, hooks),
+    );
+  },
+};

@@ -1,0 +1,53 @@
+// Plain data in a safetensors file: its typed arrays are the tensors, and the rest is JSON in the metadata.
+
+import { sharedCopy } from '../arrays.js';
+import { InputError } from '../errors.js';
+import { type Contents, pieces, readSafetensors, type Tensor, writeSafetensors } from './safetensors.js';
+
+export interface Format {
+  readonly name: string;
+  readonly version: number;
+}
+
+/** Returns the digest of the content. */
+export async function writeBundle(path: string, { name, version }: Format, value: unknown): Promise<string> {
+  const tensors: Contents['tensors'] = {};
+  let count = 0;
+  const json = JSON.stringify(value, function (this: Record<string, unknown>, key: string, plain: unknown) {
+    const own = this[key];
+    if (typeof own === 'number' && !Number.isFinite(own)) return { $number: String(own) };
+    if (!ArrayBuffer.isView(own)) return plain;
+    const values = own as Tensor['values'];
+    tensors[count] = { shape: [values.length], values };
+    return { $tensor: count++ };
+  });
+  const sha256 = await digestOf(json, tensors);
+  await writeSafetensors(path, tensors, { format: name, format_version: String(version), json, sha256 });
+  return sha256;
+}
+
+/** Its arrays are in shared memory. */
+export async function readBundle<T>(path: string, format: Format): Promise<{ value: T; digest: string }> {
+  const { tensors, metadata } = await readSafetensors(path);
+  if (metadata.format !== format.name) throw new InputError(`${path} is not a ${format.name} file.`);
+  if (Number(metadata.format_version) > format.version) {
+    throw new InputError(
+      `${path} has format version ${Number(metadata.format_version)}, and this Coppice reads up to ${format.version}. Upgrade Coppice.`,
+    );
+  }
+  const digest = await digestOf(metadata.json ?? '', tensors);
+  if (digest !== metadata.sha256)
+    throw new InputError(`${path} is damaged: it does not match its checksum. Restore it, or train again.`);
+  const value = JSON.parse(metadata.json, (_key, own) => {
+    if (own?.$number !== undefined) return Number(own.$number);
+    return own?.$tensor === undefined ? own : sharedCopy(tensors[own.$tensor].values);
+  });
+  return { value, digest };
+}
+
+async function digestOf(json: string, tensors: Contents['tensors']): Promise<string> {
+  // Not at the top, where it would slow the start of every command.
+  const hash = (await import('node:crypto')).createHash('sha256').update(json);
+  for (const { values } of Object.values(tensors)) for (const piece of pieces(values)) hash.update(piece);
+  return hash.digest('hex');
+}

@@ -1,0 +1,106 @@
+import { joined } from '../../arrays.js';
+import type { Frame, ReadOptions } from '../../data/frame.js';
+import { joinFrames, openStream } from '../../data/readers/read.js';
+import { frameOf, type Source } from '../../data/source.js';
+import { type Examples, rowsOf, type Table } from '../../data/table.js';
+import { alignedWith, type Schema } from '../../preprocessing/for-model.js';
+import { labelledRows, type Notice } from '../../preprocessing/tables.js';
+import { examplesOf } from '../prepare.js';
+import { firstOfUnknownClass } from './new-rows.js';
+
+/** A source's rows in order, with the first few known beforehand. */
+export interface RowStream {
+  readonly head: Frame;
+  /** From the very first row. */
+  readonly frames: AsyncIterable<Frame> | Iterable<Frame>;
+  close(): Promise<void>;
+}
+
+export async function openRows(source: Source, options: ReadOptions, headRows: number): Promise<RowStream> {
+  if (typeof source !== 'string') {
+    const frame = await frameOf(source, options);
+    return { head: firstRows(frame, headRows), frames: [frame], close: async () => {} };
+  }
+  const stream = await openStream(source, options);
+  const rest = stream.frames[Symbol.asyncIterator]();
+  const first: Frame[] = [];
+  for (let rows = 0; rows < headRows; rows += first[first.length - 1].rows) {
+    const next = await rest.next();
+    if (next.done) break;
+    first.push(next.value);
+  }
+  async function* frames(): AsyncIterable<Frame> {
+    yield* first;
+    yield* { [Symbol.asyncIterator]: () => rest };
+  }
+  return { head: firstRows(joinFrames(first), headRows), frames: frames(), close: stream.close };
+}
+
+/** Exactly so many, so that what is agreed does not depend on how the bytes arrived. */
+function firstRows(frame: Frame, most: number): Frame {
+  const rows = Math.min(most, frame.rows);
+  const { pixels, features } = frame;
+  const indices = features?.indices.subarray(0, features.offsets[rows]) ?? new Int32Array();
+  return {
+    ...frame,
+    ...rowsOf(frame, 0, rows),
+    pixels: pixels && rowsOf(pixels, 0, rows),
+    features: features && {
+      ...features,
+      rows,
+      indices,
+      columns: indices.reduce((end, index) => Math.max(end, index + 1), 0),
+    },
+  };
+}
+
+/** The labelled rows, `size` at a time. Those before a bad row still come, and then its error. */
+export async function* chunksOf(
+  { frames }: RowStream,
+  schema: Schema,
+  size: number,
+  notice: Notice,
+): AsyncIterable<Examples> {
+  let waiting: Examples[] = [];
+  let count = 0;
+  function* flush(least: number): Iterable<Examples> {
+    if (count < least) return;
+    const all = endToEnd(waiting);
+    let top = 0;
+    for (; count - top >= least; top = Math.min(count, top + size))
+      yield slice(all, top, Math.min(count, top + size));
+    [waiting, count] = [[slice(all, top, count)], count - top];
+  }
+
+  try {
+    for await (const frame of frames) {
+      const selection = labelledRows(alignedWith(schema, frame), schema.output.targets);
+      if (selection.rows.length < frame.rows)
+        notice(`${frame.source}: rows with no value for the target are left out.`);
+      const examples = examplesOf(schema, [selection], notice);
+      const unknown = firstOfUnknownClass(schema, selection, examples);
+      const rows = unknown?.row ?? selection.rows.length;
+      waiting.push(slice(examples, 0, rows));
+      count += rows;
+      yield* flush(size);
+      if (unknown) throw unknown.refusal;
+    }
+  } catch (error) {
+    yield* flush(1);
+    throw error;
+  }
+  yield* flush(1);
+}
+
+function slice({ inputs, targets }: Examples, top: number, end: number): Examples {
+  return { inputs: rowsOf(inputs, top, end), targets: rowsOf(targets, top, end) };
+}
+
+function endToEnd(parts: readonly Examples[]): Examples {
+  const table = (part: keyof Examples): Table => {
+    const { columns } = parts[0][part];
+    const values = joined(parts.map((examples) => examples[part].values));
+    return { rows: values.length / columns, columns, values };
+  };
+  return { inputs: table('inputs'), targets: table('targets') };
+}

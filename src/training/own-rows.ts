@@ -1,0 +1,99 @@
+import { isSource, type Source } from '../data/source.js';
+import { InputError } from '../errors.js';
+import type { Activation } from '../kernels/backend.js';
+import { drawHiddenLayer } from '../model/hidden-layer.js';
+import { DEFAULT_SEED } from '../random.js';
+import { type Hooks, withoutHooks } from './hooks.js';
+import { ownGraphOf } from './network.js';
+import { parseOptions } from './option-kinds.js';
+import { type OwnDataOptions, ownDataOptions } from './options.js';
+import { dataOrigin, testFractionOf } from './origin.js';
+import type { RowOrder } from './pipeline.js';
+import { type Prepared, prepare } from './prepare.js';
+import type { Origin } from './result.js';
+import { checkSolver, type Preset, resolveSettings } from './settings.js';
+
+/** Leave-one-out costs several times the solve itself, which tells beyond this many units. */
+const MOST_UNITS_FOR_AUTO_C = 2000;
+/** The hidden weights' scale, times the typical length of a row. Each was tuned on held-out rows of real tables. */
+const GAINS: Record<Exclude<Activation, 'conv'>, number> = {
+  sigmoid: 2.5,
+  tanh: 1.25,
+  gaussian: 1,
+  relu: 2,
+  fourier: 0.8,
+};
+
+/** All that can be refused before a row is read. */
+export function checkTraining(
+  data: Source | readonly Source[],
+  options: Hooks,
+): { sources: Source[]; given: OwnDataOptions } {
+  const given = parseOptions(ownDataOptions, withoutHooks(options));
+  const sources = [data].flat();
+  if (sources.length === 0 || !sources.every(isSource)) {
+    throw new InputError(
+      'The data must be a path, { x, y } or a frame, or an array with one of those for each node.',
+    );
+  }
+  if (given.test !== undefined && given.testFraction)
+    throw new InputError('Give --test or --test-fraction, not both.');
+  options.signal?.throwIfAborted();
+  checkSolver(given.solver);
+  return { sources, given };
+}
+
+export async function orderRows(
+  sources: readonly Source[],
+  given: OwnDataOptions,
+  hooks: Hooks,
+  origin?: Origin,
+): Promise<RowOrder> {
+  const startedAt = performance.now();
+  const ownGraph = await ownGraphOf(given.topology, given.nodes);
+  const options = {
+    ...given,
+    nodes: ownGraph?.nodes ?? given.nodes,
+    seed: given.seed ?? DEFAULT_SEED,
+    testFraction: testFractionOf(given),
+  };
+  const prepared = await prepare(sources, options, hooks);
+  const { dataset, shards, input, output, summaryBytes } = prepared;
+  const { settings, network } = resolveSettings(given, presetFor(prepared, given), ownGraph, hooks.logger);
+  return {
+    settings: {
+      ...(origin ??
+        dataOrigin(sources, options, output.targets, output.classes ? 'classification' : 'regression')),
+      ...settings,
+      partition: sources.length > 1 ? undefined : settings.partition,
+    },
+    network,
+    startedAt,
+    material: async () => ({
+      dataset,
+      shards,
+      architecture: { input, hidden: drawHiddenLayer(input.scale.length, settings), output },
+      summaryBytes,
+    }),
+  };
+}
+
+function presetFor({ shards, input, output, energy }: Prepared, given: OwnDataOptions): Preset {
+  const rows = shards.rows.length;
+  const { activation = 'sigmoid', hidden = rows < 2000 ? 200 : rows < 10_000 ? 400 : 800 } = given;
+  return {
+    settings: {
+      nodes: shards.offsets.length - 1,
+      topology: 'ring',
+      hidden,
+      activation,
+      weightScale:
+        activation === 'conv' ? 1 : Number((GAINS[activation] / Math.sqrt(energy || 1)).toPrecision(2)),
+      c: hidden <= MOST_UNITS_FOR_AUTO_C ? 'auto' : 1,
+      solver: 'tree',
+      reference: false,
+    },
+    networks: {},
+    shape: { rows, inputs: input.scale.length, outputs: output.scale.length },
+  };
+}
