@@ -9,6 +9,7 @@ import { numpyVersion } from './numpy.js';
 import { rounds } from './rounds.js';
 import { scale, timingCost } from './scale.js';
 import { setUp } from './set-up.js';
+import { updates } from './updates.js';
 
 const SUITES = {
   rounds,
@@ -18,6 +19,7 @@ const SUITES = {
   scale,
   csv: largeCsv,
   dfog,
+  updates,
   'mnist-full': mnistFull,
 };
 

@@ -4,7 +4,7 @@ import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { expect } from 'vitest';
 
-const MAIN = fileURLToPath(new URL('../../dist/bundles/coppice.cjs', import.meta.url));
+export const MAIN = fileURLToPath(new URL('../../dist/bundles/coppice.cjs', import.meta.url));
 
 /** Starts the built command. A closed loopback port stands in for the mirrors, so no test goes online. */
 export function start(args, env = {}) {

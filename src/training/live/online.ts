@@ -122,7 +122,10 @@ async function learnChunks(
     for await (const chunk of chunks) {
       const edits = dealInTurn(chunk, forecasts.rows, settings.nodes, settings.window);
       forecasts.score(chunk, ending?.checks.at(-1)?.model);
+      const start = performance.now();
       await network.change(edits);
+      // Taking rows in counts as set-up.
+      milestones.setUpAt += performance.now() - start;
       ending = await network.learn(settings, { signal }, false);
       const { round, disagreement } = ending.checks[ending.checks.length - 1];
       onProgress?.({ round, rounds: Infinity, disagreement, ...forecasts.scores });
