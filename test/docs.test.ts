@@ -37,7 +37,7 @@ test.each(programs)('an example in $page prints what its comments say', ({ code 
 });
 
 test('the solver in the docs is DC-ELM, as they say', async () => {
-  const file = scratchFile('mine.mjs', examplesIn('docs/solvers.md', 'js')[0]);
+  const file = scratchFile('mine.mjs', examplesIn('docs/solvers.md', 'js').at(-1));
   const [own, builtIn] = await Promise.all(
     [file, 'dcelm'].map((solver) => resultOf(`run sinc --hidden 20 --rounds 100 --solver ${solver}`)),
   );

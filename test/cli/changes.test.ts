@@ -6,6 +6,7 @@ import { describe, expect, test } from 'vitest';
 import { readSafetensors } from '../../src/files/safetensors.js';
 import { loadModel, openNetwork } from '../../src/index.js';
 import { coppice, expectRefusal, finish, MAIN, resultOf, start } from '../support/command.js';
+import { libsvmOf, sparseRows } from '../support/dfog.js';
 import { scratchFile, scratchFolder } from '../support/files.js';
 import { csvFile, csvOf, homes } from '../support/tables.js';
 
@@ -173,6 +174,13 @@ describe('train --online', () => {
     expect(stderr).toMatch(cause);
     expect(status).toBe(2);
     expect((await loadModel(out)).classes).toHaveLength(3);
+  });
+
+  test.each(['tree', 'dfog'])('%s keeps every LIBSVM row before a bad one', async (solver) => {
+    const file = scratchFile('rows.txt', `${libsvmOf(sparseRows(300, 12))}1 2:1 3:x\n`);
+    const { stdout, stderr } = await coppice(`train ${file} --online --solver ${solver} --json`);
+    expect(JSON.parse(stdout)).toMatchObject({ status: 'interrupted', online: { rows: 300 } });
+    expect(stderr).toMatch('line 301');
   });
 
   test.each([

@@ -46,7 +46,7 @@ describe('a run in pieces has the bits of an unbroken one', () => {
       join: '1@60',
     })),
     { solver: 'admm', fail: '1@20,4@33' },
-    { solver: 'pushsum', topology: 'erdos-renyi', degree: 3, redraw: true },
+    { solver: 'pushsum', topology: 'erdos-renyi', degree: 2, redraw: true, tol: 0 },
     { loss: 'huber', fail: '2@30' },
   ])('%o', async (options) => {
     const data = { x: homes(120) };

@@ -5,6 +5,7 @@ import { type Decimal, decimalShownBy, isNumber } from './cells.js';
 import { type ColumnReader, columnReaders, type Dialect, missingWords } from './column-reader.js';
 import { findLayout, type Layout } from './csv-layout.js';
 import { RecordSplitter, type Records, refuseBadQuote } from './csv-records.js';
+import { frameThenError } from './partial.js';
 
 /** Cells from which the columns' kinds and the decimal mark are chosen. */
 const SURVEYED_CELLS = 50_000;
@@ -25,19 +26,21 @@ export async function* csvFrames(
   const readers = columnReaders(names, dialect, { ...options, labels }, header !== undefined);
   const splitter = new RecordSplitter(layout.separator);
 
-  const frameOf = ({ rows, lines, badQuote }: Records, first: number): Frame => {
+  const framesOf = ({ rows, lines, badQuote }: Records, first: number): Iterable<Frame> => {
     refuseBadQuote(source, badQuote);
     const values = new Float64Array(rows.length * names.length);
     const kept: number[] = [];
-    for (let row = first, at = 0; row < rows.length; row++) {
-      const cells = rows[row];
-      if (repeats(header, cells)) continue;
-      if (cells.length !== names.length) fitToLayout(cells, layout, dialect.placeOf(lines[row]));
-      for (let column = 0; column < readers.length; column++)
-        values[at++] = readers[column].read(cells[column], lines[row]);
-      kept.push(lines[row]);
-    }
-    return {
+    const read = (): void => {
+      for (let row = first, at = 0; row < rows.length; row++) {
+        const cells = rows[row];
+        if (repeats(header, cells)) continue;
+        if (cells.length !== names.length) fitToLayout(cells, layout, dialect.placeOf(lines[row]));
+        for (let column = 0; column < readers.length; column++)
+          values[at++] = readers[column].read(cells[column], lines[row]);
+        kept.push(lines[row]);
+      }
+    };
+    return frameThenError(read, () => ({
       source,
       fields: readers.map(({ field }) => field),
       named: header !== undefined,
@@ -45,7 +48,7 @@ export async function* csvFrames(
       columns: names.length,
       values: values.subarray(0, kept.length * names.length),
       lines: Int32Array.from(kept),
-    };
+    }));
   };
 
   const first = splitter.split(head);
@@ -59,8 +62,8 @@ export async function* csvFrames(
     layout.separator,
   );
   dialect.decimal = options.decimal ?? shown;
-  yield frameOf(first, layout.skipped);
-  for await (const run of rest) yield frameOf(splitter.split(run), 0);
+  yield* framesOf(first, layout.skipped);
+  for await (const run of rest) yield* framesOf(splitter.split(run), 0);
   refuseBadQuote(source, splitter.openQuote);
   for (const reader of readers) reader.finish();
 }

@@ -5,6 +5,7 @@ import { grouped, quoted } from '../../text.js';
 import type { Frame, ReadOptions } from '../frame.js';
 import { MOST_SPARSE_COLUMNS } from '../limits.js';
 import { columnReaders, missingWords } from './column-reader.js';
+import { frameThenError } from './partial.js';
 
 export const LABEL = 'label';
 const SPARSE_LINE = /^\s*([^\s,;:#]+\s+)?(qid:\d+\s+)?\d+:[-+.\de]+\s*($|#|\s\d+:)/i;
@@ -29,50 +30,51 @@ export async function* libsvmFrames(
   let line = 0;
   let columns = 0;
 
-  const frameOf = (run: string): Frame => {
+  const framesOf = (run: string): Iterable<Frame> => {
     const [values, lines, offsets, indices, weights]: number[][] = [[], [], [0], [], []];
-    for (const text of run.slice(0, -1).split('\n')) {
-      line++;
-      const words = text.split('#')[0].trim().split(/\s+/);
-      if (words[0] === '') continue;
-      const labelled = !words[0].includes(':');
-      values.push(labelled ? labels.read(words[0], line) : Number.NaN);
-      let ascending = true;
-      for (let word = Number(labelled), last = -1; word < words.length; word++) {
-        if (words[word].startsWith('qid:')) continue;
-        const [index, value] = parseFeature(words[word], () => `${placeOf(line)}, column ${word + 1}`);
-        ascending &&= index > last;
-        last = index;
-        columns = Math.max(columns, index + 1);
-        indices.push(index);
-        weights.push(value);
+    const read = (): void => {
+      for (const text of run.slice(0, -1).split('\n')) {
+        line++;
+        const words = text.split('#')[0].trim().split(/\s+/);
+        if (words[0] === '') continue;
+        const labelled = !words[0].includes(':');
+        values.push(labelled ? labels.read(words[0], line) : Number.NaN);
+        let ascending = true;
+        for (let word = Number(labelled), last = -1; word < words.length; word++) {
+          if (words[word].startsWith('qid:')) continue;
+          const [index, value] = parseFeature(words[word], () => `${placeOf(line)}, column ${word + 1}`);
+          ascending &&= index > last;
+          last = index;
+          columns = Math.max(columns, index + 1);
+          indices.push(index);
+          weights.push(value);
+        }
+        if (!ascending) refuseRepeats(indices.slice(offsets[lines.length]), placeOf(line));
+        offsets.push(indices.length);
+        lines.push(line);
       }
-      if (!ascending) refuseRepeats(indices.slice(offsets[lines.length]), placeOf(line));
-      offsets.push(indices.length);
-      lines.push(line);
-    }
-    const rows = lines.length;
-    return {
+    };
+    return frameThenError(read, () => ({
       source,
       fields: [labels.field],
       named: true,
       targets: [LABEL],
-      rows,
+      rows: lines.length,
       columns: 1,
-      values: Float64Array.from(values),
+      values: Float64Array.from(values).subarray(0, lines.length),
       lines: Int32Array.from(lines),
       features: {
-        rows,
+        rows: lines.length,
         columns,
         offsets: Int32Array.from(offsets),
-        indices: Int32Array.from(indices),
-        values: Float64Array.from(weights),
+        indices: Int32Array.from(indices).subarray(0, offsets[lines.length]),
+        values: Float64Array.from(weights).subarray(0, offsets[lines.length]),
       },
-    };
+    }));
   };
 
-  yield frameOf(head);
-  for await (const run of rest) yield frameOf(run);
+  yield* framesOf(head);
+  for await (const run of rest) yield* framesOf(run);
   labels.finish();
 }
 
