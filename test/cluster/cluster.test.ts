@@ -59,8 +59,8 @@ test('a signal stops all workers at the same round', async () => {
 test.skipIf(process.platform !== 'linux')('no thread is left behind, by success or by failure', async () => {
   const data = smoothData(60);
   await trainRaw(data, { solver: 'dcelm', rounds: 1 });
-  const before = threadCount();
+  const before = await threadCount();
   await trainRaw(data, { solver: 'dcelm', rounds: 5, workers: 4 });
   await expect(trainRaw(data, { solver: solverFailingBy('process.exit(0)'), workers: 4 })).rejects.toThrow();
-  expect(threadCount()).toBe(before);
+  expect(await threadCount()).toBe(before);
 });

@@ -1,4 +1,5 @@
 import { readdirSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
 import { sharedCopy } from '../../src/arrays.js';
 import { partitionRows } from '../../src/data/partition.js';
 import { unscaledInput, unscaledOutput } from '../../src/model/architecture.js';
@@ -66,4 +67,5 @@ export function recordingLogger() {
 }
 
 /** Linux only. */
-export const threadCount = () => readdirSync('/proc/self/task').length;
+/** A thread that has ended stays listed for a moment. */
+export const threadCount = () => setTimeout(200).then(() => readdirSync('/proc/self/task').length);

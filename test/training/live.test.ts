@@ -154,7 +154,7 @@ test('a refused change changes nothing', async () => {
 
 test('calls take effect in order, on the same threads, until the network is closed', async () => {
   const network = await openNetwork({ x: homes(60) }, { target: 'town', hidden: 10, nodes: 2, workers: 2 });
-  const threads = process.platform === 'linux' && threadCount();
+  const threads = process.platform === 'linux' && (await threadCount());
   const x = [{ ...homes(1, 9)[0], rooms: null }];
   const [, first, , second] = await Promise.all([
     network.add(0, { x }),
@@ -167,7 +167,7 @@ test('calls take effect in order, on the same threads, until the network is clos
   await expect(network.add(0, { x: [{ ...x[0], town: 'York' }] })).rejects.toThrow(
     'the class "York" is not one of',
   );
-  if (threads) expect(threadCount()).toBe(threads);
+  if (threads) expect(await threadCount()).toBe(threads);
   await network.close();
   await expect(network.run()).rejects.toThrow('closed');
 });

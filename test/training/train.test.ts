@@ -181,7 +181,7 @@ test.skipIf(process.platform !== 'linux')('twenty runs leave memory and threads 
   const useAfter = async (runs) => {
     for (let run = 0; run < runs; run++)
       (await train({ x, y: t }, { hidden: 300, c: 1, workers: 2 })).model.predict(x);
-    return { threads: threadCount(), bytes: process.memoryUsage().rss };
+    return { threads: await threadCount(), bytes: process.memoryUsage().rss };
   };
   const [before, after] = [await useAfter(4), await useAfter(20)];
   expect(after.threads).toBe(before.threads);
