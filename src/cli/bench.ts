@@ -3,18 +3,22 @@ import { usableCores } from '../cluster/cores.js';
 import { InputError } from '../errors.js';
 import { generatedExperiment } from '../experiments/generated.js';
 import { checkFolder } from '../files/folder.js';
+import { jsonText } from '../files/json.js';
+import { TOPOLOGIES } from '../graph/topologies.js';
+import { writeReport } from '../report/page.js';
 import { newRecord, RECORD_FILE, saveRecord } from '../scaling/record.js';
 import { runSweep, type Series, type Sweep } from '../scaling/sweep.js';
+import { sweepPage } from '../scaling/sweep-page.js';
+import { sweepHeading, sweepLines } from '../scaling/sweep-table.js';
 import { splitsColumns } from '../solvers/catalogue.js';
 import { orderExperiment } from '../training/experiment.js';
 import { choice, listOf, parseOptions, text, whole } from '../training/option-kinds.js';
 import { OPTION_GROUPS } from '../training/options.js';
 import type { Command } from './command.js';
 import { EXIT } from './exit-status.js';
-import { addFlags, pick, readConfig } from './flags.js';
+import { pick, readConfig } from './flags.js';
 import { interruption } from './interruption.js';
 import { orderRun, RUN_SHAPE } from './run.js';
-import { sweepHeading, sweepLines } from './sweep-table.js';
 import { orderFiles, TRAIN_SHAPE } from './train.js';
 import { OUTPUT_OPTIONS } from './training-command.js';
 
@@ -24,7 +28,7 @@ const GROUPS = {
     nodes: listOf(Network.nodes, 'Nodes; under weak scaling, for each worker. By default 100,2000'),
     workers: listOf(Network.workers, 'Workers; by default 1, 2, 4 and so on up to the usable cores'),
     hidden: listOf(Model.hidden, 'Hidden units, L'),
-    topology: listOf(text('', 'a topology'), 'Topologies'),
+    topology: listOf(text('', 'a topology', TOPOLOGIES), 'Topologies'),
     solver: listOf(Solver.solver, 'Solvers'),
     scaling: listOf(
       choice('', ['strong', 'weak']),
@@ -41,7 +45,7 @@ const GROUPS = {
   },
   'In and out': {
     config: text("Time this run's data and settings, not generated rows", 'a file'),
-    out: text('Folder for bench.csv and bench.json', 'a folder'),
+    out: text('Folder for report.html, bench.csv and bench.json', 'a folder'),
     force: OUTPUT_OPTIONS.force,
     json: OUTPUT_OPTIONS.json,
   },
@@ -51,12 +55,13 @@ type Options = z.output<z.ZodMiniObject<typeof SHAPE>>;
 
 export const benchCommand: Command = {
   name: 'bench',
-  positionals: '',
   describe: 'Measure how rounds scale with nodes and workers on this machine',
-  declare: (parser) =>
-    addFlags(parser, GROUPS)
-      .example('$0 --nodes 1000 --workers 1,2,4,8 --out scaling', 'Strong and weak scaling on generated rows')
-      .example('$0 --config run/result.json --solver admm,pushsum', 'Two solvers on the data of a saved run'),
+  positionals: {},
+  flags: GROUPS,
+  examples: [
+    ['--nodes 1000 --workers 1,2,4,8 --out scaling', 'Strong and weak scaling on generated rows'],
+    ['--config run/result.json --solver admm,pushsum', 'Two solvers on the data of a saved run'],
+  ],
   async execute(flags) {
     const options = parseOptions(z.object(SHAPE), pick(flags, SHAPE));
     if (options.out) checkFolder(options.out, RECORD_FILE, options.force ?? false);
@@ -72,7 +77,8 @@ export const benchCommand: Command = {
       if (!options.json) process.stdout.write(sweepLines(measurements));
       if (options.out) await saveRecord(options.out, record);
     }
-    if (options.json) process.stdout.write(`${JSON.stringify(record, null, 2)}\n`);
+    if (options.json) process.stdout.write(jsonText(record));
+    if (options.out && record.measurements.length > 0) await writeReport(options.out, sweepPage(record));
     if (signal.aborted) process.exitCode = EXIT.interrupted;
   },
 };

@@ -8,7 +8,7 @@ export type OptionShape = Record<string, z.ZodMiniType>;
 export type Arguments = Record<string, unknown>;
 
 /** Values are taken as text: left to itself, yargs would turn `abc` or `2^8` into NaN without a word. */
-export function addFlags(parser: Argv, groups: Record<string, OptionShape>): Argv {
+export function addFlags(parser: Argv, groups: Readonly<Record<string, OptionShape>>): void {
   for (const [group, shape] of Object.entries(groups)) {
     for (const [key, schema] of Object.entries(shape)) {
       const { help, isSwitch, isList, mayBeBare } = descriptions.get(schema) ?? {};
@@ -25,7 +25,6 @@ export function addFlags(parser: Argv, groups: Record<string, OptionShape>): Arg
       });
     }
   }
-  return parser;
 }
 
 /** The arguments that belong to `shape`, and were given. */

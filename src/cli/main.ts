@@ -1,12 +1,17 @@
 #!/usr/bin/env node
-import { createRequire } from 'node:module';
 import type { Argv } from 'yargs';
 import { InputError, RunError } from '../errors.js';
 import { STANDARD_INPUT } from '../files/standard-input.js';
+import { coppiceVersion } from '../machine.js';
 import { benchCommand } from './bench.js';
 import type { Command } from './command.js';
+import { compareCommand } from './compare.js';
+import { COMPLETION_REQUEST, completionCommand, completions } from './completion.js';
 import { EXIT } from './exit-status.js';
+import { addFlags } from './flags.js';
 import { predictCommand } from './predict.js';
+import { reportCommand } from './report.js';
+import { reproduceCommand } from './reproduce.js';
 import { resumeCommand } from './resume.js';
 import { runCommand } from './run.js';
 import { trainCommand } from './train.js';
@@ -20,7 +25,11 @@ const COMMANDS: readonly Command[] = [
   predictCommand,
   resumeCommand,
   updateCommand,
+  reportCommand,
+  compareCommand,
   benchCommand,
+  reproduceCommand,
+  completionCommand,
 ];
 const USAGE =
   'Train one model across a network of nodes that keep their data.\n\nUsage: $0 <command> [options]';
@@ -31,7 +40,7 @@ function parserFor(args: string[], scriptName: string): Argv {
     .strict()
     .locale('en')
     .parserConfiguration({ 'dot-notation': false, 'strip-dashed': true })
-    .version(createRequire(import.meta.url)('#package').version)
+    .version(coppiceVersion())
     .wrap(Math.min(110, process.stdout.columns || 110))
     .fail((message) => {
       throw new InputError(`${message.replace(/\s+/g, ' ')}. See ${scriptName} --help.`);
@@ -43,20 +52,33 @@ function standardInputAsPath(word: string): string {
   return word === '-' ? STANDARD_INPUT : word;
 }
 
+function usageOf(name: string, { positionals }: Command): string {
+  return [name, ...Object.keys(positionals)].join(' ');
+}
+
+function declare(parser: Argv, { positionals, flags, examples }: Command): void {
+  addFlags(parser, flags);
+  for (const [usage, describe] of Object.entries(positionals))
+    parser.positional(usage.replace(/\W/g, ''), { type: 'string', describe });
+  for (const [words, effect] of examples) parser.example(`$0 ${words}`.trim(), effect);
+}
+
 async function main(args: string[]): Promise<void> {
+  if (args[0] === COMPLETION_REQUEST) {
+    process.stdout.write(completions(COMMANDS, args.slice(2)).join('\n'));
+    return;
+  }
   const command = COMMANDS.find(({ name }) => name === args[0]);
   if (command) {
     // A parser of its own, since yargs lays out a subcommand's whole help, at 20 ms, each time that it runs.
     const parser = parserFor(args.slice(1).map(standardInputAsPath), `coppice ${command.name}`);
-    await command.execute(
-      parser.command(`$0 ${command.positionals}`.trim(), command.describe, command.declare).parseSync(),
-    );
+    parser.command(usageOf('$0', command), command.describe, (own) => declare(own, command));
+    await command.execute(parser.parseSync());
     return;
   }
   const parser = parserFor(args, 'coppice').usage(USAGE).demandCommand(1, 'Name a command');
-  for (const { name, positionals, describe } of COMMANDS)
-    parser.command(`${name} ${positionals}`.trim(), describe);
-  parser.parseSync();
+  for (const each of COMMANDS) parser.command(usageOf(each.name, each), each.describe);
+  parser.example('$0 run sinc --out run', 'A first run, with its report.html').parseSync();
   throw new InputError('Put the command first, before its options. See coppice --help.');
 }
 
@@ -68,7 +90,7 @@ function report(error: unknown): void {
   if (error instanceof InputError) end(EXIT.badInput, error.message);
   else if (error instanceof RunError) end(EXIT.failed, error.message);
   else if (error instanceof Error && error.name === 'AbortError') {
-    end(EXIT.interrupted, 'Interrupted before the nodes had a model, so none was saved.');
+    end(EXIT.interrupted, 'Interrupted before there was a result, so none was saved.');
   } else throw error;
 }
 

@@ -4,7 +4,7 @@ import { readForModel } from '../preprocessing/for-model.js';
 import { listOf, parseOptions, text, toggle } from '../training/option-kinds.js';
 import { DATA_OPTIONS } from '../training/options.js';
 import type { Command } from './command.js';
-import { addFlags, pick } from './flags.js';
+import { pick } from './flags.js';
 import { createLogger } from './logger.js';
 import { printPredictions } from './predictions.js';
 import { OUTPUT_OPTIONS } from './training-command.js';
@@ -22,17 +22,14 @@ const SHAPE = { ...PREDICT_OPTIONS, model: text('', 'a path'), files: listOf(tex
 
 export const predictCommand: Command = {
   name: 'predict',
-  positionals: '<model> <files..>',
   describe: "Print a model's predictions as CSV",
-  declare: (parser) =>
-    addFlags(parser, { 'In and out': PREDICT_OPTIONS })
-      .positional('model', { type: 'string', describe: 'A run folder, or a model.safetensors' })
-      .positional('files', {
-        type: 'string',
-        describe:
-          'Rows to predict; a file for each agent, if training had that. If the target is there, scores go to stderr',
-      })
-      .example('$0 run new-homes.csv > prices.csv', 'Predict with the model that --out run saved'),
+  positionals: {
+    '<model>': 'A run folder, or a model.safetensors',
+    '<files..>':
+      'Rows to predict; a file for each agent, if training had that. If the target is there, scores go to stderr',
+  },
+  flags: { 'In and out': PREDICT_OPTIONS },
+  examples: [['run new-homes.csv > prices.csv', 'Predict with the model that --out run saved']],
   async execute(flags) {
     const {
       model = '',

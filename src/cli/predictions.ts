@@ -1,8 +1,8 @@
 import { csvLine } from '../files/csv.js';
 import type { Answers, Model } from '../model/model.js';
 import { chosenClass, probabilitiesOf } from '../model/scores.js';
+import { scoreList } from '../report/facts.js';
 import { counted } from '../text.js';
-import { scoreList } from './summary.js';
 
 const ROWS_AT_ONCE = 4096;
 
@@ -13,7 +13,7 @@ export async function printPredictions(
   options: { outputs?: boolean; json: boolean },
 ): Promise<void> {
   const { targets, classes } = model;
-  const { rows, outputs, scores, scoredRows } = answers;
+  const { rows, outputs, scores, scored } = answers;
   const width = model.architecture.output.scale.length;
   const outputsOf = (row: number): number[] => Array.from(outputs.subarray(row * width, (row + 1) * width));
   if (options.json) {
@@ -38,5 +38,6 @@ export async function printPredictions(
     const lines = Array.from({ length: Math.min(ROWS_AT_ONCE, rows - top) }, (_, i) => lineOf(top + i));
     await new Promise((written) => process.stdout.write(lines.join(''), written));
   }
-  if (scores) process.stderr.write(`${scoreList(scores)}, on ${counted(scoredRows, 'row')}\n`);
+  if (scores && scored)
+    process.stderr.write(`${scoreList(scores)}, on ${counted(scored.targets.rows, 'row')}\n`);
 }

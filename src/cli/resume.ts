@@ -8,7 +8,7 @@ import { parseOptions, text } from '../training/option-kinds.js';
 import type { Result } from '../training/result.js';
 import { RESULT_FILE, readResult } from '../training/run-folder.js';
 import type { Command } from './command.js';
-import { addFlags, pick } from './flags.js';
+import { pick } from './flags.js';
 import { createLogger } from './logger.js';
 import { OUTPUT_OPTIONS, present, printResult } from './training-command.js';
 
@@ -19,13 +19,13 @@ const IN_AND_OUT = {
 
 export const resumeCommand: Command = {
   name: 'resume',
-  positionals: '<run>',
   describe: 'Go on with a run from its checkpoint',
-  declare: (parser) =>
-    addFlags(parser, { Solver: RESUME_OPTIONS, 'In and out': IN_AND_OUT })
-      .positional('run', { type: 'string', describe: 'The --out folder of a run that had --checkpoint' })
-      .example('$0 run', 'Go on after Ctrl-C or a crash')
-      .example('$0 run --rounds 50000 --workers 4', 'Give a run more rounds, on more workers'),
+  positionals: { '<run>': 'The --out folder of a run that had --checkpoint' },
+  flags: { Solver: RESUME_OPTIONS, 'In and out': IN_AND_OUT },
+  examples: [
+    ['run', 'Go on after Ctrl-C or a crash'],
+    ['run --rounds 50000 --workers 4', 'Give a run more rounds, on more workers'],
+  ],
   async execute(flags) {
     const folder = flags.run as string;
     const given = parseOptions(z.object(RESUME_OPTIONS), pick(flags, RESUME_OPTIONS));

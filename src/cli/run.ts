@@ -5,7 +5,7 @@ import { text } from '../training/option-kinds.js';
 import { EXPERIMENT_OPTIONS, experimentOptions, OPTION_GROUPS } from '../training/options.js';
 import type { Order } from '../training/order.js';
 import type { Command } from './command.js';
-import { type Arguments, addFlags, pick, readConfig } from './flags.js';
+import { type Arguments, pick, readConfig } from './flags.js';
 import { CONFIG_OPTION, OUTPUT_OPTIONS, present } from './training-command.js';
 
 export const RUN_SHAPE = {
@@ -23,23 +23,20 @@ export function orderRun(args: Arguments, hooks: Hooks): Promise<Order> {
 
 export const runCommand: Command = {
   name: 'run',
-  positionals: '[experiment]',
   describe: `Run a named experiment: ${Object.keys(ALL_EXPERIMENTS).join(', ')}`,
-  declare: (parser) =>
-    addFlags(parser, {
-      ...OPTION_GROUPS,
-      'In and out': { ...EXPERIMENT_OPTIONS, ...CONFIG_OPTION, ...OUTPUT_OPTIONS },
-    })
-      .positional('experiment', {
-        type: 'string',
-        describe: Object.entries(ALL_EXPERIMENTS)
-          .map(([name, { title }]) => `${name}: ${title}`)
-          .join('\n'),
-      })
-      .example('$0 mnist --nodes 100', "The DC-ELM paper's larger network")
-      .example('$0 sinc --c 2^2 --gamma 1/1.9', "The paper's diverging case")
-      .example('$0 mnist --solver admm --fail 20%@100', 'A fifth of the nodes fail')
-      .example('$0 a9a --topology ring --steps 20', 'DFOG on six agents'),
+  positionals: {
+    '[experiment]': Object.entries(ALL_EXPERIMENTS)
+      .map(([name, { title }]) => `${name}: ${title}`)
+      .join('\n'),
+  },
+  suggestions: Object.keys(ALL_EXPERIMENTS),
+  flags: { ...OPTION_GROUPS, 'In and out': { ...EXPERIMENT_OPTIONS, ...CONFIG_OPTION, ...OUTPUT_OPTIONS } },
+  examples: [
+    ['mnist --nodes 100', "The DC-ELM paper's larger network"],
+    ['sinc --c 2^2 --gamma 1/1.9', "The paper's diverging case"],
+    ['mnist --solver admm --fail 20%@100', 'A fifth of the nodes fail'],
+    ['a9a --topology ring --steps 20', 'DFOG on six agents'],
+  ],
   execute(flags) {
     const args = { ...readConfig(flags.config, RUN_SHAPE), ...pick(flags, RUN_SHAPE) };
     return present(args, (hooks) => orderRun(args, hooks));

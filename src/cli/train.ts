@@ -5,7 +5,7 @@ import { DATA_OPTIONS, ONLINE_OPTIONS, OPTION_GROUPS, ownDataOptions } from '../
 import type { Order } from '../training/order.js';
 import { orderTrain } from '../training/train.js';
 import type { Command } from './command.js';
-import { type Arguments, addFlags, pick, readConfig } from './flags.js';
+import { type Arguments, pick, readConfig } from './flags.js';
 import { CONFIG_OPTION, OUTPUT_OPTIONS, present } from './training-command.js';
 
 export const TRAIN_SHAPE = {
@@ -21,25 +21,24 @@ export function orderFiles(args: Arguments, hooks: Hooks): Promise<Order> {
 
 export const trainCommand: Command = {
   name: 'train',
-  positionals: '[files..]',
   describe: 'Train on your own data',
-  declare: (parser) =>
-    addFlags(parser, {
-      Data: DATA_OPTIONS,
-      ...OPTION_GROUPS,
-      Online: ONLINE_OPTIONS,
-      'In and out': { ...CONFIG_OPTION, ...OUTPUT_OPTIONS },
-    })
-      .positional('files', {
-        type: 'string',
-        describe:
-          'CSV, TSV, LIBSVM, IDX or .npy, gzipped or not. One is split across --nodes; several are a node each',
-      })
-      .example('$0 homes.csv --target price --out run', 'Split one file across 10 nodes')
-      .example('$0 north.csv south.csv --target y --solver admm', 'Two nodes, which share only their weights')
-      .example('$0 bank.csv shop.csv --target y --key id --solver dfog', 'Two agents with different columns')
-      .example('$0 prices.csv --target y --online --window 2000', 'Follow a drift, with the newest rows')
-      .example('$0 - --target y --solver dfog --out run', 'Learn standard input as it arrives'),
+  positionals: {
+    '[files..]':
+      'CSV, TSV, LIBSVM, IDX or .npy, gzipped or not. One is split across --nodes; several are a node each',
+  },
+  flags: {
+    Data: DATA_OPTIONS,
+    ...OPTION_GROUPS,
+    Online: ONLINE_OPTIONS,
+    'In and out': { ...CONFIG_OPTION, ...OUTPUT_OPTIONS },
+  },
+  examples: [
+    ['homes.csv --target price --out run', 'Split one file across 10 nodes'],
+    ['north.csv south.csv --target y --solver admm', 'Two nodes, which share only their weights'],
+    ['bank.csv shop.csv --target y --key id --solver dfog', 'Two agents with different columns'],
+    ['prices.csv --target y --online --window 2000', 'Follow a drift, with the newest rows'],
+    ['- --target y --solver dfog --out run', 'Learn standard input as it arrives'],
+  ],
   execute(flags) {
     const args = { ...readConfig(flags.config, TRAIN_SHAPE), ...pick(flags, TRAIN_SHAPE) };
     return present(args, (hooks) => orderFiles(args, hooks));

@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { InputError } from '../errors.js';
+import { jsonText } from '../files/json.js';
 import type { Hooks } from '../training/hooks.js';
 import { choice, described, numberThat, parseOptions, text, toggle } from '../training/option-kinds.js';
 import type { Order } from '../training/order.js';
@@ -50,7 +51,7 @@ export async function present(args: Arguments, order: (hooks: Hooks) => Promise<
   };
   if (options.dryRun) {
     const plan = await (await order(hooks)).plan();
-    process.stdout.write(json ? `${JSON.stringify(plan, null, 2)}\n` : planSummary(plan));
+    process.stdout.write(json ? jsonText(plan) : planSummary(plan));
     if (plan.refusal) throw new InputError(plan.refusal);
     return;
   }
@@ -69,7 +70,7 @@ export async function present(args: Arguments, order: (hooks: Hooks) => Promise<
 }
 
 export function printResult(result: Result, json: boolean, folder?: string): void {
-  process.stdout.write(json ? `${JSON.stringify(result, null, 2)}\n` : summary(result, folder));
+  process.stdout.write(json ? jsonText(result) : summary(result, folder));
   if (result.status === 'interrupted') process.exitCode = EXIT.interrupted;
   if (result.status === 'diverged') {
     process.exitCode = EXIT.failed;

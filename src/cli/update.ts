@@ -3,18 +3,18 @@ import { isSameFolder } from '../files/folder.js';
 import { orderUpdate, UPDATE_OPTIONS, updateOptions } from '../training/checkpoint/update.js';
 import { parseOptions } from '../training/option-kinds.js';
 import type { Command } from './command.js';
-import { addFlags, pick } from './flags.js';
+import { pick } from './flags.js';
 import { OUTPUT_OPTIONS, present } from './training-command.js';
 
 export const updateCommand: Command = {
   name: 'update',
-  positionals: '<run>',
   describe: "Add rows to a saved run's node, or remove some, and converge again",
-  declare: (parser) =>
-    addFlags(parser, { ...UPDATE_OPTIONS, 'In and out': OUTPUT_OPTIONS })
-      .positional('run', { type: 'string', describe: 'The --out folder of a run that had --checkpoint' })
-      .example('$0 run --node 3 --add new.csv --out run2', 'Node 3 gains rows')
-      .example('$0 run --remove withdrawn.csv --out run2', 'Rows leave whichever nodes hold them'),
+  positionals: { '<run>': 'The --out folder of a run that had --checkpoint' },
+  flags: { ...UPDATE_OPTIONS, 'In and out': OUTPUT_OPTIONS },
+  examples: [
+    ['run --node 3 --add new.csv --out run2', 'Node 3 gains rows'],
+    ['run --remove withdrawn.csv --out run2', 'Rows leave whichever nodes hold them'],
+  ],
   async execute(flags) {
     const folder = flags.run as string;
     if (typeof flags.out !== 'string' || isSameFolder(flags.out, folder))

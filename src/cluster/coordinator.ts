@@ -17,6 +17,9 @@ export interface NetworkReading {
   readonly distance?: number;
   /** Node 0's β, as M × L. */
   readonly model: Float64Array;
+  /** The solver's traffic and the rounds' wall time, so far. */
+  readonly bytes: number;
+  readonly seconds: number;
 }
 
 export interface NetworkReport {
@@ -88,6 +91,8 @@ export class Coordinator {
       meanLength: readings[0].meanLength,
       distance: this.#reference && relative(error, norm(this.#reference)),
       model: readings[this.job.placement.workerOf[0]].model as Float64Array,
+      bytes: (this.job.earlierBytes ?? 0) + totalTraffic(readings).bytes,
+      seconds: readings[0].micros / 1e6,
     };
   }
 

@@ -23,6 +23,8 @@ export interface Job extends HeldRows {
   readonly tree?: SpanningTree;
   /** Rounds that came before this job's first. */
   readonly firstRound?: number;
+  /** What the solver sent in them. */
+  readonly earlierBytes?: number;
   /** Weights to go on from, V × M × L, and the rows that led to them if those were others. */
   readonly earlier?: { readonly betas: Float64Array; readonly rows?: HeldRows };
   /** Its rounds overlap those of the next job, and so are not logged. */

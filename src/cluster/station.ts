@@ -27,6 +27,9 @@ export interface Reading {
   readonly error?: number;
   /** Node 0's β, from the worker that holds it. */
   readonly model?: Float64Array;
+  readonly traffic: Traffic;
+  /** Spent in rounds. */
+  readonly micros: number;
 }
 
 export interface WorkerReport {
@@ -147,6 +150,8 @@ export class Station {
       meanLength: norm(this.#agreement.mean.values),
       error: this.#reference && farthest(estimates, this.#reference),
       model: first < 0 ? undefined : weightsIn(site, estimates, first).store(),
+      traffic: site.traffic,
+      micros: this.#logbook.rounds.micros,
     };
   }
 

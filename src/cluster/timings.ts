@@ -49,6 +49,10 @@ export class RoundLog {
   #rounds = 0;
   #longest = 0;
 
+  get micros(): number {
+    return this.#totals[0] + this.#totals[1] + this.#totals[2];
+  }
+
   add(round: number, start: number, compute: number, mail: number, wait: number): void {
     // Always written, and overwritten unless kept, so that the last round is always there.
     const at = this.#keptRounds * FIELDS;

@@ -11,7 +11,14 @@ import { listed } from '../text.js';
 import type { Layers } from './architecture.js';
 import { readModelFile, writeModelFile } from './model-file.js';
 import { rawOutputs } from './outputs.js';
-import { chosenClass, inTargetUnits, probabilitiesOf, type Scores, scoresOf } from './scores.js';
+import {
+  chosenClass,
+  inTargetUnits,
+  probabilitiesOf,
+  type Scores,
+  scoresOf,
+  type TestAnswers,
+} from './scores.js';
 
 /** A label as it was given, a number, or a number for each target. */
 export type Prediction = string | boolean | number | number[];
@@ -26,7 +33,7 @@ export interface Answers {
   readonly outputs: Float64Array;
   /** On the rows that have their targets, if any do. */
   readonly scores?: Scores;
-  readonly scoredRows: number;
+  readonly scored?: TestAnswers;
 }
 
 /** A trained model. It finds its columns by name where the rows have names, and by place otherwise. */
@@ -122,12 +129,15 @@ export class Model {
       );
     }
     inTargetUnits(output, outputs);
-    const scored = labelledRows(frame, output.targets);
-    const scores =
-      scored.rows.length > 0
-        ? scoresOf(output, targetTable(output, [scored], notice), outputs, scored.rows)
-        : undefined;
-    return { rows: frame.rows, outputs, scores, scoredRows: scored.rows.length };
+    const labelled = labelledRows(frame, output.targets);
+    if (labelled.rows.length === 0) return { rows: frame.rows, outputs };
+    const scored = { targets: targetTable(output, [labelled], notice), outputs, rows: labelled.rows };
+    return {
+      rows: frame.rows,
+      outputs,
+      scores: scoresOf(output, scored.targets, outputs, scored.rows),
+      scored,
+    };
   }
 
   /** @internal */

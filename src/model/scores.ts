@@ -1,6 +1,7 @@
 import { norm, sequence } from '../arrays.js';
 import type { Table } from '../data/table.js';
 import type { Block } from '../kernels/block.js';
+import { meanOf } from '../statistics.js';
 import type { OutputLayer } from './architecture.js';
 
 /** Classes have `accuracy` and `auc`; numbers have `rmse` and `r2`. `auc` and `r2` are means over the outputs. */
@@ -11,6 +12,14 @@ export interface Scores {
   auc?: number;
   rmse?: number;
   r2?: number;
+}
+
+/** A model's outputs, in the targets' units, beside the truth. Row i of `targets` belongs to their row `rows[i]`. */
+export interface TestAnswers {
+  readonly targets: Table;
+  readonly outputs: Float64Array;
+  readonly rows?: Int32Array;
+  readonly inputs?: Table;
 }
 
 /** The class that the outputs at `start` choose. */
@@ -55,6 +64,11 @@ export function scoresFromLoss(output: OutputLayer, loss: number, rows: number):
     : { rmse: Math.sqrt(loss / (rows * output.scale.length)) };
 }
 
+/** The error rate, or the RMSE. */
+export function errorOf(scores?: Scores): number | undefined {
+  return scores?.accuracy === undefined ? scores?.rmse : 1 - scores.accuracy;
+}
+
 /** output · scale + shift, in place. */
 export function inTargetUnits({ shift, scale }: OutputLayer, outputs: Float64Array): Float64Array {
   for (let i = 0; i < outputs.length; i++)
@@ -76,7 +90,7 @@ export function scoresOf(
     const isRight = (row: number, i: number): boolean =>
       !Number.isNaN(outputs[row * width]) && chosenClass(outputs, row * width, width) === targets.values[i];
     const accuracy = rows.filter(isRight).length / rows.length;
-    const auc = meanOf(
+    const auc = definedMean(
       Array.from({ length: width }, (_, m) => areaUnderCurve(column(m), targets, width === 1 ? 1 : m)),
     );
     return auc === undefined ? { accuracy } : { accuracy, auc };
@@ -90,7 +104,7 @@ export function scoresOf(
     };
   });
   const rmse = Math.sqrt(fits.reduce((sum, { error }) => sum + error, 0) / (rows.length * width));
-  const r2 = meanOf(fits.map(({ error, spread }) => 1 - error / spread));
+  const r2 = definedMean(fits.map(({ error, spread }) => 1 - error / spread));
   return r2 === undefined ? { rmse } : { rmse, r2 };
 }
 
@@ -108,7 +122,7 @@ function areaUnderCurve(scores: Float64Array, { values }: Table, label: number):
 }
 
 /** Of those that are defined. */
-function meanOf(values: readonly number[]): number | undefined {
+function definedMean(values: readonly number[]): number | undefined {
   const finite = values.filter(Number.isFinite);
-  return finite.length > 0 ? finite.reduce((sum, value) => sum + value) / finite.length : undefined;
+  return finite.length > 0 ? meanOf(finite) : undefined;
 }

@@ -1,23 +1,13 @@
 import { mkdir } from 'node:fs/promises';
-import { createRequire } from 'node:module';
-import { cpus, release, totalmem } from 'node:os';
 import { join } from 'node:path';
-import { usableCores } from '../cluster/cores.js';
-import { csvLine } from '../files/csv.js';
+import { csvTable } from '../files/csv.js';
+import { jsonText } from '../files/json.js';
 import { writeWhole } from '../files/whole.js';
+import { type Machine, thisMachine } from '../machine.js';
 import type { Measurement } from './sweep.js';
 
 const FORMAT_VERSION = 1;
 export const RECORD_FILE = 'bench.json';
-
-export interface Machine {
-  readonly processor: string;
-  readonly cores: number;
-  readonly memoryBytes: number;
-  readonly system: string;
-  readonly node: string;
-  readonly coppice: string;
-}
 
 export interface SweepRecord {
   readonly formatVersion: number;
@@ -29,15 +19,7 @@ export interface SweepRecord {
 }
 
 export function newRecord(data: string, warmUps: number, repeats: number): SweepRecord {
-  const machine = {
-    processor: cpus()[0]?.model.trim() ?? 'unknown',
-    cores: usableCores(),
-    memoryBytes: totalmem(),
-    system: `${process.platform} ${release()} ${process.arch}`,
-    node: process.version,
-    coppice: createRequire(import.meta.url)('#package').version,
-  };
-  return { formatVersion: FORMAT_VERSION, machine, data, warmUps, repeats, measurements: [] };
+  return { formatVersion: FORMAT_VERSION, machine: thisMachine(), data, warmUps, repeats, measurements: [] };
 }
 
 export async function saveRecord(folder: string, record: SweepRecord): Promise<void> {
@@ -56,9 +38,6 @@ export async function saveRecord(folder: string, record: SweepRecord): Promise<v
     }),
   );
   await mkdir(folder, { recursive: true });
-  await writeWhole(
-    join(folder, 'bench.csv'),
-    [Object.keys(rows[0]), ...rows.map(Object.values)].map(csvLine),
-  );
-  await writeWhole(join(folder, RECORD_FILE), `${JSON.stringify(record, null, 2)}\n`);
+  await writeWhole(join(folder, 'bench.csv'), csvTable(rows));
+  await writeWhole(join(folder, RECORD_FILE), jsonText(record));
 }

@@ -1,5 +1,6 @@
 import { InputError, RunError } from '../errors.js';
 import { traitsOf } from '../solvers/catalogue.js';
+import { type Spread, spreadOf } from '../statistics.js';
 import { counted } from '../text.js';
 import type { Hooks } from '../training/hooks.js';
 import type { Order } from '../training/order.js';
@@ -28,12 +29,6 @@ export interface Sweep {
   readonly repeats: number;
   readonly rounds?: number;
   orderFor(options: Omit<Series, 'scaling'> & { workers: number; rounds?: number }): Promise<Order>;
-}
-
-export interface Spread {
-  readonly median: number;
-  readonly min: number;
-  readonly max: number;
 }
 
 export interface Measurement extends Required<Series> {
@@ -131,10 +126,4 @@ function summarise(
     efficiency: speedUp / growth,
     waiting: spreadOf(results.map(({ profile }) => phaseShares(profile).wait)).median,
   };
-}
-
-function spreadOf(values: readonly number[]): Spread {
-  const sorted = values.toSorted((a, b) => a - b);
-  const median = (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
-  return { median, min: sorted[0], max: sorted[sorted.length - 1] };
 }

@@ -7,7 +7,7 @@ export class Betas {
 
   constructor(
     readonly values: Float64Array,
-    nodes: number,
+    readonly nodes: number,
   ) {
     this.#length = values.length / nodes;
   }

@@ -2,19 +2,20 @@ import type { Coordinator, NetworkReport } from '../cluster/coordinator.js';
 import type { Traffic } from '../cluster/job.js';
 import type { Placement } from '../cluster/placement.js';
 import { Model } from '../model/model.js';
+import { errorOf } from '../model/scores.js';
 import type { Betas } from './betas.js';
-import { evaluate } from './evaluate.js';
+import { type Evaluation, evaluate } from './evaluate.js';
 import { describeCluster, describeData } from './plan.js';
 import { describeTimes, type Milestones } from './profile.js';
 import type { Result } from './result.js';
 import type { Check } from './rounds.js';
-import { betaIn, RUN_FORMAT_VERSION, Run, type RunRecord } from './run.js';
+import { betaIn, type NodeMeasure, RUN_FORMAT_VERSION, Run, type RunRecord } from './run.js';
 import type { Stage } from './stage.js';
 
 /** What the rounds came to, where the rows are split. */
 export interface Outcome
   extends Pick<Result, 'status' | 'message' | 'traffic' | 'events' | 'parts' | 'online'>,
-    Pick<RunRecord, 'timings' | 'owner' | 'refusal' | 'checkpointFolder'> {
+    Pick<RunRecord, 'timings' | 'owner' | 'refusal' | 'checkpointFolder' | 'prelude'> {
   /** Any that is still open, for the scoring. */
   readonly coordinator: Coordinator;
   /** The one that `timings` were taken under. */
@@ -34,7 +35,7 @@ export interface Outcome
 export async function conclude({ order, plan, material, backend }: Stage, outcome: Outcome): Promise<Run> {
   const { settings, network } = order;
   const { status, message, traffic, betas, owner, timings, placement, online, events } = outcome;
-  const { history, test, reference, nodeScores } = await evaluate(outcome);
+  const { history, test, reference, nodeScores, answers } = await evaluate(outcome);
   const { round, disagreement, distance } = history[history.length - 1];
   const { graph } = network;
   const result: Result = {
@@ -51,18 +52,30 @@ export async function conclude({ order, plan, material, backend }: Stage, outcom
   };
   const beta = betaIn(betas.values, outcome.modelNode, result.data.outputs, settings.hidden);
   const model = new Model(plan.job.architecture, beta);
-  const { refusal, checkpointFolder } = outcome;
+  const { refusal, checkpointFolder, prelude, checks, present, reference: central } = outcome;
   return new Run({
-    result,
-    history,
-    graph,
-    model,
+    ...{ result, history, graph, model, owner, timings, refusal, checkpointFolder, answers, prelude },
     betas: betas.values,
-    owner,
-    timings,
-    refusal,
-    checkpointFolder,
+    costs: checks.map(({ bytes, seconds }) => ({ bytes, seconds })),
+    measureNodes: () => measureNodes(betas, present, central, nodeScores),
   });
+}
+
+function measureNodes(
+  betas: Betas,
+  present: Int32Array,
+  central?: Float64Array,
+  scores?: Evaluation['nodeScores'],
+): NodeMeasure[] {
+  const each = (measure: (node: number) => number): Float64Array =>
+    new Float64Array(betas.nodes).map((_, node) => measure(node));
+  const point = central ?? betas.mean(present);
+  const distances: NodeMeasure = {
+    kind: central ? 'distance' : 'disagreement',
+    values: each((node) => betas.distance(Int32Array.of(node), point)),
+  };
+  if (!scores) return [distances];
+  return [{ kind: 'test', values: each((node) => errorOf(scores.get(node)) ?? Number.NaN) }, distances];
 }
 
 export const NO_TRAFFIC: Result['traffic'] = { messages: 0, bytes: 0, reduce: { messages: 0, bytes: 0 } };

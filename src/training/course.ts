@@ -141,7 +141,7 @@ export class Course {
   }
 
   #jobFor(nodes: Int32Array): Job {
-    const { c, underway, parts } = this.#standing;
+    const { c, underway, parts, traffic } = this.#standing;
     const job = jobOfPart(this.#stage, nodes);
     const before = this.#stage.material.earlier?.shards;
     // With no rows β* is 0, which only a cold start reaches in relative terms.
@@ -150,6 +150,7 @@ export class Course {
       ...job,
       problem: c === undefined ? job.problem : { ...job.problem, c, choosesC: false },
       firstRound: underway?.round ?? this.#epoch.round,
+      earlierBytes: traffic.bytes,
       earlier: goesOn
         ? {
             betas: this.#betas.gather(nodes),
@@ -278,6 +279,7 @@ export class Course {
       modelNode: allParts[0][0],
       owner: material.shards.owner,
       checkpointFolder: this.#keeper?.folder,
+      prelude: material.prelude,
     };
   }
 }

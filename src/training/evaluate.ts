@@ -1,5 +1,5 @@
 import { joined, shared } from '../arrays.js';
-import { inTargetUnits, type Scores, scoresFromLoss, scoresOf } from '../model/scores.js';
+import { inTargetUnits, type Scores, scoresFromLoss, scoresOf, type TestAnswers } from '../model/scores.js';
 import type { Outcome } from './conclude.js';
 import type { Observation, TestScores } from './result.js';
 
@@ -9,6 +9,7 @@ export interface Evaluation {
   readonly reference?: Scores;
   /** Of each node that is present. */
   readonly nodeScores?: ReadonlyMap<number, Scores>;
+  readonly answers?: TestAnswers;
 }
 
 /** Scores, in one pass over the test rows, each present node's final β, β* if known, and the β of each check. */
@@ -22,7 +23,14 @@ export async function evaluate({
 }: Outcome): Promise<Evaluation> {
   const { test, architecture } = coordinator.job;
   const history = checks.map(
-    ({ model: _model, spread: _spread, meanLength: _length, ...observation }) => observation,
+    ({
+      model: _model,
+      spread: _spread,
+      meanLength: _length,
+      bytes: _bytes,
+      seconds: _seconds,
+      ...observation
+    }) => observation,
   );
   if (!test) return { history };
 
@@ -57,6 +65,7 @@ export async function evaluate({
       },
     },
     reference,
+    answers: { ...test, outputs: outputs[0] },
     nodeScores: new Map(Array.from(present, (node, i) => [node, scoresAt(nodeLosses[i])])),
   };
 }

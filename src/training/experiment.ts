@@ -7,8 +7,8 @@ import type { Dataset, Examples } from '../data/table.js';
 import { InputError } from '../errors.js';
 import { EXPERIMENTS, type Experiment } from '../experiments/experiments.js';
 import { DFOG_DEGREE, DFOG_PAPER, TABLE_EXPERIMENTS, type TableExperiment } from '../experiments/tables.js';
-import { unscaledInput, unscaledOutput } from '../model/architecture.js';
-import { drawHiddenLayer } from '../model/hidden-layer.js';
+import { type Architecture, unscaledInput, unscaledOutput } from '../model/architecture.js';
+import { drawHiddenLayer, type HiddenSettings } from '../model/hidden-layer.js';
 import { DEFAULT_SEED } from '../random.js';
 import { splitsColumns } from '../solvers/catalogue.js';
 import { quoted } from '../text.js';
@@ -114,17 +114,29 @@ export async function orderDataset(
 }
 
 function materialOf(experiment: Experiment, dataset: Dataset, settings: Settings): Material {
-  const { inputs, targets } = dataset.train;
   const partition = parsePartition(settings.partition ?? 'iid') as Partition;
-  const input = unscaledInput(Array.from({ length: inputs.columns }, (_, i) => experiment.columnName(i)));
-  input.scale.fill(experiment.inputScale ?? 1);
   return {
     dataset,
-    shards: partitionRows(partition, { ...settings, targets, classes: dataset.classes?.length }),
-    architecture: {
-      input,
-      hidden: drawHiddenLayer(inputs.columns, settings),
-      output: unscaledOutput([experiment.target], dataset.classes),
-    },
+    shards: partitionRows(partition, {
+      ...settings,
+      targets: dataset.train.targets,
+      classes: dataset.classes?.length,
+    }),
+    architecture: architectureOf(experiment, dataset, settings),
+  };
+}
+
+export function architectureOf(
+  experiment: Experiment,
+  { train, classes }: Dataset,
+  layer: HiddenSettings,
+): Architecture {
+  const { columns } = train.inputs;
+  const input = unscaledInput(Array.from({ length: columns }, (_, i) => experiment.columnName(i)));
+  input.scale.fill(experiment.inputScale ?? 1);
+  return {
+    input,
+    hidden: drawHiddenLayer(columns, layer),
+    output: unscaledOutput([experiment.target], classes),
   };
 }

@@ -29,6 +29,15 @@ export interface Hooks {
   readonly checkpoint?: { readonly folder: string; readonly rounds?: number; readonly force?: boolean };
 }
 
+/** Says each thing once, for work that meets the same data many times. */
+export function once(say: (message: string) => void): (message: string) => void {
+  const told = new Set<string>();
+  return (message) => {
+    if (!told.has(message)) say(message);
+    told.add(message);
+  };
+}
+
 /** The options that are left, which have checks of their own. */
 export function withoutHooks(options: Hooks): object {
   const {

@@ -3,7 +3,7 @@ import { InputError } from '../errors.js';
 import { grouped, quoted } from '../text.js';
 
 /** What the command line needs to know of an option, besides its check. */
-interface Description {
+export interface Description {
   readonly help: string;
   /** Completes "… is not". */
   readonly expects: string;
@@ -11,6 +11,8 @@ interface Description {
   readonly isList?: boolean;
   /** The flag may stand alone, and is then the empty string. */
   readonly mayBeBare?: boolean;
+  /** Values for the shell to offer. */
+  readonly suggestions?: readonly string[];
 }
 
 export const descriptions = z.registry<Description>();
@@ -78,11 +80,16 @@ export function choice<const T extends string>(
   return described(z.enum(names), {
     help: `${help}: ${names.join(', ')}`,
     expects: `one of ${names.join(', ')}`,
+    suggestions: names,
   });
 }
 
-export function text(help: string, expects: string): z.ZodMiniOptional<z.ZodMiniString<string>> {
-  return described(z.string().check(z.minLength(1)), { help, expects });
+export function text(
+  help: string,
+  expects: string,
+  suggestions?: readonly string[],
+): z.ZodMiniOptional<z.ZodMiniString<string>> {
+  return described(z.string().check(z.minLength(1)), { help, expects, suggestions });
 }
 
 export function toggle(help: string): z.ZodMiniOptional<z.ZodMiniBoolean<boolean>> {
@@ -101,8 +108,14 @@ export function listOf<Out, In>(
     items,
     z.array(option.def.innerType).check(z.minLength(1)) as z.ZodMiniType<Out[], unknown>,
   );
-  const expects = `${descriptions.get(option)?.expects}, or several with commas between them`;
-  return described(list as z.ZodMiniType<Out[], string | readonly In[]>, { help, expects, isList: true });
+  const one = descriptions.get(option);
+  const expects = `${one?.expects}, or several with commas between them`;
+  return described(list as z.ZodMiniType<Out[], string | readonly In[]>, {
+    help,
+    expects,
+    isList: true,
+    suggestions: one?.suggestions,
+  });
 }
 
 export function flagOf(key: string): string {

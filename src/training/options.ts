@@ -55,12 +55,14 @@ export const OPTION_GROUPS = {
     topology: described(z.union([z.string().check(z.minLength(1)), graphObject]), {
       help: `${TOPOLOGIES.join(', ')}, or an edge-list file`,
       expects: 'a topology, an edge-list file or a graph',
+      suggestions: TOPOLOGIES,
     }),
     degree: positive('Mean degree of a random graph'),
     redraw: toggle('Draw a random graph afresh every round (pushsum) or step (dfog)'),
     partition: described(z.string().check(z.refine((name) => parsePartition(name) !== undefined)), {
       help: `How rows are dealt to nodes: ${PARTITIONS}`,
       expects: `${PARTITIONS}, with α above 0`,
+      suggestions: ['iid', 'blocks', 'sorted'],
     }),
   },
   Model: {
@@ -74,6 +76,7 @@ export const OPTION_GROUPS = {
     loss: text(
       'squared; under dcelm also logistic, huber, huber:δ or the file of your own; under dfog, logistic or hinge',
       'the name of a loss',
+      ['squared', 'logistic', 'huber', 'hinge'],
     ),
     seed: whole('Fixes every random choice', 0, 2 ** 32 - 1),
   },
@@ -81,6 +84,7 @@ export const OPTION_GROUPS = {
     solver: text(
       `${[...SOLVERS, ...COLUMN_SOLVERS].join(', ')}, or the file of your own`,
       "a solver's name or file",
+      [...SOLVERS, ...COLUMN_SOLVERS],
     ),
     gamma: positive("DC-ELM's step γ; stable below 1/d_max"),
     rounds: whole('Most rounds to run', 0, 1e12),

@@ -7,6 +7,7 @@ import type { laplacianExtremes } from '../graph/spectrum.js';
 import type { Topology } from '../graph/topologies.js';
 import type { BackendSource } from '../kernels/load.js';
 import type { Architecture } from '../model/architecture.js';
+import type { Timeline } from '../report/run/timeline.js';
 import { costOf, outputUnder } from './loss.js';
 import { estimateMemory, type MemoryEstimate } from './memory-needs.js';
 import type { Network } from './network.js';
@@ -24,6 +25,7 @@ export interface Material {
   readonly summaryBytes?: number;
   /** For an update: every node's β, and the rows that it had before. */
   readonly earlier?: { readonly betas: Float64Array; readonly shards: Job['shards'] };
+  readonly prelude?: Timeline;
 }
 
 export interface Plan {

@@ -16,6 +16,8 @@ export interface TestScores extends Scores {
 export interface Origin {
   readonly experiment?: string;
   readonly files?: readonly string[];
+  /** Of an update: the run that it went on from, the rows that came and went, and its flags. */
+  readonly update?: { readonly from: string; readonly added: number; readonly removed: number };
   readonly [option: string]: unknown;
 }
 

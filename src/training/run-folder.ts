@@ -2,12 +2,15 @@ import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError } from '../errors.js';
 import { checkFolder, isSameFolder } from '../files/folder.js';
-import { readJson } from '../files/json.js';
+import { jsonText, readJson } from '../files/json.js';
 import { writeSafetensors } from '../files/safetensors.js';
 import { writeWhole } from '../files/whole.js';
 import { formatEdgeList } from '../graph/edge-list.js';
 import { MODEL_FILE } from '../model/model-file.js';
+import { removeReport, writeReport } from '../report/page.js';
 import { roundsCsv } from '../report/rounds-csv.js';
+import { portraitOf, writePortrait } from '../report/run/portrait.js';
+import { runPage } from '../report/run/run-page.js';
 import { traceJson } from '../report/trace.js';
 import { CHECKPOINT_FILE, removeCheckpoint } from './checkpoint/files.js';
 import type { Result } from './result.js';
@@ -22,7 +25,8 @@ export function checkRunFolder(folder: string, force: boolean): void {
 
 export function readResult(folder: string): Result {
   const path = join(folder, RESULT_FILE);
-  const result = readJson(path) as Result | null;
+  // JSON writes null for the numbers of a run that overflowed.
+  const result = readJson(path, (_key, value) => value ?? Number.NaN) as Result | undefined;
   if (result?.formatVersion && result.settings) return result;
   throw new InputError(`${path} is not the result of a run.`);
 }
@@ -35,23 +39,27 @@ export async function clearRunFolder(folder: string, force: boolean): Promise<vo
   await removeCheckpoint(folder);
 }
 
-/** The result is removed first and written last, so that a folder with one always holds one whole run. */
-function removeResult(folder: string): Promise<void> {
-  return rm(join(folder, RESULT_FILE), { force: true });
+/** The result is removed first, and written after all but the report, so that a folder with one always holds one whole run. */
+async function removeResult(folder: string): Promise<void> {
+  await rm(join(folder, RESULT_FILE), { force: true });
+  await removeReport(folder);
 }
 
 export async function writeRunFolder(folder: string, run: Run, force: boolean): Promise<void> {
   const { timings, checkpointFolder } = run.record;
   const isItsOwn = checkpointFolder !== undefined && isSameFolder(checkpointFolder, folder);
   await (isItsOwn ? removeResult(folder) : clearRunFolder(folder, force));
+  const portrait = portraitOf(run.record);
   await Promise.all([
+    writePortrait(folder, portrait),
     run.model.save(join(folder, MODEL_FILE)),
     writeNodes(join(folder, 'nodes.safetensors'), run),
     writeWhole(join(folder, 'graph.txt'), formatEdgeList(run.graph)),
     writeWhole(join(folder, 'rounds.csv'), roundsCsv(run, timings)),
     writeWhole(join(folder, 'trace.json'), traceJson(timings)),
   ]);
-  await writeWhole(join(folder, RESULT_FILE), `${JSON.stringify(run.result, null, 2)}\n`);
+  await writeWhole(join(folder, RESULT_FILE), jsonText(run.result));
+  await writeReport(folder, runPage(portrait));
 }
 
 function writeNodes(path: string, run: Run): Promise<void> {

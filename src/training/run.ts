@@ -1,13 +1,22 @@
+import type { NetworkReading } from '../cluster/coordinator.js';
 import type { WorkerTimings } from '../cluster/timings.js';
 import type { InputError } from '../errors.js';
 import type { Graph } from '../graph/graph.js';
 import type { Model } from '../model/model.js';
+import type { TestAnswers } from '../model/scores.js';
+import type { Timeline } from '../report/run/timeline.js';
 import type { Observation, Result } from './result.js';
 import { writeRunFolder } from './run-folder.js';
 
 export const RUN_FORMAT_VERSION = 1;
 
-/** All that a run leaves behind. */
+/** A value for each node: its test error, or its relative distance from the reference or the mean. NaN if it is absent. */
+export interface NodeMeasure {
+  readonly kind: 'test' | 'distance' | 'disagreement';
+  readonly values: Float64Array;
+}
+
+/** All that a run leaves behind. What only a report needs is worked out when it asks. */
 export interface RunRecord {
   readonly result: Result;
   readonly history: readonly Observation[];
@@ -20,6 +29,14 @@ export interface RunRecord {
   /** The bad input at which a stream stopped. */
   readonly refusal?: InputError;
   readonly checkpointFolder?: string;
+  readonly answers?: TestAnswers;
+  /** What came before an update. */
+  readonly prelude?: Timeline;
+  /** For each of `history`, what the rounds had taken by then. */
+  readonly costs?: readonly Pick<NetworkReading, 'bytes' | 'seconds'>[];
+  measureNodes(): NodeMeasure[];
+  /** Where a pass did not sum its penalties: `history`, with regret in the loss alone. */
+  findLossRegret?(): Observation[];
 }
 
 /** A node's part of `betas`, as L × M. */

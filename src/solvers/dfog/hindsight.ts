@@ -7,14 +7,25 @@ import { penaltyOf } from './penalties.js';
 /** The corners of the hinge and of |w| are rounded off by each of these in turn. */
 const BLUNTNESS = [1, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5];
 
-/** The cost f + λr of each row, under the best fixed weights in hindsight. */
-export function bestFixedCosts(rows: LabelledRows, rule: Rule): Float64Array {
+/** Non-zeros and weights that a search gets through in about a second. */
+const QUICK_SIZE = 600_000;
+
+function bluntnessFor({ loss, penalty }: Rule): readonly number[] {
+  return loss === 'hinge' || penalty === 'l1' ? BLUNTNESS : [1];
+}
+
+export function isQuickInHindsight({ values, columns }: LabelledRows, rule: Rule): boolean {
+  return (values.length + 10 * columns) * bluntnessFor(rule).length ** 2 < QUICK_SIZE;
+}
+
+/** Under the best fixed weights in hindsight: each row's loss f, and the λr that every row adds to it. */
+export function bestFixedCosts(rows: LabelledRows, rule: Rule): { losses: Float64Array; held: number } {
   const { loss, penalty, prior, lambda } = rule;
   // Under KL the search is over √w, which keeps w above 0.
   const weightsAt = (point: Float64Array): Float64Array =>
     penalty === 'kl' ? point.map((root) => root * root) : point;
   let point: Float64Array = new Float64Array(rows.columns).fill(penalty === 'kl' ? Math.sqrt(prior) : 0);
-  for (const bluntness of loss === 'hinge' || penalty === 'l1' ? BLUNTNESS : [1]) {
+  for (const bluntness of bluntnessFor(rule)) {
     point = minimise(point, (at, gradient) => {
       const weights = weightsAt(at);
       const cost =
@@ -25,7 +36,10 @@ export function bestFixedCosts(rows: LabelledRows, rule: Rule): Float64Array {
   }
   const weights = weightsAt(point);
   const held = lambda * weights.reduce((sum, weight) => sum + penaltyOf(penalty, weight, prior), 0);
-  return marginsOf(rows, weights).map((margin, row) => lossAt(loss, margin * rows.labels[row]) + held);
+  return {
+    losses: marginsOf(rows, weights).map((margin, row) => lossAt(loss, margin * rows.labels[row])),
+    held,
+  };
 }
 
 function meanLoss(

@@ -1,5 +1,7 @@
 import * as z from 'zod/mini';
 import { InputError } from '../../errors.js';
+import { hasPortrait, readPortrait } from '../../report/run/portrait.js';
+import { preludeOf } from '../../report/run/timeline.js';
 import { isBuiltIn, solversThat, traitsOf } from '../../solvers/catalogue.js';
 import { epochsOf } from '../faults/epochs.js';
 import type { Hooks } from '../hooks.js';
@@ -71,11 +73,15 @@ export async function orderUpdate(
     dataset: { ...dataset, train: store.train },
     shards: { ...store.shards(), owner: store.owner },
     earlier: restart ? undefined : { betas: standing.betas as Float64Array, shards: before },
+    prelude: preludeOf(
+      hasPortrait(folder) ? (await readPortrait(folder)).timeline : { points: [], marks: [] },
+      true,
+    ),
   };
   const absent = Array.from({ length: settings.nodes }, (_, own) => own).filter((own) => !isPresent.has(own));
   const update = {
     from: folder,
-    node,
+    ...{ node, add, remove, missing, decimal, header },
     added: added?.inputs.rows ?? 0,
     removed: removed?.inputs.rows ?? 0,
     restart,

@@ -1,7 +1,7 @@
 import type { LabelledRows } from '../../data/labelled-rows.js';
 import type { InputLayer, OutputLayer } from '../../model/architecture.js';
 import { Model } from '../../model/model.js';
-import type { Scores } from '../../model/scores.js';
+import type { Scores, TestAnswers } from '../../model/scores.js';
 
 /** Rows to learn, in whole batches except at the very end. */
 export interface Chunk {
@@ -15,6 +15,7 @@ export interface Learnt {
   /** The agent of each of the model's inputs. */
   readonly owner: Int32Array;
   readonly test?: Scores;
+  readonly answers?: TestAnswers;
 }
 
 /** Rows that are known whole, with all that a model of them needs. */

@@ -71,11 +71,18 @@ export function wholeFeed(whole: Stock): Feed {
     whole,
     hasModel: true,
     chunks: () => [whole],
-    learnt: (weights) => ({
-      model: linearModel(input, output, weights),
-      owner: owners.slice(0, input.scale.length),
-      test: whole.test && scoresOf(output, classNumbers(whole.test), marginsOf(whole.test, weights)),
-    }),
+    learnt(weights) {
+      const answers = whole.test && {
+        targets: classNumbers(whole.test),
+        outputs: marginsOf(whole.test, weights),
+      };
+      return {
+        model: linearModel(input, output, weights),
+        owner: owners.slice(0, input.scale.length),
+        test: answers && scoresOf(output, answers.targets, answers.outputs),
+        answers,
+      };
+    },
     close: async () => {},
   };
 }

@@ -130,7 +130,7 @@ export class Observer {
     this.history.push({
       round,
       rows,
-      disagreement: disagreementOf(estimates, this.#rule.batch),
+      disagreement: deviationsOf(estimates, this.#rule.batch).reduce((a, b) => Math.max(a, b)),
       distance: central && relative(norm(weights, central), norm(central)),
       test: test && weights && { accuracy: accuracyOn(test, weights) },
       loss: loss / (rows || 1),
@@ -140,14 +140,18 @@ export class Observer {
     });
   }
 
-  /** The history, with regret against the weights that are best over all the rows that were learnt. */
+  /**
+   * The history, with regret against the weights that are best over all the rows that were learnt. Where the
+   * penalties were not summed, it is in the loss alone.
+   */
   findRegret(rows: LabelledRows): Observation[] {
-    const costs = bestFixedCosts({ ...rows, rows: this.tally.rows }, this.#rule);
-    for (let row = 1; row < costs.length; row++) costs[row] += costs[row - 1];
-    return this.history.map((seen) => ({
-      ...seen,
-      regret: (seen.regret ?? 0) - (costs[(seen.rows ?? 0) - 1] ?? 0),
-    }));
+    const { losses, held } = bestFixedCosts({ ...rows, rows: this.tally.rows }, this.#rule);
+    for (let row = 1; row < losses.length; row++) losses[row] += losses[row - 1];
+    return this.history.map((seen) => {
+      const { rows: learnt = 0, loss = 0, regret: cost } = seen;
+      const own = cost === undefined ? learnt * loss : cost - learnt * held;
+      return { ...seen, regret: own - (losses[learnt - 1] ?? 0) };
+    });
   }
 }
 
@@ -159,13 +163,28 @@ function accuracyOn(test: LabelledRows, weights: Float64Array): number {
   return right / test.rows;
 }
 
-/** The largest ‖zₖ − z̄‖ / ‖z̄‖. */
-function disagreementOf(estimates: Float64Array, batch: number): number {
+/** Each agent's ‖zₖ − z̄‖ / ‖z̄‖. */
+export function deviationsOf(estimates: Float64Array, batch: number): Float64Array {
   const mean = new Float64Array(batch);
   const agents = estimates.length / batch;
   for (let i = 0; i < estimates.length; i++) mean[i % batch] += estimates[i] / agents;
-  let spread = 0;
-  for (let start = 0; start < estimates.length; start += batch)
-    spread = Math.max(spread, norm(mean, estimates.subarray(start, start + batch)));
-  return relative(spread, norm(mean));
+  const length = norm(mean);
+  return new Float64Array(agents).map((_, agent) =>
+    relative(norm(mean, estimates.subarray(agent * batch, (agent + 1) * batch)), length),
+  );
+}
+
+/** Each agent's ‖wₖ − wₖ′‖ / ‖wₖ′‖, over its own inputs. */
+export function distancesOf(
+  weights: Float64Array,
+  central: Float64Array,
+  owner: Int32Array,
+  agents: number,
+): Float64Array {
+  const [gaps, lengths] = [new Float64Array(agents), new Float64Array(agents)];
+  for (const [input, agent] of owner.entries()) {
+    gaps[agent] += (weights[input] - central[input]) ** 2;
+    lengths[agent] += central[input] ** 2;
+  }
+  return gaps.map((gap, agent) => Math.sqrt(relative(gap, lengths[agent])));
 }

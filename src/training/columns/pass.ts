@@ -72,6 +72,11 @@ export class Pass {
     return this.#display.weights.subarray(0, this.#inputs);
   }
 
+  /** Each agent's z, of the last round. */
+  get estimates(): Float64Array {
+    return this.#display.estimates;
+  }
+
   async run(): Promise<Status> {
     const status = await this.#learnAll().catch((error): Status => {
       if (this.round === 0 || !this.#feed.hasModel) throw error;

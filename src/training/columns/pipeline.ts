@@ -8,6 +8,7 @@ import { laplacianExtremes } from '../../graph/spectrum.js';
 import type { Topology } from '../../graph/topologies.js';
 import { findBackend, wasmModule } from '../../kernels/load.js';
 import type { Scores } from '../../model/scores.js';
+import { isQuickInHindsight } from '../../solvers/dfog/hindsight.js';
 import { counted } from '../../text.js';
 import type { Checkpoint } from '../checkpoint/files.js';
 import { Keeper } from '../checkpoint/keeper.js';
@@ -22,6 +23,7 @@ import { describeTimes } from '../profile.js';
 import type { Origin, Result, Status } from '../result.js';
 import { RUN_FORMAT_VERSION, Run } from '../run.js';
 import type { Feed, Stock } from './feed.js';
+import { deviationsOf, distancesOf } from './observer.js';
 import { Pass, type PassStanding } from './pass.js';
 
 export interface ColumnOrder {
@@ -94,12 +96,13 @@ async function runOn(threads: Threads, order: ColumnOrder, hooks: Hooks): Promis
 
   const pass = new Pass(threads, job, order, hooks, keeper);
   const status = await pass.run();
-  const { observer, weights } = pass;
+  const { observer, weights, estimates } = pass;
   const reports = await threads.agents((station) => station.report());
   const timings = reports.map((report) => report.timings);
-  const { model, owner, test } = feed.learnt(weights);
-  const regretful = settings.regret && feed.whole && status !== 'diverged' && pass.round > 0;
-  const history = regretful ? observer.findRegret(feed.whole.rows) : observer.history;
+  const { model, owner, test, answers } = feed.learnt(weights);
+  const central = observer.reference && feed.learnt(observer.reference.weights(weights.length));
+  const learnt = status !== 'diverged' && pass.round > 0 ? feed.whole?.rows : undefined;
+  const history = settings.regret && learnt ? observer.findRegret(learnt) : observer.history;
   const { disagreement, distance, loss, error, referenceLoss, regret } = history[history.length - 1];
   const { rows } = observer.tally;
   const messages = await pass.messages();
@@ -112,7 +115,7 @@ async function runOn(threads: Threads, order: ColumnOrder, hooks: Hooks): Promis
     disagreement,
     distance,
     test: withError(test),
-    reference: withError(observer.reference && feed.learnt(observer.reference.weights(weights.length)).test),
+    reference: withError(central?.test),
     online: { rows, loss, error, referenceLoss, regret },
     data: { rows, testRows: feed.testRows, inputs: owner.length, outputs: 1 },
     ...describeCluster(network, laplacianExtremes(network.graph), job.placement, backend),
@@ -133,6 +136,16 @@ async function runOn(threads: Threads, order: ColumnOrder, hooks: Hooks): Promis
     timings,
     refusal: pass.refusal,
     checkpointFolder: keeper?.folder,
+    answers,
+    measureNodes: () => [
+      central
+        ? { kind: 'distance', values: distancesOf(model.beta, central.model.beta, owner, settings.nodes) }
+        : { kind: 'disagreement', values: deviationsOf(estimates, settings.batch) },
+    ],
+    findLossRegret:
+      !settings.regret && learnt && isQuickInHindsight(learnt, job.rule)
+        ? () => observer.findRegret(learnt)
+        : undefined,
   });
 }
 

@@ -92,7 +92,8 @@ function feedOf(
         Float64Array.from(numbers, (number) => orientation * (weights[number] ?? 0)),
       );
       const owner = Int32Array.from(numbers.slice(0, input.scale.length), (number) => encoder.owners[number]);
-      return { model, owner, test: test && model.answer([test]).scores };
+      const answered = test && model.answer([test]);
+      return { model, owner, test: answered?.scores, answers: answered?.scored };
     },
     close: stream.close,
   };

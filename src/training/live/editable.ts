@@ -118,7 +118,7 @@ export class EditableNetwork {
   }
 
   async conclude(
-    outcome: Pick<Outcome, 'status' | 'message' | 'checks' | 'milestones' | 'online' | 'refusal'>,
+    outcome: Pick<Outcome, 'status' | 'message' | 'checks' | 'milestones' | 'online' | 'refusal' | 'prelude'>,
     limits: Partial<Settings> = {},
   ): Promise<Run> {
     const [stage, coordinator, { nodes, owner }] = [this.#stage, this.#coordinator, this.store];
@@ -151,7 +151,15 @@ export class EditableNetwork {
     const problem = { ...job.problem, rows: count };
     this.#coordinator = await Coordinator.start(
       threads,
-      { ...job, problem, train, shards: this.store.shards(), firstRound: round, earlier },
+      {
+        ...job,
+        problem,
+        train,
+        shards: this.store.shards(),
+        firstRound: round,
+        earlier,
+        earlierBytes: this.#earlierTraffic.bytes,
+      },
       backend,
     );
   }

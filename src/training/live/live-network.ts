@@ -3,6 +3,7 @@ import { Threads } from '../../cluster/threads.js';
 import type { Source } from '../../data/source.js';
 import { InputError } from '../../errors.js';
 import { Model } from '../../model/model.js';
+import { preludeOf, type Timeline, timelineOf } from '../../report/run/timeline.js';
 import { splitsColumns } from '../../solvers/catalogue.js';
 import { type Hooks, type Logger, withoutHooks } from '../hooks.js';
 import { parseOptions } from '../option-kinds.js';
@@ -29,7 +30,9 @@ export async function openNetwork(
   const { sources, given } = checkTraining(data, options);
   if (given.online || splitsColumns(given.solver))
     throw new InputError('A live network cannot take online, dfog or sgd. Call train for those.');
-  const order = await orderRows(sources, { testFraction: 0, ...given }, options);
+  const first = await orderRows(sources, { testFraction: 0, ...given }, options);
+  // The files are only where its rows began, so no command can repeat its runs.
+  const order = { ...first, settings: { ...first.settings, files: undefined } };
   checkEditable(order.settings, options, 'A live network');
   const threads = new Threads(order.settings.workers, order.settings.timeout);
   try {
@@ -49,6 +52,9 @@ export class LiveNetwork {
   readonly #logger?: Logger;
   #queue: Promise<unknown> = Promise.resolve();
   #closing?: Promise<void>;
+  /** Of the last run, and whether rows have changed since. */
+  #timeline?: Timeline;
+  #isUpdated = false;
 
   /** @internal */
   constructor(stage: Stage, network: EditableNetwork, given: OwnDataOptions, logger?: Logger) {
@@ -67,6 +73,7 @@ export class LiveNetwork {
       const { restart } = parseOptions(editOptions, options);
       checkNode(node, this.nodes);
       await this.#network.change([{ node, added: await this.#read(rows) }], restart);
+      this.#isUpdated = true;
     });
   }
 
@@ -76,6 +83,7 @@ export class LiveNetwork {
       const { restart } = parseOptions(editOptions, options);
       checkNode(node, this.nodes);
       await this.#network.change(removalsOf(this.#network.store, await this.#read(rows), node), restart);
+      this.#isUpdated = true;
     });
   }
 
@@ -92,7 +100,10 @@ export class LiveNetwork {
       const ending = await this.#network.learn({ rounds, tol }, options);
       const message = verdict(ending, { ...settings, tol }, network);
       const milestones = { startedAt, loadedAt: startedAt, setUpAt: startedAt };
-      return this.#network.conclude({ ...ending, message, milestones }, { rounds, tol });
+      const prelude = this.#timeline && preludeOf(this.#timeline, this.#isUpdated);
+      const run = await this.#network.conclude({ ...ending, message, milestones, prelude }, { rounds, tol });
+      [this.#timeline, this.#isUpdated] = [timelineOf(run.record), false];
+      return run;
     });
   }
 

@@ -6,7 +6,7 @@ import type { Examples } from '../../data/table.js';
 import { InputError } from '../../errors.js';
 import { counted, grouped } from '../../text.js';
 import { dryRun } from '../dry-run.js';
-import type { Hooks } from '../hooks.js';
+import { type Hooks, once } from '../hooks.js';
 import type { OwnDataOptions } from '../options.js';
 import type { Order } from '../order.js';
 import { orderRows } from '../own-rows.js';
@@ -85,11 +85,7 @@ async function runOnline(order: RowOrder, stream: RowStream, hooks: Hooks): Prom
   const threads = new Threads(order.settings.workers, order.settings.timeout);
   try {
     const stage = await setStage(threads, order, true);
-    const told = new Set<string>();
-    const tellOnce = (text: string): void => {
-      if (!told.has(text)) hooks.logger?.info(text);
-      told.add(text);
-    };
+    const tellOnce = once((text) => hooks.logger?.info(text));
     return await learnChunks(
       stage,
       chunksOf(stream, stage.material.architecture, order.settings.chunk as number, tellOnce),

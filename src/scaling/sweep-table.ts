@@ -1,6 +1,8 @@
-import type { SweepRecord } from '../scaling/record.js';
-import type { Measurement } from '../scaling/sweep.js';
-import { byteSize, counted, duration, grouped, percent } from '../text.js';
+import { describeMachine } from '../machine.js';
+import type { TextTable } from '../report/page.js';
+import { counted, duration, grouped, percent } from '../text.js';
+import type { SweepRecord } from './record.js';
+import type { Measurement } from './sweep.js';
 
 const micros = (value: number): string => duration(value / 1e6);
 
@@ -23,13 +25,24 @@ function line(cells: readonly string[]): string {
   return `${cells.map((cell, i) => (COLUMNS[i][1] < 0 ? cell.padEnd(-COLUMNS[i][1]) : cell.padStart(COLUMNS[i][1]))).join('  ')}\n`;
 }
 
-export function sweepHeading({ machine, repeats, warmUps }: SweepRecord): string {
-  return (
-    `${machine.processor}, ${counted(machine.cores, 'core')}, ${byteSize(machine.memoryBytes)}, Node ${machine.node}\n` +
-    `The median of ${counted(repeats, 'run')}, after ${counted(warmUps, 'warm-up')}\n\n${line(COLUMNS.map(([title]) => title))}`
-  );
+export function sweepMethod({ machine, repeats, warmUps }: SweepRecord): string[] {
+  return [
+    describeMachine(machine),
+    `The median of ${counted(repeats, 'run')}, after ${counted(warmUps, 'warm-up')}`,
+  ];
+}
+
+export function sweepTable(measurements: readonly Measurement[]): Required<TextTable> {
+  return {
+    header: COLUMNS.map(([title]) => title),
+    rows: measurements.map((measurement) => COLUMNS.map(([, , cell]) => cell(measurement))),
+  };
+}
+
+export function sweepHeading(record: SweepRecord): string {
+  return `${sweepMethod(record).join('\n')}\n\n${line(sweepTable([]).header)}`;
 }
 
 export function sweepLines(measurements: readonly Measurement[]): string {
-  return measurements.map((measurement) => line(COLUMNS.map(([, , cell]) => cell(measurement)))).join('');
+  return sweepTable(measurements).rows.map(line).join('');
 }

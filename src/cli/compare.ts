@@ -1,0 +1,129 @@
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import * as z from 'zod/mini';
+import { type Comparison, type Contest, newComparison, runContest } from '../comparison/comparison.js';
+import { commonLines, comparisonPage } from '../comparison/comparison-page.js';
+import { comparisonTable } from '../comparison/comparison-table.js';
+import { InputError } from '../errors.js';
+import { csvTable } from '../files/csv.js';
+import { checkFolder } from '../files/folder.js';
+import { jsonText } from '../files/json.js';
+import { writeWhole } from '../files/whole.js';
+import { REPORT_FILE, writeReport } from '../report/page.js';
+import { ALL_EXPERIMENTS } from '../training/experiment.js';
+import { type Hooks, once } from '../training/hooks.js';
+import { listOf, parseOptions, text, whole } from '../training/option-kinds.js';
+import { DATA_OPTIONS, EXPERIMENT_OPTIONS, OPTION_GROUPS } from '../training/options.js';
+import type { Command } from './command.js';
+import { EXIT } from './exit-status.js';
+import { pick } from './flags.js';
+import { interruption } from './interruption.js';
+import { createLogger } from './logger.js';
+import { ProgressBar } from './progress-bar.js';
+import { orderRun } from './run.js';
+import { alignedTable, labelledLines } from './summary.js';
+import { orderFiles } from './train.js';
+import { OUTPUT_OPTIONS } from './training-command.js';
+
+const RECORD_FILE = 'compare.json';
+const DEFAULT_SOLVERS = ['dcelm', 'admm', 'tree', 'pushsum'];
+
+const { Network, Model, Faults } = OPTION_GROUPS;
+const { solver, reference: _, ...Solver } = OPTION_GROUPS.Solver;
+const { force, json, logLevel } = OUTPUT_OPTIONS;
+const CONTEST = {
+  solver: listOf(
+    solver,
+    `Solvers or their files, with commas between; by default ${DEFAULT_SOLVERS.join(',')}`,
+  ),
+  seeds: whole('Repeat with this many seeds, from --seed up, and show the spread', 1, 100),
+};
+const IN_AND_OUT = {
+  out: text('Folder for report.html, compare.csv and compare.json', 'a folder'),
+  force,
+  json,
+  logLevel,
+};
+const RUN_FLAGS = { ...DATA_OPTIONS, ...Network, ...Model, ...Solver, ...Faults, ...EXPERIMENT_OPTIONS };
+
+export const compareCommand: Command = {
+  name: 'compare',
+  describe: 'Run several solvers on the same data, graph and seed',
+  positionals: { '<data..>': "An experiment's name, or files as for coppice train" },
+  suggestions: Object.keys(ALL_EXPERIMENTS),
+  flags: {
+    Contest: CONTEST,
+    Data: { ...DATA_OPTIONS, ...EXPERIMENT_OPTIONS },
+    Network,
+    Model,
+    Solver,
+    Faults,
+    'In and out': IN_AND_OUT,
+  },
+  examples: [
+    ['mnist --out race', 'Four solvers, with curves in race/report.html'],
+    ['homes.csv --target price --solver admm,./mine.mjs --seeds 5', 'Your own against ADMM, five times'],
+  ],
+  async execute(flags) {
+    const shape = { ...CONTEST, ...IN_AND_OUT };
+    const {
+      solver: solvers = DEFAULT_SOLVERS,
+      seeds = 1,
+      out,
+      ...options
+    } = parseOptions(z.object(shape), pick(flags, shape));
+    const given = parseOptions(z.object(RUN_FLAGS), pick(flags, RUN_FLAGS));
+    if (out) checkFolder(out, RECORD_FILE, options.force ?? false);
+
+    const { debug, info, warn } = createLogger(options.logLevel ?? 'info', options.json ?? false);
+    const bar = new ProgressBar();
+    const hooks: Hooks = {
+      logger: { debug, info: once(info), warn: once(warn) },
+      onProgress: (progress) => bar.show(progress),
+      signal: interruption(),
+    };
+    const contest = {
+      solvers: [...new Set(solvers)],
+      seeds,
+      given,
+      orderFor: orderer(flags.data as string[], given, hooks),
+    };
+    const comparison = newComparison();
+    try {
+      for await (const run of runContest(contest, hooks)) comparison.runs.push(run);
+    } finally {
+      bar.clear();
+      // The runs that ended are kept, whatever stopped the next.
+      if (comparison.runs.length > 0) await present(comparison, options.json ?? false, out);
+    }
+    if (hooks.signal?.aborted) process.exitCode = EXIT.interrupted;
+  },
+};
+
+function orderer(data: readonly string[], given: Record<string, unknown>, hooks: Hooks): Contest['orderFor'] {
+  if (data.length > 1 || !Object.hasOwn(ALL_EXPERIMENTS, data[0]))
+    return (own) => orderFiles({ ...own, files: data }, hooks);
+  if (Object.keys(pick(given, DATA_OPTIONS)).length > 0)
+    throw new InputError(
+      `${data[0]} is an experiment, and takes none of the Data flags. For a file of that name, write ./${data[0]}.`,
+    );
+  return (own) => orderRun({ ...own, experiment: data[0] }, hooks);
+}
+
+async function present(comparison: Comparison, asJson: boolean, out?: string): Promise<void> {
+  const table = `${labelledLines(commonLines(comparison))}\n${alignedTable(comparisonTable(comparison))}\n`;
+  process.stdout.write(asJson ? jsonText(comparison) : table);
+  if (out) {
+    const steps = comparison.runs.flatMap(({ result: { settings }, curve }) =>
+      curve.map((step) => ({ solver: settings.solver, seed: settings.seed, ...step })),
+    );
+    await mkdir(out, { recursive: true });
+    await writeWhole(join(out, 'compare.csv'), csvTable(steps));
+    await writeWhole(join(out, RECORD_FILE), jsonText(comparison));
+    await writeReport(out, comparisonPage(comparison));
+  }
+  if (!asJson)
+    process.stdout.write(
+      out ? `The curves are in ${join(out, REPORT_FILE)}\n` : 'Add --out for the curves.\n',
+    );
+}

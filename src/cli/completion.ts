@@ -1,0 +1,46 @@
+import { type Description, descriptions, flagOf } from '../training/option-kinds.js';
+import type { Command } from './command.js';
+
+import yargs = require('yargs/yargs');
+
+/** yargs's script calls the command with this, and then the words on the line. */
+export const COMPLETION_REQUEST = '--get-yargs-completions';
+
+export const completionCommand: Command = {
+  name: 'completion',
+  describe: 'Print the script that completes commands and flags, for bash or for zsh as $SHELL says',
+  positionals: {},
+  flags: {},
+  examples: [
+    ['>> ~/.bashrc', 'Install it for bash'],
+    ['>> ~/.zshrc', 'Or for zsh, after compinit'],
+  ],
+  async execute() {
+    yargs([]).scriptName('coppice').showCompletionScript();
+  },
+};
+
+/** What the last of `words` could be. With nothing, the shell offers files. */
+export function completions(commands: readonly Command[], words: readonly string[]): string[] {
+  const typed = words.at(-1) ?? '';
+  return candidates(commands, words, typed).filter((word) => word.startsWith(typed));
+}
+
+function candidates(
+  commands: readonly Command[],
+  words: readonly string[],
+  typed: string,
+): readonly string[] {
+  if (words.length <= 1) return commands.map(({ name }) => name);
+  const command = commands.find(({ name }) => name === words[0]);
+  const flags = new Map<string, Description | undefined>(
+    Object.values(command?.flags ?? {}).flatMap((shape) =>
+      Object.entries(shape).map(([key, schema]) => [`--${flagOf(key)}`, descriptions.get(schema)] as const),
+    ),
+  );
+  if (typed.startsWith('-')) return [...flags.keys(), '--help'];
+  const before = flags.get(words[words.length - 2]);
+  if (!before || before.isSwitch) return words.length === 2 ? (command?.suggestions ?? []) : [];
+  const earlierItems = before.isList ? typed.slice(0, typed.lastIndexOf(',') + 1) : '';
+  return (before.suggestions ?? []).map((value) => earlierItems + value);
+}

@@ -1,0 +1,44 @@
+import { errorOf } from '../model/scores.js';
+import type { TextTable } from '../report/page.js';
+import { errorTitle } from '../report/run/curves.js';
+import { spreadOf } from '../statistics.js';
+import { byteSize, duration, grouped, rounded } from '../text.js';
+import type { Result } from '../training/result.js';
+import type { Comparison } from './comparison.js';
+
+type Column = [
+  title: string,
+  value: (result: Result) => number | undefined,
+  format: (value: number) => string,
+];
+
+/** A row for each solver. Over several seeds, a figure is the median, with the least and the most. */
+export function comparisonTable({ runs }: Comparison): Required<TextTable> {
+  const results = runs.map(({ result }) => result);
+  const [{ test }] = results;
+  const columns: Column[] = [
+    ['Rounds', ({ rounds }) => rounds, (rounds) => grouped(Math.round(rounds))],
+    ['Distance', ({ distance }) => distance, (distance) => rounded(distance, 2)],
+    ...(test ? [[errorTitle(test), (own) => errorOf(own.test), (error) => rounded(error, 4)] as Column] : []),
+    ['Messages', ({ traffic }) => traffic.bytes, byteSize],
+    ['Reduce', ({ traffic }) => traffic.reduce.bytes, byteSize],
+    ['Time', ({ seconds }) => seconds.setup + seconds.rounds, duration],
+  ];
+  const rows = [...new Set(results.map(({ settings }) => settings.solver))].map((solver) => {
+    const own = results.filter(({ settings }) => settings.solver === solver);
+    const cells = columns.map(([, value, format]) => {
+      const { median, min, max } = spreadOf(own.map((result) => value(result) ?? Number.NaN));
+      return format(min) === format(max)
+        ? format(median)
+        : `${format(median)} (${format(min)} to ${format(max)})`;
+    });
+    return [solver, statusesOf(own), ...cells];
+  });
+  return { header: ['Solver', 'Status', ...columns.map(([title]) => title)], rows };
+}
+
+function statusesOf(results: readonly Result[]): string {
+  const kinds = [...new Set(results.map(({ status }) => status))];
+  if (kinds.length === 1) return kinds[0];
+  return kinds.map((kind) => `${results.filter(({ status }) => status === kind).length} ${kind}`).join(', ');
+}

@@ -1,0 +1,89 @@
+import { InputError } from '../errors.js';
+import { type Machine, thisMachine } from '../machine.js';
+import { splitsColumns, traitsOf } from '../solvers/catalogue.js';
+import type { Hooks } from '../training/hooks.js';
+import type { CommonOptions } from '../training/options.js';
+import type { Order } from '../training/order.js';
+import type { Result } from '../training/result.js';
+import type { Run } from '../training/run.js';
+
+const FORMAT_VERSION = 1;
+/** It takes every graph and every fault, and has no defaults of its own. */
+const NEUTRAL_SOLVER = 'pushsum';
+
+/** A check, with what the run had taken by then. `seconds` includes the set-up. */
+export interface Step {
+  readonly round: number;
+  readonly bytes: number;
+  readonly seconds: number;
+  readonly distance?: number;
+}
+
+export interface Contestant {
+  readonly result: Result;
+  readonly curve: readonly Step[];
+}
+
+/** What compare.json holds: a run for each seed and solver. */
+export interface Comparison {
+  readonly formatVersion: number;
+  readonly machine: Machine;
+  readonly runs: Contestant[];
+}
+
+export interface Contest {
+  readonly solvers: readonly string[];
+  readonly seeds: number;
+  readonly given: CommonOptions;
+  orderFor(options: CommonOptions): Promise<Order>;
+}
+
+export function newComparison(): Comparison {
+  return { formatVersion: FORMAT_VERSION, machine: thisMachine(), runs: [] };
+}
+
+/** Yields each run as it is finished. A signal ends the contest early. */
+export async function* runContest(
+  { solvers, seeds, given, orderFor }: Contest,
+  hooks: Hooks,
+): AsyncIterable<Contestant> {
+  if (solvers.some(splitsColumns)) {
+    throw new InputError(
+      'compare is for solvers that split the rows. To set dfog beside sgd, run it with --reference and --out.',
+    );
+  }
+  // Left to themselves, solvers would differ in C and in their limit of rounds.
+  const { settings } = await orderFor({ ...given, solver: NEUTRAL_SOLVER, gamma: undefined });
+  const chooser = given.c === 'auto' && (await orderFor({ ...given, solver: 'tree', gamma: undefined }));
+  const { c } = chooser ? (await chooser.run(hooks)).result.settings : settings;
+  const orderOf = (solver: string, seed: number): Promise<Order> =>
+    orderFor({
+      ...{ ...given, solver, seed, c, rounds: settings.rounds, reference: true },
+      gamma: traitsOf(solver).takesGamma ? given.gamma : undefined,
+    });
+  // A slip in the last solver should not cost the user all the runs before it.
+  for (const solver of solvers.slice(1)) await orderOf(solver, settings.seed);
+
+  for (let seed = settings.seed; seed < settings.seed + seeds; seed++) {
+    for (const solver of solvers) {
+      try {
+        const run = await (await orderOf(solver, seed)).run(hooks);
+        hooks.signal?.throwIfAborted();
+        yield contestantOf(run);
+      } catch (error) {
+        if (hooks.signal?.aborted) return;
+        throw error;
+      }
+    }
+  }
+}
+
+function contestantOf({ result, history, record: { costs = [] } }: Run): Contestant {
+  const curve = costs.map(({ bytes, seconds }, i) => ({
+    round: history[i].round,
+    bytes,
+    seconds: result.seconds.setup + seconds,
+    distance: history[i].distance,
+  }));
+  return { result, curve };
+}

@@ -1,0 +1,125 @@
+import { type Graph, linkCount, linksOf } from '../../graph/graph.js';
+import { layoutOf } from '../../graph/layouts.js';
+import { type Axis, rangeOf, scaleOf } from './axes.js';
+import { COLOURS, chart, GREY, INK, layer, type Spec } from './style.js';
+
+const SIDE = 380;
+/** More nodes than this are drawn by squares, of a grid with CELLS to a side. */
+const MOST_NODES = 1000;
+const CELLS = 48;
+const MOST_LINKS = 2500;
+const MOST_NUMBERED = 30;
+
+/** What is drawn of a graph. Its size is bounded, however large the graph. */
+export interface Drawing {
+  /** x and y of each node, or of each square. */
+  readonly places: Float64Array;
+  readonly areSquares: boolean;
+  /** The two ends of each link, if there are few enough to see. */
+  readonly links?: Int32Array;
+}
+
+/** `worstOf` takes a value for each node to the largest at each place. It is NaN only where all are. */
+export function drawingOf(graph: Graph): { drawing: Drawing; worstOf(values: Float64Array): Float64Array } {
+  const positions = layoutOf(graph);
+  if (graph.nodes <= MOST_NODES) {
+    const links =
+      linkCount(graph) <= MOST_LINKS
+        ? Int32Array.from([...linksOf(graph)].flatMap(({ from, to }) => [from, to]))
+        : undefined;
+    return { drawing: { places: positions, areSquares: false, links }, worstOf: (values) => values };
+  }
+  const steps = Int32Array.from(positions, (position) => Math.min(CELLS - 1, Math.floor(position * CELLS)));
+  const cellOf = Array.from(
+    { length: graph.nodes },
+    (_, node) => steps[2 * node] * CELLS + steps[2 * node + 1],
+  );
+  const cells = [...new Set(cellOf)];
+  const places = Float64Array.from(
+    cells.flatMap((cell) => [Math.floor(cell / CELLS), cell % CELLS]),
+    (step) => (step + 0.5) / CELLS,
+  );
+  const worstOf = (values: Float64Array): Float64Array => {
+    const worst = new Float64Array(CELLS ** 2).fill(Number.NaN);
+    for (const [node, cell] of cellOf.entries())
+      if (Number.isNaN(worst[cell]) || values[node] > worst[cell]) worst[cell] = values[node];
+    return Float64Array.from(cells, (cell) => worst[cell]);
+  };
+  return { drawing: { places, areSquares: true }, worstOf };
+}
+
+/** Places with no finite value are crosses. */
+export function networkChart(
+  { places, areSquares, links = new Int32Array() }: Drawing,
+  shading?: { readonly title: string; readonly values: Float64Array },
+): Spec {
+  const nodes = Array.from({ length: places.length / 2 }, (_, node) => ({
+    node,
+    x: places[2 * node],
+    y: places[2 * node + 1],
+    value: shading?.values[node] ?? 0,
+  }));
+  const rules = Array.from({ length: links.length / 2 }, (_, link) => {
+    const [from, to] = [nodes[links[2 * link]], nodes[links[2 * link + 1]]];
+    return { x: from.x, y: from.y, x2: to.x, y2: to.y };
+  });
+  const known = nodes.filter(({ value }) => Number.isFinite(value));
+  const unit = (field: string): Spec => ({
+    field,
+    type: 'quantitative',
+    scale: { domain: areSquares ? [0, 1] : [-0.04, 1.04], nice: false },
+    axis: null,
+  });
+  const place = { x: unit('x'), y: unit('y') };
+  const size = Math.max(25, Math.min(220, 12_000 / nodes.length));
+  const dot = areSquares
+    ? { type: 'square', size: (SIDE / CELLS) ** 2, opacity: 1 }
+    : { type: 'circle', size, opacity: 1, stroke: INK, strokeWidth: 0.5 };
+  const color =
+    shading && known.length > 0
+      ? shadeOf(
+          shading.title,
+          known.map(({ value }) => value),
+        )
+      : { value: COLOURS[0] };
+  return chart({
+    width: SIDE,
+    height: SIDE,
+    layer: [
+      layer(
+        rules,
+        { type: 'rule', color: GREY, strokeWidth: 0.6, opacity: 0.7 },
+        { ...place, x2: { field: 'x2' }, y2: { field: 'y2' } },
+      ),
+      layer(known, dot, { ...place, color }),
+      layer(
+        nodes.filter(({ value }) => !Number.isFinite(value)),
+        {
+          type: 'point',
+          shape: 'M-1,-1L1,1M-1,1L1,-1',
+          size: areSquares ? 20 : 0.7 * size,
+          stroke: COLOURS[1],
+          opacity: 1,
+        },
+        place,
+      ),
+      layer(
+        nodes.length > MOST_NUMBERED ? [] : nodes,
+        { type: 'text', dx: 12, dy: -11, fontSize: 11, color: INK },
+        { ...place, text: { field: 'node' } },
+      ),
+    ],
+  });
+}
+
+function shadeOf(title: string, values: readonly number[]): Spec {
+  const [least, most] = rangeOf(values);
+  const axis: Axis = { title, log: least > 0 && most > 20 * least };
+  const { scale, guide } = scaleOf(axis, values);
+  return {
+    field: 'value',
+    type: 'quantitative',
+    scale: { ...scale, scheme: 'viridis' },
+    legend: { ...guide, tickCount: 4, title, gradientLength: SIDE - 20, titleLimit: SIDE },
+  };
+}

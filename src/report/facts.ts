@@ -1,0 +1,195 @@
+// A run in words, for the terminal and for the report.
+
+import type { Scores } from '../model/scores.js';
+import { byteSize, counted, duration, grouped, nodeRanges, percent, rounded } from '../text.js';
+import type { DryRun } from '../training/dry-run.js';
+import { phaseShares } from '../training/profile.js';
+import type { MembershipEvent, Part, ReportedSettings, Result } from '../training/result.js';
+
+export type Line = [label: string, text: string];
+
+export function outcomeLines(result: Result): Line[] {
+  const { traffic, distance } = result;
+  const lines = [...faultLines(result), ...scoreLines(result), ...onlineLines(result)];
+  if (distance !== undefined) lines.push(['Distance', `${rounded(distance)} from the centralised weights`]);
+  return [
+    ...lines,
+    ['Disagreement', `${rounded(result.disagreement)} among the nodes`],
+    ['Traffic', `${counted(traffic.messages, 'message')}, ${byteSize(traffic.bytes)}`],
+    ...timeLines(result),
+  ];
+}
+
+export function settingLines({
+  settings,
+  data,
+  graph,
+  workers,
+  kernels,
+  instructionSet,
+}: Result | DryRun): Line[] {
+  const { split, model, solver } = settings.hidden === undefined ? columnWords(settings) : rowWords(settings);
+  const connectivity = `λ₂ ${graph.connectivityEstimated ? '≈ ' : ''}${rounded(graph.connectivity)}`;
+  const network = `${counted(graph.nodes, 'node')} (${settings.topology}), ${counted(graph.edges, 'link')}`;
+  const backend = `${kernels} kernels${instructionSet ? ` (${instructionSet})` : ''}`;
+  return [
+    [
+      'Data',
+      `${counted(data.rows, 'row')} (${split}), ${counted(data.inputs, 'input')}, ${counted(data.testRows, 'test row')}`,
+    ],
+    ['Network', `${network}, d_max ${rounded(graph.maxDegree, 6)}, ${connectivity}`],
+    ['Model', model],
+    [
+      'Solver',
+      `${[settings.solver, ...solver].join(', ')}, on ${counted(workers, 'worker')} with ${backend}`,
+    ],
+  ];
+}
+
+interface Words {
+  readonly split: string;
+  readonly model: string;
+  readonly solver: readonly string[];
+}
+
+function rowWords({
+  partition,
+  hidden = 0,
+  activation,
+  c,
+  gamma,
+  loss,
+  linkLoss,
+  online,
+  chunk = 0,
+  window,
+}: ReportedSettings): Words {
+  return {
+    split: online
+      ? `in chunks of ${grouped(chunk)}${window ? `, the newest ${grouped(window)} kept` : ''}`
+      : (partition ?? 'a file for each node'),
+    model: `${counted(hidden, `${activation} unit`)}, ${loss ? `${loss} loss, ` : ''}${typeof c === 'number' ? `C = ${rounded(c, 7)}` : 'C to be chosen'}`,
+    solver: [
+      ...(gamma === undefined ? [] : [`γ = ${rounded(gamma)}`]),
+      ...(linkLoss ? [`${rounded(100 * linkLoss)}% of messages lost`] : []),
+    ],
+  };
+}
+
+function columnWords({
+  solver,
+  loss,
+  penalty,
+  lambda = 0,
+  mu = 0,
+  steps,
+  chebyshev,
+  batch = 1,
+}: ReportedSettings): Words {
+  return {
+    split: solver === 'sgd' ? 'centralised' : 'columns split',
+    model: `linear, ${loss} loss, ${penalty?.toUpperCase()} penalty, λ = ${rounded(lambda)}`,
+    solver: [
+      `μ = ${rounded(mu)}`,
+      ...(solver === 'sgd' ? [] : [`B = ${steps}${chebyshev ? ' (Chebyshev)' : ''}`]),
+      ...(batch > 1 ? [`batches of ${grouped(batch)}`] : []),
+    ],
+  };
+}
+
+const MOST_LINES = 6;
+
+function faultLines({ events = [], parts = [] }: Result): Line[] {
+  const some = (label: string, texts: string[]): Line[] =>
+    [
+      ...texts.slice(0, MOST_LINES),
+      ...(texts.length > MOST_LINES ? [`and ${grouped(texts.length - MOST_LINES)} more`] : []),
+    ].map((text, i) => [i === 0 ? label : '', text]);
+  return [...some('Faults', events.map(eventText)), ...some('Parts', parts.map(partText))];
+}
+
+function eventText({ round, failed, joined }: MembershipEvent): string {
+  const who = (nodes: readonly number[], verb: string): string[] =>
+    nodes.length > 0 ? [`${counted(nodes.length, 'node')} ${verb} (${nodeRanges(nodes, 4)})`] : [];
+  if (round === 0) return `at the start, ${who(failed, 'absent')}`;
+  return `after round ${grouped(round)}, ${[...who(failed, 'failed'), ...who(joined, 'joined')].join(' and ')}`;
+}
+
+function partText({ nodes, rows, status, distance, test }: Part): string {
+  const facts = [
+    counted(rows, 'row'),
+    status,
+    distance === undefined ? [] : `distance ${rounded(distance)}`,
+    test ? scoreList(test) : [],
+  ];
+  return `${nodes.length > 1 ? 'nodes' : 'node'} ${nodeRanges(nodes, 4)}: ${facts.flat().join(', ')}`;
+}
+
+function onlineLines({ online, data }: Result): Line[] {
+  if (!online) return [];
+  const { loss, error, rmse, referenceLoss, regret } = online;
+  const lines: Line[] = [];
+  const beside = referenceLoss === undefined ? '' : ` (centralised ${fourPlaces(referenceLoss)})`;
+  if (loss !== undefined) lines.push(['Running loss', fourPlaces(loss) + beside]);
+  if (error !== undefined) lines.push(['Running error', fourPlaces(error)]);
+  if (rmse !== undefined) lines.push(['Running RMSE', rounded(rmse, 4)]);
+  if (regret !== undefined)
+    lines.push(['Regret', `${rounded(regret, 4)}, or ${rounded(regret / data.rows)} a row`]);
+  return lines;
+}
+
+const fourPlaces = (value: number): string => value.toFixed(4);
+
+const MEASURES: [key: keyof Scores, label: string, format: (value: number) => string][] = [
+  ['accuracy', 'Accuracy', fourPlaces],
+  ['error', 'Test error', fourPlaces],
+  ['auc', 'AUC', fourPlaces],
+  [
+    'rmse',
+    'RMSE',
+    (value) => (value >= 1000 && value < 1e9 ? grouped(Math.round(value)) : rounded(value, 4)),
+  ],
+  ['r2', 'R²', fourPlaces],
+];
+
+export function scoreList(scores: Scores): string {
+  return MEASURES.flatMap(([key, label, format]) =>
+    scores[key] === undefined ? [] : `${label} ${format(scores[key])}`,
+  ).join(', ');
+}
+
+function scoreLines({ test, reference }: Result): Line[] {
+  return MEASURES.flatMap(([key, label, format]): Line[] => {
+    if (test?.[key] === undefined) return [];
+    const beside = (name: string, scores?: Scores): string[] =>
+      scores?.[key] === undefined ? [] : [`${name} ${format(scores[key])}`];
+    const own = format(test[key]);
+    const nodes = [...beside('worst node', test.worst), ...beside('mean', test.mean)];
+    const others = [
+      ...beside('centralised', reference),
+      ...(nodes.every((text) => text.endsWith(` ${own}`)) ? [] : nodes),
+    ];
+    return [[label, others.length > 0 ? `${own} (${others.join(', ')})` : own]];
+  });
+}
+
+function timeLines({ settings, rounds, roundMicros, profile, seconds }: Result): Line[] {
+  const lines: Line[] = [];
+  // A tree's hops have no barrier between them, and so no times of their own.
+  if (rounds > 0 && settings.solver !== 'tree') {
+    const { p50, p95, p99, max } = roundMicros;
+    const [median, high, higher, longest] = [p50, p95, p99, max].map((micros) => duration(micros / 1e6));
+    lines.push(['Round', `${median} median, ${high} p95, ${higher} p99, ${longest} max`]);
+  }
+  if (rounds > 0) {
+    const { compute, mail, wait } = phaseShares(profile);
+    const slowest = `; imbalance ${percent(profile.imbalance)}, slowest worker ${profile.slowestWorker}`;
+    const phases = `${percent(compute)} compute, ${percent(mail)} mail, ${percent(wait)} waiting`;
+    lines.push(['Workers', phases + (profile.workers.length > 1 ? slowest : '')]);
+  }
+  const stages = `load ${duration(seconds.load)}, set-up ${duration(seconds.setup)}, rounds ${duration(seconds.rounds)}`;
+  return [
+    ...lines,
+    ['Time', `${duration(seconds.total)}: ${stages}, observing ${duration(seconds.observe)}`],
+  ];
+}

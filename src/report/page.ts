@@ -1,0 +1,112 @@
+import { mkdir, rm } from 'node:fs/promises';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { writeWhole } from '../files/whole.js';
+import type { Spec } from './charts/style.js';
+import { STYLE_SHEET } from './style-sheet.js';
+
+export const REPORT_FILE = 'report.html';
+const FIGURE_FOLDER = 'report-figures';
+
+/** One with no `spec` has nothing to show, and is left out. */
+export interface Figure {
+  /** Of its SVG file. */
+  readonly name: string;
+  readonly title: string;
+  readonly caption?: string;
+  readonly spec: Spec | undefined;
+}
+
+/** Without a `header`, each row begins with its label. */
+export interface TextTable {
+  readonly header?: readonly string[];
+  readonly rows: readonly (readonly string[])[];
+}
+
+/** A string is a paragraph. */
+export type Block = string | Figure | TextTable | { readonly command: string };
+
+export interface Section {
+  readonly heading?: string;
+  readonly blocks: readonly (Block | undefined)[];
+}
+
+export interface Page {
+  readonly title: string;
+  readonly verdict?: {
+    readonly tone: 'good' | 'plain' | 'doubtful' | 'bad';
+    readonly word: string;
+    readonly text: string;
+  };
+  readonly sections: readonly Section[];
+}
+
+export async function removeReport(folder: string): Promise<void> {
+  for (const name of [REPORT_FILE, FIGURE_FOLDER])
+    await rm(join(folder, name), { recursive: true, force: true });
+}
+
+/** Writes report.html, with its figures inline, and each figure as a file too. */
+export async function writeReport(folder: string, page: Page): Promise<void> {
+  const { renderSvg }: typeof import('./render.js') = createRequire(import.meta.url)('#render');
+  const svgs = new Map<string, string>();
+  for (const block of page.sections.flatMap(({ blocks }) => blocks))
+    if (typeof block === 'object' && 'spec' in block && block.spec)
+      svgs.set(block.name, await renderSvg(block.spec));
+
+  await removeReport(folder);
+  await mkdir(join(folder, FIGURE_FOLDER), { recursive: true });
+  await Promise.all(
+    Array.from(svgs, ([name, svg]) => writeWhole(join(folder, FIGURE_FOLDER, `${name}.svg`), svg)),
+  );
+  await writeWhole(join(folder, REPORT_FILE), htmlOf(page, svgs));
+}
+
+function htmlOf({ title, verdict, sections }: Page, svgs: ReadonlyMap<string, string>): string {
+  const lead = verdict
+    ? `<p class="verdict ${verdict.tone}">${element('strong', verdict.word)} ${escaped(verdict.text)}</p>`
+    : '';
+  const body = sections.map(
+    ({ heading, blocks }) =>
+      `<section>${heading ? element('h2', heading) : ''}\n${blocks.map((block) => (block ? blockHtml(block, svgs) : '')).join('\n')}</section>`,
+  );
+  return `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+${element('title', title)}
+<style>${STYLE_SHEET}</style>
+${element('h1', title)}
+${lead}
+${body.join('\n')}
+</html>
+`;
+}
+
+function blockHtml(block: Block, svgs: ReadonlyMap<string, string>): string {
+  if (typeof block === 'string') return element('p', block);
+  if ('command' in block) return element('pre', block.command);
+  if ('rows' in block) return tableHtml(block);
+  const { name, title, caption = '' } = block;
+  if (!svgs.has(name)) return '';
+  const picture = `<div role="img" aria-label="${escaped(title)}">${svgs.get(name)}</div>`;
+  const link = `<a href="${FIGURE_FOLDER}/${name}.svg">SVG</a>`;
+  return `<figure id="${name}">${element('h3', title)}${picture}<figcaption>${escaped(caption)} ${link}</figcaption></figure>`;
+}
+
+function tableHtml({ header, rows }: TextTable): string {
+  const head = header ? `<thead><tr>${header.map((cell) => element('th', cell)).join('')}</thead>` : '';
+  const body = rows.map(
+    (row) => `<tr>${row.map((cell, i) => element(i === 0 ? 'th' : 'td', cell)).join('')}\n`,
+  );
+  return `<div class="table"><table>${head}<tbody>${body.join('')}</table></div>`;
+}
+
+function element(tag: string, text: string): string {
+  return `<${tag}>${escaped(text)}</${tag}>`;
+}
+
+function escaped(text: string): string {
+  return text.replace(/[&<>"]/g, (sign) => `&#${sign.charCodeAt(0)};`);
+}

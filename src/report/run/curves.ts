@@ -1,0 +1,133 @@
+import { errorOf, type Scores } from '../../model/scores.js';
+import { splitsColumns } from '../../solvers/catalogue.js';
+import type { Observation } from '../../training/result.js';
+import { type Axis, canShow, rangeOf } from '../charts/axes.js';
+import { lineChart, type Point, type Rule, type Series, YARDSTICK } from '../charts/lines.js';
+import { COLOURS } from '../charts/style.js';
+import type { Block, Figure } from '../page.js';
+import type { Portrait } from './portrait.js';
+import type { Mark, Timeline } from './timeline.js';
+
+const MARKS: Record<Mark['kind'], Omit<Rule, 'x'>> = {
+  failure: { name: 'Nodes fail', colour: COLOURS[1], dash: 'dotted' },
+  join: { name: 'Nodes join', colour: COLOURS[2], dash: 'dash-dot' },
+  update: { name: 'Rows change', colour: COLOURS[3], dash: 'dash-dot' },
+};
+
+export function errorTitle(scores?: Scores): string {
+  return scores?.rmse === undefined ? 'Test error rate' : 'Test RMSE';
+}
+
+export function rulesOf({ marks }: Timeline): Rule[] {
+  return marks.map(({ round, kind }) => ({ x: round, ...MARKS[kind] }));
+}
+
+export function roundTitle({ points }: Timeline): string {
+  return points[0].round < 0 ? 'Round, from the start of this run' : 'Round';
+}
+
+/** A log scale shows the start of a long run, but would squeeze what follows a late fault. */
+function roundAxis(timeline: Timeline): Axis {
+  const { points, marks } = timeline;
+  const last = points[points.length - 1].round;
+  const log =
+    last >= 1000 && points[0].round >= 0 && marks.every(({ round }) => round > 0 && round < last / 20);
+  return { title: roundTitle(timeline), whole: true, log };
+}
+
+/** For values that may or may not span orders of magnitude. */
+function fittingAxis(title: string, points: readonly Point[]): Axis {
+  const values = points.flatMap(({ y }) => (canShow({ title }, y) ? y : []));
+  const [least, most] = values.length > 0 ? rangeOf(values) : [0, 0];
+  return { title, log: least > 0 && most > 20 * least };
+}
+
+/** The observations by round or, where rows were predicted before they were learnt, by row. */
+export function curveBlocks({ result, timeline, lossRegret }: Portrait): Block[] {
+  const { settings, online, test, reference } = result;
+  const { points } = timeline;
+  if (points.length < 2) {
+    const why =
+      settings.solver === 'tree'
+        ? 'Under tree the nodes have no weights until the exchange ends'
+        : 'The run ended at its first check';
+    return [`${why}, so there is no curve to draw.`];
+  }
+  const isDfog = splitsColumns(settings.solver);
+  const x = online ? { title: 'Rows learnt', whole: true, log: isDfog } : roundAxis(timeline);
+  const own = isDfog ? settings.solver.toUpperCase() : 'Saved model';
+  const of = (value: (seen: Observation) => number | undefined): Point[] =>
+    points.map((seen) => ({ x: (online ? seen.rows : seen.round) ?? 0, y: value(seen) }));
+  const figure = (name: string, y: Axis, caption: string, series: Series[]): Figure => ({
+    name,
+    title: y.title,
+    caption,
+    spec: lineChart({
+      x,
+      y,
+      series: series.filter((line) => line.points.some((point) => point.y !== undefined)),
+      rules: rulesOf(timeline),
+    }),
+  });
+  const lone = (name: string, y: Axis, caption: string, values: readonly Point[]): Figure =>
+    figure(name, y, caption, [{ name: y.title, points: values }]);
+  const running = 'The mean over the rows so far, each predicted before it was learnt.';
+  const errors = of((seen) => errorOf(seen.test));
+  const finalRounds = of((seen) =>
+    seen.round >= (timeline.marks.at(-1)?.round ?? -Infinity) ? errorOf(reference) : undefined,
+  );
+
+  return [
+    figure('loss', { title: 'Running loss' }, running, [
+      { name: own, points: of((seen) => seen.loss) },
+      { name: 'Centralised SGD', points: of((seen) => seen.referenceLoss), ...YARDSTICK },
+    ]),
+    lone(
+      'regret',
+      { title: 'Regret', fromZero: true },
+      'The summed loss and penalty, less those of the best fixed weights in hindsight.',
+      of((seen) => seen.regret),
+    ),
+    lone(
+      'loss-regret',
+      { title: 'Regret in the loss', fromZero: true },
+      'The summed loss, less that of the best fixed weights in hindsight. With --regret, both include the penalty.',
+      lossRegret ?? [],
+    ),
+    lone(
+      'running-error',
+      { title: online?.rmse === undefined ? 'Running error rate' : 'Running RMSE' },
+      running,
+      of((seen) => seen.error ?? seen.rmse),
+    ),
+    lone(
+      'disagreement',
+      { title: 'Disagreement', log: true },
+      isDfog
+        ? "The largest ‖zₖ − z̄‖ / ‖z̄‖ over the agents' estimates, in one round."
+        : 'The largest ‖βᵢ − β̄‖ / ‖β̄‖ over the nodes, about their mean. A value of 0 is left out.',
+      of((seen) => seen.disagreement),
+    ),
+    lone(
+      'distance',
+      { title: 'Distance', log: true },
+      isDfog
+        ? "‖w − w′‖ / ‖w′‖, where w′ has centralised SGD's weights."
+        : 'The largest ‖βᵢ − β*‖ / ‖β*‖ over the nodes, where β* is the answer for the pooled rows.',
+      of((seen) => seen.distance),
+    ),
+    figure(
+      'test-error',
+      fittingAxis(errorTitle(test), [...errors, ...finalRounds]),
+      isDfog ? "Of all the agents' weights together." : 'Of the node whose model is saved.',
+      [
+        { name: own, points: errors },
+        { name: isDfog ? 'Centralised SGD, at the end' : 'Centralised', points: finalRounds, ...YARDSTICK },
+      ],
+    ),
+    ...(settings.reference ? [] : ['Add --reference to measure the distance from the centralised answer.']),
+    ...(isDfog && online?.regret === undefined && !lossRegret
+      ? ['Regret is not shown. It needs rows from files and, if they are many, --regret.']
+      : []),
+  ];
+}

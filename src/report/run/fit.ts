@@ -1,0 +1,129 @@
+import { sequence } from '../../arrays.js';
+import type { Layers } from '../../model/architecture.js';
+import { chosenClass, type TestAnswers } from '../../model/scores.js';
+import { counted, grouped } from '../../text.js';
+import { rangeOf } from '../charts/axes.js';
+import { confusionChart } from '../charts/confusion.js';
+import { lineChart, type Point, thinned, YARDSTICK } from '../charts/lines.js';
+import { COLOURS } from '../charts/style.js';
+import type { Figure } from '../page.js';
+
+const MOST_DOTS = 1000;
+const MOST_TARGETS = 4;
+const MOST_CLASSES = 20;
+
+interface Confusion {
+  readonly classes: readonly string[];
+  /** [actual][predicted] */
+  readonly counts: readonly number[][];
+}
+
+/** Of a sample of the test rows. `input` is there if the model has just one. */
+interface Sample {
+  readonly target: string;
+  readonly actual: readonly number[];
+  readonly predicted: readonly number[];
+  readonly input?: { readonly name: string; readonly values: readonly number[] };
+}
+
+/** How the model's answers to the test rows stand to the truth. */
+export type Fit = Confusion | readonly Sample[];
+
+export function fitOf({ input, output }: Layers, answers: TestAnswers): Fit {
+  const { targets, outputs, inputs, rows = sequence(targets.rows) } = answers;
+  const width = output.scale.length;
+  if (output.classes) {
+    const answered = [...rows.keys()].filter((i) => !Number.isNaN(outputs[rows[i] * width]));
+    return confusionOf(
+      output.classes,
+      answered.map((i) => [targets.values[i], chosenClass(outputs, rows[i] * width, width)]),
+    );
+  }
+  const sample = thinned([...rows.keys()], MOST_DOTS);
+  const [column] = input.columns;
+  const isCurve = inputs?.columns === 1 && column.kind === 'number';
+  return output.targets.slice(0, MOST_TARGETS).map((target, m) => ({
+    target,
+    actual: sample.map((i) => targets.values[i * width + m]),
+    predicted: sample.map((i) => outputs[rows[i] * width + m]),
+    input: isCurve ? { name: column.name, values: sample.map((i) => inputs.values[i]) } : undefined,
+  }));
+}
+
+/** Rare classes, and any that training never saw, are put together. */
+function confusionOf(
+  classes: readonly string[],
+  pairs: readonly [actual: number, predicted: number][],
+): Confusion {
+  const sizes = new Int32Array(classes.length);
+  for (const [actual] of pairs) sizes[actual]++;
+  const kept = [
+    ...sequence(classes.length)
+      .sort((a, b) => sizes[b] - sizes[a])
+      .subarray(0, MOST_CLASSES)
+      .sort(),
+  ];
+  const places = new Map(kept.map((label, place) => [label, place]));
+  const hasOthers = pairs.some((pair) => !pair.every((label) => places.has(label)));
+  const names = [...kept.map((label) => classes[label]), ...(hasOthers ? ['(all others)'] : [])];
+  const counts = names.map(() => names.map(() => 0));
+  for (const [actual, predicted] of pairs)
+    counts[places.get(actual) ?? kept.length][places.get(predicted) ?? kept.length]++;
+  return { classes: names, counts };
+}
+
+export function fitFigures(fit: Fit, testRows: number): Figure[] {
+  if ('counts' in fit) {
+    const caption = `The saved model on ${counted(testRows, 'test row')}.`;
+    return [
+      {
+        name: 'confusion',
+        title: 'Confusion matrix',
+        caption,
+        spec: confusionChart(fit.classes, fit.counts),
+      },
+    ];
+  }
+  return fit.map((sample, m) => {
+    const { length } = sample.actual;
+    const rows = `${length < testRows ? `${grouped(length)} of the ` : ''}${counted(testRows, 'test row')}`;
+    const figure = sample.input ? curveFigure(sample, sample.input) : scatterFigure(sample);
+    return { ...figure, name: m === 0 ? 'fit' : `fit-${m + 1}`, caption: `The dots are ${rows}.` };
+  });
+}
+
+function pointsOf(xs: readonly number[], ys: readonly number[]): Point[] {
+  return xs.map((x, i) => ({ x, y: ys[i] })).filter(({ x }) => Number.isFinite(x));
+}
+
+function curveFigure(
+  { target, actual, predicted }: Sample,
+  input: NonNullable<Sample['input']>,
+): Omit<Figure, 'name'> {
+  const points = pointsOf(input.values, predicted).sort((a, b) => a.x - b.x);
+  return {
+    title: 'The fitted curve',
+    spec: lineChart({
+      x: { title: input.name },
+      y: { title: target },
+      cloud: pointsOf(input.values, actual),
+      series: [{ name: 'Saved model', points }],
+      legend: true,
+    }),
+  };
+}
+
+function scatterFigure({ target, actual, predicted }: Sample): Omit<Figure, 'name'> {
+  const ends = rangeOf(actual);
+  return {
+    title: 'Predicted against actual',
+    spec: lineChart({
+      x: { title: `Actual ${target}` },
+      y: { title: `Predicted ${target}` },
+      cloud: pointsOf(actual, predicted),
+      cloudColour: COLOURS[0],
+      series: [{ name: 'Predicted = actual', points: pointsOf(ends, ends), ...YARDSTICK }],
+      legend: true,
+    }),
+  };
+}

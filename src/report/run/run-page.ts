@@ -1,0 +1,152 @@
+import { basename } from 'node:path';
+import { splitsColumns } from '../../solvers/catalogue.js';
+import { byteSize, counted, rounded } from '../../text.js';
+import type { Result, Status } from '../../training/result.js';
+import type { NodeMeasure } from '../../training/run.js';
+import { rangeOf } from '../charts/axes.js';
+import { barChart, stackedChart } from '../charts/bars.js';
+import { lineChart } from '../charts/lines.js';
+import { networkChart } from '../charts/network.js';
+import { outcomeLines, settingLines } from '../facts.js';
+import type { Block, Figure, Page } from '../page.js';
+import { curveBlocks, errorTitle, roundTitle, rulesOf } from './curves.js';
+import { fitFigures } from './fit.js';
+import type { Portrait } from './portrait.js';
+import { commandFor } from './repeat.js';
+
+const VERDICTS: Record<Status, Omit<NonNullable<Page['verdict']>, 'text'>> = {
+  converged: { tone: 'good', word: 'The nodes converged.' },
+  finished: { tone: 'plain', word: 'The run finished, with no claim to have converged.' },
+  'max-rounds': { tone: 'doubtful', word: 'The nodes did not converge.' },
+  split: { tone: 'doubtful', word: 'The network fell apart.' },
+  interrupted: { tone: 'doubtful', word: 'The run was cut short.' },
+  diverged: { tone: 'bad', word: 'The nodes diverged. Do not use this model.' },
+};
+
+export function runPage(portrait: Portrait): Page {
+  const { result, fit } = portrait;
+  const { settings, status, message, graph, data } = result;
+  return {
+    title: `${basename(settings.solver)} on ${counted(graph.nodes, 'node')}${sourceOf(settings)}`,
+    verdict: { ...VERDICTS[status], text: message },
+    sections: [
+      { blocks: [{ rows: [...settingLines(result), ...outcomeLines(result)] }] },
+      {
+        heading: 'The network',
+        blocks: portrait.shadings.map((shading) => networkFigure(portrait, shading)),
+      },
+      { heading: 'Progress', blocks: curveBlocks(portrait) },
+      {
+        heading: 'The model',
+        blocks: fit
+          ? fitFigures(fit, data.testRows)
+          : ['There were no test rows to try it on. Give --test or --test-fraction.'],
+      },
+      { heading: 'Time and traffic', blocks: [...timeFigures(portrait), trafficFigure(result)] },
+      { heading: 'To repeat this run', blocks: settingBlocks(result) },
+    ],
+  };
+}
+
+/** The data's name, to follow a title. */
+export function sourceOf({ experiment, files }: Result['settings']): string {
+  const names = files?.slice(0, 4).map((file, i) => (i < 3 ? basename(file) : '…'));
+  const source = experiment ?? names?.join(', ');
+  return source ? `: ${source}` : '';
+}
+
+function networkFigure({ result, drawing }: Portrait, { kind, values }: NodeMeasure): Figure {
+  const isDfog = splitsColumns(result.settings.solver);
+  const title = {
+    test: errorTitle(result.test),
+    distance: isDfog
+      ? "Distance of each agent's weights from SGD's"
+      : 'Distance from the centralised weights',
+    disagreement: isDfog
+      ? "Distance of each agent's last z from the mean"
+      : "Distance from the nodes' mean weights",
+  }[kind];
+  const known = [...values].filter(Number.isFinite);
+  const [least, most] = known.length > 0 ? rangeOf(known).map((value) => rounded(value, 4)) : [];
+  const notes = [
+    least &&
+      (least === most ? `At the end, it is ${least} for all.` : `At the end, from ${least} to ${most}.`),
+    drawing.areSquares && 'Each square shows the worst of the nodes in it.',
+    !drawing.links && 'The links are too many to draw.',
+    known.length < values.length &&
+      (result.status === 'diverged'
+        ? 'A cross is a node that overflowed or is absent.'
+        : 'A cross is an absent node.'),
+  ];
+  return {
+    name: `network-${kind}`,
+    title,
+    caption: notes.filter(Boolean).join(' '),
+    spec: networkChart(drawing, { title, values }),
+  };
+}
+
+function timeFigures({ result, roundTimes, timeline }: Portrait): Figure[] {
+  const { settings, profile, rounds } = result;
+  if (rounds === 0) return [];
+  const isBanded = roundTimes.some(({ low, high }) => low !== high);
+  const byRound: Figure = {
+    name: 'round-time',
+    title: 'Time per round',
+    caption: isBanded
+      ? 'The median of nearby rounds, in a band from the quickest to the slowest.'
+      : 'On worker 0, waiting included.',
+    spec: lineChart({
+      x: { title: roundTitle(timeline), whole: true },
+      y: { title: 'Wall time (µs)', log: true },
+      series: [{ name: 'Time per round', points: roundTimes }],
+      rules: rulesOf(timeline).filter(({ x }) => x > 0),
+    }),
+  };
+  const [scale, unit] = result.seconds.rounds < 1 ? [1e3, 'ms'] : [1, 's'];
+  const byWorker: Figure = {
+    name: 'workers',
+    title: "Each worker's time",
+    caption: 'Mail is the copying of messages. A worker waits at the barrier for the slowest.',
+    spec: stackedChart(
+      { rows: 'Worker', values: `Time over all the rounds (${unit})` },
+      ['Compute', 'Mail', 'Waiting'],
+      profile.workers.map(({ compute, mail, wait }) =>
+        [compute, mail, wait].map((seconds) => scale * seconds),
+      ),
+    ),
+  };
+  // A tree's hops have no times of their own.
+  return settings.solver === 'tree' ? [byWorker] : [byRound, byWorker];
+}
+
+function trafficFigure({ traffic, data, graph }: Result): Figure {
+  const bars = [
+    { name: "The solver's messages", value: traffic.bytes },
+    { name: 'Summaries and stopping test', value: traffic.reduce.bytes },
+    {
+      name: 'For scale: the training rows',
+      value: 8 * data.rows * (data.inputs + data.outputs),
+      isAside: true,
+    },
+  ];
+  return {
+    name: 'traffic',
+    title: 'Traffic',
+    caption: `At 8 bytes a number. The solver sent ${counted(traffic.messages, 'message')}, or ${byteSize(traffic.bytes / graph.nodes)} for each node.`,
+    spec: barChart(bars.map((bar) => ({ ...bar, label: byteSize(bar.value) }))),
+  };
+}
+
+function settingBlocks({ settings }: Result): Block[] {
+  const command = commandFor(settings);
+  const rows = Object.entries(settings).flatMap(([key, value]) =>
+    value === undefined ? [] : [[key, typeof value === 'object' ? JSON.stringify(value) : String(value)]],
+  );
+  return [
+    command
+      ? { command }
+      : 'A program gave this run its rows or its graph, so no command repeats it. It had these options.',
+    { rows },
+  ];
+}
