@@ -6,6 +6,7 @@ import { dfog } from './dfog.js';
 import { largeCsv } from './large-csv.js';
 import { mnistFull } from './mnist-full.js';
 import { numpyVersion } from './numpy.js';
+import { reports } from './reports.js';
 import { rounds } from './rounds.js';
 import { scale, timingCost } from './scale.js';
 import { setUp } from './set-up.js';
@@ -20,6 +21,7 @@ const SUITES = {
   csv: largeCsv,
   dfog,
   updates,
+  reports,
   'mnist-full': mnistFull,
 };
 

@@ -19,7 +19,7 @@ export function commonLines({ runs, machine }: Comparison): Line[] {
       ? ['Seed', `${first}`]
       : [
           'Seeds',
-          `${first} to ${last}, each with its own random draws. Figures are medians, with the least and the most`,
+          `${first} to ${last}, each with its own random draws. A solver's first row has the medians`,
         ];
   return [
     ...settingLines(runs[0].result).filter(([label]) => label !== 'Solver'),

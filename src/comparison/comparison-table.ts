@@ -1,7 +1,7 @@
 import { errorOf } from '../model/scores.js';
 import type { TextTable } from '../report/page.js';
 import { errorTitle } from '../report/run/curves.js';
-import { spreadOf } from '../statistics.js';
+import { type Spread, spreadOf } from '../statistics.js';
 import { byteSize, duration, grouped, rounded } from '../text.js';
 import type { Result } from '../training/result.js';
 import type { Comparison } from './comparison.js';
@@ -12,7 +12,7 @@ type Column = [
   format: (value: number) => string,
 ];
 
-/** A row for each solver. Over several seeds, a figure is the median, with the least and the most. */
+/** A row for each solver. Over several seeds, it has the medians, and two more have the least and the most. */
 export function comparisonTable({ runs }: Comparison): Required<TextTable> {
   const results = runs.map(({ result }) => result);
   const [{ test }] = results;
@@ -24,15 +24,15 @@ export function comparisonTable({ runs }: Comparison): Required<TextTable> {
     ['Reduce', ({ traffic }) => traffic.reduce.bytes, byteSize],
     ['Time', ({ seconds }) => seconds.setup + seconds.rounds, duration],
   ];
-  const rows = [...new Set(results.map(({ settings }) => settings.solver))].map((solver) => {
+  const rows = [...new Set(results.map(({ settings }) => settings.solver))].flatMap((solver) => {
     const own = results.filter(({ settings }) => settings.solver === solver);
-    const cells = columns.map(([, value, format]) => {
-      const { median, min, max } = spreadOf(own.map((result) => value(result) ?? Number.NaN));
-      return format(min) === format(max)
-        ? format(median)
-        : `${format(median)} (${format(min)} to ${format(max)})`;
-    });
-    return [solver, statusesOf(own), ...cells];
+    const spreads = columns.map(([, value]) => spreadOf(own.map((result) => value(result) ?? Number.NaN)));
+    const cells = (key: keyof Spread): string[] => columns.map(([, , format], i) => format(spreads[i][key]));
+    const ends = [
+      ['', 'least', ...cells('min')],
+      ['', 'most', ...cells('max')],
+    ];
+    return [[solver, statusesOf(own), ...cells('median')], ...(own.length > 1 ? ends : [])];
   });
   return { header: ['Solver', 'Status', ...columns.map(([title]) => title)], rows };
 }

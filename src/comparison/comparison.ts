@@ -53,12 +53,12 @@ export async function* runContest(
     );
   }
   // Left to themselves, solvers would differ in C and in their limit of rounds.
-  const { settings } = await orderFor({ ...given, solver: NEUTRAL_SOLVER, gamma: undefined });
-  const chooser = given.c === 'auto' && (await orderFor({ ...given, solver: 'tree', gamma: undefined }));
-  const { c } = chooser ? (await chooser.run(hooks)).result.settings : settings;
+  const choosesC = given.c === 'auto';
+  const first = await orderFor({ ...given, solver: choosesC ? 'tree' : NEUTRAL_SOLVER, gamma: undefined });
+  const { settings } = choosesC ? (await first.run(hooks)).result : first;
   const orderOf = (solver: string, seed: number): Promise<Order> =>
     orderFor({
-      ...{ ...given, solver, seed, c, rounds: settings.rounds, reference: true },
+      ...{ ...given, solver, seed, c: settings.c, rounds: settings.rounds, reference: true },
       gamma: traitsOf(solver).takesGamma ? given.gamma : undefined,
     });
   // A slip in the last solver should not cost the user all the runs before it.

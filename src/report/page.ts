@@ -24,7 +24,8 @@ export interface TextTable {
 }
 
 /** A string is a paragraph. */
-export type Block = string | Figure | TextTable | { readonly command: string };
+export type Block =
+  string | Figure | TextTable | { readonly command: string } | { readonly items: readonly string[] };
 
 export interface Section {
   readonly heading?: string;
@@ -86,7 +87,12 @@ ${body.join('\n')}
 
 function blockHtml(block: Block, svgs: ReadonlyMap<string, string>): string {
   if (typeof block === 'string') return element('p', block);
-  if ('command' in block) return element('pre', block.command);
+  if ('command' in block)
+    return `<pre>${block.command
+      .split(/ (?=--)/)
+      .map((part) => element('span', part))
+      .join(' ')}</pre>`;
+  if ('items' in block) return `<ul>${block.items.map((item) => element('li', item)).join('')}</ul>`;
   if ('rows' in block) return tableHtml(block);
   const { name, title, caption = '' } = block;
   if (!svgs.has(name)) return '';

@@ -22,4 +22,6 @@ th, td { text-align: left; vertical-align: top; padding: .15rem 1.4rem .15rem 0 
 tbody th { font-weight: normal; color: #555 }
 thead th { border-bottom: 1px solid #999; font-weight: 600 }
 pre { margin: 0; padding: .7rem 1rem; background: #f4f4f4; white-space: pre-wrap; user-select: all }
+pre span { display: inline-block }
+ul { columns: 15rem; list-style: none; margin: 0; padding: 0; color: #555 }
 `;

@@ -48,7 +48,7 @@ export function dfogOn(name: 'a9a' | 'bank', figure: number): Exhibit {
             paper: "DFOG converges to SGD's solution",
             measured: `${own}, and ${central} for SGD`,
           },
-          { subject: "Distance from SGD's weights", paper: 'The same', measured: distanceOf(main) },
+          { subject: "Distance from SGD's weights", paper: 'Likewise', measured: distanceOf(main) },
           {
             subject: `That distance at B = ${STEPS[0]} and ${STEPS.at(-1)}`,
             paper: 'The larger B, the nearer to SGD',

@@ -22,7 +22,7 @@ function powerOfTwo(power: number): string {
 
 export const figure3: Exhibit = {
   heading: 'DC-ELM, figure 3: centralised ELM on SinC',
-  method: `Test MSE over ${TRIALS} trials, each with its own rows and hidden layer. The paper's values of C are used; its text gives no values of L or of the error.`,
+  method: `Test MSE over ${TRIALS} trials, each with its own rows and hidden layer. The values of C are the paper's. Its text gives no errors, nor the values of L that it tried.`,
   async make({ seed: firstSeed, signal }) {
     const kernels = new Kernels(findBackend());
     const cs = POWERS_OF_C.map((power) => 2 ** power);
@@ -117,7 +117,7 @@ async function sincCase(
     finding: {
       subject,
       paper,
-      measured: `The risk goes from ${rounded(start)} to ${rounded(end)}; centralised, ${rounded(central)}`,
+      measured: `The risk goes from ${rounded(start, 4)} to ${rounded(end, 4)}; centralised, ${rounded(central, 4)}`,
     },
     figures: [
       {

@@ -46,6 +46,8 @@ function seriesOf(
     points: measurements
       .filter((own) => nameOf(own) === name)
       .map(point)
+      // Strong and weak scaling may both have timed a case.
+      .filter(({ x }, i, points) => points.findIndex((other) => other.x === x) === i)
       .sort((a, b) => a.x - b.x),
     dots: 'all',
   }));

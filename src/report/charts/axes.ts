@@ -41,12 +41,18 @@ export function scaleOf(axis: Axis, values: readonly number[]): { scale: Spec; g
         nice: false,
         padding: axis.ticks && 12,
       },
-      guide: { values: axis.ticks ?? ticks, format, labelOverlap: false, labelFlush: false },
+      guide: {
+        values: axis.ticks ?? ticks,
+        format,
+        labelExpr: "replace(datum.label, 'e+0', '')",
+        labelOverlap: false,
+        labelFlush: false,
+      },
     };
   }
   const size = Math.max(-least, most);
-  // Values that differ only by rounding would get a magnified axis of identical labels.
-  const margin = most - least > 1e-6 * size ? 0 : 0.05 * size || 1;
+  // Values that hardly differ would get a magnified axis of identical labels.
+  const margin = most - least > 1e-4 * size ? 0 : 0.05 * size || 1;
   return {
     scale: {
       domain: [axis.fromZero ? Math.min(0, least) : least - margin, most + margin],

@@ -34,7 +34,7 @@ export function confusionChart(classes: readonly string[], counts: readonly (rea
     field: 'share',
     type: 'quantitative',
     scale: { domain: [0, 1], range: ['#f7fbff', '#08519c'] },
-    legend: { title: 'Share of the actual class', format: '.0%', titleLimit: side },
+    legend: { title: 'Share of the actual class', format: '.0%', values: [0, 0.5, 1], titleLimit: side },
   };
   return chart({
     width: side,

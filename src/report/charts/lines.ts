@@ -90,9 +90,11 @@ export function lineChart(lines: Lines): Spec | undefined {
     legend: guide,
   });
   const stroke = byName(looks.map(({ colour }, i) => colour ?? COLOURS[i % COLOURS.length]));
-  const strokeDash = byName(looks.map(({ dash }) => DASHES[dash ?? 'solid']));
+  const strokeDash = byName(
+    looks.map(({ dash }, i) => DASHES[dash ?? (i < COLOURS.length ? 'solid' : 'dotted')]),
+  );
   const fill = { ...stroke, legend: null };
-  const path = { x: across, detail: { field: 'line' }, order: { field: 'order' } };
+  const path = { x: across, detail: { field: 'line' } };
   return chart({
     layer: [
       layer(behind, { type: 'circle', size: 10, color: cloudColour, opacity: 0.45 }, { x: across, y: up }),
@@ -102,7 +104,11 @@ export function lineChart(lines: Lines): Spec | undefined {
         { ...path, y: { ...up, field: 'low' }, y2: { field: 'high' }, fill },
       ),
       layer(events, { type: 'rule', strokeWidth: 1.2 }, { x: across, stroke, strokeDash }),
-      layer(rows, { type: 'line', strokeWidth: 1.8 }, { ...path, y: up, stroke, strokeDash }),
+      layer(
+        rows,
+        { type: 'line', strokeWidth: 1.8 },
+        { ...path, y: up, order: { field: 'order' }, stroke, strokeDash },
+      ),
       layer(
         rows.filter(({ hasDot }) => hasDot),
         { type: 'circle', size: 40, opacity: 1 },

@@ -9,6 +9,8 @@ const MOST_NODES = 1000;
 const CELLS = 48;
 const MOST_LINKS = 2500;
 const MOST_NUMBERED = 30;
+/** Nodes closer than this would have their numbers overlap. */
+const NUMBER_ROOM = 0.04;
 
 /** What is drawn of a graph. Its size is bounded, however large the graph. */
 export interface Drawing {
@@ -48,7 +50,7 @@ export function drawingOf(graph: Graph): { drawing: Drawing; worstOf(values: Flo
   return { drawing: { places, areSquares: true }, worstOf };
 }
 
-/** Places with no finite value are crosses. */
+/** Places with no finite value are crosses, and have no links. */
 export function networkChart(
   { places, areSquares, links = new Int32Array() }: Drawing,
   shading?: { readonly title: string; readonly values: Float64Array },
@@ -61,8 +63,8 @@ export function networkChart(
   }));
   const rules = Array.from({ length: links.length / 2 }, (_, link) => {
     const [from, to] = [nodes[links[2 * link]], nodes[links[2 * link + 1]]];
-    return { x: from.x, y: from.y, x2: to.x, y2: to.y };
-  });
+    return Number.isNaN(from.value + to.value) ? [] : { x: from.x, y: from.y, x2: to.x, y2: to.y };
+  }).flat();
   const known = nodes.filter(({ value }) => Number.isFinite(value));
   const unit = (field: string): Spec => ({
     field,
@@ -82,13 +84,15 @@ export function networkChart(
           known.map(({ value }) => value),
         )
       : { value: COLOURS[0] };
+  const hasRoom = (a: (typeof nodes)[number]): boolean =>
+    nodes.every((b) => a === b || Math.hypot(a.x - b.x, a.y - b.y) > NUMBER_ROOM);
   return chart({
     width: SIDE,
     height: SIDE,
     layer: [
       layer(
         rules,
-        { type: 'rule', color: GREY, strokeWidth: 0.6, opacity: 0.7 },
+        { type: 'rule', color: GREY, strokeWidth: rules.length < 100 ? 1.2 : 0.6, opacity: 0.7 },
         { ...place, x2: { field: 'x2' }, y2: { field: 'y2' } },
       ),
       layer(known, dot, { ...place, color }),
@@ -104,7 +108,7 @@ export function networkChart(
         place,
       ),
       layer(
-        nodes.length > MOST_NUMBERED ? [] : nodes,
+        nodes.length <= MOST_NUMBERED && nodes.every(hasRoom) ? nodes : [],
         { type: 'text', dx: 12, dy: -11, fontSize: 11, color: INK },
         { ...place, text: { field: 'node' } },
       ),

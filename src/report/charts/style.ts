@@ -27,6 +27,7 @@ const TEXT = {
 const CONFIG = {
   font: 'Helvetica, Arial, sans-serif',
   aria: false,
+  padding: 10,
   view: { stroke: null },
   axis: {
     ...TEXT,

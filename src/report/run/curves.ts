@@ -63,7 +63,8 @@ export function curveBlocks({ result, timeline, lossRegret }: Portrait): Block[]
     title: y.title,
     caption,
     spec: lineChart({
-      x,
+      // Only a linear scale shows that regret grows more slowly than the rows.
+      x: name.endsWith('regret') ? { ...x, log: false } : x,
       y,
       series: series.filter((line) => line.points.some((point) => point.y !== undefined)),
       rules: rulesOf(timeline),
@@ -125,6 +126,9 @@ export function curveBlocks({ result, timeline, lossRegret }: Portrait): Block[]
         { name: isDfog ? 'Centralised SGD, at the end' : 'Centralised', points: finalRounds, ...YARDSTICK },
       ],
     ),
+    ...(result.parts
+      ? ["The curves are the largest part's. Its distance is from the answer for all the survivors' rows."]
+      : []),
     ...(settings.reference ? [] : ['Add --reference to measure the distance from the centralised answer.']),
     ...(isDfog && online?.regret === undefined && !lossRegret
       ? ['Regret is not shown. It needs rows from files and, if they are many, --regret.']

@@ -18,7 +18,7 @@ const VERDICTS: Record<Status, Omit<NonNullable<Page['verdict']>, 'text'>> = {
   converged: { tone: 'good', word: 'The nodes converged.' },
   finished: { tone: 'plain', word: 'The run finished, with no claim to have converged.' },
   'max-rounds': { tone: 'doubtful', word: 'The nodes did not converge.' },
-  split: { tone: 'doubtful', word: 'The network fell apart.' },
+  split: { tone: 'doubtful', word: 'The nodes did not reach one model.' },
   interrupted: { tone: 'doubtful', word: 'The run was cut short.' },
   diverged: { tone: 'bad', word: 'The nodes diverged. Do not use this model.' },
 };
@@ -140,13 +140,13 @@ function trafficFigure({ traffic, data, graph }: Result): Figure {
 
 function settingBlocks({ settings }: Result): Block[] {
   const command = commandFor(settings);
-  const rows = Object.entries(settings).flatMap(([key, value]) =>
-    value === undefined ? [] : [[key, typeof value === 'object' ? JSON.stringify(value) : String(value)]],
+  const items = Object.entries(settings).flatMap(([key, value]) =>
+    value === undefined ? [] : `${key}: ${typeof value === 'object' ? JSON.stringify(value) : value}`,
   );
   return [
     command
       ? { command }
       : 'A program gave this run its rows or its graph, so no command repeats it. It had these options.',
-    { rows },
+    { items },
   ];
 }

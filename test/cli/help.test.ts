@@ -1,0 +1,33 @@
+import { execFileSync } from 'node:child_process';
+import { expect, test } from 'vitest';
+import { coppice, MAIN } from '../support/command.js';
+
+const commands = [...(await coppice('--help')).stdout.matchAll(/^ {2}coppice (\w+)/gm)].map(
+  (match) => match[1],
+);
+
+test.each([...new Set(commands)])('%s --help has an example, whose flags it knows', async (name) => {
+  const [help, examples] = (await coppice(`${name} --help`)).stdout.split('Examples:');
+  expect(examples).toContain(`coppice ${name}`);
+  for (const [flag] of examples.matchAll(/--[a-z-]+/g)) expect(help).toContain(flag);
+});
+
+test.each([
+  ['re', 'resume report reproduce'],
+  ['run mn', 'mnist mnist-full'],
+  ['train a.csv --te', '--test --test-fraction --text'],
+  ['run sinc --topology s', 'star small-world'],
+  ['compare sinc --solver admm,p', 'admm,pushsum'],
+  ['run sinc --kernels a', 'auto avx512 avx2'],
+  ['train --out r', ''],
+])('bash completes "coppice %s" with "%s"', (line, offered) => {
+  const script = `
+    coppice() { "${process.execPath}" "${MAIN}" "$@"; }
+    source <(SHELL=bash coppice completion)
+    COMP_WORDS=(coppice ${line}) COMP_CWORD=${line.split(' ').length}
+    _coppice_yargs_completions
+    echo "\${COMPREPLY[@]}"`;
+  expect(execFileSync('bash', ['-c', script], { encoding: 'utf8' }).trim().split(' ').sort()).toEqual(
+    offered.split(' ').sort(),
+  );
+});

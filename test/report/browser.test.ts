@@ -1,0 +1,215 @@
+import { readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { train } from '../../src/index.js';
+import { lacksBrowser, openReport, textsIn } from '../support/browser.js';
+import { coppice, resultOf } from '../support/command.js';
+import { libsvmFile, sparseRows } from '../support/dfog.js';
+import { lacksData, scratchFolder } from '../support/files.js';
+import { csvFile, homes } from '../support/tables.js';
+
+const NETWORK = ['network-test', 'network-distance'];
+const CURVES = ['disagreement', 'distance', 'test-error'];
+const COSTS = ['round-time', 'workers', 'traffic'];
+
+async function saved(command, env) {
+  const out = scratchFolder();
+  const { stdout, status } = await coppice(`${command} --json --out ${out}`, env);
+  return { out, status, result: JSON.parse(stdout) };
+}
+
+describe.skipIf(lacksBrowser)('in Chromium', () => {
+  test('a run leads with its verdict, and marks its faults', async () => {
+    const { out, result } = await saved(
+      'run sinc --nodes 8 --hidden 20 --solver admm --fail 2@20 --join 2@40 --fail 5@60 --workers 2',
+    );
+    const page = await openReport(out, [...NETWORK, ...CURVES, 'fit', ...COSTS]);
+    expect(await textsIn(page, 'h1 + .verdict')).toEqual([`The nodes converged. ${result.message}`]);
+    expect(await page.locator('#distance .mark-rule.role-mark line').count()).toBe(3);
+    expect(await textsIn(page, '#distance .role-legend-label')).toEqual([
+      'Distance',
+      'Nodes fail',
+      'Nodes join',
+    ]);
+    // A ring of 8 without node 5.
+    expect(await page.locator('#network-test .mark-rule.role-mark line').count()).toBe(6);
+    expect(await page.locator('#workers .mark-rect.role-mark path').count()).toBe(2 * 3);
+  });
+
+  test.each([
+    ['--rounds 5', 'did not converge'],
+    ['--c 2^2 --gamma 1/1.9', 'diverged'],
+    ['--gamma 1e150', 'diverged'],
+  ])('run sinc %s says that the nodes %s', async (flags, verdict) => {
+    const { out } = await saved(`run sinc ${flags}`);
+    const names = [...readFileSync(join(out, 'report.html'), 'utf8').matchAll(/<figure id="(.*?)"/g)].map(
+      (match) => match[1],
+    );
+    expect(names).toEqual(expect.arrayContaining([...NETWORK, 'disagreement', 'traffic']));
+    const page = await openReport(out, names);
+    expect(await textsIn(page, '.verdict strong')).toEqual([expect.stringContaining(verdict)]);
+  });
+
+  test('an update is marked, after the rounds that led to it', async () => {
+    const first = await saved(
+      `train ${csvFile(homes(200))} --target price --solver admm --hidden 10 --checkpoint`,
+    );
+    const { out } = await saved(`update ${first.out} --node 1 --add ${csvFile(homes(5, 3))}`);
+    const page = await openReport(out, [
+      'network-test',
+      'network-disagreement',
+      'disagreement',
+      'test-error',
+      'fit',
+      ...COSTS,
+    ]);
+    expect(await textsIn(page, '#disagreement .role-legend-label')).toContain('Rows change');
+    expect((await textsIn(page, '#disagreement .role-axis-label text'))[0]).toMatch(/^−\d+$/);
+    expect(await textsIn(page, '#fit .role-axis-title')).toEqual(['Actual price', 'Predicted price']);
+  });
+
+  test('class and column names stay text', async () => {
+    const classes = ['</svg><img src=x>', '__proto__', 'a\'"]&amp;', 'bell\u0007', 'datum.x'];
+    const x = Array.from({ length: 150 }, (_, i) => ({ '<b>a.b[0]': i % 5, kind: classes[i % 5] }));
+    const labels = scratchFolder();
+    await (await train({ x }, { target: 'kind', hidden: 20 })).save(labels);
+    const page = await openReport(labels, [
+      'network-test',
+      'network-disagreement',
+      'confusion',
+      'workers',
+      'traffic',
+    ]);
+    const shown = classes.map((name) => name.replace('\u0007', ''));
+    const ticks = await textsIn(page, '#confusion .role-axis-label text');
+    expect(ticks.map((tick) => tick.trim()).sort()).toEqual([...shown, ...shown].sort());
+
+    const target = '<script>alert(1)</script>';
+    const rows = x.map((_, i) => ({ '<b>a.b[0]': Math.sin(i), [target]: Math.sin(i) ** 2 }));
+    const { out } = await saved(`train ${csvFile(rows)} --target ${target} --hidden 20`);
+    const second = await openReport(out, [
+      'network-test',
+      'network-disagreement',
+      'fit',
+      'workers',
+      'traffic',
+    ]);
+    expect(await textsIn(second, '#fit .role-axis-title')).toEqual(['<b>a.b[0]', target]);
+    expect(await second.locator('script, img, b').count()).toBe(0);
+  });
+
+  test.each([
+    ['', 'loss-regret'],
+    ['--regret', 'regret'],
+  ])('dfog %s shows loss and regret', async (flags, regret) => {
+    const { out } = await saved(
+      `train ${libsvmFile(sparseRows(400, 12))} --solver dfog --reference ${flags}`,
+    );
+    const page = await openReport(out, [
+      'network-distance',
+      'loss',
+      regret,
+      'running-error',
+      ...CURVES,
+      'confusion',
+      ...COSTS,
+    ]);
+    expect(await textsIn(page, '#loss .role-legend-label')).toEqual(['DFOG', 'Centralised SGD']);
+  });
+
+  test('an online run, with no test rows, shows its running error', async () => {
+    const { out } = await saved(
+      `train ${csvFile(homes(400))} --target price --online --hidden 10 --solver admm`,
+    );
+    const page = await openReport(out, ['network-disagreement', 'running-error', 'disagreement', ...COSTS]);
+    expect(await textsIn(page, '#running-error .role-axis-title')).toEqual(['Rows learnt', 'Running RMSE']);
+  });
+
+  test.each([
+    '--nodes 10000 --topology geometric --rounds 3',
+    '--nodes 1000 --topology erdos-renyi --degree 5 --rounds 3',
+    '--rounds 1000000 --tol 0',
+  ])('run sinc %s is under 3 MB', async (flags) => {
+    const { out } = await saved(`run sinc --hidden 4 ${flags}`);
+    await openReport(out, [...NETWORK, ...CURVES, 'fit', ...COSTS]);
+    expect(statSync(join(out, 'report.html')).size).toBeLessThan(3e6);
+  });
+
+  test('compare draws a line for each run', async () => {
+    const { out } = await saved('compare sinc --hidden 10 --rounds 200 --seeds 2 --solver dcelm,admm,tree');
+    const page = await openReport(
+      out,
+      ['round', 'bytes', 'seconds'].map((key) => `distance-by-${key}`),
+    );
+    expect(await page.locator('#distance-by-round .mark-line.role-mark path').count()).toBe(6);
+    expect(await textsIn(page, '#distance-by-bytes .role-legend-label')).toEqual(['dcelm', 'admm', 'tree']);
+  });
+
+  test('bench draws speed-up, efficiency and time against V', async () => {
+    const { out } = await saved('bench --nodes 8,16 --workers 1,2 --rounds 10 --repeats 1 --warm-ups 0');
+    const page = await openReport(out, [
+      'strong-speed-up',
+      'strong-efficiency',
+      'weak-speed-up',
+      'weak-efficiency',
+      'round-time',
+    ]);
+    expect(await textsIn(page, '#weak-efficiency .role-legend-label')).toEqual([
+      '8 nodes a worker',
+      '16 nodes a worker',
+      'Ideal',
+    ]);
+  });
+
+  const ON_SINC = [
+    '3a',
+    '3b',
+    ...['a', 'b', 'c'].flatMap((part) => [`4${part}-outputs`, `4${part}-risk`]),
+    '6a',
+    '6b',
+  ].map((name) => `dcelm-${name}`);
+
+  test.skipIf(['mnist', 'a9a', 'bank'].some(lacksData))(
+    'reproduce draws both papers, with the expected figures',
+    async () => {
+      const { out, result } = await saved('reproduce');
+      await openReport(out, [
+        ...ON_SINC,
+        'dcelm-7a',
+        'dcelm-7b',
+        'dfog-3-a9a',
+        'dfog-5-a9a',
+        'dfog-4-bank',
+        'dfog-5-bank',
+      ]);
+      const numbers = (section, finding) =>
+        result.sections[section].findings[finding].measured.match(/\d[\d.]*(e-\d+)?/g).map(Number);
+      // From NumPy: an MSE of 4e-3 and of 2.6e-4, an accuracy of 0.90 ± 0.03, and SGD's error.
+      expect(numbers(0, 0)[0]).toBeCloseTo(4e-3, 3);
+      expect(numbers(0, 1)[0]).toBeCloseTo(2.6e-4, 4);
+      expect(numbers(3, 4).slice(0, 2)).toEqual([expect.closeTo(0.9, 1.5), expect.closeTo(0.03, 1.7)]);
+      expect(numbers(4, 0)[1]).toBe(0.1503);
+      expect([0, 1, 2].map((part) => Math.sign(numbers(1, part)[1] - numbers(1, part)[0]))).toEqual([
+        1, -1, -1,
+      ]);
+      const { test, reference } = await resultOf('run mnist');
+      expect([numbers(3, 2)[0], numbers(3, 3)[1]]).toEqual(
+        [reference.accuracy, test.mean.accuracy].map((value) => expect.closeTo(value, 4)),
+      );
+    },
+  );
+
+  test('reproduce says which data it lacks, and makes the rest', async () => {
+    const { out, status } = await saved('reproduce', {
+      COPPICE_DATA: scratchFolder(),
+      XDG_CACHE_HOME: scratchFolder(),
+    });
+    const page = await openReport(out, ON_SINC);
+    expect(status).toBe(0);
+    expect(await textsIn(page, 'p:has-text("Not run. The")')).toEqual(
+      ['mnist', 'a9a', 'bank'].map((name) =>
+        expect.stringContaining(`The ${name} data is not on this machine`),
+      ),
+    );
+  });
+});

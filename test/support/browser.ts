@@ -1,0 +1,64 @@
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { chromium } from 'playwright-core';
+import { afterAll, expect, onTestFinished } from 'vitest';
+
+const executablePath = process.env.PATH.split(delimiter)
+  .map((folder) => join(folder, 'chromium'))
+  .find(existsSync);
+
+/** For `describe.skipIf`. */
+export const lacksBrowser = !executablePath;
+
+let launching = null;
+afterAll(async () => (await launching)?.close());
+
+/** What is wrong with each figure on the page. This runs in the browser. */
+function inspect(figures) {
+  return figures.map((figure) => {
+    const frame = figure.querySelector('svg').getBoundingClientRect();
+    const boxes = (selector) =>
+      [...figure.querySelectorAll(selector)]
+        .map((own) => own.getBoundingClientRect())
+        .filter(({ width, height }) => width + height > 0);
+    const sticksOut = (box) =>
+      box.left < frame.left || box.right > frame.right || box.top < frame.top || box.bottom > frame.bottom;
+    const labels = boxes('text:not([opacity="0"], [transform*="rotate(315"])');
+    const overlap = (a, b) =>
+      a !== b && a.left < b.right && b.left < a.right && a.top + 3 < b.bottom && b.top + 3 < a.bottom;
+    const faults = {
+      empty: boxes('.role-mark path').length === 0,
+      clipped: boxes('.role-mark path, text').some(sticksOut),
+      overlapping: labels.some((a) => labels.some((b) => overlap(a, b))),
+      nonsense: /NaN|undefined|Infinity/.test(figure.innerHTML),
+    };
+    return [figure.id, ...Object.keys(faults).filter((fault) => faults[fault])].join(' ');
+  });
+}
+
+/** Checks that just these figures are drawn, in the page and as files, with nothing logged and nothing fetched. */
+export async function openReport(folder, names) {
+  launching ??= chromium.launch({ executablePath });
+  const page = await (await launching).newPage({ offline: true });
+  onTestFinished(() => page.close());
+  const events = [];
+  page.on('console', (message) => events.push(message.text()));
+  page.on('pageerror', (error) => events.push(error.message));
+  page.on('request', (request) => events.push(request.url()));
+
+  const urls = [...names.map((name) => `report-figures/${name}.svg`), 'report.html'].map(
+    (file) => pathToFileURL(join(folder, file)).href,
+  );
+  for (const url of urls) {
+    await page.goto(url);
+    expect(
+      await page.evaluate(() => [!!document.querySelector('svg'), !!document.querySelector('parsererror')]),
+    ).toEqual([true, false]);
+  }
+  expect(await page.$$eval('figure', inspect)).toEqual(names);
+  expect(events).toEqual(urls);
+  return page;
+}
+
+export const textsIn = (page, selector) => page.locator(selector).allTextContents();
