@@ -40,7 +40,7 @@ export function runPage(portrait: Portrait): Page {
         heading: 'The model',
         blocks: fit
           ? fitFigures(fit, data.testRows)
-          : ['There were no test rows to try it on. Give --test or --test-fraction.'],
+          : ['There were no test rows to try it on. Give some with --test.'],
       },
       { heading: 'Time and traffic', blocks: [...timeFigures(portrait), trafficFigure(result)] },
       { heading: 'To repeat this run', blocks: settingBlocks(result) },
@@ -120,13 +120,13 @@ function timeFigures({ result, roundTimes, timeline }: Portrait): Figure[] {
   return settings.solver === 'tree' ? [byWorker] : [byRound, byWorker];
 }
 
-function trafficFigure({ traffic, data, graph }: Result): Figure {
+function trafficFigure({ traffic, data, graph, online }: Result): Figure {
   const bars = [
     { name: "The solver's messages", value: traffic.bytes },
     { name: 'Summaries and stopping test', value: traffic.reduce.bytes },
     {
       name: 'For scale: the training rows',
-      value: 8 * data.rows * (data.inputs + data.outputs),
+      value: 8 * (online?.rows ?? data.rows) * (data.inputs + data.outputs),
       isAside: true,
     },
   ];

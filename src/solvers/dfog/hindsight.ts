@@ -15,7 +15,9 @@ function bluntnessFor({ loss, penalty }: Rule): readonly number[] {
 }
 
 export function isQuickInHindsight({ values, columns }: LabelledRows, rule: Rule): boolean {
-  return (values.length + 10 * columns) * bluntnessFor(rule).length ** 2 < QUICK_SIZE;
+  // Corners, and a weak penalty, both take many more steps.
+  const slowness = bluntnessFor(rule).length ** 2 * (rule.lambda < 1e-4 ? 4 : 1);
+  return (values.length + 10 * columns) * slowness < QUICK_SIZE;
 }
 
 /** Under the best fixed weights in hindsight: each row's loss f, and the λr that every row adds to it. */
