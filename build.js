@@ -1,4 +1,4 @@
-// Bundles the command, the worker and the drawing of figures, each into one CommonJS file. Loaded module by module they take
+// Bundles the command, the threads and the drawing of figures, each into one CommonJS file. Loaded module by module they take
 // 250 ms longer to start, which is half of a whole MNIST run. The library is tsc's output, unbundled.
 // A dynamic import of a module that uses zod would bring all of zod's locales into the bundle.
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
@@ -16,7 +16,7 @@ const COMMON = {
 const bundles = await Promise.all([
   build({
     ...COMMON,
-    entryPoints: { coppice: 'src/cli/main.ts', worker: 'workers/worker.ts' },
+    entryPoints: { coppice: 'src/cli/main.ts', worker: 'workers/worker.ts', liaison: 'workers/liaison.ts' },
     platform: 'node',
     // Piscina needs its own files on disk, and few commands need ml-matrix.
     external: ['piscina', 'ml-matrix'],
@@ -27,9 +27,11 @@ const bundles = await Promise.all([
 ]);
 
 const inputs = bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs));
-const packages = new Set(inputs.flatMap((path) => path.match(/^.*node_modules\/[^/]+/) ?? []));
+const packages = new Set(
+  inputs.flatMap((path) => path.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []),
+);
 const licences = [...packages].sort().map((folder) => {
   const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
-  return `## ${folder.split('/').at(-1)}\n\n${readFileSync(`${folder}/${file}`, 'utf8')}`;
+  return `## ${folder.split('node_modules/').at(-1)}\n\n${readFileSync(`${folder}/${file}`, 'utf8')}`;
 });
 writeFileSync('dist/bundles/LICENSES.md', `# Packages in these bundles\n\n${licences.join('\n')}`);

@@ -3,6 +3,7 @@ import { cpus } from 'node:os';
 import { usableCores } from '../dist/src/cluster/cores.js';
 import { wholeCommand } from './command.js';
 import { dfog } from './dfog.js';
+import { hosts } from './hosts.js';
 import { largeCsv } from './large-csv.js';
 import { mnistFull } from './mnist-full.js';
 import { numpyVersion } from './numpy.js';
@@ -22,6 +23,7 @@ const SUITES = {
   dfog,
   updates,
   reports,
+  hosts,
   'mnist-full': mnistFull,
 };
 

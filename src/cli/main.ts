@@ -9,6 +9,7 @@ import { compareCommand } from './compare.js';
 import { COMPLETION_REQUEST, completionCommand, completions } from './completion.js';
 import { EXIT } from './exit-status.js';
 import { addFlags } from './flags.js';
+import { hostCommand } from './host.js';
 import { predictCommand } from './predict.js';
 import { reportCommand } from './report.js';
 import { reproduceCommand } from './reproduce.js';
@@ -25,6 +26,7 @@ const COMMANDS: readonly Command[] = [
   predictCommand,
   resumeCommand,
   updateCommand,
+  hostCommand,
   reportCommand,
   compareCommand,
   benchCommand,

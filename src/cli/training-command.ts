@@ -5,6 +5,7 @@ import type { Hooks } from '../training/hooks.js';
 import { choice, described, numberThat, parseOptions, text, toggle } from '../training/option-kinds.js';
 import type { Order } from '../training/order.js';
 import type { Result } from '../training/result.js';
+import type { Run } from '../training/run.js';
 import { checkRunFolder } from '../training/run-folder.js';
 import { EXIT } from './exit-status.js';
 import { type Arguments, pick } from './flags.js';
@@ -33,29 +34,42 @@ export const CONFIG_OPTION = {
   config: text('JSON file of options, or a result.json to repeat; flags override it', 'a file'),
 };
 
-/** What every command that trains does around its training: logs, progress, Ctrl-C, saving and the summary. */
-export async function present(args: Arguments, order: (hooks: Hooks) => Promise<Order>): Promise<void> {
+type OutputOptions = z.output<z.ZodMiniObject<typeof OUTPUT_OPTIONS>>;
+
+function outputOptionsIn(args: Arguments): OutputOptions {
   const options = parseOptions(z.object(OUTPUT_OPTIONS), pick(args, OUTPUT_OPTIONS));
-  const { out, force = false, json = false, logLevel = 'info' } = options;
-  if (out) checkRunFolder(out, force);
+  if (options.out) checkRunFolder(options.out, options.force ?? false);
   else if (options.checkpoint !== undefined)
     throw new InputError('--checkpoint needs the --out folder to keep it in.');
-  const rounds = typeof options.checkpoint === 'number' ? options.checkpoint : undefined;
+  return options;
+}
 
-  const bar = new ProgressBar();
-  const hooks: Hooks = {
+function hooksFor({ out, force, json = false, logLevel = 'info', checkpoint }: OutputOptions): Hooks {
+  const rounds = typeof checkpoint === 'number' ? checkpoint : undefined;
+  return {
     logger: createLogger(logLevel, json),
-    onProgress: (progress) => bar.show(progress),
     signal: interruption(),
-    checkpoint: out && options.checkpoint !== undefined ? { folder: out, rounds, force } : undefined,
+    checkpoint: out && checkpoint !== undefined ? { folder: out, rounds, force } : undefined,
   };
-  if (options.dryRun) {
-    const plan = await (await order(hooks)).plan();
-    process.stdout.write(json ? jsonText(plan) : planSummary(plan));
-    if (plan.refusal) throw new InputError(plan.refusal);
-    return;
-  }
-  const run = await (await order(hooks)).run(hooks).finally(() => bar.clear());
+}
+
+/** Carries out an order or, with `--dry-run`, prints its plan. */
+export async function present(args: Arguments, order: (hooks: Hooks) => Promise<Order>): Promise<void> {
+  if (!args.dryRun) return presentRun(args, async (hooks) => (await order(hooks)).run(hooks));
+  const options = outputOptionsIn(args);
+  const plan = await (await order(hooksFor(options))).plan();
+  process.stdout.write(options.json ? jsonText(plan) : planSummary(plan));
+  if (plan.refusal) throw new InputError(plan.refusal);
+}
+
+/** What every command that trains does around its training: logs, progress, Ctrl-C, saving and the summary. */
+export async function presentRun(args: Arguments, train: (hooks: Hooks) => Promise<Run>): Promise<void> {
+  const options = outputOptionsIn(args);
+  const { out, force = false, json = false } = options;
+  const bar = new ProgressBar();
+  const run = await train({ ...hooksFor(options), onProgress: (progress) => bar.show(progress) }).finally(
+    () => bar.clear(),
+  );
 
   const { result } = run;
   // The result is printed even if the folder cannot be written.

@@ -5,8 +5,10 @@ import { Agents, type LazyWeights, type Rule } from '../solvers/dfog/agents.js';
 import { Consensus, type ConsensusPlan } from '../solvers/dfog/consensus.js';
 import type { MessagePlan } from '../solvers/solver.js';
 import { Barrier } from './barrier.js';
+import { Border } from './border.js';
 import type { Commons } from './commons.js';
 import type { Traffic } from './job.js';
+import type { LineEnd } from './line.js';
 import { Mailboxes } from './mailboxes.js';
 import { nodesOf, type Placement } from './placement.js';
 import { RoundLog, type WorkerTimings } from './timings.js';
@@ -41,6 +43,7 @@ export class AgentStation {
   readonly #agents: Agents;
   readonly #consensus: Consensus;
   readonly #barrier: Barrier;
+  readonly #isAlone: boolean;
   readonly #penalties: Float64Array;
   readonly #log: RoundLog;
   #mailboxes!: Mailboxes;
@@ -50,11 +53,13 @@ export class AgentStation {
   /** Of the round under way, in milliseconds. */
   readonly #spent = { mail: 0.0, wait: 0.0 };
 
-  constructor(job: AgentJob, commons: Commons, worker: number) {
+  constructor(job: AgentJob, commons: Commons, worker: number, line?: LineEnd) {
     const { rule, consensus, placement, wasm, firstRound } = job;
     const kernels = new Kernels(commons.backend);
     const loops = kernels.memory.openAgentKernels(wasm);
     const nodes = nodesOf(placement, worker);
+    const barrier = new Barrier(commons.barrier, worker);
+    const border = placement.hosting && line && new Border(placement.hosting, line, barrier, commons.isCut);
     const openMail = (plan: MessagePlan): Mailboxes => {
       this.#mailboxes = new Mailboxes(
         kernels.memory,
@@ -63,13 +68,15 @@ export class AgentStation {
         worker,
         plan,
         firstRound * consensus.steps,
+        border,
       );
       return this.#mailboxes;
     };
     this.#job = job;
     this.#round = firstRound;
     this.#log = new RoundLog();
-    this.#barrier = new Barrier(commons.barrier, worker);
+    this.#barrier = barrier;
+    this.#isAlone = barrier.workers === 1 && !border;
     this.#agents = new Agents(kernels.memory, loops, rule, consensus.graph.nodes, nodes);
     this.#consensus = new Consensus({ kernels, nodes, openMail }, loops, consensus);
     this.#penalties = new Float64Array(nodes.length);
@@ -99,8 +106,7 @@ export class AgentStation {
     this.#barrier.wait();
     let start = performance.now();
     this.#firstRoundAt ??= start;
-    if (this.#barrier.workers === 1 && this.#consensus.canRunAlone && !sumsPenalties)
-      this.#runAlone(end - top);
+    if (this.#isAlone && this.#consensus.canRunAlone && !sumsPenalties) this.#runAlone(end - top);
     else for (let row = 0; row < end - top; row += batch) start = this.#timedRound(row, start);
 
     this.#agents.rows.reportTerms(terms);
@@ -154,8 +160,8 @@ export class AgentStation {
     this.#agents.estimate(row, mailboxes.outbox);
     for (let step = 0, { steps } = this.#job.consensus; step < steps; step++) {
       // A lone worker has nothing to wait for, and its steps are shorter than a clock read.
-      if (this.#barrier.workers > 1) this.#exchange();
-      else mailboxes.collect();
+      if (this.#isAlone) mailboxes.collect();
+      else this.#exchange();
       this.#consensus.mix(step);
     }
     this.#agents.learn(row, ++this.#round, mailboxes.outbox);

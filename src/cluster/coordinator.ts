@@ -23,6 +23,8 @@ export interface NetworkReading {
 }
 
 export interface NetworkReport {
+  /** The last that the nodes have run. */
+  readonly round: number;
   /** V × M × L */
   readonly betas: Float64Array;
   readonly timings: readonly WorkerTimings[];
@@ -90,7 +92,7 @@ export class Coordinator {
       spread: Math.max(...readings.map((reading) => reading.spread)),
       meanLength: readings[0].meanLength,
       distance: this.#reference && relative(error, norm(this.#reference)),
-      model: readings[this.job.placement.workerOf[0]].model as Float64Array,
+      model: readings.find(({ model }) => model)?.model as Float64Array,
       bytes: (this.job.earlierBytes ?? 0) + totalTraffic(readings).bytes,
       seconds: readings[0].micros / 1e6,
     };
@@ -152,6 +154,7 @@ export class Coordinator {
     const betas = this.#betas;
     const reports = await this.#threads.all((station) => station.report(betas));
     return {
+      round: reports[0].round,
       betas,
       timings: reports.map(({ timings }) => timings),
       traffic: totalTraffic(reports),

@@ -4,6 +4,8 @@ import type { Block } from '../kernels/block.js';
 import type { Memory } from '../kernels/memory.js';
 import { beat } from '../pulse.js';
 import type { Mail, MessagePlan } from '../solvers/solver.js';
+import type { Border } from './border.js';
+import { Gateway } from './gateway.js';
 import { nodesOf, type Placement } from './placement.js';
 import { planRoutes, type Routes, type Run } from './routes.js';
 
@@ -20,6 +22,8 @@ interface Side {
   readonly rows: Block;
   posts: readonly Copy[];
   collections: readonly Copy[];
+  /** Its half of the mailboxes. */
+  half: Float64Array;
 }
 
 /**
@@ -32,7 +36,11 @@ export class Mailboxes implements Mail {
   messages = 0;
   readonly #routes: Routes;
   readonly #nodes: Int32Array;
-  readonly #workers: number;
+  /** The workers, and one more for all other hosts. */
+  readonly #writers: number;
+  readonly #gateway?: Gateway;
+  /** For the gateway: where each message begins in a half. */
+  #starts = new Float64Array();
   #reading: Side;
   #writing: Side;
   #round: number;
@@ -46,17 +54,23 @@ export class Mailboxes implements Mail {
     worker: number,
     readonly plan: MessagePlan,
     firstRound = 0,
+    border?: Border,
   ) {
     this.#round = firstRound;
     this.graph = graph;
     this.#nodes = nodesOf(placement, worker);
-    this.#workers = placement.starts.length - 1;
+    this.#writers = placement.starts.length - (border ? 0 : 1);
     this.#routes = planRoutes(graph, placement, worker, plan);
     this.#linksIn = this.#countLinksIn();
     // An occasional message ends with the round that it is for.
     const width = plan.width + (plan.occasional ? PADDING : 0);
-    this.#reading = { rows: memory.block(this.#routes.slots, width), posts: [], collections: [] };
-    this.#writing = { rows: memory.block(this.#routes.slots, width), posts: [], collections: [] };
+    [this.#reading, this.#writing] = [0, 1].map(() => ({
+      rows: memory.block(this.#routes.slots, width),
+      posts: [],
+      collections: [],
+      half: new Float64Array(),
+    }));
+    this.#gateway = border && new Gateway(border, plan.per === 'link', this.inbox.rowStep);
   }
 
   get inbox(): Block {
@@ -69,7 +83,9 @@ export class Mailboxes implements Mail {
 
   /** The length of the array that `connect` needs. Only the parts that cross workers are ever touched. */
   get sharedLength(): number {
-    return this.#workers > 1 ? 2 * (this.#routes.positions * this.inbox.rowStep + this.#workers * GAP) : 0;
+    return this.#writers > 1
+      ? 2 * (this.#routes.messages.length * this.inbox.rowStep + this.#writers * GAP)
+      : 0;
   }
 
   slotOf(index: number): number {
@@ -87,12 +103,18 @@ export class Mailboxes implements Mail {
 
   connect(mailboxes: Float64Array): void {
     const width = this.inbox.rowStep;
+    const startOf = (position: number, writer: number): number => position * width + writer * GAP;
+    if (this.#gateway) {
+      const { messages, writerOf } = this.#routes;
+      this.#starts = new Float64Array(messages.length);
+      for (const [position, message] of messages.entries())
+        this.#starts[message] = startOf(position, writerOf(message));
+    }
     [this.#reading, this.#writing].forEach((side, half) => {
+      side.half = mailboxes.subarray((half * mailboxes.length) / 2, ((half + 1) * mailboxes.length) / 2);
       const own = ({ slot, slots }: Run): Float64Array => side.rows.window(slot, 0, slots).values;
-      const common = ({ position, writer, slots }: Run): Float64Array => {
-        const start = (half * mailboxes.length) / 2 + position * width + writer * GAP;
-        return mailboxes.subarray(start, start + slots * width);
-      };
+      const common = ({ position, writer, slots }: Run): Float64Array =>
+        side.half.subarray(startOf(position, writer), startOf(position + slots, writer));
       side.posts = this.#routes.exports.map((run) => ({ from: own(run), to: common(run) }));
       side.collections = this.#routes.imports.map((run) => ({ from: common(run), to: own(run) }));
     });
@@ -114,18 +136,20 @@ export class Mailboxes implements Mail {
     copyAll(this.#writing.posts);
   }
 
-  /** Begins the next round: the outbox becomes the inbox, and other workers' messages join it. */
+  /** Begins the next round: the outbox becomes the inbox, and other workers' and hosts' messages join it. */
   collect(): void {
     beat();
     const written = this.#writing;
+    if (this.plan.graphAt) {
+      this.graph = this.plan.graphAt(this.#round + 1);
+      this.#linksIn = this.#countLinksIn();
+    }
+    // First, so that if the run is cut off here, the outbox still has the last round's messages.
+    this.#gateway?.carry(this.graph, written.half, this.#starts);
     this.#writing = this.#reading;
     this.#reading = written;
     copyAll(written.collections);
     this.#round++;
-    if (this.plan.graphAt) {
-      this.graph = this.plan.graphAt(this.#round);
-      this.#linksIn = this.#countLinksIn();
-    }
     this.messages += this.plan.occasional ? this.#undelivered : this.#linksIn;
     this.#undelivered = 0;
   }

@@ -1,5 +1,6 @@
 import { sequence, shared, sharedCopy } from '../arrays.js';
 import type { Graph } from '../graph/graph.js';
+import type { Hosting } from './hosting.js';
 
 /** Nodes this close in a sweep can change places and still find their neighbours in cache. */
 const NEARBY_NODES = 128;
@@ -9,6 +10,8 @@ export interface Placement {
   readonly order: Int32Array;
   readonly starts: Int32Array;
   readonly workerOf: Int32Array;
+  /** Where other hosts have some of the nodes. */
+  readonly hosting?: Hosting;
 }
 
 export function nodesOf({ order, starts }: Placement, worker: number): Int32Array {

@@ -2,6 +2,8 @@ import { roundUp } from '../arrays.js';
 import type { Block } from '../kernels/block.js';
 import type { Memory } from '../kernels/memory.js';
 import type { Barrier } from './barrier.js';
+import type { Border } from './border.js';
+import { otherHosts } from './hosting.js';
 
 /** Numbers in 128 bytes. Parts and slices begin at multiples of this, so no two workers write one line. */
 const LINE = 16;
@@ -29,13 +31,17 @@ export class Reducer {
     this.#memory = memory;
   }
 
-  /** `mine` lists this worker's parts, out of `parts`; `contribute` is given a place in that list. */
+  /**
+   * `mine` lists this worker's parts, out of `parts`; `contribute` is given a place in that list.
+   * With a `border` the parts are nodes, and the total goes from host to host, each adding its own.
+   */
   reduce(
     total: Block,
     parts: number,
     mine: Int32Array,
     contribute: (index: number, part: Block) => void,
     how: 'sum' | 'max' = 'sum',
+    border?: Border,
   ): Block {
     const space = this.#space;
     const { values } = total;
@@ -43,8 +49,10 @@ export class Reducer {
     const room = Math.floor(space.length / step) - 1;
     if (room < 1) throw new RangeError(`reduce has no room for ${values.length} numbers`);
 
-    for (let first = 0; first < parts; first += room) {
-      const count = Math.min(room, parts - first);
+    const [start, end] = border?.hosting.starts.subarray(border.hosting.index) ?? [0, parts];
+    const sum = space.subarray(0, values.length);
+    for (let first = start; first < end; first += room) {
+      const count = Math.min(room, end - first);
       // `total` serves as each part in turn.
       for (let index = 0; index < mine.length; index++) {
         const place = mine[index] - first;
@@ -53,11 +61,13 @@ export class Reducer {
         this.#memory.scoped(() => contribute(index, total));
         space.set(values, (place + 1) * step);
       }
-      this.#barrier.wait();
+      if (border && first === start && start > 0) border.together(() => takeOver(border, sum));
+      else this.#barrier.wait();
       this.#foldSlice(step, count, first === 0, how);
       this.#barrier.wait();
     }
-    values.set(space.subarray(0, values.length));
+    border?.together(() => handOn(border, sum));
+    values.set(sum);
     // The next reduce may lay its parts where this total lies.
     this.#barrier.wait();
     return total;
@@ -79,4 +89,21 @@ export class Reducer {
       else for (let i = start; i < end; i++) space[i] = Math.max(space[i], space[part + i]);
     }
   }
+}
+
+function takeOver(border: Border, sum: Float64Array): void {
+  sum.set(border.swap([], [[border.hosting.index - 1, sum.length]])[0]);
+}
+
+/** The last host has the total, and sends it to all. */
+function handOn(border: Border, sum: Float64Array): void {
+  const { index, starts } = border.hosting;
+  const last = starts.length - 2;
+  const copy = sum.slice();
+  if (index === last)
+    border.swap(
+      otherHosts(border.hosting).map((host) => [host, copy]),
+      [],
+    );
+  else sum.set(border.swap([[index + 1, copy]], [[last, sum.length]])[0]);
 }

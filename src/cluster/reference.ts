@@ -5,6 +5,7 @@ import type { Cost } from '../solvers/costs/cost.js';
 import { Newton } from '../solvers/costs/newton.js';
 import { ShardLoss } from '../solvers/costs/shard-loss.js';
 import { solveDual, solveMoments } from '../solvers/ridge.js';
+import type { Site } from '../solvers/solver.js';
 import type { Reducer } from './reduce.js';
 
 /** The rows are summed in this many groups, however many workers share them out. */
@@ -35,5 +36,16 @@ export function solveCentrally(beta: Block, pooled: Shard, c: number, reducer: R
       });
       solveMoments(kernels, p, q, ridge, beta);
     }
+  });
+}
+
+/** The same where other hosts have some of the rows: the nodes add up their P and Q. */
+export function solveBySums(beta: Block, site: Site, c: number): void {
+  const { kernels, features } = site;
+  kernels.memory.scoped(() => {
+    const moments = kernels.memory.block(features.size + features.outputs, features.size);
+    const [p, q] = [moments.window(0, 0, features.size), moments.window(features.size, 0)];
+    site.reduce(moments, (local) => site.shard(local).addMoments(p, q));
+    solveMoments(kernels, p, q, 1 / c, beta);
   });
 }

@@ -12,8 +12,9 @@ export interface Run {
 
 /** Where one worker keeps each message, and which it must copy out and in. */
 export interface Routes {
-  /** Messages in the whole network. */
-  readonly positions: number;
+  /** Each message in the whole network, by sending node or by link, in the order of their positions. */
+  readonly messages: Int32Array;
+  writerOf(message: number): number;
   /** The worker's rows: its own messages, then those that it hears from other workers. */
   readonly slots: number;
   /** By sending node, or by link; −1 for messages that this worker never sees. */
@@ -36,7 +37,9 @@ export function planRoutes(graph: Graph, placement: Placement, worker: number, p
   const writerOf = (message: number): number => workerOf[perLink ? neighbours[message] : message];
 
   // Where links change, any message may be wanted anywhere.
-  const everywhere = Number(plan.graphAt !== undefined && placement.starts.length > 2);
+  const everywhere = Number(
+    plan.graphAt !== undefined && (placement.starts.length > 2 || placement.hosting !== undefined),
+  );
   const wantedHere = new Uint8Array(messages.length).fill(everywhere);
   const wantedElsewhere = new Uint8Array(messages.length).fill(everywhere);
   const links = new Int32Array(messages.length);
@@ -65,7 +68,7 @@ export function planRoutes(graph: Graph, placement: Placement, worker: number, p
     extend(imports, slots, position, writerOf(message));
     slotOf[message] = slots++;
   });
-  return { positions: messages.length, slots, slotOf, fanOut: Int32Array.from(fanOut), exports, imports };
+  return { messages, writerOf, slots, slotOf, fanOut: Int32Array.from(fanOut), exports, imports };
 }
 
 function extend(runs: Run[], slot: number, position: number, writer: number): void {

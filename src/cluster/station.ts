@@ -9,12 +9,14 @@ import { weightsIn } from '../solvers/mixing.js';
 import { type Parcel, packParcel, parcelLength, unpackParcel } from '../solvers/parcel.js';
 import type { Solution, SolverState, TreeState } from '../solvers/solver.js';
 import { Barrier } from './barrier.js';
+import { Border } from './border.js';
 import type { Commons } from './commons.js';
 import { Counters } from './counters.js';
 import { type Desk, Logbook } from './desk.js';
 import type { Job, NodeStates, RowChanges, Traffic } from './job.js';
+import type { LineEnd } from './line.js';
 import { Reducer } from './reduce.js';
-import { solveCentrally } from './reference.js';
+import { solveBySums, solveCentrally } from './reference.js';
 import { Scorer } from './scorer.js';
 import type { WorkerTimings } from './timings.js';
 import { WorkerSite } from './worker-site.js';
@@ -33,6 +35,7 @@ export interface Reading {
 }
 
 export interface WorkerReport {
+  readonly round: number;
   readonly timings: WorkerTimings;
   readonly traffic: Traffic;
   readonly reduceTraffic: Traffic;
@@ -53,7 +56,7 @@ export class Station {
   #reference?: Block;
   #round: number;
 
-  constructor(job: Job, commons: Commons, worker: number, desk: Desk) {
+  constructor(job: Job, commons: Commons, worker: number, desk: Desk, line?: LineEnd) {
     const { kernels } = desk;
     kernels.clear();
     this.#desk = desk;
@@ -61,6 +64,8 @@ export class Station {
     this.#round = job.firstRound ?? 0;
     this.#job = job;
     this.#barrier = new Barrier(commons.barrier, worker);
+    const { hosting } = job.placement;
+    const border = hosting && line && new Border(hosting, line, this.#barrier, commons.isCut);
     this.#reducer = new Reducer(commons.pool, this.#barrier, kernels.memory);
     const logbook = (): Logbook => this.#logbook;
     this.#site = new WorkerSite(kernels, job, this.#reducer, {
@@ -68,6 +73,7 @@ export class Station {
       turns: new Counters(commons.turns, worker),
       barrier: this.#barrier,
       placement: job.placement,
+      border,
       get timeline() {
         return logbook().timeline;
       },
@@ -93,7 +99,8 @@ export class Station {
   findReference(c: number, rows?: Int32Array): Float64Array {
     const { kernels, features } = this.#site;
     this.#reference ??= kernels.memory.block(features.outputs, features.size);
-    solveCentrally(this.#reference, this.#site.pooled(rows), c, this.#reducer, this.#cost);
+    if (this.#site.lacksRows) solveBySums(this.#reference, this.#site, c);
+    else solveCentrally(this.#reference, this.#site.pooled(rows), c, this.#reducer, this.#cost);
     return this.#reference.store();
   }
 
@@ -173,7 +180,12 @@ export class Station {
     site.nodes.forEach((node, local) => {
       weightsIn(site, estimates, local).store(betas, node * length);
     });
-    return { timings: this.#logbook.report(), traffic: site.traffic, reduceTraffic: site.reduceTraffic };
+    return {
+      round: this.#round,
+      timings: this.#logbook.report(),
+      traffic: site.traffic,
+      reduceTraffic: site.reduceTraffic,
+    };
   }
 
   edit(changes: RowChanges, restart: boolean): void {

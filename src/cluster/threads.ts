@@ -10,6 +10,7 @@ import type { AgentJob, AgentStation } from './agent-station.js';
 import { type Commons, createCommons } from './commons.js';
 import { isAsleep } from './counters.js';
 import type { Job } from './job.js';
+import { CutOff, type LineEnd } from './line.js';
 import { nodesOf, type Placement } from './placement.js';
 import type { Station } from './station.js';
 import { DEFAULT_TIMEOUT_SECONDS, Watchdog } from './watchdog.js';
@@ -28,10 +29,11 @@ export class Threads {
   #failure?: unknown;
   #placement?: Placement;
 
-  /** `timeout` is the seconds for which a worker may show no sign of life. */
+  /** `timeout` is the seconds for which a worker may show no sign of life. `hosts` are those of a run that has others. */
   constructor(
     readonly count: number,
     timeout = DEFAULT_TIMEOUT_SECONDS,
+    hosts?: { newLine(): LineEnd; readonly failure: Promise<never> },
   ) {
     this.#watchdog = new Watchdog(
       count,
@@ -53,12 +55,17 @@ export class Threads {
       execArgv: [],
     });
     this.#pool.on('error', (error) => this.fail(new RunError(`A worker failed: ${messageOf(error)}`)));
+    hosts?.failure.catch((error) => this.fail(error));
     for (let worker = 0; worker < count; worker++) {
+      const line = hosts?.newLine();
       const { port1, port2 } = new MessageChannel();
       this.#ports.push(port1);
       this.#services.push(wrap<WorkerService>(port1 as unknown as Endpoint));
       this.#pool
-        .run({ port: port2, pulse: this.#watchdog.pulseOf(worker) }, { transferList: [port2] })
+        .run(
+          { port: port2, pulse: this.#watchdog.pulseOf(worker), line },
+          { transferList: line ? [port2, line.port] : [port2] },
+        )
         .catch((error) => this.fail(this.#explain(error, worker)));
     }
   }
@@ -98,7 +105,7 @@ export class Threads {
 
   #share(placement: Placement, backend: BackendSource, poolLength: number): Commons {
     this.#placement = placement;
-    this.#commons = createCommons(backend, this.count, poolLength, this.#commons);
+    this.#commons = createCommons(backend, placement, poolLength, this.#commons);
     return this.#commons;
   }
 
@@ -130,7 +137,7 @@ export class Threads {
           .finally(() => this.#busy.delete(worker));
       });
       Promise.all(calls)
-        .then(resolve, (error) => this.fail(error))
+        .then(resolve, (error) => (error instanceof CutOff ? reject(error) : this.fail(error)))
         .finally(() => this.#waiting.delete(reject));
     });
   }
@@ -138,6 +145,7 @@ export class Threads {
   /** Errors cross threads as a name and a message. Some already say where they arose. */
   #explain(error: unknown, worker: number): Error {
     const name = error instanceof Error ? error.name : '';
+    if (name === 'CutOff') return new CutOff();
     if (name === 'InputError') return new InputError(messageOf(error));
     if (name === 'NodeError') return new RunError(messageOf(error));
     return new RunError(`${this.#nameOf(worker)} failed: ${messageOf(error)}`, { cause: error });

@@ -55,6 +55,11 @@ export class WorkerSite implements Site {
     return { messages, bytes: 8 * messages * (this.mailboxes?.plan.size ?? 0) };
   }
 
+  /** Whether some of the network's rows are on other hosts alone. */
+  get lacksRows(): boolean {
+    return this.#job.shards.rows.length < this.#job.problem.rows;
+  }
+
   countAfresh(): void {
     for (const traffic of [this.reduceTraffic, this.relay?.traffic ?? {}])
       Object.assign(traffic, { messages: 0, bytes: 0 });
@@ -97,6 +102,7 @@ export class WorkerSite implements Site {
       this.#relayParts.barrier.worker,
       plan,
       this.#job.firstRound,
+      this.#relayParts.border,
     );
     return this.mailboxes;
   }
@@ -115,7 +121,7 @@ export class WorkerSite implements Site {
     const { nodes } = this.problem.graph;
     this.reduceTraffic.messages += 2 * (nodes - 1);
     this.reduceTraffic.bytes += 2 * (nodes - 1) * 8 * total.rows * total.columns;
-    return this.#reducer.reduce(total, nodes, this.nodes, contribute, how);
+    return this.#reducer.reduce(total, nodes, this.nodes, contribute, how, this.#relayParts.border);
   }
 
   #rowsOf(node: number): Int32Array {

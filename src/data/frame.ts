@@ -91,6 +91,11 @@ export function requireField({ fields, source, named }: Frame, wanted: string, f
   );
 }
 
+export function hasValues({ values, columns }: Frame, column: number): boolean {
+  for (let at = column; at < values.length; at += columns) if (!Number.isNaN(values[at])) return true;
+  return false;
+}
+
 export function placeOf({ source, lines }: Frame, row: number): string {
   return lines ? `${source}, line ${lines[row]}` : `${source}, row ${row + 1}`;
 }

@@ -6,6 +6,7 @@ import { categoryKey, compareKeys } from '../data/readers/cells.js';
 import { InputError } from '../errors.js';
 import type { Column } from '../model/architecture.js';
 import { counted, grouped, listed, quoted } from '../text.js';
+import { type Collective, sourceOn } from './collective.js';
 
 /** Some of a frame's rows. */
 export interface Selection {
@@ -56,6 +57,37 @@ export function takeCensus({ frame, rows }: Selection, names: readonly string[])
   });
 }
 
+/**
+ * The census of every host's files. Text that proves to name its rows, or to be too varied, is left out of the
+ * model, so it crosses hosts only as digests: enough to count the distinct ones.
+ */
+export async function gatherCensuses(
+  names: readonly string[],
+  selections: readonly Selection[],
+  isToldText: (name: string) => boolean,
+  hosts: Collective,
+): Promise<Census[][]> {
+  const own = selections.map(({ frame, rows }) =>
+    takeCensus({ frame: { ...frame, source: sourceOn(hosts, frame) }, rows }, names),
+  );
+  if (hosts.count === 1) return own;
+  const { createHash } = await import('node:crypto');
+  const digestOf = (text: string): string =>
+    `#${createHash('sha256').update(categoryKey(text)).digest('hex').slice(0, 16)}`;
+  const veiled = own.map((file) => file.map((census) => ({ ...census, texts: census.texts.map(digestOf) })));
+  const all = (await hosts.gather(veiled)).flat();
+  const isShown = names.map(
+    (name, i) =>
+      !whyLeftOut(
+        all.map((file) => file[i]),
+        isToldText(name),
+      ),
+  );
+  return (
+    await hosts.gather(own.map((file, f) => file.map((census, i) => (isShown[i] ? census : veiled[f][i]))))
+  ).flat();
+}
+
 /** The distinct texts in order, each as it was first written. */
 export function mergeCategories(texts: Iterable<string>): string[] {
   const spellings = new Map<string, string>();
@@ -75,46 +107,46 @@ export function agreeOnColumns(
 ): Column[] {
   const leftOut = new Map<string, string[]>();
   const columns = names.flatMap((name, index) => {
-    const column = agreeOnColumn(
-      name,
-      censuses.map((census) => census[index]),
-      isToldText(name),
-    );
-    if (typeof column !== 'string') return [column];
-    leftOut.set(column, [...(leftOut.get(column) ?? []), name]);
+    const all = censuses.map((census) => census[index]);
+    const reason = whyLeftOut(all, isToldText(name));
+    if (!reason) return [agreeOnColumn(name, all)];
+    leftOut.set(reason, [...(leftOut.get(reason) ?? []), name]);
     return [];
   });
   for (const [reason, which] of leftOut) notice(`Left out, as ${reason}: ${listed(which)}.`);
   return columns;
 }
 
-/** The column, or why it is left out. */
-function agreeOnColumn(name: string, all: readonly Census[], isToldText: boolean): Column | string {
-  const having = (kind: Census['kind']): Census | undefined =>
-    all.find(
-      (census) => census.kind === kind && (census.count > 0 || kind === 'date' || kind === 'identifier'),
-    );
-  if (having('date')) return 'dates';
-  if (having('identifier')) return 'identifiers';
-  const [numbers, words] = [having('number'), having('text')];
-  if (numbers && words) {
+function having(all: readonly Census[], kind: Census['kind']): Census | undefined {
+  return all.find(
+    (census) => census.kind === kind && (census.count > 0 || kind === 'date' || kind === 'identifier'),
+  );
+}
+
+function whyLeftOut(all: readonly Census[], isToldText: boolean): string | undefined {
+  if (having(all, 'date')) return 'dates';
+  if (having(all, 'identifier')) return 'identifiers';
+  if (having(all, 'number')) return undefined;
+  if (!having(all, 'text')) return 'empty';
+  if (isToldText) return undefined;
+  const distinct = new Set(all.flatMap(({ texts }) => texts.map(categoryKey))).size;
+  const count = all.reduce((sum, census) => sum + census.count, 0);
+  if (count >= LEAST_IDENTIFIED_ROWS && distinct > DISTINCT_SHARE * count) return 'identifiers';
+  return distinct > MOST_CATEGORIES ? `text with over ${grouped(MOST_CATEGORIES)} values` : undefined;
+}
+
+function agreeOnColumn(name: string, all: readonly Census[]): Column {
+  const [numbers, words] = [having(all, 'number'), having(all, 'text')];
+  if (!words) return { name, kind: 'number', fill: 0 };
+  if (numbers) {
     throw new InputError(
       `${quoted(name)} holds numbers in ${numbers.source} but text, such as ${quoted(words.texts[0])}, in ${words.source}. ` +
         'Correct it, or name the column in --text.',
     );
   }
-  if (!words) return numbers ? { name, kind: 'number', fill: 0 } : 'empty';
-
   const categories = mergeCategories(all.flatMap(({ texts }) => texts));
-  const count = all.reduce((sum, census) => sum + census.count, 0);
-  const tooMany = categories.length > MOST_CATEGORIES;
-  if (!isToldText && count >= LEAST_IDENTIFIED_ROWS && categories.length > DISTINCT_SHARE * count)
-    return 'identifiers';
-  if (!isToldText && tooMany) return `text with over ${grouped(MOST_CATEGORIES)} values`;
-  if (tooMany) {
-    throw new InputError(
-      `${quoted(name)} has ${counted(categories.length, 'category', 'categories')}, and the limit is ${grouped(MOST_CATEGORIES)}. Name it in --ignore.`,
-    );
-  }
-  return { name, kind: 'category', categories };
+  if (categories.length <= MOST_CATEGORIES) return { name, kind: 'category', categories };
+  throw new InputError(
+    `${quoted(name)} has ${counted(categories.length, 'category', 'categories')}, and the limit is ${grouped(MOST_CATEGORIES)}. Name it in --ignore.`,
+  );
 }

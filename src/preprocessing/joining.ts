@@ -1,7 +1,15 @@
 // Files that hold different columns of the same rows, as one frame.
 
 import { sequence, shared } from '../arrays.js';
-import { cellText, type Field, type Frame, nameKey, placeOf, requireField } from '../data/frame.js';
+import {
+  cellText,
+  type Field,
+  type Frame,
+  hasValues,
+  nameKey,
+  placeOf,
+  requireField,
+} from '../data/frame.js';
 import { categoryKey } from '../data/readers/cells.js';
 import type { SparseTable, Table } from '../data/table.js';
 import { InputError } from '../errors.js';
@@ -87,10 +95,6 @@ function distinctColumns(
     });
   });
   return [...kept.values()];
-}
-
-function hasValues(frame: Frame, column: number): boolean {
-  return sequence(frame.rows).some((row) => cellText(frame, row, column) !== undefined);
 }
 
 function requireSameLabels(a: Part, aColumn: number, b: Part, bColumn: number): void {

@@ -1,6 +1,7 @@
-import { type Frame, nameFinder, requireField } from '../data/frame.js';
+import { type Frame, hasValues, nameFinder, requireField } from '../data/frame.js';
 import { InputError } from '../errors.js';
 import { listed, quoted } from '../text.js';
+import { type Collective, sourceOn } from './collective.js';
 
 /** Which of a frame's fields are answers and which are inputs, by name. */
 export interface Roles {
@@ -20,23 +21,37 @@ export function fieldNamed(frame: Frame, name: string): number {
   return nameFinder(frame.fields.map((field) => field.name))(name);
 }
 
-/** The roles in the first frame. Every other must have the same columns, in any order. */
-export function assignRoles(
+/** What a holder of rows tells the others of a file's columns. */
+interface Heading extends Roles {
+  readonly source: string;
+  readonly names: readonly string[];
+  /** The targets and inputs that have any value. */
+  readonly filled: readonly string[];
+}
+
+/** The roles in the network's first frame. Every other must have the same columns, in any order. */
+export async function agreeOnRoles(
   frames: readonly Frame[],
   options: RoleOptions,
   notice: (text: string) => void,
-): Roles {
-  const [first] = frames;
-  const roles = rolesIn(first, options, notice);
-  for (const frame of frames.slice(1)) {
-    const own = rolesIn(frame, options, () => {});
-    requireAll(roles, first, frame);
-    requireAll(own, frame, first);
+  hosts: Collective,
+): Promise<Roles> {
+  const own = frames.map((frame, file): Heading => {
+    const { targets, inputs } = rolesIn(frame, options, file === 0 ? notice : () => {});
+    const names = frame.fields.map(({ name }) => name);
+    const find = nameFinder(names);
+    const filled = [...targets, ...inputs].filter((name) => hasValues(frame, find(name)));
+    return { source: sourceOn(hosts, frame), targets, inputs, names, filled };
+  });
+  const [first, ...rest] = (await hosts.gather(own)).flat();
+  for (const other of rest) {
+    requireAll(first, other);
+    requireAll(other, first);
   }
-  return roles;
+  return first;
 }
 
-function rolesIn(frame: Frame, options: RoleOptions, notice: (text: string) => void): Roles {
+export function rolesIn(frame: Frame, options: RoleOptions, notice: (text: string) => void): Roles {
   const { target, ignore = [], text = [], reserved = [] } = options;
   const nameOf = (wanted: string, flag: string): string =>
     frame.fields[requireField(frame, wanted, flag)].name;
@@ -78,13 +93,9 @@ function defaultTargets(
   return names.slice(-1);
 }
 
-function requireAll({ targets, inputs }: Roles, owner: Frame, other: Frame): void {
-  const find = nameFinder(other.fields.map(({ name }) => name));
-  const hasValues = (name: string): boolean => {
-    const column = fieldNamed(owner, name);
-    return owner.values.some((value, i) => i % owner.columns === column && !Number.isNaN(value));
-  };
-  const absent = [...targets, ...inputs].filter((name) => find(name) < 0 && hasValues(name));
+function requireAll(owner: Heading, other: Heading): void {
+  const find = nameFinder(other.names);
+  const absent = owner.filled.filter((name) => find(name) < 0);
   if (absent.length > 0) {
     throw new InputError(
       `${other.source} lacks ${listed(absent)}, which ${owner.source} has. Give every file the same columns.`,

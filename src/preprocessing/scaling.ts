@@ -3,6 +3,7 @@ import type { Table } from '../data/table.js';
 import { InputError } from '../errors.js';
 import type { Column, InputLayer, OutputLayer } from '../model/architecture.js';
 import { quoted } from '../text.js';
+import { ALONE } from './collective.js';
 
 /** For each column, what a node tells the network of its numbers. Summaries of nodes merge into the network's. */
 export class Summary {
@@ -71,13 +72,22 @@ export class Summary {
 }
 
 /** Each node summarises its own rows, and the summaries merge in node order. */
-export function networkSummary(table: Table, { offsets, rows }: Shards): Summary {
-  const total = new Summary(table.columns);
-  for (let node = 0; node + 1 < offsets.length; node++) {
-    if (offsets[node + 1] > offsets[node])
-      total.merge(Summary.of(table, rows.subarray(offsets[node], offsets[node + 1])));
-  }
-  return total;
+export async function networkSummary(
+  table: Table,
+  { offsets, rows }: Shards,
+  hosts = ALONE,
+): Promise<Summary> {
+  // What crosses hosts loses its methods.
+  const revived = (plain?: Summary): Summary => Object.assign(new Summary(table.columns), plain);
+  const sum = await hosts.fold<Summary>((before) => {
+    const total = revived(before);
+    for (let node = 0; node + 1 < offsets.length; node++) {
+      if (offsets[node + 1] > offsets[node])
+        total.merge(Summary.of(table, rows.subarray(offsets[node], offsets[node + 1])));
+    }
+    return total;
+  });
+  return revived(sum);
 }
 
 /**

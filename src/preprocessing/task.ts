@@ -5,6 +5,7 @@ import { InputError } from '../errors.js';
 import { type OutputLayer, unscaledOutput } from '../model/architecture.js';
 import { counted, grouped, listed, quoted } from '../text.js';
 import { mergeCategories, type Selection } from './census.js';
+import type { Collective } from './collective.js';
 import { fieldNamed } from './roles.js';
 
 export const TASKS = ['auto', 'regression', 'classification'] as const;
@@ -14,12 +15,13 @@ export type Task = (typeof TASKS)[number];
 const MOST_GUESSED_CLASSES = 20;
 
 /** Decides between numbers and classes, and which classes. Regression targets are still to be scaled. */
-export function agreeOnTask(
+export async function agreeOnTask(
   selections: readonly Selection[],
   targets: readonly string[],
   task: Task,
   notice: (text: string) => void,
-): OutputLayer {
+  hosts: Collective,
+): Promise<OutputLayer> {
   if (task === 'classification' && targets.length > 1) {
     throw new InputError('--task classification takes one --target. Train a model for each.');
   }
@@ -29,14 +31,25 @@ export function agreeOnTask(
   }
 
   const [target] = targets;
-  const classes = mergeCategories(selections.flatMap((selection) => labelsIn(selection, target)));
-  const isNumeric = selections.every(
-    ({ frame }) => frame.fields[fieldNamed(frame, target)].kind === 'number',
-  );
-  if (task === 'auto' && isNumeric && classes.length !== 2) {
-    const rows = selections.reduce((sum, { rows }) => sum + rows.length, 0);
-    const few = classes.length <= Math.min(MOST_GUESSED_CLASSES, rows / 2);
-    if (!few || !classes.every((label) => Number.isInteger(Number(categoryKey(label)))))
+  const labels = mergeCategories(selections.flatMap((selection) => labelsIn(selection, target)));
+  const kinds = await hosts.gather({
+    isNumeric: selections.every(({ frame }) => frame.fields[fieldNamed(frame, target)].kind === 'number'),
+    isQuantity: labels.length > 2 && isQuantity(labels, Infinity),
+    rows: selections.reduce((sum, { rows }) => sum + rows.length, 0),
+  });
+  const isNumeric = kinds.every((kind) => kind.isNumeric);
+  const guesses = task === 'auto' && isNumeric;
+  // Settled before any label is shared, as a quantity's values are its rows'.
+  if (guesses && kinds.some((kind) => kind.isQuantity)) return unscaledOutput(targets);
+
+  const classes = mergeCategories((await hosts.gather(labels)).flat());
+  if (guesses) {
+    if (
+      isQuantity(
+        classes,
+        kinds.reduce((sum, { rows }) => sum + rows, 0),
+      )
+    )
       return unscaledOutput(targets);
     if (classes.length > 2) {
       notice(
@@ -55,10 +68,16 @@ export function agreeOnTask(
         (isNumeric ? 'Use --task regression.' : 'Check --target.'),
     );
   }
-  return {
-    ...unscaledOutput(targets, classes),
-    labelType: labelTypeOf(selections[0].frame, target, classes),
-  };
+  const [labelType] = await hosts.gather(labelTypeOf(selections[0].frame, target, classes));
+  return { ...unscaledOutput(targets, classes), labelType };
+}
+
+/** Of numbers with these distinct values. */
+function isQuantity(labels: readonly string[], rows: number): boolean {
+  const areFew = labels.length <= Math.min(MOST_GUESSED_CLASSES, rows / 2);
+  return (
+    labels.length !== 2 && !(areFew && labels.every((label) => Number.isInteger(Number(categoryKey(label)))))
+  );
 }
 
 /** The type in which the labels were given; from a file, numbers if they are written plainly. */

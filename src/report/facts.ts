@@ -16,6 +16,7 @@ export function outcomeLines(result: Result): Line[] {
     ...lines,
     ['Disagreement', `${rounded(result.disagreement)} among the nodes`],
     ['Traffic', `${counted(traffic.messages, 'message')}, ${byteSize(traffic.bytes)}`],
+    ...hostLines(result),
     ...timeLines(result),
   ];
 }
@@ -123,6 +124,18 @@ function partText({ nodes, rows, status, distance, test }: Part): string {
     test ? scoreList(test) : [],
   ];
   return `${nodes.length > 1 ? 'nodes' : 'node'} ${nodeRanges(nodes, 4)}: ${facts.flat().join(', ')}`;
+}
+
+function hostLines({ host, settings }: Result): Line[] {
+  if (!host) return [];
+  const { firstNode, nodes, sent } = host;
+  const held = nodes > 1 ? `nodes ${firstNode}–${firstNode + nodes - 1}` : `node ${firstNode}`;
+  return [
+    [
+      'Host',
+      `${settings.index} of ${settings.of}, with ${held}; sent ${byteSize(sent.bytes)} in ${counted(sent.messages, 'frame')}`,
+    ],
+  ];
 }
 
 function onlineLines({ online, data }: Result): Line[] {

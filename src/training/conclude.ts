@@ -36,7 +36,7 @@ export async function conclude({ order, plan, material, backend }: Stage, outcom
   const { settings, network } = order;
   const { status, message, traffic, betas, owner, timings, placement, online, events } = outcome;
   const { history, test, reference, nodeScores, answers } = await evaluate(outcome);
-  const { round, disagreement, distance } = history[history.length - 1];
+  const { round = 0, disagreement = 0, distance } = history.at(-1) ?? {};
   const { graph } = network;
   const result: Result = {
     formatVersion: RUN_FORMAT_VERSION,
@@ -45,7 +45,7 @@ export async function conclude({ order, plan, material, backend }: Stage, outcom
     ...outcome.overall,
     ...{ test, reference, online, events },
     parts: outcome.parts?.map((part) => ({ ...part, test: nodeScores?.get(part.nodes[0]) })),
-    data: { ...describeData(plan), rows: owner.length },
+    data: { ...describeData(plan), rows: material.share?.rows ?? owner.length },
     ...describeCluster(network, plan.spectrum, placement, backend),
     traffic: { ...traffic, reduce: withSummaries(traffic.reduce, graph.nodes, material.summaryBytes) },
     ...describeTimes(outcome.milestones, timings, placement),

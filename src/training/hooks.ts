@@ -1,3 +1,5 @@
+import type { Hosts } from '../hosts/hosts.js';
+
 /** The part of a pino logger, or of `console`, that Coppice uses. */
 export interface Logger {
   debug(message: string): void;
@@ -27,6 +29,8 @@ export interface Hooks {
   readonly signal?: AbortSignal;
   /** Keeps a checkpoint in `folder`, every `rounds` or else every ten seconds. `force` replaces a run there. */
   readonly checkpoint?: { readonly folder: string; readonly rounds?: number; readonly force?: boolean };
+  /** @internal Of a run that this is one host of. */
+  readonly hosts?: Hosts;
 }
 
 /** Says each thing once, for work that meets the same data many times. */
@@ -45,6 +49,7 @@ export function withoutHooks(options: Hooks): object {
     onProgress: _onProgress,
     signal: _signal,
     checkpoint: _checkpoint,
+    hosts: _hosts,
     ...rest
   } = options;
   return rest;

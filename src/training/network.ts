@@ -6,8 +6,9 @@ import { readEdgeList } from '../graph/edge-list.js';
 import { type Graph, graphFromLinks, linksOf, weightedDegrees } from '../graph/graph.js';
 import type { SpanningTree } from '../graph/spanning-tree.js';
 import { buildGraph, TOPOLOGIES, type Topology, takesDegree } from '../graph/topologies.js';
-import { quoted } from '../text.js';
-import type { Logger } from './hooks.js';
+import { counted, quoted } from '../text.js';
+import type { Hooks, Logger } from './hooks.js';
+import type { CommonOptions } from './options.js';
 
 export interface Network {
   readonly graph: Graph;
@@ -51,6 +52,22 @@ export async function ownGraphOf(
   const graph = await readEdgeList(topology, { nodes });
   requireConnected(graph, topology);
   return graph;
+}
+
+/** The user's own graph, if any, and the nodes that the files are to make. On a host, `--nodes` counts only its own. */
+export async function givenNetwork(
+  { topology, nodes }: Pick<CommonOptions, 'topology' | 'nodes'>,
+  { hosts }: Hooks,
+): Promise<{ ownGraph?: Graph; nodes?: number }> {
+  const ownGraph = await ownGraphOf(topology, hosts ? undefined : nodes);
+  return { ownGraph, nodes: hosts ? nodes : (ownGraph?.nodes ?? nodes) };
+}
+
+export function requireNodes(ownGraph: Graph | undefined, nodes: number): void {
+  if (!ownGraph || ownGraph.nodes === nodes) return;
+  throw new InputError(
+    `--topology has ${counted(ownGraph.nodes, 'node')}, and the hosts have ${nodes} between them. Make them agree.`,
+  );
 }
 
 export function buildNetwork(request: NetworkRequest, logger?: Logger): Network {

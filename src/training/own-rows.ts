@@ -4,7 +4,7 @@ import type { Activation } from '../kernels/backend.js';
 import { drawHiddenLayer } from '../model/hidden-layer.js';
 import { DEFAULT_SEED } from '../random.js';
 import { type Hooks, withoutHooks } from './hooks.js';
-import { ownGraphOf } from './network.js';
+import { givenNetwork, requireNodes } from './network.js';
 import { parseOptions } from './option-kinds.js';
 import { type OwnDataOptions, ownDataOptions } from './options.js';
 import { dataOrigin, testFractionOf } from './origin.js';
@@ -50,16 +50,23 @@ export async function orderRows(
   origin?: Origin,
 ): Promise<RowOrder> {
   const startedAt = performance.now();
-  const ownGraph = await ownGraphOf(given.topology, given.nodes);
+  const { ownGraph, nodes } = await givenNetwork(given, hooks);
   const options = {
     ...given,
-    nodes: ownGraph?.nodes ?? given.nodes,
+    nodes,
     seed: given.seed ?? DEFAULT_SEED,
     testFraction: testFractionOf(given),
   };
   const prepared = await prepare(sources, options, hooks);
-  const { dataset, shards, input, output, summaryBytes } = prepared;
-  const { settings, network } = resolveSettings(given, presetFor(prepared, given), ownGraph, hooks.logger);
+  const { dataset, shards, input, output, summaryBytes, rows, hosting } = prepared;
+  const all = shards.offsets.length - 1;
+  requireNodes(ownGraph, all);
+  const { settings, network } = resolveSettings(
+    { ...given, nodes: all },
+    presetFor(prepared, given),
+    ownGraph,
+    hooks.logger,
+  );
   return {
     settings: {
       ...(origin ??
@@ -74,12 +81,12 @@ export async function orderRows(
       shards,
       architecture: { input, hidden: drawHiddenLayer(input.scale.length, settings), output },
       summaryBytes,
+      share: hooks.hosts && { hosting, rows },
     }),
   };
 }
 
-function presetFor({ shards, input, output, energy }: Prepared, given: OwnDataOptions): Preset {
-  const rows = shards.rows.length;
+function presetFor({ shards, input, output, energy, rows }: Prepared, given: OwnDataOptions): Preset {
   const { activation = 'sigmoid', hidden = rows < 2000 ? 200 : rows < 10_000 ? 400 : 800 } = given;
   return {
     settings: {

@@ -8,6 +8,7 @@ import { conclude } from './conclude.js';
 import { Course, type Standing } from './course.js';
 import { dryRun } from './dry-run.js';
 import type { Hooks } from './hooks.js';
+import { runRowsOnHost } from './hosted/rows.js';
 import type { Network } from './network.js';
 import type { Settings } from './options.js';
 import type { Order } from './order.js';
@@ -29,7 +30,11 @@ export interface RowOrder {
 }
 
 export function orderOf(order: RowOrder): Order {
-  return { settings: order.settings, run: (hooks) => runOrder(order, hooks), plan: () => dryRun(order) };
+  return {
+    settings: order.settings,
+    run: (hooks) => (hooks.hosts ? runRowsOnHost(order, hooks.hosts, hooks) : runOrder(order, hooks)),
+    plan: () => dryRun(order),
+  };
 }
 
 /** The path from rows that are split to a finished run. */

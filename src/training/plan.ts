@@ -1,5 +1,6 @@
+import { dealOnHost, type Hosting, placeOnHost } from '../cluster/hosting.js';
 import type { Job } from '../cluster/job.js';
-import { dealNodes, type Placement, placeNodes } from '../cluster/placement.js';
+import type { Placement } from '../cluster/placement.js';
 import type { Shards } from '../data/partition.js';
 import type { Dataset } from '../data/table.js';
 import { linkCount } from '../graph/graph.js';
@@ -26,6 +27,8 @@ export interface Material {
   /** For an update: every node's β, and the rows that it had before. */
   readonly earlier?: { readonly betas: Float64Array; readonly shards: Job['shards'] };
   readonly prelude?: Timeline;
+  /** On one host of several: which nodes are its own, and the rows of them all. */
+  readonly share?: { readonly hosting: Hosting; readonly rows: number };
 }
 
 export interface Plan {
@@ -40,13 +43,18 @@ export function planJob(
   settings: Settings,
   { graph, tree }: Network,
   spectrum: Plan['spectrum'],
-  { dataset, shards, architecture }: Pick<Material, 'dataset' | 'architecture'> & Pick<Job, 'shards'>,
+  {
+    dataset,
+    shards,
+    architecture,
+    share,
+  }: Pick<Material, 'dataset' | 'architecture' | 'share'> & Pick<Job, 'shards'>,
   editable = false,
 ): Plan {
   const { solver, c, seed, workers, degree, linkLoss } = settings;
   const cost = costOf(settings.loss);
   const shape: Shape = {
-    rows: shards.rows.length,
+    rows: share?.rows ?? shards.rows.length,
     inputs: architecture.input.scale.length,
     outputs: architecture.output.scale.length,
     hidden: settings.hidden,
@@ -72,8 +80,13 @@ export function planJob(
     shards,
     tree,
     placement: tree
-      ? dealNodes(tree.order, workers)
-      : placeNodes(graph, nodeCosts(graph, shards, shape, stepsOf(solver, settings.rounds)), workers),
+      ? dealOnHost(tree.order, workers, share?.hosting)
+      : placeOnHost(
+          graph,
+          nodeCosts(graph, shards, shape, stepsOf(solver, settings.rounds)),
+          workers,
+          share?.hosting,
+        ),
   };
   return { job, shape, spectrum, memory: estimateMemory(job, shape, settings) };
 }

@@ -1,3 +1,4 @@
+import type { Hosting } from '../cluster/hosting.js';
 import { type Frame, nameKey, type ReadOptions } from '../data/frame.js';
 import { checkColumns } from '../data/limits.js';
 import { partitionRows, type Shards, shardsFromOwners } from '../data/partition.js';
@@ -5,10 +6,11 @@ import { frameOf, framesOf, type Source } from '../data/source.js';
 import type { Dataset, Examples, Table } from '../data/table.js';
 import { InputError } from '../errors.js';
 import type { Column, InputLayer, OutputLayer } from '../model/architecture.js';
-import { agreeOnColumns, type Selection, takeCensus } from '../preprocessing/census.js';
+import { agreeOnColumns, gatherCensuses, type Selection } from '../preprocessing/census.js';
+import { ALONE, type Collective, sourceOn, startsOf } from '../preprocessing/collective.js';
 import { holdOut, ownersByColumn, ownersByFile, testRandom } from '../preprocessing/dealing.js';
 import { alignedWith, readOptionsFor, type Schema } from '../preprocessing/for-model.js';
-import { assignRoles, type Roles } from '../preprocessing/roles.js';
+import { agreeOnRoles, type Roles } from '../preprocessing/roles.js';
 import { networkSummary, Summary, scaleInputs, scaleTargets } from '../preprocessing/scaling.js';
 import {
   inputTable,
@@ -34,15 +36,15 @@ export interface Prepared {
   /** The mean of ‖x‖² over the scaled rows. */
   readonly energy: number;
   readonly summaryBytes: number;
+  /** Over all hosts. */
+  readonly rows: number;
+  readonly hosting: Hosting;
 }
 
 type Options = OwnDataOptions & { readonly seed: number; readonly testFraction: number };
 
-export async function prepare(
-  sources: readonly Source[],
-  options: Options,
-  { logger, signal }: Hooks,
-): Promise<Prepared> {
+export async function prepare(sources: readonly Source[], options: Options, hooks: Hooks): Promise<Prepared> {
+  const { logger, signal, hosts = ALONE } = hooks;
   const notice: Notice = (text) => logger?.info(text);
   const { missing, decimal, header, text = [] } = options;
   const dialect: ReadOptions = { missing, decimal, header, signal };
@@ -51,16 +53,22 @@ export async function prepare(
   const frames = await readAll(
     sources,
     trainingReadOptions({ ...options, text: [...text, ...grouping] }, signal),
+    hosts,
   );
 
   const reserved = grouping.map((name) => [name, '--partition'] as const);
-  const roles = assignRoles(frames, { ...options, reserved }, notice);
+  const roles = await agreeOnRoles(frames, { ...options, reserved }, notice, hosts);
+  const firstFile = (await startsOf(hosts, frames.length))[hosts.index];
   const splits = frames.map((frame, file) =>
-    holdOut(usableRows(frame, roles.targets, notice), options.testFraction, testRandom(options.seed, file)),
+    holdOut(
+      usableRows(frame, roles.targets, notice),
+      options.testFraction,
+      testRandom(options.seed, firstFile + file),
+    ),
   );
   const training = splits.map(({ train }) => train);
-  const output = agreeOnTask(training, roles.targets, options.task ?? 'auto', notice);
-  const schema = { input: { columns: columnsOf(training, roles, text, notice) }, output };
+  const output = await agreeOnTask(training, roles.targets, options.task ?? 'auto', notice, hosts);
+  const schema = { input: { columns: await columnsOf(training, roles, text, notice, hosts) }, output };
   const train = examplesOf(schema, training, notice);
 
   let testing = splits.map(({ test }) => test);
@@ -73,11 +81,20 @@ export async function prepare(
   }
   const test = testing.some(({ rows }) => rows.length > 0) ? examplesOf(schema, testing, notice) : undefined;
 
-  const shards = deal(training, train.targets, output, options, notice);
+  const dealt = deal(training, train.targets, output, options, notice, hooks.hosts ? 1 : DEFAULT_NODES);
+  const starts = await startsOf(hosts, dealt.offsets.length - 1);
+  const nodes = starts[hosts.count];
+  const shards =
+    hosts.count > 1
+      ? shardsFromOwners(
+          dealt.owner.map((node) => starts[hosts.index] + node),
+          nodes,
+        )
+      : dealt;
   const arePixels = frames[0].pixels !== undefined || options.activation === 'conv';
   const { input, energy } = scaleInputs(
     schema.input.columns,
-    networkSummary(train.inputs, shards),
+    await networkSummary(train.inputs, shards, hosts),
     arePixels,
   );
   checkColumns('With an input for each category, the data', input.scale.length);
@@ -87,9 +104,13 @@ export async function prepare(
     dataset: { train, test, classes: output.classes },
     shards,
     input,
-    output: output.classes ? output : scaleTargets(output, networkSummary(train.targets, shards)),
+    output: output.classes
+      ? output
+      : scaleTargets(output, await networkSummary(train.targets, shards, hosts)),
     energy,
-    summaryBytes: summaryBytes * (shards.offsets.length - 1),
+    summaryBytes: summaryBytes * nodes,
+    rows: (await startsOf(hosts, shards.rows.length))[hosts.count],
+    hosting: { index: hosts.index, starts },
   };
 }
 
@@ -101,18 +122,27 @@ export function trainingReadOptions(
   return { missing, decimal, header, signal, labels: target, ignore, text: asText };
 }
 
-async function readAll(sources: readonly Source[], options: ReadOptions): Promise<Frame[]> {
+async function readAll(
+  sources: readonly Source[],
+  options: ReadOptions,
+  hosts: Collective,
+): Promise<Frame[]> {
   const frames = await framesOf(sources, options, 'node');
-  const kindOf = ({ pixels, features }: Frame): string =>
-    pixels ? 'images' : features ? 'LIBSVM rows' : 'a table';
-  const odd = frames.find((frame) => kindOf(frame) !== kindOf(frames[0]));
+  const own = frames.map(({ pixels, features, ...frame }) => ({
+    source: sourceOn(hosts, frame),
+    kind: pixels ? `images of ${counted(pixels.columns, 'pixel')}` : features ? 'LIBSVM rows' : 'a table',
+    first: features?.indices.includes(0) ? 0 : 1,
+    end: features?.columns ?? 0,
+  }));
+  const files = (await hosts.gather(own)).flat();
+  const odd = files.find(({ kind }) => kind !== files[0].kind);
   if (odd) {
     throw new InputError(
-      `${frames[0].source} holds ${kindOf(frames[0])} and ${odd.source} ${kindOf(odd)}. Give files of one kind.`,
+      `${files[0].source} holds ${files[0].kind} and ${odd.source} ${odd.kind}. Give files of one kind.`,
     );
   }
-  const first = frames.some(({ features }) => features?.indices.includes(0)) ? 0 : 1;
-  const end = frames.reduce((most, { features }) => Math.max(most, features?.columns ?? 0), first);
+  const first = files.reduce((least, file) => Math.min(least, file.first), 1);
+  const end = files.reduce((most, file) => Math.max(most, file.end), first);
   return frames.map((frame) => withFeatureFields(frame, first, end));
 }
 
@@ -126,17 +156,23 @@ export function usableRows(frame: Frame, targets: readonly string[], notice: Not
   return selection;
 }
 
-function columnsOf(
+async function columnsOf(
   training: readonly Selection[],
   { inputs }: Roles,
   text: readonly string[],
   notice: Notice,
-): Column[] {
+  hosts: Collective,
+): Promise<Column[]> {
   const { pixels, source } = training[0].frame;
   if (pixels) return pixelColumns(pixels);
-  const censuses = training.map((selection) => takeCensus(selection, inputs));
   const told = new Set(text.map(nameKey));
-  const columns = agreeOnColumns(inputs, censuses, (name) => told.has(nameKey(name)), notice);
+  const isToldText = (name: string): boolean => told.has(nameKey(name));
+  const columns = agreeOnColumns(
+    inputs,
+    await gatherCensuses(inputs, training, isToldText, hosts),
+    isToldText,
+    notice,
+  );
   if (columns.length === 0)
     throw new InputError(`${source} has no column to learn from, besides the target.`);
   return columns;
@@ -159,6 +195,7 @@ function deal(
   { classes }: OutputLayer,
   options: Options,
   notice: Notice,
+  usualNodes: number,
 ): Shards {
   const { nodes, seed } = options;
   const fixedBy = (cause: string, count: number, owner: Int32Array): Shards => {
@@ -177,7 +214,7 @@ function deal(
     return partitionRows(partition, {
       targets,
       classes: classes?.length,
-      nodes: nodes ?? Math.min(DEFAULT_NODES, targets.rows),
+      nodes: nodes ?? Math.min(usualNodes, targets.rows),
       seed,
     });
   }

@@ -56,6 +56,14 @@ export interface Part extends Pick<Result, 'status' | 'rounds' | 'disagreement' 
   readonly test?: Scores;
 }
 
+/** One host's part in a run. */
+export interface HostReport {
+  readonly firstNode: number;
+  readonly nodes: number;
+  /** All that it gave the server for other hosts. */
+  readonly sent: Traffic;
+}
+
 /** What `--json` prints and `result.json` holds. docs/files.md explains each field. */
 export interface Result {
   readonly formatVersion: number;
@@ -91,6 +99,7 @@ export interface Result {
   readonly workers: number;
   readonly kernels: 'wasm' | 'native';
   readonly instructionSet?: string;
+  readonly host?: HostReport;
 }
 
 /** What was seen at one check. `test` is the score of the node that gives the model. */

@@ -9,6 +9,9 @@ import type { Observation, Status } from './result.js';
 /** An observation, with the first node's β in place of its score, which is found after the rounds. */
 export interface Check extends Observation, NetworkReading {}
 
+/** What the rounds need of a coordinator. */
+export type Driver = Pick<Coordinator, 'job' | 'round' | 'advance' | 'check' | 'newtonStep'>;
+
 export interface Ending {
   readonly status: Exclude<Status, 'split'>;
   /** The last is the final state. */
@@ -27,17 +30,18 @@ export interface Stretch {
   readonly isWarm: boolean;
   /** Those from before a checkpoint. */
   readonly checks?: readonly Check[];
+  readonly onCheck?: (check: Check) => void;
   readonly pauses?: { next(round: number): number; at(checks: readonly Check[]): Promise<void> };
 }
 
-export async function takeCheck(coordinator: Coordinator, round: number): Promise<Check> {
+export async function takeCheck(coordinator: Driver, round: number): Promise<Check> {
   const reading = await coordinator.check(round);
   return { round, disagreement: relative(reading.spread, reading.meanLength), ...reading };
 }
 
 /** The end of a tree solver's run, whose exchange is over. */
 export async function endExchange(
-  coordinator: Coordinator,
+  coordinator: Driver,
   solution: Solution,
   tol: number,
   { onProgress }: Hooks,
@@ -54,8 +58,8 @@ export async function endExchange(
  * fixed rounds decide anything, so that pauses and resumes cannot change where a run stops.
  */
 export async function runRounds(
-  coordinator: Coordinator,
-  { first, last, tol, isWarm, pauses, checks: earlier = [] }: Stretch,
+  coordinator: Driver,
+  { first, last, tol, isWarm, pauses, onCheck, checks: earlier = [] }: Stretch,
   { onProgress, signal }: Hooks,
 ): Promise<Ending> {
   const { endsAt } = traitsOf(coordinator.job.solver);
@@ -103,6 +107,7 @@ export async function runRounds(
   ) {
     const check = await checkAt(due);
     checks.push(check);
+    onCheck?.(check);
     showProgress();
     const status = check.round === due ? await judge(check) : undefined;
     if (status) return { status, checks };

@@ -5,9 +5,9 @@ import { networkSummary } from '../../src/preprocessing/scaling.js';
 
 test("the nodes' merged summaries are those of the pooled rows, however they are dealt", () =>
   fc.assert(
-    fc.property(
+    fc.asyncProperty(
       fc.array(fc.tuple(fc.option(fc.integer({ min: -50, max: 50 })), fc.nat(5)), { minLength: 3 }),
-      (rows) => {
+      async (rows) => {
         const present = rows.flatMap(([value]) => value ?? []);
         fc.pre(new Set(present).size > 1);
         // Far from 0, where sums of squares would lose every digit.
@@ -16,7 +16,7 @@ test("the nodes' merged summaries are those of the pooled rows, however they are
           Int32Array.from(rows, ([, node]) => node),
           6,
         );
-        const summary = networkSummary({ rows: rows.length, columns: 1, values }, shards);
+        const summary = await networkSummary({ rows: rows.length, columns: 1, values }, shards);
         const mean = present.reduce((sum, value) => sum + value) / present.length;
         const variance = present.reduce((sum, value) => sum + (value - mean) ** 2, 0) / present.length;
         expect(summary.mean[0] - 1e9).toBeCloseTo(mean, 5);

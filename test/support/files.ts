@@ -1,6 +1,6 @@
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { delimiter, join, resolve } from 'node:path';
 import { onTestFinished } from 'vitest';
 
 /** A folder that is removed when the test ends. */
@@ -15,6 +15,10 @@ export function scratchFile(name, content) {
   writeFileSync(path, content);
   return path;
 }
+
+/** Its path, if it is installed. Debian puts servers in /usr/sbin. */
+export const programNamed = (name) =>
+  [...process.env.PATH.split(delimiter), '/usr/sbin'].map((folder) => join(folder, name)).find(existsSync);
 
 export const dataPath = (...parts) => resolve(join(process.env.COPPICE_DATA ?? '', ...parts));
 

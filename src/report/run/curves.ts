@@ -23,7 +23,7 @@ export function rulesOf({ marks }: Timeline): Rule[] {
 }
 
 export function roundTitle({ points }: Timeline): string {
-  return points[0].round < 0 ? 'Round, from the start of this run' : 'Round';
+  return points[0]?.round < 0 ? 'Round, from the start of this run' : 'Round';
 }
 
 /** A log scale shows the start of a long run, but would squeeze what follows a late fault. */

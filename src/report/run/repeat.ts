@@ -14,6 +14,7 @@ export function commandFor(settings: ReportedSettings): string | undefined {
     return commandOf(['update', from], { ...flags, out: 'again' });
   }
   if (settings.topology === 'custom') return undefined;
+  if (options.of) return commandOf(['host', ...(files ?? [])], { experiment, ...options });
   if (experiment) return commandOf(['run', experiment], options);
   return files && commandOf(['train', ...files], options);
 }

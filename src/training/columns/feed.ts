@@ -1,3 +1,4 @@
+import type { Hosting } from '../../cluster/hosting.js';
 import type { LabelledRows } from '../../data/labelled-rows.js';
 import type { InputLayer, OutputLayer } from '../../model/architecture.js';
 import { Model } from '../../model/model.js';
@@ -25,6 +26,8 @@ export interface Stock extends Chunk {
   readonly constant: boolean;
   readonly input: InputLayer;
   readonly output: OutputLayer;
+  /** Where the rows have only one host's columns. */
+  readonly hosting?: Hosting;
 }
 
 /** Where DFOG's rows come from: files that are known whole, or a stream. */
@@ -40,7 +43,8 @@ export interface Feed {
   /** Whether the rows so far are enough for a model. */
   readonly hasModel: boolean;
   chunks(batch: number): AsyncIterable<Chunk> | Iterable<Chunk>;
-  learnt(weights: Float64Array): Learnt;
+  /** The test rows' `margins` are needed where other hosts have some of their columns. */
+  learnt(weights: Float64Array, margins?: Float64Array): Learnt;
   close(): Promise<void>;
 }
 

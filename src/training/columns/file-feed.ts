@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { joined, sequence } from '../../arrays.js';
-import type { Frame } from '../../data/frame.js';
 import { type LabelledRows, marginsOf } from '../../data/labelled-rows.js';
 import { framesOf, type Source } from '../../data/source.js';
 import { InputError } from '../../errors.js';
@@ -15,6 +14,8 @@ import { fieldNamed } from '../../preprocessing/roles.js';
 import { Summary, scaleInputs } from '../../preprocessing/scaling.js';
 import { inputTable, type Notice, targetTable } from '../../preprocessing/tables.js';
 import type { Hooks } from '../hooks.js';
+import { withStandIns } from '../hosted/stand-ins.js';
+import { joinStocks } from '../hosted/stocks.js';
 import { usableRows } from '../prepare.js';
 import { type Feed, linearModel, type Stock } from './feed.js';
 import { type FeedOptions, readOptionsOf, surveyColumns } from './survey.js';
@@ -23,13 +24,17 @@ import { type FeedOptions, readOptionsOf, surveyColumns } from './survey.js';
 export async function fileFeed(
   sources: readonly Source[],
   options: FeedOptions,
-  { logger, signal }: Hooks,
+  { logger, signal, hosts }: Hooks,
 ): Promise<Feed> {
   const notice: Notice = (text) => logger?.info(text);
-  const frames = await framesOf(sources, readOptionsOf(options, signal), 'agent');
+  const own = await framesOf(sources, readOptionsOf(options, signal), 'agent');
+  const others = hosts && (await withStandIns(own, [options.key, options.target?.[0]], hosts));
+  const frames = others?.frames ?? own;
   const frame = joinColumns(frames, options.key, options.target?.[0]);
 
-  const { classes, constant, columnsIn } = surveyColumns(frame, options, notice);
+  const intercept = options.intercept ?? (others?.hasBulk ? false : undefined);
+  const { classes, columnsIn, ...survey } = surveyColumns(frame, { ...options, intercept }, notice);
+  const constant = survey.constant && (!hosts || hosts.index === hosts.count - 1);
   const { train, test } = holdOut(
     usableRows(frame, [classes.target], notice),
     options.testFraction,
@@ -41,23 +46,30 @@ export async function fileFeed(
     ...inputLayerOf(frame, train.rows, columnsIn(train.rows), notice),
     key: frames.length > 1 ? options.key : undefined,
   };
-  const { agents, owners } = ownersOf(frame, input, constant, frames, options);
+  const { agents, owners } = ownersOf(
+    frame,
+    input,
+    constant,
+    { count: own.length, first: others?.firstOwn ?? 0 },
+    options,
+  );
 
-  const encode = (own: JoinedFrame, rows: Int32Array): LabelledRows => {
-    const labels = targetTable(output, [{ frame: own, rows }], notice).values;
+  const encode = (part: JoinedFrame, rows: Int32Array): LabelledRows => {
+    const labels = targetTable(output, [{ frame: part, rows }], notice).values;
     const unknown = labels.findIndex((label) => Number.isNaN(label));
     if (unknown >= 0)
-      throw new InputError(`${own.source} has a third class, which no training row has. Correct it.`);
-    return linearInputs(input, { frame: own, rows }, { constant, labels, notice });
+      throw new InputError(`${part.source} has a third class, which no training row has. Correct it.`);
+    return linearInputs(input, { frame: part, rows }, { constant, labels, notice });
   };
-  const testFrame = await testFrameOf({ input, output }, options, signal);
+  const testFrame = await testFrameOf({ input, output }, options, { signal, hosts });
   const testRows = testFrame ? usableRows(testFrame, output.targets, notice).rows : test.rows;
-  return wholeFeed({
+  const stock = {
     ...{ agents, constant, input, output },
     rows: encode(frame, train.rows),
     owners,
     test: testRows.length > 0 ? encode(testFrame ?? frame, testRows) : undefined,
-  });
+  };
+  return wholeFeed(hosts ? await joinStocks(stock, hosts) : stock);
 }
 
 export function wholeFeed(whole: Stock): Feed {
@@ -71,10 +83,10 @@ export function wholeFeed(whole: Stock): Feed {
     whole,
     hasModel: true,
     chunks: () => [whole],
-    learnt(weights) {
+    learnt(weights, margins) {
       const answers = whole.test && {
         targets: classNumbers(whole.test),
-        outputs: marginsOf(whole.test, weights),
+        outputs: margins ?? marginsOf(whole.test, weights),
       };
       return {
         model: linearModel(input, output, weights),
@@ -112,26 +124,26 @@ function ownersOf(
   frame: JoinedFrame,
   { columns, spans = [] }: InputLayer,
   constant: boolean,
-  files: readonly Frame[],
+  files: { readonly count: number; readonly first: number },
   options: FeedOptions,
 ): { agents: number; owners: Int32Array } {
   const names = columns.map(({ name }) => name);
   const inBulk = spans.reduce((sum, { count }) => sum + count, 0);
   let split: { agents: number; owners: Int32Array };
-  if (files.length === 1 || options.solver === 'sgd')
+  if (files.count === 1 || options.solver === 'sgd')
     split = splitColumns({ source: frame.source, names, inBulk, constant }, options);
   else {
     if (options.split)
       throw new InputError(
         '--split deals the columns of one file. With several, each is an agent: leave it out.',
       );
-    requireAgents('The files make', files.length, options.nodes);
+    requireAgents('The files make', files.count, options.nodes);
     const parts = [
-      Int32Array.from(names, (name) => frame.fileOf[fieldNamed(frame, name)]),
-      ...spans.map(({ count }, part) => new Int32Array(count).fill(frame.bulk[part].file)),
-      new Int32Array(Number(constant)).fill(files.length - 1),
+      Int32Array.from(names, (name) => frame.fileOf[fieldNamed(frame, name)] - files.first),
+      ...spans.map(({ count }, part) => new Int32Array(count).fill(frame.bulk[part].file - files.first)),
+      new Int32Array(Number(constant)).fill(files.count - 1),
     ];
-    split = { agents: files.length, owners: joined(parts) };
+    split = { agents: files.count, owners: joined(parts) };
   }
   const spread = columns.map((column, i) => new Int32Array(widthOf(column)).fill(split.owners[i]));
   return { agents: split.agents, owners: joined([...spread, split.owners.subarray(columns.length)]) };
@@ -140,11 +152,17 @@ function ownersOf(
 /** With a file for each agent, `--test` may name as many, with commas between. */
 async function testFrameOf(
   schema: { input: InputLayer; output: OutputLayer },
-  { test, missing, decimal, header }: FeedOptions,
-  signal?: AbortSignal,
+  options: FeedOptions,
+  { signal, hosts }: Hooks,
 ): Promise<JoinedFrame | undefined> {
+  const { test, missing, decimal, header, key } = options;
   if (test === undefined) return undefined;
   const sources = typeof test === 'string' && !existsSync(test) ? test.split(',') : [test];
+  if (hosts) {
+    const [target] = schema.output.targets;
+    const own = await framesOf(sources, readOptionsOf(options, signal), 'agent');
+    return joinColumns((await withStandIns(own, [key, target], hosts)).frames, key, target);
+  }
   return joinedFor(
     schema,
     await readForModel(schema, sources, { missing, decimal, header, signal }, 'the test x'),

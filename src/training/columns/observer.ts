@@ -17,23 +17,30 @@ export class Tally {
   loss = 0;
   mistakes = 0;
 
-  /** `terms` has x·w for each entry of those rows. They are added in the row's own order, whichever workers found them. */
-  add(
-    { loss }: Rule,
-    { offsets, labels }: LabelledRows,
-    top: number,
-    end: number,
-    terms: Float64Array,
-  ): void {
-    const first = offsets[top];
-    for (let row = top; row < end; row++) {
-      let margin = 0;
-      for (let k = offsets[row] - first, last = offsets[row + 1] - first; k < last; k++) margin += terms[k];
-      this.loss += lossAt(loss, margin * labels[row]);
-      this.mistakes += Number(margin > 0 !== labels[row] > 0);
+  add({ loss }: Rule, margins: Float64Array, labels: Float64Array): void {
+    for (let row = 0; row < margins.length; row++) {
+      this.loss += lossAt(loss, margins[row] * labels[row]);
+      this.mistakes += Number(margins[row] > 0 !== labels[row] > 0);
     }
-    this.rows += end - top;
+    this.rows += margins.length;
   }
+}
+
+/** `terms` has x·w for each entry of those rows. They are added in the row's own order, whichever workers found them. */
+export function marginsFrom(
+  { offsets }: LabelledRows,
+  top: number,
+  end: number,
+  terms: Float64Array,
+): Float64Array {
+  const margins = new Float64Array(end - top);
+  const first = offsets[top];
+  for (let row = top; row < end; row++) {
+    let margin = 0;
+    for (let k = offsets[row] - first, last = offsets[row + 1] - first; k < last; k++) margin += terms[k];
+    margins[row - top] = margin;
+  }
+  return margins;
 }
 
 type Counts = Omit<Tally, 'add'>;
@@ -72,7 +79,7 @@ class Reference {
       this.#learner.learn(row, ++this.#round, this.#z);
     }
     this.#learner.rows.reportTerms(terms);
-    this.tally.add(this.#rule, rows, top, end, terms);
+    this.tally.add(this.#rule, marginsFrom(rows, top, end, terms), rows.labels.subarray(top));
   }
 
   save(inputs: number): ObserverState['reference'] {
@@ -106,9 +113,8 @@ export class Observer {
     this.reference = withReference ? new Reference(rule) : undefined;
   }
 
-  follow(rows: LabelledRows, top: number, end: number, { terms }: Display): void {
-    this.tally.add(this.#rule, rows, top, end, terms);
-    this.reference?.follow(rows, top, end, terms);
+  score(margins: Float64Array, labels: Float64Array): void {
+    this.tally.add(this.#rule, margins, labels);
   }
 
   save(inputs: number): ObserverState {
@@ -122,7 +128,13 @@ export class Observer {
   }
 
   /** `regret` is for now the summed cost, from which `findRegret` takes the best fixed weights'. */
-  observe(round: number, { estimates, penalties }: Display, withCost: boolean, weights?: Float64Array): void {
+  observe(
+    round: number,
+    { estimates, penalties }: Display,
+    withCost: boolean,
+    weights?: Float64Array,
+    testMargins?: Float64Array,
+  ): void {
     const { rows, loss, mistakes } = this.tally;
     const central = weights && this.reference?.weights(weights.length);
     const test = this.#feed.whole?.test;
@@ -132,7 +144,7 @@ export class Observer {
       rows,
       disagreement: deviationsOf(estimates, this.#rule.batch).reduce((a, b) => Math.max(a, b)),
       distance: central && relative(norm(weights, central), norm(central)),
-      test: test && weights && { accuracy: accuracyOn(test, weights) },
+      test: test && weights && { accuracy: accuracyOn(test, testMargins ?? marginsOf(test, weights)) },
       loss: loss / (rows || 1),
       error: mistakes / (rows || 1),
       referenceLoss: this.reference && this.reference.tally.loss / (rows || 1),
@@ -155,11 +167,8 @@ export class Observer {
   }
 }
 
-function accuracyOn(test: LabelledRows, weights: Float64Array): number {
-  const right = marginsOf(test, weights).reduce(
-    (sum, margin, row) => sum + Number(margin > 0 === test.labels[row] > 0),
-    0,
-  );
+function accuracyOn(test: LabelledRows, margins: Float64Array): number {
+  const right = margins.reduce((sum, margin, row) => sum + Number(margin > 0 === test.labels[row] > 0), 0);
   return right / test.rows;
 }
 

@@ -8,7 +8,7 @@ import { DEFAULT_SEED } from '../../random.js';
 import { MARGIN_LOSSES, type MarginLoss } from '../../solvers/dfog/losses.js';
 import { quoted } from '../../text.js';
 import type { Hooks } from '../hooks.js';
-import { buildNetwork, ownGraphOf } from '../network.js';
+import { buildNetwork, givenNetwork, requireNodes } from '../network.js';
 import { type ColumnSettings, type OwnDataOptions, ROW_ONLY_OPTIONS, warnOfUnused } from '../options.js';
 import type { Order } from '../order.js';
 import { dataOrigin, testFractionOf } from '../origin.js';
@@ -47,6 +47,10 @@ export async function orderColumns(
     throw new InputError('dfog streams only a file. Leave out online.');
   if (isStream && hooks.checkpoint)
     throw new InputError('A stream cannot be read again, so it cannot take --checkpoint.');
+  if (hooks.hosts && (given.reference || given.regret))
+    throw new InputError(
+      'Under dfog, --reference and --regret need every column on one host. Leave them out.',
+    );
   refuseConflicts(given, isStream, sources.length);
   // SGD is one agent that holds every column.
   const own =
@@ -61,10 +65,10 @@ export async function orderColumns(
           workers: 1,
         }
       : given;
-  const ownGraph = await ownGraphOf(own.topology, own.nodes);
+  const { ownGraph, nodes } = await givenNetwork(own, hooks);
   const options = {
     ...own,
-    nodes: ownGraph?.nodes ?? own.nodes,
+    nodes: nodes ?? (hooks.hosts && !own.split ? sources.length : undefined),
     seed: own.seed ?? DEFAULT_SEED,
     loss: (own.loss ?? 'logistic') as MarginLoss,
     testFraction: isStream ? 0 : testFractionOf(own),
@@ -73,6 +77,7 @@ export async function orderColumns(
     ? streamFeed(sources[0] as string, options, hooks)
     : fileFeed(sources, options, hooks));
   try {
+    requireNodes(ownGraph, feed.agents);
     const topology = typeof own.topology === 'object' ? 'custom' : (own.topology ?? 'ring');
     const network = buildNetwork(
       { ...options, topology, ownGraph, nodes: feed.agents, defaultDegree: preset.degree },

@@ -1,6 +1,7 @@
 import { shared } from '../../arrays.js';
 import type { AgentJob, Display } from '../../cluster/agent-station.js';
 import { totalTraffic } from '../../cluster/job.js';
+import { CutOff } from '../../cluster/line.js';
 import { nextCheck } from '../../cluster/stopping.js';
 import type { Threads } from '../../cluster/threads.js';
 import type { LabelledRows } from '../../data/labelled-rows.js';
@@ -8,11 +9,12 @@ import { InputError } from '../../errors.js';
 import type { LazyWeights } from '../../solvers/dfog/agents.js';
 import type { Keeper } from '../checkpoint/keeper.js';
 import type { Hooks } from '../hooks.js';
+import { Ledger } from '../hosted/ledger.js';
 import type { ColumnSettings } from '../options.js';
 import { Pace } from '../pace.js';
 import type { Status } from '../result.js';
-import type { Chunk, Feed } from './feed.js';
-import { Observer, type ObserverState } from './observer.js';
+import type { Chunk, Feed, Stock } from './feed.js';
+import { marginsFrom, Observer, type ObserverState } from './observer.js';
 import type { ColumnOrder } from './pipeline.js';
 
 /** Weights and test rows are looked at in every check only up to this many numbers, and beyond it once a doubling. */
@@ -45,6 +47,7 @@ export class Pass {
   #inputs = 0;
   /** Used again and again, since a worker is slow to let go of shared memory. */
   #saved?: Float64Array;
+  readonly #ledger?: Ledger;
 
   constructor(
     threads: Threads,
@@ -60,6 +63,8 @@ export class Pass {
     this.#settings = settings;
     this.#feed = feed;
     this.#hooks = hooks;
+    const { hosting } = job.placement;
+    this.#ledger = hosting && hooks.hosts && new Ledger(hooks.hosts, hosting, feed.whole as Stock);
     this.observer = new Observer(job.rule, feed, settings.reference);
     const [terms, weights, penalties, estimates] = [0, 0, 1, settings.batch].map((each) =>
       shared(Float64Array, each * settings.nodes),
@@ -69,17 +74,35 @@ export class Pass {
 
   /** As of the last observation that looked at them. */
   get weights(): Float64Array {
-    return this.#display.weights.subarray(0, this.#inputs);
+    return (this.#ledger?.latest ?? this.#display).weights.subarray(0, this.#inputs);
+  }
+
+  /** Of those weights, where this host cannot work them out alone. */
+  get testMargins(): Float64Array | undefined {
+    return this.#ledger?.latest?.testMargins;
   }
 
   /** Each agent's z, of the last round. */
   get estimates(): Float64Array {
-    return this.#display.estimates;
+    return (this.#ledger?.latest ?? this.#display).estimates;
   }
 
-  async run(): Promise<Status> {
+  /** A host that is cut off goes back to the last check, when it had all the agents' weights. */
+  run(): Promise<Status> {
+    return this.#runToEnd().catch((error): Status => {
+      if (!(error instanceof CutOff && this.#ledger?.latest)) throw error;
+      this.round = this.observer.history[this.observer.history.length - 1].round;
+      return 'interrupted';
+    });
+  }
+
+  async messages(): Promise<number> {
+    return this.#ledger?.latest?.messages ?? (await this.#ownMessages());
+  }
+
+  async #runToEnd(): Promise<Status> {
     const status = await this.#learnAll().catch((error): Status => {
-      if (this.round === 0 || !this.#feed.hasModel) throw error;
+      if (this.round === 0 || !this.#feed.hasModel || error instanceof CutOff) throw error;
       if (error instanceof InputError) this.refusal = error;
       else if (!this.#hooks.signal?.aborted) throw error;
       return 'interrupted';
@@ -89,7 +112,7 @@ export class Pass {
     return this.weights.every(Number.isFinite) ? status : 'diverged';
   }
 
-  async messages(): Promise<number> {
+  async #ownMessages(): Promise<number> {
     const { messages } = totalTraffic(await this.#threads.agents((station) => station.report()));
     return messages + (this.#resumed?.messages ?? 0);
   }
@@ -101,8 +124,8 @@ export class Pass {
       if (this.#resumed) await this.#restore(this.#resumed);
       for (let top = (this.#resumed?.round ?? 0) * batch; top < chunk.rows.rows; ) {
         if (this.round === rounds) return 'max-rounds';
-        // A stream's last rows are learnt even so: its reader ends it.
-        if (this.#hooks.signal?.aborted && this.#feed.whole) return 'interrupted';
+        // A stream's last rows are learnt even so: its reader ends it. A host's signal cuts off the run.
+        if (this.#hooks.signal?.aborted && this.#feed.whole && !this.#ledger) return 'interrupted';
         const check = nextCheck(this.round);
         const count =
           Math.min(
@@ -114,12 +137,12 @@ export class Pass {
         const end = endOfSlice(chunk.rows, top, batch, count);
         await this.#advance(chunk, top, end);
         top = end;
-        if (!Number.isFinite(this.observer.tally.loss)) return 'diverged';
         if (this.round === check)
           await this.#observe(
             this.#inputs + (this.#feed.whole?.test?.values.length ?? 0) < MOST_OFTEN_OBSERVED ||
               (check & (check - 1)) === 0,
           );
+        if (!Number.isFinite(this.observer.tally.loss)) return 'diverged';
         if (this.#keeper?.isDue(this.round)) await this.#keep();
         this.#showProgress();
       }
@@ -165,21 +188,33 @@ export class Pass {
 
   async #advance({ rows }: Chunk, top: number, end: number): Promise<void> {
     this.#makeRoom('terms', rows.offsets[end] - rows.offsets[top]);
+    const { terms } = this.#display;
+    // Other hosts' entries are not written.
+    if (this.#ledger) terms.fill(0);
     const rounds = Math.ceil((end - top) / this.#settings.batch);
     this.round += rounds;
     await this.#pace.timed(rounds, () =>
       this.#threads.agents((station) => station.advance(top, end, this.#display)),
     );
-    this.observer.follow(rows, top, end, this.#display);
+    const margins = marginsFrom(rows, top, end, terms);
+    if (this.#ledger) this.#ledger.note(margins);
+    else this.observer.score(margins, rows.labels.subarray(top));
+    this.observer.reference?.follow(rows, top, end, terms);
   }
 
-  async #observe(withWeights: boolean): Promise<void> {
+  async #observe(wantsWeights: boolean): Promise<void> {
+    const { observer } = this;
+    const withWeights = wantsWeights || this.#ledger !== undefined;
     if (withWeights) await this.#threads.agents((station) => station.showWeights(this.#display.weights));
-    this.observer.observe(
+    const all = await this.#ledger?.settle(this.#display, await this.#ownMessages());
+    if (all)
+      observer.score(all.margins, (this.#feed.whole as Stock).rows.labels.subarray(observer.tally.rows));
+    observer.observe(
       this.round,
-      this.#display,
+      all ?? this.#display,
       this.#settings.regret,
       withWeights ? this.weights : undefined,
+      all?.testMargins,
     );
   }
 

@@ -1,11 +1,12 @@
 import { shared } from '../../arrays.js';
 import type { AgentJob } from '../../cluster/agent-station.js';
-import { placeNodes } from '../../cluster/placement.js';
+import { evenHosting, type Hosting, ownNodes, placeOnHost } from '../../cluster/hosting.js';
 import { Threads } from '../../cluster/threads.js';
 import { InputError } from '../../errors.js';
 import type { Graph } from '../../graph/graph.js';
 import { laplacianExtremes } from '../../graph/spectrum.js';
 import type { Topology } from '../../graph/topologies.js';
+import type { Hosts } from '../../hosts/hosts.js';
 import { findBackend, wasmModule } from '../../kernels/load.js';
 import type { Scores } from '../../model/scores.js';
 import { isQuickInHindsight } from '../../solvers/dfog/hindsight.js';
@@ -14,6 +15,8 @@ import type { Checkpoint } from '../checkpoint/files.js';
 import { Keeper } from '../checkpoint/keeper.js';
 import { type DryRun, describePlacement } from '../dry-run.js';
 import type { Hooks } from '../hooks.js';
+import { cutVerdict, hostedRun } from '../hosted/hosted-run.js';
+import { agreeOnSettings } from '../hosted/terms.js';
 import { estimateAgentMemory, whyAgentsOversized } from '../memory-needs.js';
 import type { Network } from '../network.js';
 import type { ColumnSettings } from '../options.js';
@@ -33,6 +36,7 @@ export interface ColumnOrder {
   /** When the call that led here began, by `performance.now`. */
   readonly startedAt: number;
   readonly resumed?: ColumnCheckpoint;
+  readonly hosting?: Hosting;
 }
 
 export type ColumnCheckpoint = Checkpoint<{ graph: Graph; stock: Stock }, PassStanding>;
@@ -40,7 +44,7 @@ export type ColumnCheckpoint = Checkpoint<{ graph: Graph; stock: Stock }, PassSt
 export function columnOrderOf(order: ColumnOrder): Order {
   return {
     settings: order.settings,
-    run: (hooks) => runColumns(order, hooks),
+    run: (hooks) => (hooks.hosts ? runColumnsOnHost(order, hooks.hosts, hooks) : runColumns(order, hooks)),
     plan: () => planColumns(order),
   };
 }
@@ -67,12 +71,24 @@ async function planColumns(order: ColumnOrder): Promise<DryRun> {
 
 /** The path from rows whose columns are split to a finished run. */
 async function runColumns(order: ColumnOrder, hooks: Hooks): Promise<Run> {
-  const threads = new Threads(order.settings.workers, order.settings.timeout);
+  const threads = new Threads(order.settings.workers, order.settings.timeout, hooks.hosts);
   try {
     return await runOn(threads, order, hooks);
   } finally {
     await Promise.all([threads.close(), order.feed.close()]);
   }
+}
+
+async function runColumnsOnHost(order: ColumnOrder, hosts: Hosts, hooks: Hooks): Promise<Run> {
+  const { settings, network, feed } = order;
+  const hosting = feed.whole?.hosting ?? evenHosting(settings.nodes, hosts);
+  await agreeOnSettings(hosts, settings, network.graph, findBackend(settings.kernels), hooks.logger);
+  const workers = Math.min(settings.workers, ownNodes(hosting).length);
+  return hostedRun(
+    await runColumns({ ...order, settings: { ...settings, workers }, hosting }, hooks),
+    hosts,
+    hosting,
+  );
 }
 
 async function runOn(threads: Threads, order: ColumnOrder, hooks: Hooks): Promise<Run> {
@@ -99,9 +115,14 @@ async function runOn(threads: Threads, order: ColumnOrder, hooks: Hooks): Promis
   const { observer, weights, estimates } = pass;
   const reports = await threads.agents((station) => station.report());
   const timings = reports.map((report) => report.timings);
-  const { model, owner, test, answers } = feed.learnt(weights);
-  const central = observer.reference && feed.learnt(observer.reference.weights(weights.length));
-  const learnt = status !== 'diverged' && pass.round > 0 ? feed.whole?.rows : undefined;
+  const { model, owner, test, answers } = feed.learnt(weights, pass.testMargins);
+  const cutHosts = status === 'interrupted' ? hooks.hosts : undefined;
+  // SGD would be ahead of the check that a host goes back to.
+  const central = cutHosts
+    ? undefined
+    : observer.reference && feed.learnt(observer.reference.weights(weights.length));
+  const learnt =
+    status !== 'diverged' && pass.round > 0 && !feed.whole?.hosting ? feed.whole?.rows : undefined;
   const history = settings.regret && learnt ? observer.findRegret(learnt) : observer.history;
   const { disagreement, distance, loss, error, referenceLoss, regret } = history[history.length - 1];
   const { rows } = observer.tally;
@@ -110,7 +131,7 @@ async function runOn(threads: Threads, order: ColumnOrder, hooks: Hooks): Promis
     formatVersion: RUN_FORMAT_VERSION,
     settings,
     status,
-    message: verdict(status, rows, pass.refusal),
+    message: cutHosts ? await cutVerdict(cutHosts, rows, 'row') : verdict(status, rows, pass.refusal),
     rounds: pass.round,
     disagreement,
     distance,
@@ -149,7 +170,7 @@ async function runOn(threads: Threads, order: ColumnOrder, hooks: Hooks): Promis
   });
 }
 
-function jobOf({ settings, network: { graph }, feed, resumed }: ColumnOrder): AgentJob {
+function jobOf({ settings, network: { graph }, feed, resumed, hosting }: ColumnOrder): AgentJob {
   const { loss, penalty, mu, lambda, batch, steps, chebyshev, seed, degree } = settings;
   const redraw = settings.redraw ? { topology: settings.topology as Topology, degree } : undefined;
   const costs = new Float64Array(graph.nodes).fill(1 + (feed.whole?.rows.rows ?? 0));
@@ -163,7 +184,7 @@ function jobOf({ settings, network: { graph }, feed, resumed }: ColumnOrder): Ag
   return {
     rule: { loss, penalty, mu, lambda, batch, prior: 1 / feed.inputs },
     consensus: { graph, redraw, seed, steps, chebyshev, batch },
-    placement: placeNodes(graph, costs, settings.workers),
+    placement: placeOnHost(graph, costs, settings.workers, hosting),
     sumsPenalties: settings.regret,
     wasm: wasmModule(),
     firstRound: resumed?.standing?.round ?? 0,

@@ -5,7 +5,7 @@ import { InputError } from '../../errors.js';
 import type { Column } from '../../model/architecture.js';
 import { agreeOnColumns, takeCensus } from '../../preprocessing/census.js';
 import type { JoinedFrame } from '../../preprocessing/joining.js';
-import { assignRoles, fieldNamed } from '../../preprocessing/roles.js';
+import { fieldNamed, rolesIn } from '../../preprocessing/roles.js';
 import { TwoClasses } from '../../preprocessing/two-classes.js';
 import type { MarginLoss } from '../../solvers/dfog/losses.js';
 import type { OwnDataOptions } from '../options.js';
@@ -37,7 +37,10 @@ export function surveyColumns(
   notice: (text: string) => void,
 ): { classes: TwoClasses; constant: boolean; columnsIn(rows: Int32Array): Column[] } {
   const reserved = options.key === undefined ? [] : [[options.key, '--key'] as const];
-  const { targets, inputs } = assignRoles([frame], { ...options, reserved }, notice);
+  const { targets, inputs: named } = rolesIn(frame, { ...options, reserved }, notice);
+  // Such as those that another host holds.
+  const unread = new Set(frame.fields.flatMap(({ name, kind }) => (kind === 'unread' ? name : [])));
+  const inputs = named.filter((name) => !unread.has(name));
   if (targets.length > 1 || options.task === 'regression')
     throw new InputError(
       'dfog and sgd learn one target with two classes. For a regression, use --solver tree.',

@@ -1,0 +1,69 @@
+import { joined, sequence, shared } from '../arrays.js';
+import { InputError } from '../errors.js';
+import { type Graph, subgraph } from '../graph/graph.js';
+import { counted } from '../text.js';
+import { dealNodes, type Placement, placeNodes } from './placement.js';
+
+/** Host h holds the nodes from `starts[h]` up to `starts[h + 1]`. This one is `index`. */
+export interface Hosting {
+  readonly index: number;
+  readonly starts: Int32Array;
+}
+
+export function ownNodes({ index, starts }: Hosting): Int32Array {
+  return sequence(starts[index + 1]).subarray(starts[index]);
+}
+
+/** The host of each node. */
+export function hostsOf({ starts }: Hosting): Int32Array {
+  const hosts = new Int32Array(starts[starts.length - 1]);
+  for (let host = 1; host + 1 < starts.length; host++) hosts.fill(host, starts[host], starts[host + 1]);
+  return hosts;
+}
+
+export function otherHosts({ index, starts }: Hosting): number[] {
+  return [...sequence(starts.length - 1)].filter((host) => host !== index);
+}
+
+/** As `placeNodes`, for only this host's if there are others. */
+export function placeOnHost(
+  graph: Graph,
+  costs: Float64Array,
+  workers: number,
+  hosting?: Hosting,
+): Placement {
+  if (!hosting) return placeNodes(graph, costs, workers);
+  const own = ownNodes(hosting);
+  return amongHosts(placeNodes(subgraph(graph, own), costs.subarray(own[0]), workers), hosting);
+}
+
+/** Likewise for `dealNodes`. */
+export function dealOnHost(order: Int32Array, workers: number, hosting?: Hosting): Placement {
+  if (!hosting) return dealNodes(order, workers);
+  const [first, end] = hosting.starts.subarray(hosting.index);
+  const own = order.filter((node) => node >= first && node < end).map((node) => node - first);
+  return amongHosts(dealNodes(own, workers), hosting);
+}
+
+/** For an experiment, whose data every host has. */
+export function evenHosting(nodes: number, { index, count }: { index: number; count: number }): Hosting {
+  if (nodes < count)
+    throw new InputError(
+      `${counted(count, 'host')} cannot share ${counted(nodes, 'node')}. Raise --nodes, or lower --of.`,
+    );
+  return { index, starts: sequence(count + 1).map((host) => Math.ceil((host * nodes) / count)) };
+}
+
+/**
+ * From a placement of this host's nodes, numbered from 0, to one of the network's. All the other nodes come last,
+ * as if on one more worker, so their messages have places in the mailboxes like any others.
+ */
+function amongHosts(own: Placement, hosting: Hosting): Placement {
+  const { index, starts } = hosting;
+  const [first, end] = starts.subarray(index);
+  const all = sequence(starts[starts.length - 1]);
+  const workerOf = shared(Int32Array, all.length).fill(own.starts.length - 1);
+  workerOf.set(own.workerOf, first);
+  const order = joined([own.order.map((node) => first + node), all.subarray(0, first), all.subarray(end)]);
+  return { order, starts: own.starts, workerOf, hosting };
+}

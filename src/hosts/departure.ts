@@ -1,0 +1,25 @@
+import * as z from 'zod/mini';
+import { duration } from '../text.js';
+
+/** Why a run ended, and on whose account. It has no free text, which could show the others a host's rows. */
+export const departureSchema = z.object({
+  cause: z.enum(['done', 'interrupted', 'failed', 'absent', 'silent', 'replaced', 'unheard', 'unreachable']),
+  host: z.int(),
+  seconds: z.optional(z.number()),
+});
+
+export type Departure = z.output<typeof departureSchema>;
+
+export function describeDeparture({ cause, host, seconds = 0 }: Departure): string {
+  const time = duration(seconds);
+  return {
+    done: `Host ${host} has finished.`,
+    interrupted: `Host ${host} was interrupted.`,
+    failed: `Host ${host} stopped at an error, which its own output shows.`,
+    absent: `Host ${host} did not join within ${time}. Start it with the same --name, or raise --wait.`,
+    silent: `Host ${host} has shown no sign of life for ${time}.`,
+    replaced: `Host ${host} has been started again.`,
+    unheard: `Host ${host}'s mail has not got through for ${time}. The server may have lost it, or be out of room.`,
+    unreachable: `Host ${host} has not reached the run's streams on the server for ${time}.`,
+  }[cause];
+}

@@ -1,0 +1,71 @@
+import { setTimeout } from 'node:timers/promises';
+import { JetStreamApiCodes, JetStreamApiError } from '@nats-io/jetstream';
+import * as z from 'zod/mini';
+import { InputError } from '../errors.js';
+import { departureSchema } from './departure.js';
+import type { Streams } from './streams.js';
+
+/** An entry that stays the same this long was left by a host that is gone. */
+const STALE_MILLISECONDS = 3000;
+const LOOK_MILLISECONDS = 100;
+
+const id = z.string().check(z.regex(/^[\w-]{1,64}$/));
+
+/** Its first four fields must stay as they are in every release, so that any two can tell that they differ. */
+const entrySchema = z.object({
+  id,
+  version: z.string(),
+  of: z.int(),
+  /** Rises each time that the host writes its entry. */
+  beat: z.int(),
+  /** Once it has seen all the hosts: their ids, and the frames that it has sent to each. */
+  ids: z.optional(z.array(id)),
+  sent: z.optional(z.array(z.number())),
+  left: z.optional(departureSchema),
+});
+
+/** A host's line on the roll. */
+export type Entry = z.output<typeof entrySchema>;
+
+export async function readEntry(
+  streams: Streams,
+  host: number,
+): Promise<{ entry?: Entry; revision: number }> {
+  const stored = await streams.manager.streams.getMessage(streams.roll, {
+    last_by_subj: streams.entrySubject(host),
+  });
+  const revision = stored?.seq ?? 0;
+  try {
+    return { entry: entrySchema.parse(stored?.json()), revision };
+  } catch {
+    return { revision };
+  }
+}
+
+/** With a `revision`, only if the entry is still that one. */
+export async function writeEntry(
+  streams: Streams,
+  host: number,
+  entry: Entry,
+  revision?: number,
+): Promise<void> {
+  const expect = revision === undefined ? undefined : { lastSubjectSequence: revision };
+  await streams.client.publish(streams.entrySubject(host), JSON.stringify(entry), { expect });
+}
+
+/** Takes a place on the roll, unless a living host has it. */
+export async function claimEntry(streams: Streams, host: number, entry: Entry): Promise<void> {
+  const taken = new InputError(
+    `The run ${streams.name} already has a host ${host}. Give this one another --index, or its run another --name.`,
+  );
+  const { entry: earlier, revision } = await readEntry(streams, host);
+  for (let waited = 0; earlier && !earlier.left && waited < STALE_MILLISECONDS; waited += LOOK_MILLISECONDS) {
+    await setTimeout(LOOK_MILLISECONDS);
+    if ((await readEntry(streams, host)).revision !== revision) throw taken;
+  }
+  await writeEntry(streams, host, entry, revision).catch((error) => {
+    throw error instanceof JetStreamApiError && error.code === JetStreamApiCodes.StreamWrongLastSequence
+      ? taken
+      : error;
+  });
+}

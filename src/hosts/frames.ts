@@ -1,0 +1,76 @@
+// A letter from one host to another travels as frames, each small enough for the server:
+//
+//     digest (8 bytes) · number (float64) · whether more of the letter follows (1 byte) · payload
+
+import { createHash } from 'node:crypto';
+
+const DIGEST = 8;
+const HEADER = DIGEST + 8 + 1;
+export const LARGEST_FRAME = 1 << 20;
+
+/** The digest covers the subject, which names both hosts, so a frame is good for one pair in one run. */
+function digestOf(subject: string, frame: Uint8Array): Buffer {
+  return createHash('sha256').update(subject).update(frame.subarray(DIGEST)).digest().subarray(0, DIGEST);
+}
+
+export class FrameWriter {
+  written = 0;
+  readonly #room: number;
+
+  constructor(
+    readonly subject: string,
+    payloadLimit: number,
+  ) {
+    this.#room = Math.min(payloadLimit, LARGEST_FRAME) - HEADER;
+  }
+
+  split(letter: Uint8Array): Buffer[] {
+    const count = Math.max(1, Math.ceil(letter.length / this.#room));
+    return Array.from({ length: count }, (_, index) => {
+      const payload = letter.subarray(index * this.#room, (index + 1) * this.#room);
+      const frame = Buffer.allocUnsafe(HEADER + payload.length);
+      frame.writeDoubleLE(this.written++, DIGEST);
+      frame[HEADER - 1] = Number(index < count - 1);
+      frame.set(payload, HEADER);
+      frame.set(digestOf(this.subject, frame));
+      return frame;
+    });
+  }
+}
+
+/** JetStream delivers each frame at least once. After a reconnection they may come again, or out of order. */
+export class FrameReader {
+  /** Frames taken, in order. */
+  read = 0;
+  /** Whole, in order, and each in a buffer of its own. */
+  readonly letters: Uint8Array[] = [];
+  readonly #early = new Map<number, Uint8Array>();
+  #payloads: Uint8Array[] = [];
+
+  constructor(readonly subject: string) {}
+
+  /** False if it is not a frame from that host. */
+  take(frame: Uint8Array): boolean {
+    if (frame.length < HEADER || !digestOf(this.subject, frame).equals(frame.subarray(0, DIGEST)))
+      return false;
+    const number = new DataView(frame.buffer, frame.byteOffset).getFloat64(DIGEST, true);
+    if (number >= this.read && !this.#early.has(number)) this.#early.set(number, frame);
+    for (let next = this.#early.get(this.read); next; next = this.#early.get(this.read)) {
+      this.#early.delete(this.read++);
+      this.#payloads.push(next.subarray(HEADER));
+      if (next[HEADER - 1] === 0) this.#endLetter();
+    }
+    return true;
+  }
+
+  #endLetter(): void {
+    const letter = new Uint8Array(this.#payloads.reduce((sum, { length }) => sum + length, 0));
+    let start = 0;
+    for (const payload of this.#payloads) {
+      letter.set(payload, start);
+      start += payload.length;
+    }
+    this.letters.push(letter);
+    this.#payloads = [];
+  }
+}

@@ -1,0 +1,28 @@
+/** The hosts that hold a network's rows between them. On one machine there is just the one. */
+export interface Collective {
+  readonly index: number;
+  readonly count: number;
+  /** Every host's value, in host order. */
+  gather<T>(own: T): Promise<T[]>;
+  /** Each host in turn adds to a running total, and all get the last. This is `reduce`, for what is not a matrix. */
+  fold<T>(add: (before?: T) => T): Promise<T>;
+}
+
+export const ALONE: Collective = {
+  index: 0,
+  count: 1,
+  gather: async (own) => [own],
+  fold: async (add) => add(),
+};
+
+/** Where each host's share begins, and last the total, if each has this many of something. */
+export async function startsOf(hosts: Collective, own: number): Promise<Int32Array> {
+  const starts = Int32Array.of(0, ...(await hosts.gather(own)));
+  for (let host = 1; host < starts.length; host++) starts[host] += starts[host - 1];
+  return starts;
+}
+
+/** A file's name as the other hosts know it. */
+export function sourceOn({ index, count }: Collective, { source }: { readonly source: string }): string {
+  return count > 1 ? `${source} on host ${index}` : source;
+}

@@ -1,0 +1,192 @@
+import { readFileSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { commandFor } from '../../src/report/run/repeat.js';
+import { libsvmFile, sparseRows } from '../support/dfog.js';
+import { lacksData, scratchFile } from '../support/files.js';
+import { endsOf, expectSameBits, lacksNats, startHost, startHosts, startServer } from '../support/nats.js';
+import { csvFile, homes } from '../support/tables.js';
+
+const OWN_SOLVER = new URL('../fixtures/own-dcelm.js', import.meta.url).pathname;
+
+/** Six sites, of which one has its columns in another order, and one a town of its own. */
+function sites() {
+  const tables = [1, 2, 3, 4, 5, 6].map((seed) => homes(20 + 7 * seed, seed));
+  tables[4][0].town = 'Ely';
+  return tables.map((rows, site) => csvFile(rows, site === 3 ? Object.keys(rows[0]).reverse() : undefined));
+}
+
+const dealt = (files) => [
+  `${files[0]} ${files[1]} --workers 2`,
+  files[2],
+  `${files.slice(3).join(' ')} --workers 3`,
+];
+
+describe.skipIf(lacksNats)('three hosts give the bits of one machine', () => {
+  test.each([
+    '--solver dcelm --rounds 60',
+    '--solver admm --topology complete',
+    '--solver admm --link-loss 30% --c 0.1',
+    '--solver tree --topology line',
+    '--solver tree --topology star --c 4 --target town',
+    '--solver pushsum --topology exponential',
+    '--solver pushsum --topology erdos-renyi --degree 2 --redraw',
+    '--solver incremental --rounds 40',
+    '--loss huber --rounds 10',
+    `--solver ${OWN_SOLVER} --rounds 20`,
+  ])('with their own files and %s', async (flags) => {
+    const files = sites();
+    const common = `${flags.includes('--target') ? '' : '--target price'} --hidden 12 ${flags}`;
+    const hosts = startHosts(await startServer(), dealt(files), common);
+    const { ends, alone } = await expectSameBits(hosts, `train ${files.join(' ')} ${common}`);
+    expect(ends.map(({ result: { host } }) => [host.firstNode, host.nodes]).join(' ')).toBe('0,2 2,1 3,3');
+    expect(ends.reduce((sum, { result }) => sum + result.data.testRows, 0)).toBe(alone.data.testRows);
+  });
+
+  test.each(['tree', 'pushsum --rounds 3'])('with messages over 1 MiB, under %s', async (solver) => {
+    const files = sites();
+    const common = `--target price --hidden 600 --c 1 --solver ${solver}`;
+    const { alone } = await expectSameBits(
+      startHosts(await startServer(), dealt(files), common),
+      `train ${files.join(' ')} ${common}`,
+    );
+    expect(alone.traffic.bytes / alone.traffic.messages).toBeGreaterThan(
+      solver === 'tree' ? 2 ** 19 : 2 ** 20,
+    );
+  });
+
+  test('on a server with a small payload limit, and a tree whose links nearly all cross hosts', async () => {
+    const common =
+      'sinc --nodes 40 --topology geometric --degree 5 --hidden 40 --solver tree --c auto --workers 2';
+    const { ends, alone } = await expectSameBits(
+      startHosts(await startServer('max_payload: 2048'), ['', '', ''], `--experiment ${common}`),
+      `run ${common}`,
+    );
+    for (const { result } of ends)
+      expect([result.distance, result.test]).toEqual([alone.distance, alone.test]);
+  });
+
+  test.skipIf(lacksData('mnist'))("on the paper's MNIST", async () => {
+    const { ends, alone } = await expectSameBits(
+      startHosts(await startServer(), ['', '', ''], '--experiment mnist --solver admm'),
+      'run mnist --solver admm',
+    );
+    expect(ends.map(({ result }) => [result.host.nodes, result.distance])).toEqual(
+      [34, 33, 33].map((nodes) => [nodes, alone.distance]),
+    );
+  });
+
+  test('with LIBSVM files of different widths', async () => {
+    const files = [5, 9, 7].map((columns) => libsvmFile(sparseRows(40, columns, columns)));
+    await expectSameBits(
+      startHosts(await startServer(), files, '--hidden 10'),
+      `train ${files.join(' ')} --hidden 10`,
+    );
+  });
+
+  /** Four holders' columns of the same people, in different orders. Only the second has the label. */
+  function holders(count) {
+    const rows = homes(count, 2).map((home, i) => ({
+      ...home,
+      id: `p${i}`,
+      dear: home.area > 80 ? 'yes' : 'no',
+      age: i % 37,
+    }));
+    const columns = [
+      ['id', 'area'],
+      ['town', 'id', 'dear'],
+      ['id', 'rooms', 'area'],
+      ['age', 'id'],
+    ];
+    return columns.map((names, file) => csvFile(file % 2 ? rows.toReversed() : rows, names));
+  }
+
+  test.each([
+    '',
+    '--batch 8 --chebyshev --penalty l1',
+    '--topology erdos-renyi --degree 2 --redraw --penalty kl',
+    'TEST',
+  ])('under dfog %s', async (flags) => {
+    const [files, tests] = [holders(150), holders(40)];
+    const testing = (...own) => (flags === 'TEST' ? `--test ${own.map((file) => tests[file])}` : flags);
+    const common = '--solver dfog --target dear --key id --steps 3';
+    const own = [
+      `${files[0]} ${testing(0)}`,
+      `${files[1]} ${files[2]} --workers 2 ${testing(1, 2)}`,
+      `${files[3]} ${testing(3)}`,
+    ];
+    const { ends, alone } = await expectSameBits(
+      startHosts(await startServer(), own, common),
+      `train ${files.join(' ')} ${common} ${testing(0, 1, 2, 3)}`,
+    );
+    for (const { result } of ends) {
+      expect(result.online.loss).toBeCloseTo(alone.online.loss, 12);
+      expect(result.test.accuracy).toBe(alone.test.accuracy);
+    }
+  });
+
+  test('under dfog, with a table between two LIBSVM files', async () => {
+    const rows = sparseRows(60, 6);
+    const files = [libsvmFile(rows), csvFile(homes(60)), libsvmFile(rows)];
+    await expectSameBits(
+      startHosts(await startServer(), files, '--solver dfog'),
+      `train ${files.join(' ')} --solver dfog`,
+    );
+  });
+
+  test.skipIf(lacksData('bank'))('under dfog on bank, with SGD and regret beside it', async () => {
+    const common = 'bank --batch 32 --regret';
+    const { ends, alone } = await expectSameBits(
+      startHosts(await startServer(), ['', '', ''], `--experiment ${common}`),
+      `run ${common}`,
+    );
+    for (const { result } of ends) {
+      expect([result.distance, result.reference]).toEqual([alone.distance, alone.reference]);
+      expect(result.online.regret).toBeCloseTo(alone.online.regret, 8);
+    }
+  });
+});
+
+describe.skipIf(lacksNats)('hosts', () => {
+  test('may split their files, share an edge list by its content, and find the reference without pooling rows', async () => {
+    const files = sites();
+    const graphs = ['0 1\n1 2\n2 3\n3 4\n', '# the same\n4 3\n3 2\n2 1\n1 0\n'].map((text) =>
+      scratchFile('graph.txt', text),
+    );
+    const own = [
+      `${files[0]} --nodes 3 --topology ${graphs[0]}`,
+      `${files[1]} --nodes 2 --partition sorted --topology ${graphs[1]}`,
+    ];
+    const server = await startServer();
+    const ends = await endsOf(
+      startHosts(server, own, '--target price --hidden 10 --solver admm --reference'),
+    );
+    for (const { result } of ends) {
+      expect([result.status, result.graph.nodes]).toEqual(['converged', 5]);
+      expect(result.distance).toBeLessThan(2e-5);
+    }
+    expect(commandFor(ends[1].result.settings)).toMatch(
+      /^coppice host \S+ --name run --index 1 --of 2 .* --nodes 2 /,
+    );
+
+    const again = await endsOf(
+      ends.map(({ out }, index) => startHost(server, index, 2, `--config ${out}/result.json`)),
+    );
+    expect(readFileSync(`${again[0].out}/model.safetensors`)).toEqual(
+      readFileSync(`${ends[1].out}/model.safetensors`),
+    );
+  });
+
+  test('of two runs on one server do not mix, and leave no stream', async () => {
+    const server = await startServer();
+    const flags = (seed) => `sinc --hidden 10 --rounds 300 --seed ${seed}`;
+    const runs = [1, 2].map((seed) =>
+      startHosts(server, ['', ''], `--name run${seed} --experiment ${flags(seed)}`),
+    );
+    await Promise.all(runs.map((hosts, i) => expectSameBits(hosts, `run ${flags(i + 1)}`)));
+    expect(await (await server.client()).streams()).toEqual([]);
+  });
+
+  test('may be just one', async () => {
+    await expectSameBits(startHosts(await startServer(), [''], '--experiment sinc --workers 2'), 'run sinc');
+  });
+});

@@ -1,0 +1,112 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { jetstreamManager } from '@nats-io/jetstream';
+import { connect } from '@nats-io/transport-node';
+import { expect, onTestFinished } from 'vitest';
+import { readSafetensors } from '../../src/files/safetensors.js';
+import { finish, start } from './command.js';
+import { programNamed, scratchFile, scratchFolder } from './files.js';
+
+const SERVER = programNamed('nats-server');
+
+/** For `describe.skipIf`. */
+export const lacksNats = !SERVER;
+
+/** Resolves with all that `stream` has written, once that matches. */
+export function saying(stream, pattern) {
+  let text = '';
+  return new Promise((resolve, reject) => {
+    stream.on('data', (chunk) => {
+      text += chunk;
+      if (pattern.test(text)) resolve(text);
+    });
+    stream.on('end', () => reject(new Error(`It never said ${pattern}: ${text}`)));
+  });
+}
+
+/** A server on loopback, which ends with the test. */
+export async function startServer(config = '', jetstream = true) {
+  const flags = [
+    '-a',
+    '127.0.0.1',
+    '-c',
+    scratchFile('nats.conf', config),
+    ...(jetstream ? ['-js', '-sd', scratchFolder()] : []),
+  ];
+  const server = {
+    port: -1,
+    async start() {
+      server.child = spawn(SERVER, [...flags, '-p', String(server.port)]);
+      const log = await saying(server.child.stderr, /Server is ready/);
+      server.port = Number(/client connections on 127.0.0.1:(\d+)/.exec(log)[1]);
+      server.url = `nats://127.0.0.1:${server.port}`;
+    },
+    async stop(signal = 'SIGKILL') {
+      if (server.child.kill(signal)) await once(server.child, 'exit');
+    },
+    async client() {
+      const connection = await connect({ servers: server.url });
+      onTestFinished(() => connection.close());
+      const manager = await jetstreamManager(connection);
+      return { connection, manager, streams: async () => (await manager.streams.names().next()).sort() };
+    },
+    /** Resolves once this many more frames of mail have passed. */
+    async mail(frames) {
+      const connection = await connect({ servers: server.url });
+      for await (const _ of connection.subscribe('coppice.*.mail.>', { max: frames }));
+      await connection.close();
+    },
+  };
+  await server.start();
+  onTestFinished(() => server.stop());
+  return server;
+}
+
+/** One host, in a process of its own. */
+export function startHost(server, index, of, flags, env = {}) {
+  const out = scratchFolder();
+  const child = start(
+    `host --nats ${server.url} --name run --index ${index} --of ${of} --json --out ${out} ${flags}`,
+    env,
+  );
+  onTestFinished(() => void child.kill('SIGKILL'));
+  const ended = finish(child).then((end) => ({ ...end, out, result: end.stdout && JSON.parse(end.stdout) }));
+  return { child, ended };
+}
+
+/** A host for each of `own`, which holds its own flags. */
+export const startHosts = (server, own, common) =>
+  own.map((flags, index) => startHost(server, index, own.length, `${common} ${flags}`));
+
+export const endsOf = (hosts) => Promise.all(hosts.map(({ ended }) => ended));
+
+/** Checks that every host has the model, and every node's weights, that this command gives on one machine. */
+export async function expectSameBits(hosts, command) {
+  const out = scratchFolder();
+  const ends = await endsOf(hosts);
+  const alone = await finish(start(`${command} --json --out ${out}`));
+  expect(alone.status, alone.stderr).toBe(0);
+  const { status, rounds, disagreement, traffic, data, graph } = JSON.parse(alone.stdout);
+  const betasIn = async (folder) =>
+    Buffer.from(
+      new Float64Array((await readSafetensors(join(folder, 'nodes.safetensors'))).tensors.beta.values).buffer,
+    );
+  for (const end of ends) {
+    expect(end.status, end.stderr).toBe(0);
+    expect(end.result).toMatchObject({
+      status,
+      rounds,
+      disagreement,
+      traffic,
+      graph,
+      data: { rows: data.rows },
+    });
+    expect(
+      readFileSync(join(end.out, 'model.safetensors')).equals(readFileSync(join(out, 'model.safetensors'))),
+    ).toBe(true);
+    expect((await betasIn(end.out)).equals(await betasIn(out))).toBe(true);
+  }
+  return { ends, alone: JSON.parse(alone.stdout) };
+}
