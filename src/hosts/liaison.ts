@@ -29,11 +29,10 @@ export class Liaison {
 
   async join(access: Access, seat: Seat, warn: (message: string) => void): Promise<void> {
     const { connection, address } = await reach(access);
-    const { index, timeout } = seat;
     this.#connection = connection;
-    this.#index = index;
+    this.#index = seat.index;
     try {
-      const streams = await Streams.of(connection, seat.name, timeout);
+      const streams = await Streams.of(connection, seat);
       const roll = new Roll(streams, seat, {
         frames: () =>
           this.#post && {
@@ -42,14 +41,7 @@ export class Liaison {
           },
         onGathered: (ids) => {
           const payloadLimit = connection.info?.max_payload as number;
-          this.#post = new Post(streams, {
-            ids,
-            index,
-            payloadLimit,
-            timeout,
-            warn,
-            onChange: () => this.#wake(),
-          });
+          this.#post = new Post(streams, { ids, payloadLimit, warn, onChange: () => this.#wake() });
           this.#wake();
         },
         onEnd: (reason) => this.#end(reason),

@@ -1,21 +1,21 @@
 import { setTimeout } from 'node:timers/promises';
-import { AckPolicy, type ConsumerMessages, JetStreamApiError, type JsMsg } from '@nats-io/jetstream';
-import { createInbox, nanos } from '@nats-io/transport-node';
+import { type ConsumerMessages, JetStreamApiError, type JsMsg } from '@nats-io/jetstream';
 import type { Traffic } from '../cluster/job.js';
 import type { Letter } from '../cluster/line.js';
 import { FrameReader, FrameWriter } from './frames.js';
 import type { Streams } from './streams.js';
 
-/** Frames that may await the server's word, or this host's. The server drops a client that is 64 MiB behind. */
+/** Frames that may await the server's word. More would hold up this host's signs of life on a slow link. */
 const MOST_UNCONFIRMED = 16;
 const RETRY_MILLISECONDS = 100;
+/** The inbox is cleared of what has been read after this much. A work queue, which frees each message, takes the server far longer. */
+const CLEARING_BYTES = 32 << 20;
+const OVERHEAD_BYTES = 1024;
 
 export interface PostOptions {
   /** Of every host. */
   readonly ids: readonly string[];
-  readonly index: number;
   readonly payloadLimit: number;
-  readonly timeout: number;
   /** Called when a frame has come or gone. */
   onChange(): void;
   warn(message: string): void;
@@ -36,13 +36,15 @@ export class Post {
   readonly #queued: Outgoing[] = [];
   readonly #unconfirmed = new Set<Outgoing>();
   #listening: Promise<ConsumerMessages>;
+  #unclearedBytes = 0;
 
   constructor(streams: Streams, options: PostOptions) {
-    const { ids, index, payloadLimit } = options;
+    const { ids, payloadLimit } = options;
+    const { index } = streams;
     this.#streams = streams;
     this.#options = options;
-    this.writers = ids.map((id) => new FrameWriter(streams.mailSubject(id, ids[index]), payloadLimit));
-    this.readers = ids.map((id) => new FrameReader(streams.mailSubject(ids[index], id)));
+    this.writers = ids.map((_, to) => new FrameWriter(streams.mailSubject(ids, index, to), payloadLimit));
+    this.readers = ids.map((_, from) => new FrameReader(streams.mailSubject(ids, from, index)));
     this.#listening = this.#listen();
   }
 
@@ -95,34 +97,27 @@ export class Post {
     this.#options.onChange();
   }
 
-  /** A new consumer is sent at once all that is not acknowledged, which an old one would first wait for. */
+  /** From the start of the inbox, since a server that crashed may number its last messages anew. */
   async #listen(): Promise<ConsumerMessages> {
-    const { manager, client, mail } = this.#streams;
-    const { ids, index, timeout } = this.#options;
-    const name = ids[index];
+    const { client, inbox, inboxSubject } = this.#streams;
     for (; ; await setTimeout(RETRY_MILLISECONDS)) {
       try {
-        await manager.consumers.delete(mail, name).catch(() => {});
-        await manager.consumers.add(mail, {
-          durable_name: name,
-          filter_subject: this.#streams.mailSubject(name, '*'),
-          deliver_subject: createInbox(),
-          ack_policy: AckPolicy.Explicit,
-          ack_wait: nanos(Math.ceil(500 * timeout)),
-          max_ack_pending: 2 * MOST_UNCONFIRMED,
-        });
-        const consumer = await client.consumers.getPushConsumer(mail, name);
-        return await consumer.consume({ callback: (message) => this.#receive(message) });
+        const ordered = await client.consumers.getPushConsumer(inbox, { filter_subjects: inboxSubject });
+        return await ordered.consume({ callback: (message) => this.#receive(message) });
       } catch {
         // A server that has just restarted takes a moment to offer JetStream.
       }
     }
   }
 
-  #receive(message: JsMsg): void {
-    const reader = this.readers.find(({ subject }) => subject === message.subject);
-    if (reader?.take(message.data)) this.#options.onChange();
+  #receive({ subject, data, seq }: JsMsg): void {
+    const reader = this.readers.find((own) => own.subject === subject);
+    if (reader?.take(data)) this.#options.onChange();
     else this.#options.warn('Ignored a message that no host of this run sent.');
-    message.ack();
+    this.#unclearedBytes += data.length + OVERHEAD_BYTES;
+    if (this.#unclearedBytes < CLEARING_BYTES) return;
+    this.#unclearedBytes = 0;
+    // If this fails, the next will do for both.
+    this.#streams.manager.streams.purge(this.#streams.inbox, { seq }).catch(() => {});
   }
 }

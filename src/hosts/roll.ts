@@ -63,6 +63,8 @@ export class Roll {
   async join(): Promise<void> {
     await this.#streams.create();
     await claimEntry(this.#streams, this.#seat.index, this.#entry);
+    // Nobody sends to a host before its entry has changed, so all that is there is an earlier run's.
+    await this.#streams.manager.streams.purge(this.#streams.inbox);
     await this.#call();
     this.#timer = setInterval(() => this.#tick(), 1e3 * this.#tickSeconds);
   }

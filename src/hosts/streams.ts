@@ -2,33 +2,35 @@ import {
   type JetStreamClient,
   type JetStreamManager,
   jetstreamManager,
-  RetentionPolicy,
   StorageType,
 } from '@nats-io/jetstream';
 import type { NatsConnection } from '@nats-io/transport-node';
 import { LARGEST_FRAME } from './frames.js';
+import type { Seat } from './roll.js';
 
 const LARGEST_ENTRY = 16_384;
 
-/** A run's two streams, on the server's disk: the roll of its hosts, and the mail that they have yet to take. */
+/** A run's streams, on the server's disk: the roll of its hosts, and an inbox for each. */
 export class Streams {
   readonly roll: string;
-  readonly mail: string;
+  readonly inbox: string;
   readonly client: JetStreamClient;
 
   private constructor(
     readonly manager: JetStreamManager,
     readonly name: string,
+    readonly index: number,
   ) {
     this.roll = `coppice-roll-${name}`;
-    this.mail = `coppice-mail-${name}`;
+    this.inbox = `coppice-inbox${index}-${name}`;
     this.client = manager.jetstream();
   }
 
-  static async of(connection: NatsConnection, name: string, timeoutSeconds: number): Promise<Streams> {
+  static async of(connection: NatsConnection, { name, index, timeout }: Seat): Promise<Streams> {
     return new Streams(
-      await jetstreamManager(connection, { timeout: Math.ceil(1e3 * timeoutSeconds) }),
+      await jetstreamManager(connection, { timeout: Math.ceil(1e3 * timeout) }),
       name,
+      index,
     );
   }
 
@@ -36,27 +38,37 @@ export class Streams {
     return `coppice.${this.name}.roll.${host}`;
   }
 
-  /** Hosts go by ids that are new for each run, so what an earlier run left behind reaches nobody. */
-  mailSubject(to: string, from: string): string {
-    return `coppice.${this.name}.mail.${to}.${from}`;
+  /** `ids` are new for each run, so what an earlier run left behind counts for nothing. */
+  mailSubject(ids: readonly string[], from: number, to: number): string {
+    return `coppice.${this.name}.mail.${to}.${ids[to]}.${ids[from]}`;
   }
 
-  /** Any host may, and again. */
+  get inboxSubject(): string {
+    return `coppice.${this.name}.mail.${this.index}.>`;
+  }
+
+  /** The roll and this host's inbox, unless they are there. */
   async create(): Promise<void> {
     const { streams } = this.manager;
     const storage = StorageType.File;
     await streams.add({
+      name: this.inbox,
+      subjects: [this.inboxSubject],
+      storage,
+      max_msg_size: LARGEST_FRAME,
+    });
+    await streams.add({
       ...{ name: this.roll, subjects: [this.entrySubject('*')], storage },
       ...{ max_msgs_per_subject: 1, max_msg_size: LARGEST_ENTRY },
     });
-    await streams.add({
-      ...{ name: this.mail, subjects: [this.mailSubject('*', '*')], storage },
-      ...{ retention: RetentionPolicy.Workqueue, max_msg_size: LARGEST_FRAME },
-    });
   }
 
-  /** Another host may be doing the same. */
+  /** Those of all hosts, one of which may be doing the same. */
   async remove(): Promise<void> {
-    await Promise.allSettled([this.mail, this.roll].map((name) => this.manager.streams.delete(name)));
+    const { streams } = this.manager;
+    const isOurs = new RegExp(`^coppice-(roll|inbox\\d+)-${this.name}$`);
+    const names: string[] = [];
+    for await (const name of streams.names()) if (isOurs.test(name)) names.push(name);
+    await Promise.allSettled(names.map((name) => streams.delete(name)));
   }
 }

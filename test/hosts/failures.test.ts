@@ -58,7 +58,7 @@ describe.skipIf(lacksNats)('when the server', () => {
     const server = await startServer();
     const hosts = startHosts(server, ['', ''], `${ENDLESS} --timeout 2 --wait 60`);
     await server.mail(500);
-    await (await server.client()).manager.streams.delete('coppice-mail-run');
+    await (await server.client()).manager.streams.delete('coppice-inbox1-run');
     for (const { result } of await endsOf(hosts))
       expect(result.message).toMatch(/Host \d's mail has not got through for 2 s/);
   });
