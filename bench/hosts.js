@@ -88,7 +88,7 @@ export function hosts() {
           await streams.delete('bare');
           return Math.max(...results.map(({ seconds }) => seconds));
         };
-        const { time, speedUp } = await interleave({ coppice, queue: bare(true), log: bare(false) }, 1);
+        const { time, speedUp } = await interleave({ coppice, queue: bare(true), log: bare(false) }, 5);
         const rate = (name) => grouped(Math.round(ROUNDS / time(name)));
         const bareBytes = sizes.flat().reduce((sum, size) => sum + size);
         row(
