@@ -1,16 +1,16 @@
 // A letter from one host to another travels as frames, each small enough for the server:
 //
-//     digest (8 bytes) · number (float64) · whether more of the letter follows (1 byte) · payload
+//     checksum (4 bytes) · number (float64) · whether more of the letter follows (1 byte) · payload
 
-import { createHash } from 'node:crypto';
+import { crc32 } from 'node:zlib';
 
-const DIGEST = 8;
-const HEADER = DIGEST + 8 + 1;
+const CHECKSUM = 4;
+const HEADER = CHECKSUM + 8 + 1;
 export const LARGEST_FRAME = 1 << 20;
 
-/** The digest covers the subject, which names both hosts, so a frame is good for one pair in one run. */
-function digestOf(subject: string, frame: Uint8Array): Buffer {
-  return createHash('sha256').update(subject).update(frame.subarray(DIGEST)).digest().subarray(0, DIGEST);
+/** It covers the subject, which names both hosts, so a frame is good for one pair in one run. */
+function checksumOf(subject: string, frame: Uint8Array): number {
+  return crc32(frame.subarray(CHECKSUM), crc32(subject));
 }
 
 export class FrameWriter {
@@ -29,10 +29,10 @@ export class FrameWriter {
     return Array.from({ length: count }, (_, index) => {
       const payload = letter.subarray(index * this.#room, (index + 1) * this.#room);
       const frame = Buffer.allocUnsafe(HEADER + payload.length);
-      frame.writeDoubleLE(this.written++, DIGEST);
+      frame.writeDoubleLE(this.written++, CHECKSUM);
       frame[HEADER - 1] = Number(index < count - 1);
       frame.set(payload, HEADER);
-      frame.set(digestOf(this.subject, frame));
+      frame.writeUInt32LE(checksumOf(this.subject, frame));
       return frame;
     });
   }
@@ -51,9 +51,9 @@ export class FrameReader {
 
   /** False if it is not a frame from that host. */
   take(frame: Uint8Array): boolean {
-    if (frame.length < HEADER || !digestOf(this.subject, frame).equals(frame.subarray(0, DIGEST)))
-      return false;
-    const number = new DataView(frame.buffer, frame.byteOffset).getFloat64(DIGEST, true);
+    const view = new DataView(frame.buffer, frame.byteOffset, frame.length);
+    if (frame.length < HEADER || view.getUint32(0, true) !== checksumOf(this.subject, frame)) return false;
+    const number = view.getFloat64(CHECKSUM, true);
     if (number >= this.read && !this.#early.has(number)) this.#early.set(number, frame);
     for (let next = this.#early.get(this.read); next; next = this.#early.get(this.read)) {
       this.#early.delete(this.read++);
