@@ -70,7 +70,7 @@ export function hosts() {
             ),
           );
           sent = results.reduce((sum, { host }) => sum + host.sent.bytes, 0);
-          // The stopping tests are counted too, which the peer has none of.
+          // The stopping tests and the scoring are counted too, which the peer has none of.
           return Math.max(...results.map(({ seconds }) => seconds.rounds + seconds.observe));
         };
         // A work queue frees a message once it is acknowledged; the other stream keeps them all.

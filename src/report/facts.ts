@@ -30,13 +30,15 @@ export function settingLines({
   instructionSet,
 }: Result | DryRun): Line[] {
   const { split, model, solver } = settings.hidden === undefined ? columnWords(settings) : rowWords(settings);
+  const rowsAreApart = settings.of !== undefined && !settings.experiment && settings.hidden !== undefined;
+  const [spread, whose] = rowsAreApart ? [`in all hosts' files`, ' on this host'] : [split, ''];
   const connectivity = `λ₂ ${graph.connectivityEstimated ? '≈ ' : ''}${rounded(graph.connectivity)}`;
   const network = `${counted(graph.nodes, 'node')} (${settings.topology}), ${counted(graph.edges, 'link')}`;
   const backend = `${kernels} kernels${instructionSet ? ` (${instructionSet})` : ''}`;
   return [
     [
       'Data',
-      `${counted(data.rows, 'row')} (${split}), ${counted(data.inputs, 'input')}, ${counted(data.testRows, 'test row')}`,
+      `${counted(data.rows, 'row')} (${spread}), ${counted(data.inputs, 'input')}, ${counted(data.testRows, 'test row')}${whose}`,
     ],
     ['Network', `${network}, d_max ${rounded(graph.maxDegree, 6)}, ${connectivity}`],
     ['Model', model],

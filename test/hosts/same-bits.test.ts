@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { settingLines } from '../../src/report/facts.js';
 import { commandFor } from '../../src/report/run/repeat.js';
 import { libsvmFile, sparseRows } from '../support/dfog.js';
 import { lacksData, scratchFile } from '../support/files.js';
@@ -164,6 +165,9 @@ describe.skipIf(lacksNats)('hosts', () => {
       expect([result.status, result.graph.nodes]).toEqual(['converged', 5]);
       expect(result.distance).toBeLessThan(2e-5);
     }
+    expect(Object.fromEntries(settingLines(ends[1].result)).Data).toMatch(
+      /rows \(in all hosts' files\), .* test rows on this host$/,
+    );
     expect(commandFor(ends[1].result.settings)).toMatch(
       /^coppice host \S+ --name run --index 1 --of 2 .* --nodes 2 /,
     );

@@ -107,7 +107,7 @@ function timeFigures({ result, roundTimes, timeline }: Portrait): Figure[] {
   const byWorker: Figure = {
     name: 'workers',
     title: "Each worker's time",
-    caption: 'Mail is the copying of messages. A worker waits at the barrier for the slowest.',
+    caption: `Mail is the copying of messages${result.host ? ', and the wait for other hosts' : ''}. A worker waits at the barrier for the slowest.`,
     spec: stackedChart(
       { rows: 'Worker', values: `Time over all the rounds (${unit})` },
       ['Compute', 'Mail', 'Waiting'],
