@@ -59,7 +59,8 @@ export async function claimEntry(streams: Streams, host: number, entry: Entry): 
     `The run ${streams.name} already has a host ${host}. Give this one another --index, or its run another --name.`,
   );
   const { entry: earlier, revision } = await readEntry(streams, host);
-  for (let waited = 0; earlier && !earlier.left && waited < STALE_MILLISECONDS; waited += LOOK_MILLISECONDS) {
+  const mayBeHeld = earlier && !earlier.left && earlier.id !== entry.id;
+  for (let waited = 0; mayBeHeld && waited < STALE_MILLISECONDS; waited += LOOK_MILLISECONDS) {
     await setTimeout(LOOK_MILLISECONDS);
     if ((await readEntry(streams, host)).revision !== revision) throw taken;
   }

@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { InputError } from '../errors.js';
 import { quoted } from '../text.js';
 import type { Departure } from './departure.js';
@@ -9,6 +10,8 @@ const LEAST_TICK_SECONDS = 0.2;
 const TICK_SECONDS_PER_HOST = 0.02;
 /** Mail that a host sent before it left gets this long to arrive. */
 const TICKS_OF_GRACE = 2;
+const JOIN_ATTEMPTS = 8;
+const JOIN_PAUSE_MILLISECONDS = 20;
 
 export interface Seat {
   readonly name: string;
@@ -61,11 +64,16 @@ export class Roll {
   }
 
   async join(): Promise<void> {
-    await this.#streams.create();
-    await claimEntry(this.#streams, this.#seat.index, this.#entry);
-    // Nobody sends to a host before its entry has changed, so all that is there is an earlier run's.
-    await this.#streams.manager.streams.purge(this.#streams.inbox);
-    await this.#call();
+    // The server refuses some requests while another host is making the streams, or an earlier run is removing them.
+    for (let attempt = 1; ; attempt++) {
+      try {
+        await this.#enter();
+        break;
+      } catch (error) {
+        if (error instanceof InputError || attempt === JOIN_ATTEMPTS) throw error;
+        await setTimeout(attempt * JOIN_PAUSE_MILLISECONDS);
+      }
+    }
     this.#timer = setInterval(() => this.#tick(), 1e3 * this.#tickSeconds);
   }
 
@@ -80,6 +88,14 @@ export class Roll {
       !this.#isTooLong(silence) &&
       !(departure.cause === 'silent' && departure.host === host);
     if (![...this.#peers].some(([host, peer]) => isThere(peer, host))) await this.#streams.remove();
+  }
+
+  async #enter(): Promise<void> {
+    await this.#streams.create();
+    await claimEntry(this.#streams, this.#seat.index, this.#entry);
+    // Nobody sends to a host before its entry has changed, so all that is there is an earlier run's.
+    await this.#streams.manager.streams.purge(this.#streams.inbox);
+    await this.#call();
   }
 
   #tick(): void {

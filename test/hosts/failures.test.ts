@@ -2,6 +2,8 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
+import { Roll } from '../../src/hosts/roll.js';
+import { Streams } from '../../src/hosts/streams.js';
 import { loadModel } from '../../src/index.js';
 import { expectRefusal, resultOf } from '../support/command.js';
 import { libsvmFile, sparseRows } from '../support/dfog.js';
@@ -61,6 +63,15 @@ describe.skipIf(lacksNats)('when the server', () => {
     await (await server.client()).manager.streams.delete('coppice-inbox1-run');
     for (const { result } of await endsOf(hosts))
       expect(result.message).toMatch(/Host \d's mail has not got through for 2 s/);
+  });
+
+  test('will not keep streams, the error gives its reason', async () => {
+    const server = await startServer();
+    await (await server.client()).manager.streams.add({ name: 'greedy', subjects: ['coppice.>'] });
+    expect(await startHost(server, 0, 2, '--experiment sinc').ended).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining("will not keep this run's streams: subjects overlap"),
+    });
   });
 
   test('is not there, or has no JetStream, the error says so', async () => {
@@ -148,6 +159,22 @@ describe.skipIf(lacksNats)('when a host', () => {
     );
     expect(ends.map(({ result }) => result.status)).toEqual(['finished', 'finished']);
     expect(ends[1].result.roundMicros.max).toBeGreaterThan(4e6);
+  });
+
+  test('joins just as others make or remove the streams, it is not refused', async () => {
+    const server = await startServer();
+    const clients = await Promise.all(Array.from({ length: 8 }, () => server.client()));
+    const watcher = { frames() {}, onGathered() {}, onEnd() {} };
+    async function comeAndGo({ connection }, index) {
+      const seat = { name: 'run', index, of: 8, version: '1', timeout: 2, wait: 60 };
+      const roll = new Roll(await Streams.of(connection, seat), seat, watcher);
+      await roll.join();
+      await roll.leave({ cause: 'done', host: index }).catch(() => {});
+    }
+    for (let run = 0; run < 25; run++) {
+      const joins = await Promise.allSettled(clients.map(comeAndGo));
+      expect(joins.filter(({ reason }) => reason)).toEqual([]);
+    }
   });
 
   test('never comes, the others name it', async () => {
