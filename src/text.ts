@@ -34,6 +34,11 @@ export function nodeRanges(nodes: Iterable<number>, most = 8): string {
   return shown.join(', ') + (left > 0 ? ` and ${grouped(left)} more` : '');
 }
 
+/** `node 3`, or `nodes 0–3, 7`. */
+export function namedNodes(nodes: Int32Array | readonly number[], most?: number): string {
+  return `${nodes.length > 1 ? 'nodes' : 'node'} ${nodeRanges(nodes, most)}`;
+}
+
 /** A user's text inside a message: quoted, on one line, and not too long. */
 export function quoted(text: string): string {
   return JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);

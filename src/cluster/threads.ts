@@ -5,7 +5,7 @@ import type { Piscina } from 'piscina';
 import type { WorkerService } from '../../workers/worker.js';
 import { InputError, messageOf, RunError } from '../errors.js';
 import type { BackendSource } from '../kernels/load.js';
-import { duration, nodeRanges } from '../text.js';
+import { duration, namedNodes } from '../text.js';
 import type { AgentJob, AgentStation } from './agent-station.js';
 import { type Commons, createCommons } from './commons.js';
 import { isAsleep } from './counters.js';
@@ -123,7 +123,7 @@ export class Threads {
 
   #nameOf(worker: number): string {
     const nodes = this.#placement ? nodesOf(this.#placement, worker) : [];
-    return `Worker ${worker}${nodes.length > 0 ? `, with ${nodes.length > 1 ? 'nodes' : 'node'} ${nodeRanges(nodes)},` : ''}`;
+    return `Worker ${worker}${nodes.length > 0 ? `, with ${namedNodes(nodes)},` : ''}`;
   }
 
   #onAll<T>(call: (service: Remote<WorkerService>, worker: number) => Promise<T>): Promise<T[]> {

@@ -52,6 +52,10 @@ export class Block {
     return this.memory.numbers.subarray(start, start + this.columns);
   }
 
+  rowBlock(row: number): Block {
+    return this.window(row, 0, 1);
+  }
+
   window(top: number, left: number, rows = this.rows - top, columns = this.columns - left): Block {
     return new Block(this.memory, this.indexOf(top, left), rows, columns, this.rowStep, this.columnStep);
   }

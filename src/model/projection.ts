@@ -31,7 +31,7 @@ export class Projection {
     this.#weights = kernels.memory.block(inputs, hidden.bias.length);
     this.#weights.transposed.load(hidden.weight);
     for (let i = 0; i < inputs; i++) {
-      const row = this.#weights.window(i, 0, 1);
+      const row = this.#weights.rowBlock(i);
       kernels.combine(row, 1 / input.scale[i], row);
     }
   }

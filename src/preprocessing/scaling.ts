@@ -1,4 +1,4 @@
-import type { Shards } from '../data/partition.js';
+import { rowsOfNode, type Shards } from '../data/partition.js';
 import type { Table } from '../data/table.js';
 import { InputError } from '../errors.js';
 import type { Column, InputLayer, OutputLayer } from '../model/architecture.js';
@@ -72,18 +72,14 @@ export class Summary {
 }
 
 /** Each node summarises its own rows, and the summaries merge in node order. */
-export async function networkSummary(
-  table: Table,
-  { offsets, rows }: Shards,
-  hosts = ALONE,
-): Promise<Summary> {
+export async function networkSummary(table: Table, shards: Shards, hosts = ALONE): Promise<Summary> {
   // What crosses hosts loses its methods.
   const revived = (plain?: Summary): Summary => Object.assign(new Summary(table.columns), plain);
   const sum = await hosts.fold<Summary>((before) => {
     const total = revived(before);
-    for (let node = 0; node + 1 < offsets.length; node++) {
-      if (offsets[node + 1] > offsets[node])
-        total.merge(Summary.of(table, rows.subarray(offsets[node], offsets[node + 1])));
+    for (let node = 0; node + 1 < shards.offsets.length; node++) {
+      const rows = rowsOfNode(shards, node);
+      if (rows.length > 0) total.merge(Summary.of(table, rows));
     }
     return total;
   });

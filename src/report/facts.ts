@@ -1,7 +1,7 @@
 // A run in words, for the terminal and for the report.
 
 import type { Scores } from '../model/scores.js';
-import { byteSize, counted, duration, grouped, nodeRanges, percent, rounded } from '../text.js';
+import { byteSize, counted, duration, grouped, namedNodes, nodeRanges, percent, rounded } from '../text.js';
 import type { DryRun } from '../training/dry-run.js';
 import { phaseShares } from '../training/profile.js';
 import type { MembershipEvent, Part, ReportedSettings, Result } from '../training/result.js';
@@ -125,13 +125,13 @@ function partText({ nodes, rows, status, distance, test }: Part): string {
     distance === undefined ? [] : `distance ${rounded(distance)}`,
     test ? scoreList(test) : [],
   ];
-  return `${nodes.length > 1 ? 'nodes' : 'node'} ${nodeRanges(nodes, 4)}: ${facts.flat().join(', ')}`;
+  return `${namedNodes(nodes, 4)}: ${facts.flat().join(', ')}`;
 }
 
 function hostLines({ host, settings }: Result): Line[] {
   if (!host) return [];
   const { firstNode, nodes, sent } = host;
-  const held = nodes > 1 ? `nodes ${firstNode}–${firstNode + nodes - 1}` : `node ${firstNode}`;
+  const held = namedNodes(Array.from({ length: nodes }, (_, i) => firstNode + i));
   return [
     [
       'Host',

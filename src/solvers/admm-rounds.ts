@@ -68,11 +68,16 @@ export function byLink(responses: Responses, { z, u }: Duals, degrees: Float64Ar
   const replySlots = links.map(({ from, to }) => mail.slotOf(neighbours.indexOf(to, offsets[from])));
   const linkDuals = kernels.memory.block(links.length, plan.width);
   const totals = new SparseRows(kernels.memory, nodes.length, links.length);
-  const row = (block: Block, index: number): Block => block.window(index, 0, 1);
   nodes.forEach((node, local) => {
     for (let k = starts[local]; k < starts[local + 1]; k++) {
       totals.add(k, weights[links[k].index]);
-      kernels.combine(row(linkDuals, k), 1 / degrees[node], row(z, local), -1 / degrees[node], row(u, local));
+      kernels.combine(
+        linkDuals.rowBlock(k),
+        1 / degrees[node],
+        z.rowBlock(local),
+        -1 / degrees[node],
+        u.rowBlock(local),
+      );
     }
     totals.endRow();
   });
@@ -81,7 +86,13 @@ export function byLink(responses: Responses, { z, u }: Duals, degrees: Float64Ar
   function respond(): void {
     responses.respond(answers, kernels.mix(pulls, totals, linkDuals));
     links.forEach(({ local }, k) => {
-      kernels.combine(row(mail.outbox, replySlots[k]), 2, row(answers, local), -1, row(linkDuals, k));
+      kernels.combine(
+        mail.outbox.rowBlock(replySlots[k]),
+        2,
+        answers.rowBlock(local),
+        -1,
+        linkDuals.rowBlock(k),
+      );
     });
   }
 
@@ -89,8 +100,14 @@ export function byLink(responses: Responses, { z, u }: Duals, degrees: Float64Ar
     step(round: number): void {
       links.forEach(({ index, from, to }, k) => {
         if (isLost(problem, round, from, to)) return;
-        const dual = row(linkDuals, k);
-        kernels.combine(dual, 1 - RELAXATION / 2, dual, RELAXATION / 2, row(mail.inbox, mail.slotOf(index)));
+        const dual = linkDuals.rowBlock(k);
+        kernels.combine(
+          dual,
+          1 - RELAXATION / 2,
+          dual,
+          RELAXATION / 2,
+          mail.inbox.rowBlock(mail.slotOf(index)),
+        );
       });
       respond();
     },

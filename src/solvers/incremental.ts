@@ -24,7 +24,7 @@ export function incremental(site: Site): SolverState {
   function step(hop: number): void {
     const local = localOf.get(stopAt(hop));
     if (local === undefined) return;
-    const beta = betas.window(local, 0, 1);
+    const beta = betas.rowBlock(local);
     if (hop > 0 && graph.nodes > 1) beta.copyFrom(mail.inbox.window(slotOfHop(hop), 0));
     if (firstVisit[hop % stops.length]) descent.step(beta, 1 + Math.floor(hop / stops.length), local);
     if (graph.nodes === 1) return;

@@ -86,15 +86,14 @@ function byRunningTotals(site: Site, mail: Mail): Spreading {
   const { kernels, nodes, problem } = site;
   const shares = sharesOf(problem.graph);
   const { links, starts } = linksInto(site);
-  const row = (block: Block, index: number): Block => block.window(index, 0, 1);
   const held = kernels.memory.copy(mail.outbox.window(0, 0, nodes.length));
   const lastHeard = kernels.memory.block(links.length, held.columns);
 
   /** Keeps one share, and adds another to the total so far. */
   function shareOut(): void {
     nodes.forEach((node, local) => {
-      const own = kernels.combine(row(held, local), 1 / shares[node], row(held, local));
-      kernels.combine(row(mail.outbox, local), 1, row(mail.inbox, local), 1, own);
+      const own = kernels.combine(held.rowBlock(local), 1 / shares[node], held.rowBlock(local));
+      kernels.combine(mail.outbox.rowBlock(local), 1, mail.inbox.rowBlock(local), 1, own);
     });
   }
 
@@ -103,8 +102,14 @@ function byRunningTotals(site: Site, mail: Mail): Spreading {
     step(round: number): void {
       links.forEach(({ local, from, to }, k) => {
         if (isLost(problem, round, from, to)) return;
-        const [total, last] = [row(mail.inbox, mail.slotOf(from)), row(lastHeard, k)];
-        kernels.combine(row(held, local), 1, row(held, local), 1, kernels.combine(last, 1, total, -1, last));
+        const [total, last] = [mail.inbox.rowBlock(mail.slotOf(from)), lastHeard.rowBlock(k)];
+        kernels.combine(
+          held.rowBlock(local),
+          1,
+          held.rowBlock(local),
+          1,
+          kernels.combine(last, 1, total, -1, last),
+        );
         last.values.set(total.values);
       });
       shareOut();

@@ -125,7 +125,7 @@ export function resolveSettings(
 
 export function checkFaults({ solver = '', fail, join, linkLoss, redraw }: CommonOptions): void {
   const flag = fail ? '--fail' : join ? '--join' : linkLoss ? '--link-loss' : undefined;
-  if (flag && !(isBuiltIn(solver) && traitsOf(solver).survivesFaults))
+  if (flag && !traitsOf(solver).survivesFaults)
     throw new InputError(
       `${solver} cannot take ${flag}. The solvers that can are ${solversThat('survivesFaults')}.`,
     );

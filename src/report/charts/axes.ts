@@ -22,6 +22,13 @@ export function rangeOf(values: readonly number[]): [least: number, most: number
   return [values.reduce((a, b) => Math.min(a, b)), values.reduce((a, b) => Math.max(a, b))];
 }
 
+/** For values that may or may not span orders of magnitude. */
+export function fittingAxis(title: string, values: readonly (number | undefined)[]): Axis {
+  const shown = values.filter((value) => canShow({ title }, value));
+  const [least, most] = shown.length > 0 ? rangeOf(shown) : [0, 0];
+  return { title, log: least > 0 && most > 20 * least };
+}
+
 /** The encoding of `field` along an axis that spans `values`. */
 export function along(field: string, axis: Axis, values: readonly number[]): Spec {
   const { scale, guide } = scaleOf(axis, values);

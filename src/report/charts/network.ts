@@ -1,6 +1,6 @@
 import { type Graph, linkCount, linksOf } from '../../graph/graph.js';
 import { layoutOf } from '../../graph/layouts.js';
-import { type Axis, rangeOf, scaleOf } from './axes.js';
+import { fittingAxis, scaleOf } from './axes.js';
 import { COLOURS, chart, GREY, INK, layer, type Spec } from './style.js';
 
 const SIDE = 380;
@@ -117,9 +117,7 @@ export function networkChart(
 }
 
 function shadeOf(title: string, values: readonly number[]): Spec {
-  const [least, most] = rangeOf(values);
-  const axis: Axis = { title, log: least > 0 && most > 20 * least };
-  const { scale, guide } = scaleOf(axis, values);
+  const { scale, guide } = scaleOf(fittingAxis(title, values), values);
   return {
     field: 'value',
     type: 'quantitative',

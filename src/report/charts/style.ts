@@ -14,7 +14,7 @@ export const COLOURS = [
 ];
 export const INK = '#222222';
 export const GREY = '#9a9a9a';
-export const WIDTH = 400;
+const WIDTH = 400;
 export const HEIGHT = 250;
 
 const TEXT = {

@@ -1,7 +1,7 @@
 import { errorOf, type Scores } from '../../model/scores.js';
 import { splitsColumns } from '../../solvers/catalogue.js';
 import type { Observation } from '../../training/result.js';
-import { type Axis, canShow, rangeOf } from '../charts/axes.js';
+import { type Axis, fittingAxis } from '../charts/axes.js';
 import { lineChart, type Point, type Rule, type Series, YARDSTICK } from '../charts/lines.js';
 import { COLOURS } from '../charts/style.js';
 import type { Block, Figure } from '../page.js';
@@ -33,13 +33,6 @@ function roundAxis(timeline: Timeline): Axis {
   const log =
     last >= 1000 && points[0].round >= 0 && marks.every(({ round }) => round > 0 && round < last / 20);
   return { title: roundTitle(timeline), whole: true, log };
-}
-
-/** For values that may or may not span orders of magnitude. */
-function fittingAxis(title: string, points: readonly Point[]): Axis {
-  const values = points.flatMap(({ y }) => (canShow({ title }, y) ? y : []));
-  const [least, most] = values.length > 0 ? rangeOf(values) : [0, 0];
-  return { title, log: least > 0 && most > 20 * least };
 }
 
 /** The observations by round or, where rows were predicted before they were learnt, by row. */
@@ -119,7 +112,10 @@ export function curveBlocks({ result, timeline, lossRegret }: Portrait): Block[]
     ),
     figure(
       'test-error',
-      fittingAxis(errorTitle(test), [...errors, ...finalRounds]),
+      fittingAxis(
+        errorTitle(test),
+        [...errors, ...finalRounds].map(({ y }) => y),
+      ),
       isDfog ? "Of all the agents' weights together." : 'Of the node whose model is saved.',
       [
         { name: own, points: errors },

@@ -51,7 +51,7 @@ export class ShardLoss {
       for (let n = m; n < outputs.rows; n++) {
         if (curvatures.every((curvature) => curvature[m][n] === 0)) continue;
         curvatures.forEach((curvature, row) => {
-          kernels.combine(weighted.window(row, 0, 1), curvature[m][n], h.window(row, 0, 1));
+          kernels.combine(weighted.rowBlock(row), curvature[m][n], h.rowBlock(row));
         });
         const tile = hessian.window(m * h.rowStep, n * h.rowStep, h.columns, h.columns);
         kernels.addProduct(tile, weighted.transposed, h);

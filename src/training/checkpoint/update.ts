@@ -2,7 +2,7 @@ import * as z from 'zod/mini';
 import { InputError } from '../../errors.js';
 import { hasPortrait, readPortrait } from '../../report/run/portrait.js';
 import { preludeOf } from '../../report/run/timeline.js';
-import { isBuiltIn, solversThat, traitsOf } from '../../solvers/catalogue.js';
+import { solversThat, traitsOf } from '../../solvers/catalogue.js';
 import { epochsOf } from '../faults/epochs.js';
 import type { Hooks } from '../hooks.js';
 import { removalsOf } from '../live/matching.js';
@@ -36,7 +36,7 @@ export async function orderUpdate(
   const checkpoint = (await readCheckpoint(folder)) as RowCheckpoint;
   const { standing, data } = checkpoint;
   const settings = settingsAfter(checkpoint, given, hooks) as Settings & Origin;
-  if (!(isBuiltIn(settings.solver) && traitsOf(settings.solver).takesEdits))
+  if (!traitsOf(settings.solver).takesEdits)
     throw new InputError(
       `${folder} is a run of ${settings.solver}. Only those of ${solversThat('takesEdits')} can be updated.`,
     );

@@ -2,7 +2,7 @@ import { sequence, sharedCopy } from '../../arrays.js';
 import { Coordinator } from '../../cluster/coordinator.js';
 import type { Job } from '../../cluster/job.js';
 import { InputError } from '../../errors.js';
-import { isBuiltIn, solversThat, traitsOf } from '../../solvers/catalogue.js';
+import { solversThat, traitsOf } from '../../solvers/catalogue.js';
 import { Betas } from '../betas.js';
 import { addTraffic, conclude, NO_TRAFFIC, type Outcome } from '../conclude.js';
 import type { Hooks } from '../hooks.js';
@@ -22,7 +22,7 @@ export function checkEditable(
   { checkpoint }: Hooks,
   what: string,
 ): void {
-  if (!(isBuiltIn(solver) && traitsOf(solver).takesEdits))
+  if (!traitsOf(solver).takesEdits)
     throw new InputError(`${what} needs one of the solvers ${solversThat('takesEdits')}, not ${solver}.`);
   const refused = costOf(loss)
     ? `--loss ${loss}`
