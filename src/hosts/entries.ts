@@ -31,7 +31,8 @@ export async function readEntry(
   streams: Streams,
   host: number,
 ): Promise<{ entry?: Entry; revision: number }> {
-  const stored = await streams.manager.streams.getMessage(streams.roll, {
+  // The ordinary request can crash nats-server 2.9, if it comes while another host is making the stream.
+  const stored = await streams.manager.direct.getMessage(streams.roll, {
     last_by_subj: streams.entrySubject(host),
   });
   const revision = stored?.seq ?? 0;

@@ -71,6 +71,7 @@ export class Roll {
         break;
       } catch (error) {
         if (error instanceof InputError || attempt === JOIN_ATTEMPTS) throw error;
+        await this.#streams.removeRollIfBroken(error);
         await setTimeout(attempt * JOIN_PAUSE_MILLISECONDS);
       }
     }

@@ -1,4 +1,5 @@
 import {
+  JetStreamApiError,
   type JetStreamClient,
   type JetStreamManager,
   jetstreamManager,
@@ -9,6 +10,8 @@ import { LARGEST_FRAME } from './frames.js';
 import type { Seat } from './roll.js';
 
 const LARGEST_ENTRY = 16_384;
+/** JetStream's code for a message that it could not store. */
+const STORE_FAILED = 10_077;
 
 /** A run's streams, on the server's disk: the roll of its hosts, and an inbox for each. */
 export class Streams {
@@ -59,8 +62,14 @@ export class Streams {
     });
     await streams.add({
       ...{ name: this.roll, subjects: [this.entrySubject('*')], storage },
-      ...{ max_msgs_per_subject: 1, max_msg_size: LARGEST_ENTRY },
+      ...{ max_msgs_per_subject: 1, max_msg_size: LARGEST_ENTRY, allow_direct: true },
     });
+  }
+
+  /** One that was made just as its forerunner was removed can lose its files, and would refuse every run of this name. */
+  async removeRollIfBroken(error: unknown): Promise<void> {
+    if (error instanceof JetStreamApiError && error.code === STORE_FAILED)
+      await this.manager.streams.delete(this.roll).catch(() => {});
   }
 
   /** Those of all hosts, one of which may be doing the same. */

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
@@ -72,6 +72,17 @@ describe.skipIf(lacksNats)('when the server', () => {
       status: 1,
       stderr: expect.stringContaining("will not keep this run's streams: subjects overlap"),
     });
+  });
+
+  test("has lost the files of a run's roll, the next host makes it again", async () => {
+    const server = await startServer();
+    const { connection } = await server.client();
+    await (await Streams.of(connection, { name: 'run', index: 0, timeout: 60 })).create();
+    // Once restarted, it holds none of them open.
+    await server.stop('SIGTERM');
+    await server.start();
+    rmSync(join(server.folder, 'jetstream/$G/streams/coppice-roll-run'), { recursive: true });
+    await expectSameBits(startHosts(server, [''], `--experiment ${SINC}`), `run ${SINC}`);
   });
 
   test('is not there, or has no JetStream, the error says so', async () => {

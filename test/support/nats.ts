@@ -28,14 +28,16 @@ export function saying(stream, pattern) {
 
 /** A server on loopback, which ends with the test. */
 export async function startServer(config = '', jetstream = true) {
+  const folder = scratchFolder();
   const flags = [
     '-a',
     '127.0.0.1',
     '-c',
     scratchFile('nats.conf', config),
-    ...(jetstream ? ['-js', '-sd', scratchFolder()] : []),
+    ...(jetstream ? ['-js', '-sd', folder] : []),
   ];
   const server = {
+    folder,
     port: -1,
     async start() {
       server.child = spawn(SERVER, [...flags, '-p', String(server.port)]);
