@@ -13,7 +13,7 @@ export async function printPredictions(
   options: { outputs?: boolean; json: boolean },
 ): Promise<void> {
   const { targets, classes } = model;
-  const { rows, outputs, scores, scored } = answers;
+  const { rows, outputs, scores, scored, keys } = answers;
   const width = model.architecture.output.scale.length;
   const outputsOf = (row: number): number[] => Array.from(outputs.subarray(row * width, (row + 1) * width));
   if (options.json) {
@@ -21,7 +21,7 @@ export async function printPredictions(
       ? Array.from({ length: rows }, (_, row) => probabilitiesOf(outputsOf(row)))
       : undefined;
     process.stdout.write(
-      `${JSON.stringify({ predictions: model.decode(outputs), probabilities, scores })}\n`,
+      `${JSON.stringify({ keys, predictions: model.decode(outputs), probabilities, scores })}\n`,
     );
     return;
   }
@@ -31,9 +31,15 @@ export async function printPredictions(
     const own = outputsOf(row);
     if (!classes) return csvLine(own);
     const label = classes[chosenClass(outputs, row * width, width)];
-    return csvLine([label, ...(chances.length > 0 ? probabilitiesOf(own) : []), ...own.slice(0, raw.length)]);
+    return csvLine([
+      ...(keys ? [keys[row]] : []),
+      label,
+      ...(chances.length > 0 ? probabilitiesOf(own) : []),
+      ...own.slice(0, raw.length),
+    ]);
   };
-  process.stdout.write(csvLine([...targets, ...chances, ...raw]));
+  const keyName = keys ? [model.architecture.input.key as string] : [];
+  process.stdout.write(csvLine([...keyName, ...targets, ...chances, ...raw]));
   for (let top = 0; top < rows && !process.stdout.destroyed; top += ROWS_AT_ONCE) {
     const lines = Array.from({ length: Math.min(ROWS_AT_ONCE, rows - top) }, (_, i) => lineOf(top + i));
     await new Promise((written) => process.stdout.write(lines.join(''), written));

@@ -6,6 +6,7 @@ import { frameOf, isFrame } from '../data/source.js';
 import { InputError } from '../errors.js';
 import { alignedWith, joinedFor, readOptionsFor } from '../preprocessing/for-model.js';
 import { linearInputs } from '../preprocessing/linear-inputs.js';
+import { keysOf } from '../preprocessing/row-matching.js';
 import { allRows, inputTable, labelledRows, targetTable } from '../preprocessing/tables.js';
 import { listed } from '../text.js';
 import type { Layers } from './architecture.js';
@@ -31,6 +32,8 @@ export interface Answers {
   readonly rows: number;
   /** Rows × M, in the targets' units. */
   readonly outputs: Float64Array;
+  /** Each row's key, where some rows of the first file were left out. */
+  readonly keys?: readonly string[];
   /** On the rows that have their targets, if any do. */
   readonly scores?: Scores;
   readonly scored?: TestAnswers;
@@ -64,12 +67,12 @@ export class Model {
   }
 
   predict(x: Input): Prediction[] {
-    return this.decode(this.#answerTo(x).outputs);
+    return this.decode(this.#outputForEach(x));
   }
 
   /** The M outputs of each row. Two classes share one, positive for the second; more have one each. */
   outputs(x: Input): number[][] {
-    return this.#rowsOf(this.#answerTo(x).outputs);
+    return this.#rowsOf(this.#outputForEach(x));
   }
 
   /** For each row, the probability of each of `classes`. Only the logistic loss gives them. */
@@ -113,6 +116,7 @@ export class Model {
       throw new InputError('Only a model whose columns were split takes several files. Give one at a time.');
     let frame: Frame;
     let outputs: Float64Array;
+    let keys: string[] | undefined;
     if (hidden) {
       frame = alignedWith(this.architecture, frames[0]);
       outputs = rawOutputs(
@@ -121,7 +125,8 @@ export class Model {
         inputTable(input.columns, [allRows(frame)], notice),
       );
     } else {
-      const joined = joinedFor(this.architecture, frames);
+      const joined = joinedFor(this.architecture, frames, notice);
+      if (joined.isPartial) keys = keysOf(joined, input.key as string);
       frame = joined;
       outputs = marginsOf(
         linearInputs(input, { frame: joined, rows: sequence(frame.rows) }, { notice }),
@@ -130,11 +135,12 @@ export class Model {
     }
     inTargetUnits(output, outputs);
     const labelled = labelledRows(frame, output.targets);
-    if (labelled.rows.length === 0) return { rows: frame.rows, outputs };
+    if (labelled.rows.length === 0) return { rows: frame.rows, outputs, keys };
     const scored = { targets: targetTable(output, [labelled], notice), outputs, rows: labelled.rows };
     return {
       rows: frame.rows,
       outputs,
+      keys,
       scores: scoresOf(output, scored.targets, outputs, scored.rows),
       scored,
     };
@@ -151,6 +157,13 @@ export class Model {
       { length: outputs.length / scale.length },
       (_, row) => labels[chosenClass(outputs, row * scale.length, scale.length)],
     );
+  }
+
+  /** A bare array with rows left out could not be matched to the caller's rows. */
+  #outputForEach(x: Input): Float64Array {
+    const { outputs, keys } = this.#answerTo(x);
+    if (!keys) return outputs;
+    throw new InputError('Some keys of the first frame are not in the others. Give every frame those keys.');
   }
 
   #answerTo(x: Input, y?: Rows): Answers {

@@ -47,9 +47,13 @@ export async function readForModel(
 }
 
 /** The frames side by side, under the names that a linear model knows. */
-export function joinedFor(schema: Schema, frames: readonly Frame[]): JoinedFrame {
+export function joinedFor(
+  schema: Schema,
+  frames: readonly Frame[],
+  notice?: (text: string) => void,
+): JoinedFrame {
   const { columns, spans = [], key } = schema.input;
-  const frame = joinColumns(frames, key, schema.output.targets[0]);
+  const frame = joinColumns(frames, key, schema.output.targets[0], notice);
   const inputs = frame.columns - (frame.targets?.length ?? 0);
   if (columns.length > 0 || frame.bulk.length > 0 || spans.length !== 1 || inputs !== spans[0].count)
     return { ...frame, ...alignedWith(schema, frame) };

@@ -1,19 +1,13 @@
 // Files that hold different columns of the same rows, as one frame.
 
-import { sequence, shared } from '../arrays.js';
-import {
-  cellText,
-  type Field,
-  type Frame,
-  hasValues,
-  nameKey,
-  placeOf,
-  requireField,
-} from '../data/frame.js';
+import { shared } from '../arrays.js';
+import { cellText, type Field, type Frame, hasValues, nameKey, placeOf } from '../data/frame.js';
 import { categoryKey } from '../data/readers/cells.js';
 import type { SparseTable, Table } from '../data/table.js';
 import { InputError } from '../errors.js';
-import { counted, grouped, quoted } from '../text.js';
+import { quoted } from '../text.js';
+import { matchByKey, matchByOrder } from './row-matching.js';
+import type { Notice } from './tables.js';
 
 /** Inputs that come in bulk, and the row of them that belongs to each row of the frame. */
 export interface Bulk {
@@ -26,25 +20,34 @@ export interface JoinedFrame extends Frame {
   /** The file that each field came from. */
   readonly fileOf: readonly number[];
   readonly bulk: readonly Bulk[];
+  /** Whether rows of the first file were left out, because another file lacks their keys. */
+  readonly isPartial?: boolean;
 }
 
 interface Part {
   readonly frame: Frame;
-  /** Its row for each row of the first file. */
+  /** Its row for each joined row. */
   readonly rows: Int32Array;
 }
 
 /**
- * Matches rows by `key`, or else by their order. The key and the target appear once; another name that an
- * earlier file has used gets its file's number after it.
+ * Matches rows by `key`, keeping those that every file has, or else by their order. The key and the target appear
+ * once; another name that an earlier file has used gets its file's number after it.
  */
-export function joinColumns(frames: readonly Frame[], key?: string, target?: string): JoinedFrame {
+export function joinColumns(
+  frames: readonly Frame[],
+  key?: string,
+  target?: string,
+  notice: Notice = () => {},
+): JoinedFrame {
   const [first] = frames;
-  const match = key !== undefined && frames.length > 1 ? matcherByKey(first, key) : matcherByOrder(first);
-  const parts = frames.map((frame, file) => ({
-    frame,
-    rows: file === 0 ? sequence(frame.rows) : match(frame),
-  }));
+  const targets = frames.find((frame) => frame.targets)?.targets;
+  const label = target ?? targets?.[0];
+  const matches =
+    key !== undefined && frames.length > 1
+      ? matchByKey(frames, key, notice)
+      : matchByOrder(frames, label, notice);
+  const parts = frames.map((frame, file) => ({ frame, rows: matches[file] }));
   const bulk = parts.flatMap(({ frame, rows }, file) => {
     const table = frame.features ?? (frame.pixels && sparseOf(frame.pixels));
     return table ? [{ table, rows, file }] : [];
@@ -52,9 +55,9 @@ export function joinColumns(frames: readonly Frame[], key?: string, target?: str
   const plain = { ...first, features: undefined, pixels: undefined, bulk };
   if (frames.length === 1) return { ...plain, fileOf: first.fields.map(() => 0) };
 
-  const targets = frames.find((frame) => frame.targets)?.targets;
-  const columns = distinctColumns(parts, key, target ?? targets?.[0]);
-  const values = shared(Float64Array, first.rows * columns.length);
+  const [kept] = matches;
+  const columns = distinctColumns(parts, key, label);
+  const values = shared(Float64Array, kept.length * columns.length);
   columns.forEach(({ file, column }, to) => {
     const { frame, rows } = parts[file];
     for (let i = 0; i < rows.length; i++)
@@ -64,6 +67,9 @@ export function joinColumns(frames: readonly Frame[], key?: string, target?: str
     ...plain,
     source: frames.map(({ source }) => source).join(' with '),
     named: true,
+    rows: kept.length,
+    lines: first.lines && kept.map((row) => (first.lines as Int32Array)[row]),
+    isPartial: kept.length < first.rows,
     targets,
     fields: columns.map(({ field }) => field),
     fileOf: columns.map(({ file }) => file),
@@ -107,60 +113,6 @@ function requireSameLabels(a: Part, aColumn: number, b: Part, bColumn: number): 
         'Correct it, or match the rows with --key.',
     );
   });
-}
-
-/** Finds a file's row for each row of the first. */
-type Matcher = (frame: Frame) => Int32Array;
-
-function matcherByOrder(first: Frame): Matcher {
-  return (frame) => {
-    if (frame.rows === first.rows) return sequence(frame.rows);
-    throw new InputError(
-      `${first.source} has ${counted(first.rows, 'row')} and ${frame.source} has ${grouped(frame.rows)}. Rows are matched ` +
-        'by their order: give every file the same rows, or match them with --key.',
-    );
-  };
-}
-
-function matcherByKey(first: Frame, key: string): Matcher {
-  const wanted = rowsByKey(first, key);
-  return (frame) => {
-    const held = rowsByKey(frame, key);
-    requireKeys(first, wanted, frame, held, key);
-    requireKeys(frame, held, first, wanted, key);
-    return Int32Array.from(wanted.keys(), (value) => held.get(value) as number);
-  };
-}
-
-function rowsByKey(frame: Frame, key: string): Map<string, number> {
-  const column = requireField(frame, key, '--key');
-  const rows = new Map<string, number>();
-  for (let row = 0; row < frame.rows; row++) {
-    const text = cellText(frame, row, column);
-    if (text === undefined)
-      throw new InputError(`${placeOf(frame, row)}: the key ${quoted(key)} is missing. Fill it in.`);
-    if (rows.set(categoryKey(text), row).size <= row)
-      throw new InputError(
-        `${placeOf(frame, row)}: the key ${quoted(text)} is there twice. Give each row its own.`,
-      );
-  }
-  return rows;
-}
-
-function requireKeys(
-  owner: Frame,
-  keys: Map<string, number>,
-  other: Frame,
-  known: Map<string, number>,
-  key: string,
-): void {
-  for (const [value, row] of keys) {
-    if (known.has(value)) continue;
-    const text = cellText(owner, row, requireField(owner, key, '--key')) as string;
-    throw new InputError(
-      `${other.source} has no row with the key ${quoted(text)}, which ${placeOf(owner, row)} has. Give every file the same keys.`,
-    );
-  }
 }
 
 export function sparseOf({ rows, columns, values }: Table): SparseTable {

@@ -121,6 +121,7 @@ export const OPTION_GROUPS = {
       "Each agent's columns: counts such as 3,3,2, or names such as age+job,balance",
     ),
     intercept: toggle('Add a constant column; the default for tables, but not for LIBSVM (--no-intercept)'),
+    shuffle: toggle("Learn a file's rows in a random order, which --seed fixes"),
     regret: toggle('Measure regret against the best fixed weights in hindsight'),
   },
 };
@@ -226,5 +227,5 @@ export type Settings = Decided<
 /** Where the columns are split. */
 export type ColumnSettings = Decided<
   'steps' | 'mu' | 'lambda' | 'penalty' | 'batch' | 'chebyshev' | 'intercept' | 'regret',
-  'split' | 'key' | 'rounds' | 'online'
+  'split' | 'key' | 'shuffle' | 'rounds' | 'online'
 > & { loss: MarginLoss };

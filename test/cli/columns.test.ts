@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
-import { loadModel, train } from '../../src/index.js';
+import { loadModel, readFrame, train } from '../../src/index.js';
 import { coppice, expectRefusal, finish, resultOf, start } from '../support/command.js';
 import { libsvmFile, libsvmOf, sparseRows } from '../support/dfog.js';
 import { scratchFolder } from '../support/files.js';
@@ -59,6 +59,21 @@ test('predict joins files by the saved key, and gives probabilities', async () =
   expect(readFileSync(join(out, 'rounds.csv'), 'utf8')).toMatch(/^round,.*loss,error/);
 });
 
+test('predict prints the keys, once it leaves out rows that a file lacks', async () => {
+  const rows = sales(200);
+  const [left, right] = [csvFile(rows, ['ref', 'area', 'dear']), csvFile(rows, ['ref', 'town'])];
+  const some = csvFile([rows[7], rows[3]], ['ref', 'town']);
+  const { model } = await train([left, right], { ...OPTIONS, key: 'ref' });
+  const path = join(scratchFolder(), 'model.safetensors');
+  await model.save(path);
+  const all = model.predict(
+    await Promise.all([left, right].map((file) => readFrame(file, { text: ['ref'] }))),
+  );
+  const { stdout, stderr } = await coppice(`predict ${path} ${left} ${some}`);
+  expect(stdout).toMatch(new RegExp(`^ref,dear,.*\nh3,${all[3]},.*\nh7,${all[7]},.*\n$`));
+  expect(stderr).toMatch(/left out: 198 rows of/);
+});
+
 test('a sparse stream is learnt as the same file is', async () => {
   const rows = sparseRows(5000, 9);
   const flags = '--split 3,3,3 --batch 7 --workers 2';
@@ -106,10 +121,6 @@ const rows = sales(40);
 
 test.each([
   [/has 40 rows and .* has 39/, () => `${part(rows, 'area', 'dear')} ${part(rows.slice(1), 'town')}`],
-  [
-    /no row with the key .h0./,
-    () => `${part(rows, 'ref', 'dear')} ${part(rows.slice(1), 'ref', 'area')} --key ref`,
-  ],
   [
     /no column .ref., which --key names/,
     () => `${part(rows, 'ref', 'dear')} ${part(rows, 'town')} --key ref`,

@@ -98,12 +98,15 @@ describe.skipIf(lacksNats)('three hosts give the bits of one machine', () => {
       ['id', 'rooms', 'area'],
       ['age', 'id'],
     ];
-    return columns.map((names, file) => csvFile(file % 2 ? rows.toReversed() : rows, names));
+    // Each file lacks some keys that others have.
+    return columns.map((names, file) =>
+      csvFile((file % 2 ? rows.toReversed() : rows).slice(3 - file), names),
+    );
   }
 
   test.each([
     '',
-    '--batch 8 --chebyshev --penalty l1',
+    '--batch 8 --chebyshev --penalty l1 --shuffle',
     '--topology erdos-renyi --degree 2 --redraw --penalty kl',
     'TEST',
   ])('under dfog %s', async (flags) => {

@@ -1,7 +1,8 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { joined, sequence } from '../../arrays.js';
+import type { Frame } from '../../data/frame.js';
 import { type LabelledRows, marginsOf } from '../../data/labelled-rows.js';
-import { framesOf, type Source } from '../../data/source.js';
+import { framesOf, isFrame, type Source } from '../../data/source.js';
 import { InputError } from '../../errors.js';
 import { type InputLayer, type OutputLayer, widthOf } from '../../model/architecture.js';
 import { scoresOf } from '../../model/scores.js';
@@ -11,13 +12,16 @@ import { joinedFor, readForModel } from '../../preprocessing/for-model.js';
 import { type JoinedFrame, joinColumns } from '../../preprocessing/joining.js';
 import { linearInputs, scaleBulk } from '../../preprocessing/linear-inputs.js';
 import { fieldNamed } from '../../preprocessing/roles.js';
+import { namesakes } from '../../preprocessing/row-matching.js';
 import { Summary, scaleInputs } from '../../preprocessing/scaling.js';
 import { inputTable, type Notice, targetTable } from '../../preprocessing/tables.js';
+import { Random } from '../../random.js';
 import type { Hooks } from '../hooks.js';
 import { withStandIns } from '../hosted/stand-ins.js';
 import { joinStocks } from '../hosted/stocks.js';
 import { usableRows } from '../prepare.js';
 import { type Feed, linearModel, type Stock } from './feed.js';
+import { LabelRuns } from './label-runs.js';
 import { type FeedOptions, readOptionsOf, surveyColumns } from './survey.js';
 
 /** One file whose columns are dealt to the agents, or a file for each agent. */
@@ -30,7 +34,8 @@ export async function fileFeed(
   const own = await framesOf(sources, readOptionsOf(options, signal), 'agent');
   const others = hosts && (await withStandIns(own, [options.key, options.target?.[0]], hosts));
   const frames = others?.frames ?? own;
-  const frame = joinColumns(frames, options.key, options.target?.[0]);
+  const areCompared = !hosts && (await compareIdentifiers(sources, own, options, signal));
+  const frame = joinColumns(frames, options.key, options.target?.[0], areCompared ? undefined : notice);
 
   const intercept = options.intercept ?? (others?.hasBulk ? false : undefined);
   const { classes, columnsIn, ...survey } = surveyColumns(frame, { ...options, intercept }, notice);
@@ -61,15 +66,43 @@ export async function fileFeed(
       throw new InputError(`${part.source} has a third class, which no training row has. Correct it.`);
     return linearInputs(input, { frame: part, rows }, { constant, labels, notice });
   };
-  const testFrame = await testFrameOf({ input, output }, options, { signal, hosts });
+  const testFrame = await testFrameOf({ input, output }, options, { signal, hosts }, notice);
   const testRows = testFrame ? usableRows(testFrame, output.targets, notice).rows : test.rows;
+  // Every host draws the same order, since they have the same rows and the same seed.
+  const order = options.shuffle
+    ? new Random(options.seed, 'row order').shuffle(train.rows.slice())
+    : train.rows;
   const stock = {
     ...{ agents, constant, input, output },
-    rows: encode(frame, train.rows),
+    rows: encode(frame, order),
     owners,
     test: testRows.length > 0 ? encode(testFrame ?? frame, testRows) : undefined,
   };
+  new LabelRuns().add(stock.rows.labels).warnIfSorted('Add --shuffle.', logger);
   return wholeFeed(hosts ? await joinStocks(stock, hosts) : stock);
+}
+
+/**
+ * The reader keeps no identifiers or dates. Where files without a key share such a column, they are read again with
+ * it as text, so that joining can refuse rows in different orders. Returns whether that was done.
+ */
+async function compareIdentifiers(
+  sources: readonly Source[],
+  frames: readonly Frame[],
+  options: FeedOptions,
+  signal?: AbortSignal,
+): Promise<boolean> {
+  const target = options.target?.[0];
+  const text = namesakes(frames, target)
+    .flat()
+    .filter(({ frame, column }) => ['identifier', 'date'].includes(frame.fields[column].kind))
+    .map(({ name }) => name);
+  const canReadAgain = (source: Source): boolean =>
+    typeof source === 'string' ? statSync(source).isFile() : !isFrame(source);
+  if (options.key !== undefined || text.length === 0 || !sources.every(canReadAgain)) return false;
+  const reading = readOptionsOf({ ...options, text: [...(options.text ?? []), ...text] }, signal);
+  joinColumns(await framesOf(sources, reading, 'agent'), undefined, target);
+  return true;
 }
 
 export function wholeFeed(whole: Stock): Feed {
@@ -154,6 +187,7 @@ async function testFrameOf(
   schema: { input: InputLayer; output: OutputLayer },
   options: FeedOptions,
   { signal, hosts }: Hooks,
+  notice: Notice,
 ): Promise<JoinedFrame | undefined> {
   const { test, missing, decimal, header, key } = options;
   if (test === undefined) return undefined;
@@ -161,10 +195,11 @@ async function testFrameOf(
   if (hosts) {
     const [target] = schema.output.targets;
     const own = await framesOf(sources, readOptionsOf(options, signal), 'agent');
-    return joinColumns((await withStandIns(own, [key, target], hosts)).frames, key, target);
+    return joinColumns((await withStandIns(own, [key, target], hosts)).frames, key, target, notice);
   }
   return joinedFor(
     schema,
     await readForModel(schema, sources, { missing, decimal, header, signal }, 'the test x'),
+    notice,
   );
 }

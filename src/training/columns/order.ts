@@ -123,7 +123,7 @@ export async function orderColumns(
         chebyshev,
         regret,
       },
-      ...{ rounds, reference, kernels, timeout, online: given.online },
+      ...{ rounds, reference, kernels, timeout, online: given.online, shuffle: given.shuffle || undefined },
     };
     settings.workers =
       chooseWorkers(feed.agents, own.workers, hooks.logger) ?? workersFor(feed, network.graph, settings);
@@ -136,7 +136,7 @@ export async function orderColumns(
 }
 
 function refuseConflicts(
-  { loss, chebyshev, redraw, regret, testFraction }: OwnDataOptions,
+  { loss, chebyshev, redraw, regret, shuffle, testFraction }: OwnDataOptions,
   isStream: boolean,
   files: number,
 ): void {
@@ -150,6 +150,10 @@ function refuseConflicts(
   if (files > 1) throw new InputError('A stream must hold every column. Give it alone, or give only files.');
   if (regret)
     throw new InputError('--regret needs every row again, which a stream does not keep. Give a file.');
+  if (shuffle)
+    throw new InputError(
+      '--shuffle needs every row at once, which a stream does not keep. Give a file, without --online.',
+    );
   if (testFraction)
     throw new InputError(
       'A stream scores each row before learning it, and holds none out. Leave out --test-fraction.',

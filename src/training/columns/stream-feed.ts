@@ -4,13 +4,17 @@ import { RowBuilder } from '../../data/labelled-rows.js';
 import { openStream } from '../../data/readers/read.js';
 import { frameOf } from '../../data/source.js';
 import { InputError } from '../../errors.js';
-import type { Column } from '../../model/architecture.js';
+import { type Column, unscaledOutput } from '../../model/architecture.js';
 import { DEFAULT_AGENTS, isCounts, requireAgents, splitColumns } from '../../preprocessing/column-split.js';
+import { joinedFor } from '../../preprocessing/for-model.js';
 import { type JoinedFrame, joinColumns } from '../../preprocessing/joining.js';
+import { untilOverflow } from '../../preprocessing/overflow.js';
 import { fieldNamed } from '../../preprocessing/roles.js';
 import { RunningEncoder } from '../../preprocessing/running-encoder.js';
-import type { Hooks } from '../hooks.js';
+import { allRows, inputTable } from '../../preprocessing/tables.js';
+import type { Hooks, Logger } from '../hooks.js';
 import { type Chunk, type Feed, linearModel } from './feed.js';
+import { LabelRuns } from './label-runs.js';
 import { type FeedOptions, readOptionsOf, surveyColumns } from './survey.js';
 
 /** Rows that are learnt as they arrive, and then forgotten. */
@@ -23,7 +27,7 @@ export async function streamFeed(
   const test = options.test === undefined ? undefined : await frameOf(options.test, reading, 'the test x');
   const stream = await openStream(path, reading);
   try {
-    return feedOf(stream, options, test, (text) => logger?.info(text));
+    return feedOf(stream, options, test, logger);
   } catch (error) {
     await stream.close();
     throw error;
@@ -34,27 +38,35 @@ function feedOf(
   stream: Awaited<ReturnType<typeof openStream>>,
   options: FeedOptions,
   test: Frame | undefined,
-  notice: (text: string) => void,
+  logger?: Logger,
 ): Feed {
   const head = joinColumns([stream.head]);
-  const { classes, constant, columnsIn } = surveyColumns(head, options, notice);
+  const { classes, constant, columnsIn } = surveyColumns(head, options, (text) => logger?.info(text));
   const columns = columnsIn(sequence(head.rows));
   const { agents, encoder } =
     columns.length > 0 ? tableEncoder(head, columns, constant, options) : featureEncoder(constant, options);
+  if (test && columns.length > 0) {
+    // A test file that lacks a column is refused now. At the end, that would cost all that was learnt.
+    const schema = { input: { columns }, output: unscaledOutput([classes.target]) };
+    inputTable(columns, [allRows(joinedFor(schema, [test]))], () => {});
+  }
   const builder = new RowBuilder();
+  const runs = new LabelRuns();
   let dealt = 0;
 
   function* flush(rows: number): Iterable<Chunk> {
     if (rows === 0) return;
     const owners = Int32Array.from(encoder.owners.slice(dealt));
     dealt += owners.length;
-    yield { rows: builder.first(rows, dealt), owners };
+    const first = builder.first(rows, dealt);
+    runs.add(first.labels);
+    yield { rows: first, owners };
     builder.drop(rows);
   }
 
   async function* chunks(batch: number): AsyncIterable<Chunk> {
     try {
-      for await (const frame of stream.frames) {
+      for await (const frame of untilOverflow(stream.frames)) {
         const features = joinColumns([frame]).bulk[0]?.table;
         for (let row = 0; row < frame.rows; row++) {
           const sign = classes.signOf(frame, row);
@@ -70,6 +82,7 @@ function feedOf(
       throw error;
     }
     yield* flush(builder.rows);
+    runs.warnIfSorted('Train on them as a file, with --shuffle.', logger);
   }
 
   return {

@@ -1,15 +1,19 @@
 import { joined } from '../../arrays.js';
+import { firstRows } from '../../data/first-rows.js';
 import type { Frame, ReadOptions } from '../../data/frame.js';
 import { joinFrames, openStream } from '../../data/readers/read.js';
 import { frameOf, type Source } from '../../data/source.js';
 import { type Examples, rowsOf, type Table } from '../../data/table.js';
-import { alignedWith, type Schema } from '../../preprocessing/for-model.js';
+import type { Architecture } from '../../model/architecture.js';
+import { alignedWith } from '../../preprocessing/for-model.js';
+import { firstOutOfScale, untilOverflow } from '../../preprocessing/overflow.js';
 import { labelledRows, type Notice } from '../../preprocessing/tables.js';
 import { examplesOf } from '../prepare.js';
 import { firstOfUnknownClass } from './new-rows.js';
 
 /** A source's rows in order, with the first few known beforehand. */
 export interface RowStream {
+  /** A fixed number of rows, so that what is agreed does not depend on how the bytes arrived. */
   readonly head: Frame;
   /** From the very first row. */
   readonly frames: AsyncIterable<Frame> | Iterable<Frame>;
@@ -19,10 +23,10 @@ export interface RowStream {
 export async function openRows(source: Source, options: ReadOptions, headRows: number): Promise<RowStream> {
   if (typeof source !== 'string') {
     const frame = await frameOf(source, options);
-    return { head: firstRows(frame, headRows), frames: [frame], close: async () => {} };
+    return { head: firstRows(frame, headRows), frames: untilOverflow([frame]), close: async () => {} };
   }
   const stream = await openStream(source, options);
-  const rest = stream.frames[Symbol.asyncIterator]();
+  const rest = untilOverflow(stream.frames);
   const first: Frame[] = [];
   for (let rows = 0; rows < headRows; rows += first[first.length - 1].rows) {
     const next = await rest.next();
@@ -36,28 +40,10 @@ export async function openRows(source: Source, options: ReadOptions, headRows: n
   return { head: firstRows(joinFrames(first), headRows), frames: frames(), close: stream.close };
 }
 
-/** Exactly so many, so that what is agreed does not depend on how the bytes arrived. */
-function firstRows(frame: Frame, most: number): Frame {
-  const rows = Math.min(most, frame.rows);
-  const { pixels, features } = frame;
-  const indices = features?.indices.subarray(0, features.offsets[rows]) ?? new Int32Array();
-  return {
-    ...frame,
-    ...rowsOf(frame, 0, rows),
-    pixels: pixels && rowsOf(pixels, 0, rows),
-    features: features && {
-      ...features,
-      rows,
-      indices,
-      columns: indices.reduce((end, index) => Math.max(end, index + 1), 0),
-    },
-  };
-}
-
 /** The labelled rows, `size` at a time. Those before a bad row still come, and then its error. */
 export async function* chunksOf(
   { frames }: RowStream,
-  schema: Schema,
+  schema: Architecture,
   size: number,
   notice: Notice,
 ): AsyncIterable<Examples> {
@@ -78,12 +64,17 @@ export async function* chunksOf(
       if (selection.rows.length < frame.rows)
         notice(`${frame.source}: rows with no value for the target are left out.`);
       const examples = examplesOf(schema, [selection], notice);
-      const unknown = firstOfUnknownClass(schema, selection, examples);
-      const rows = unknown?.row ?? selection.rows.length;
+      const [bad] = [
+        firstOfUnknownClass(schema, selection, examples),
+        firstOutOfScale(schema, selection, examples.inputs),
+      ]
+        .filter((found) => found !== undefined)
+        .sort((a, b) => a.row - b.row);
+      const rows = bad?.row ?? selection.rows.length;
       waiting.push(slice(examples, 0, rows));
       count += rows;
       yield* flush(size);
-      if (unknown) throw unknown.refusal;
+      if (bad) throw bad.refusal;
     }
   } catch (error) {
     yield* flush(1);

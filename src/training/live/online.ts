@@ -38,6 +38,8 @@ export async function orderOnline(
   if (sources.length > 1) throw new InputError('--online learns one file or stream. Give just one.');
   if (given.partition)
     throw new InputError('--online deals the rows to the nodes in turn. Leave out --partition.');
+  if (given.shuffle)
+    throw new InputError('--online learns the rows in the order that they come. Leave out --shuffle.');
   if (given.testFraction)
     throw new InputError(
       '--online scores each row before learning it, and holds none out. Leave out --test-fraction.',

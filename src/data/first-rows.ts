@@ -1,0 +1,20 @@
+import type { Frame } from './frame.js';
+import { rowsOf } from './table.js';
+
+/** The frame as if it had ended after `most` rows. */
+export function firstRows(frame: Frame, most: number): Frame {
+  const rows = Math.min(most, frame.rows);
+  const { pixels, features } = frame;
+  const indices = features?.indices.subarray(0, features.offsets[rows]) ?? new Int32Array();
+  return {
+    ...frame,
+    ...rowsOf(frame, 0, rows),
+    pixels: pixels && rowsOf(pixels, 0, rows),
+    features: features && {
+      ...features,
+      rows,
+      indices,
+      columns: indices.reduce((end, index) => Math.max(end, index + 1), 0),
+    },
+  };
+}
