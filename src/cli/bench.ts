@@ -2,11 +2,11 @@ import * as z from 'zod/mini';
 import { usableCores } from '../cluster/cores.js';
 import { InputError } from '../errors.js';
 import { generatedExperiment } from '../experiments/generated.js';
-import { checkFolder } from '../files/folder.js';
 import { jsonText } from '../files/json.js';
+import { inputsOf } from '../files/output-folder.js';
 import { TOPOLOGIES } from '../graph/topologies.js';
-import { writeReport } from '../report/page.js';
-import { newRecord, RECORD_FILE, saveRecord } from '../scaling/record.js';
+import { saveWithPage } from '../report/page.js';
+import { newRecord, recordFiles } from '../scaling/record.js';
 import { runSweep, type Series, type Sweep } from '../scaling/sweep.js';
 import { sweepPage } from '../scaling/sweep-page.js';
 import { sweepHeading, sweepLines } from '../scaling/sweep-table.js';
@@ -16,11 +16,11 @@ import { choice, listOf, parseOptions, text, whole } from '../training/option-ki
 import { OPTION_GROUPS } from '../training/options.js';
 import type { Command } from './command.js';
 import { EXIT } from './exit-status.js';
-import { pick, readConfig } from './flags.js';
+import { type Arguments, pick, readConfig } from './flags.js';
 import { interruption } from './interruption.js';
 import { orderRun, RUN_SHAPE } from './run.js';
 import { orderFiles, TRAIN_SHAPE } from './train.js';
-import { OUTPUT_OPTIONS } from './training-command.js';
+import { OUTPUT_OPTIONS, withOutput } from './training-command.js';
 
 const { Network, Model, Solver } = OPTION_GROUPS;
 const GROUPS = {
@@ -64,28 +64,36 @@ export const benchCommand: Command = {
   ],
   async execute(flags) {
     const options = parseOptions(z.object(SHAPE), pick(flags, SHAPE));
-    if (options.out) checkFolder(options.out, RECORD_FILE, options.force ?? false);
-    const sweep = sweepOf(options);
+    const base = readConfig(options.config, { ...RUN_SHAPE, ...TRAIN_SHAPE });
+    const sweep = sweepOf(options, base);
     // A slip in the last case should not cost the user all the cases before it.
     for (const { scaling: _, ...series } of sweep.series) await sweep.orderFor({ ...series, workers: 1 });
 
     const record = newRecord(options.config ?? 'generated', sweep.warmUps, sweep.repeats);
     const signal = interruption();
-    if (!options.json) process.stdout.write(sweepHeading(record));
-    for await (const measurements of runSweep(sweep, { signal })) {
-      record.measurements.push(...measurements);
-      if (!options.json) process.stdout.write(sweepLines(measurements));
-      if (options.out) await saveRecord(options.out, record);
-    }
-    if (options.json) process.stdout.write(jsonText(record));
-    if (options.out && record.measurements.length > 0) await writeReport(options.out, sweepPage(record));
+    const inputs = [base, options].flatMap(inputsOf);
+    await withOutput(options.out, { kind: 'bench', force: options.force, inputs }, async (folder) => {
+      if (!options.json) process.stdout.write(sweepHeading(record));
+      // The series that ended are kept, whatever stopped the next, but a failure replaces nothing.
+      let maySave = folder?.outputs().length === 0;
+      try {
+        for await (const measurements of runSweep(sweep, { signal })) {
+          record.measurements.push(...measurements);
+          if (!options.json) process.stdout.write(sweepLines(measurements));
+        }
+        if (options.json) process.stdout.write(jsonText(record));
+        maySave = true;
+      } finally {
+        if (folder && maySave && record.measurements.length > 0)
+          await saveWithPage(folder, () => sweepPage(record), recordFiles(record));
+      }
+    });
     if (signal.aborted) process.exitCode = EXIT.interrupted;
   },
 };
 
-function sweepOf(options: Options): Sweep {
+function sweepOf(options: Options, base: Arguments): Sweep {
   const { config, rows = 50, rounds, warmUps = 1, repeats = 3 } = options;
-  const base = readConfig(config, { ...RUN_SHAPE, ...TRAIN_SHAPE });
   const hasData = base.experiment !== undefined || base.files !== undefined;
   const {
     nodes = config ? [(base.nodes as number | undefined) ?? (hasData ? undefined : 100)] : [100, 2000],

@@ -1,4 +1,3 @@
-import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { type Comparison, type Contest, newComparison, runContest } from '../comparison/comparison.js';
@@ -6,10 +5,10 @@ import { commonLines, comparisonPage } from '../comparison/comparison-page.js';
 import { comparisonTable } from '../comparison/comparison-table.js';
 import { InputError } from '../errors.js';
 import { csvTable } from '../files/csv.js';
-import { checkFolder } from '../files/folder.js';
 import { jsonText } from '../files/json.js';
-import { writeWhole } from '../files/whole.js';
-import { REPORT_FILE, writeReport } from '../report/page.js';
+import { REPORT_FILE } from '../files/output-files.js';
+import { inputsOf, type OutputFolder } from '../files/output-folder.js';
+import { saveWithPage } from '../report/page.js';
 import { ALL_EXPERIMENTS } from '../training/experiment.js';
 import { type Hooks, once } from '../training/hooks.js';
 import { listOf, parseOptions, text, whole } from '../training/option-kinds.js';
@@ -23,9 +22,8 @@ import { ProgressBar } from './progress-bar.js';
 import { orderRun } from './run.js';
 import { alignedTable, labelledLines } from './summary.js';
 import { orderFiles } from './train.js';
-import { OUTPUT_OPTIONS } from './training-command.js';
+import { OUTPUT_OPTIONS, withOutput } from './training-command.js';
 
-const RECORD_FILE = 'compare.json';
 const DEFAULT_SOLVERS = ['dcelm', 'admm', 'tree', 'pushsum'];
 
 const { Network, Model, Faults } = OPTION_GROUPS;
@@ -73,7 +71,6 @@ export const compareCommand: Command = {
       ...options
     } = parseOptions(z.object(shape), pick(flags, shape));
     const given = parseOptions(z.object(RUN_FLAGS), pick(flags, RUN_FLAGS));
-    if (out) checkFolder(out, RECORD_FILE, options.force ?? false);
 
     const { debug, info, warn } = createLogger(options.logLevel ?? 'info', options.json ?? false);
     const bar = new ProgressBar();
@@ -88,14 +85,22 @@ export const compareCommand: Command = {
       given,
       orderFor: orderer(flags.data as string[], given, hooks),
     };
-    const comparison = newComparison();
-    try {
-      for await (const run of runContest(contest, hooks)) comparison.runs.push(run);
-    } finally {
-      bar.clear();
-      // The runs that ended are kept, whatever stopped the next.
-      if (comparison.runs.length > 0) await present(comparison, options.json ?? false, out);
-    }
+    const inputs = inputsOf({ ...given, files: flags.data });
+    await withOutput(out, { kind: 'compare', force: options.force, inputs }, async (folder) => {
+      const comparison = newComparison();
+      // The runs that ended are kept, whatever stopped the next, but a failure replaces nothing.
+      let maySave = folder?.outputs().length === 0;
+      try {
+        for await (const run of runContest(contest, hooks)) comparison.runs.push(run);
+        maySave = true;
+      } finally {
+        bar.clear();
+        if (comparison.runs.length > 0) {
+          print(comparison, options.json ?? false, out === undefined);
+          if (folder && maySave) await save(comparison, options.json ?? false, folder);
+        }
+      }
+    });
     if (hooks.signal?.aborted) process.exitCode = EXIT.interrupted;
   },
 };
@@ -110,20 +115,18 @@ function orderer(data: readonly string[], given: Record<string, unknown>, hooks:
   return (own) => orderRun({ ...own, experiment: data[0] }, hooks);
 }
 
-async function present(comparison: Comparison, asJson: boolean, out?: string): Promise<void> {
+function print(comparison: Comparison, asJson: boolean, lacksOut: boolean): void {
   const table = `${labelledLines(commonLines(comparison))}\n${alignedTable(comparisonTable(comparison))}\n`;
-  process.stdout.write(asJson ? jsonText(comparison) : table);
-  if (out) {
-    const steps = comparison.runs.flatMap(({ result: { settings }, curve }) =>
-      curve.map((step) => ({ solver: settings.solver, seed: settings.seed, ...step })),
-    );
-    await mkdir(out, { recursive: true });
-    await writeWhole(join(out, 'compare.csv'), csvTable(steps));
-    await writeWhole(join(out, RECORD_FILE), jsonText(comparison));
-    await writeReport(out, comparisonPage(comparison));
-  }
-  if (!asJson)
-    process.stdout.write(
-      out ? `The curves are in ${join(out, REPORT_FILE)}\n` : 'Add --out for the curves.\n',
-    );
+  process.stdout.write(
+    asJson ? jsonText(comparison) : table + (lacksOut ? 'Add --out for the curves.\n' : ''),
+  );
+}
+
+async function save(comparison: Comparison, isQuiet: boolean, folder: OutputFolder): Promise<void> {
+  const steps = comparison.runs.flatMap(({ result: { settings }, curve }) =>
+    curve.map((step) => ({ solver: settings.solver, seed: settings.seed, ...step })),
+  );
+  const files = { 'compare.csv': csvTable(steps), 'compare.json': jsonText(comparison) };
+  await saveWithPage(folder, () => comparisonPage(comparison), files);
+  if (!isQuiet) process.stdout.write(`The curves are in ${join(folder.path, REPORT_FILE)}\n`);
 }

@@ -1,5 +1,7 @@
 import { join } from 'node:path';
-import { REPORT_FILE, writeReport } from '../report/page.js';
+import { REPORT_FILE } from '../files/output-files.js';
+import { OutputFolder } from '../files/output-folder.js';
+import { pageFiles } from '../report/page.js';
 import { readPortrait } from '../report/run/portrait.js';
 import { runPage } from '../report/run/run-page.js';
 import type { Command } from './command.js';
@@ -12,7 +14,9 @@ export const reportCommand: Command = {
   examples: [['run', 'Write run/report.html']],
   async execute(flags) {
     const folder = flags.run as string;
-    await writeReport(folder, runPage(await readPortrait(folder)));
+    await OutputFolder.hold(folder, { kind: 'report', force: true }, async (output) =>
+      output.replace(await pageFiles(runPage(await readPortrait(folder)))),
+    );
     process.stdout.write(`${join(folder, REPORT_FILE)}\n`);
   },
 };

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { checkFolder } from '../files/folder.js';
 import { jsonText } from '../files/json.js';
-import { writeWhole } from '../files/whole.js';
+import { REPORT_FILE } from '../files/output-files.js';
+import { OutputFolder } from '../files/output-folder.js';
 import { DEFAULT_SEED } from '../random.js';
-import { REPORT_FILE, writeReport } from '../report/page.js';
+import { saveWithPage } from '../report/page.js';
 import { findingsTable, type Outcome, reproduce } from '../reproduction/reproduction.js';
 import { parseOptions, text } from '../training/option-kinds.js';
 import { EXPERIMENT_OPTIONS, OPTION_GROUPS } from '../training/options.js';
@@ -43,20 +43,18 @@ export const reproduceCommand: Command = {
       dataDir = process.env.COPPICE_DATA,
       json = false,
     } = options;
-    checkFolder(out, RECORD_FILE, options.force ?? false);
     const context = {
       seed,
       dataDir,
       logger: createLogger(options.logLevel ?? 'info', json),
       signal: interruption(),
     };
-    const { record, page } = await reproduce(
-      context,
-      (outcome) => json || process.stdout.write(textOf(outcome)),
-    );
-    await writeReport(out, page);
-    await writeWhole(join(out, RECORD_FILE), jsonText(record));
-    process.stdout.write(json ? jsonText(record) : `The figures are in ${join(out, REPORT_FILE)}\n`);
+    await OutputFolder.hold(out, { kind: 'reproduce', force: options.force }, async (folder) => {
+      const show = (outcome: Outcome): unknown => json || process.stdout.write(textOf(outcome));
+      const { record, page } = await reproduce(context, show);
+      await saveWithPage(folder, () => page, { [RECORD_FILE]: jsonText(record) });
+      process.stdout.write(json ? jsonText(record) : `The figures are in ${join(out, REPORT_FILE)}\n`);
+    });
   },
 };
 

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { isSameFolder } from '../files/folder.js';
+import { isSameFile, RESULT_FILE } from '../files/output-files.js';
 import { readCheckpoint } from '../training/checkpoint/files.js';
 import { orderResumed, RESUME_OPTIONS } from '../training/checkpoint/resume.js';
 import { parseOptions, text } from '../training/option-kinds.js';
 import type { Result } from '../training/result.js';
-import { RESULT_FILE, readResult } from '../training/run-folder.js';
+import { readResult } from '../training/run-folder.js';
 import type { Command } from './command.js';
 import { pick } from './flags.js';
 import { createLogger } from './logger.js';
@@ -35,8 +35,9 @@ export const resumeCommand: Command = {
       logLevel = 'info',
     } = parseOptions(z.object(IN_AND_OUT), pick(flags, IN_AND_OUT));
     const checkpoint = await readCheckpoint(folder);
-    const isInPlace = isSameFolder(out, folder);
-    const ended = isInPlace && finalResult(folder, given.rounds ?? checkpoint.settings.rounds);
+    const isInPlace = isSameFile(out, folder);
+    const ended =
+      isInPlace && !checkpoint.isPending && finalResult(folder, given.rounds ?? checkpoint.settings.rounds);
     if (ended) {
       createLogger(logLevel, json).info(`The run in ${folder} has already ended.`);
       printResult(ended, json, folder);

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
+import { REPORT_FILE } from '../files/output-files.js';
 import { type Line, outcomeLines, settingLines } from '../report/facts.js';
-import { REPORT_FILE, type TextTable } from '../report/page.js';
+import type { TextTable } from '../report/page.js';
 import { byteSize, counted, grouped } from '../text.js';
 import type { DryRun } from '../training/dry-run.js';
 import type { Result } from '../training/result.js';

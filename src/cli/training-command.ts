@@ -1,12 +1,13 @@
 import * as z from 'zod/mini';
 import { InputError } from '../errors.js';
 import { jsonText } from '../files/json.js';
+import { type Claim, checkOutputFolder, inputsOf, OutputFolder } from '../files/output-folder.js';
 import type { Hooks } from '../training/hooks.js';
 import { choice, described, numberThat, parseOptions, text, toggle } from '../training/option-kinds.js';
 import type { Order } from '../training/order.js';
 import type { Result } from '../training/result.js';
 import type { Run } from '../training/run.js';
-import { checkRunFolder } from '../training/run-folder.js';
+import { saveRun } from '../training/run-folder.js';
 import { EXIT } from './exit-status.js';
 import { type Arguments, pick } from './flags.js';
 import { interruption } from './interruption.js';
@@ -38,18 +39,33 @@ type OutputOptions = z.output<z.ZodMiniObject<typeof OUTPUT_OPTIONS>>;
 
 function outputOptionsIn(args: Arguments): OutputOptions {
   const options = parseOptions(z.object(OUTPUT_OPTIONS), pick(args, OUTPUT_OPTIONS));
-  if (options.out) checkRunFolder(options.out, options.force ?? false);
-  else if (options.checkpoint !== undefined)
+  if (!options.out && options.checkpoint !== undefined)
     throw new InputError('--checkpoint needs the --out folder to keep it in.');
   return options;
 }
 
-function hooksFor({ out, force, json = false, logLevel = 'info', checkpoint }: OutputOptions): Hooks {
+function claimOf(args: Arguments, { force }: OutputOptions): Claim {
+  return { kind: 'run', force, inputs: inputsOf(args) };
+}
+
+/** Holds the --out folder, if there is one, for as long as `work` takes. */
+export function withOutput(
+  out: string | undefined,
+  claim: Claim,
+  work: (folder?: OutputFolder) => Promise<void>,
+): Promise<void> {
+  return out ? OutputFolder.hold(out, claim, work) : work();
+}
+
+function hooksFor(
+  { out, json = false, logLevel = 'info', checkpoint }: OutputOptions,
+  claimed?: OutputFolder,
+): Hooks {
   const rounds = typeof checkpoint === 'number' ? checkpoint : undefined;
   return {
     logger: createLogger(logLevel, json),
     signal: interruption(),
-    checkpoint: out && checkpoint !== undefined ? { folder: out, rounds, force } : undefined,
+    checkpoint: out && checkpoint !== undefined ? { folder: out, rounds, claimed } : undefined,
   };
 }
 
@@ -57,6 +73,7 @@ function hooksFor({ out, force, json = false, logLevel = 'info', checkpoint }: O
 export async function present(args: Arguments, order: (hooks: Hooks) => Promise<Order>): Promise<void> {
   if (!args.dryRun) return presentRun(args, async (hooks) => (await order(hooks)).run(hooks));
   const options = outputOptionsIn(args);
+  if (options.out) checkOutputFolder(options.out, claimOf(args, options));
   const plan = await (await order(hooksFor(options))).plan();
   process.stdout.write(options.json ? jsonText(plan) : planSummary(plan));
   if (plan.refusal) throw new InputError(plan.refusal);
@@ -65,22 +82,21 @@ export async function present(args: Arguments, order: (hooks: Hooks) => Promise<
 /** What every command that trains does around its training: logs, progress, Ctrl-C, saving and the summary. */
 export async function presentRun(args: Arguments, train: (hooks: Hooks) => Promise<Run>): Promise<void> {
   const options = outputOptionsIn(args);
-  const { out, force = false, json = false } = options;
-  const bar = new ProgressBar();
-  const run = await train({ ...hooksFor(options), onProgress: (progress) => bar.show(progress) }).finally(
-    () => bar.clear(),
-  );
+  await withOutput(options.out, claimOf(args, options), async (folder) => {
+    const bar = new ProgressBar();
+    const hooks: Hooks = { ...hooksFor(options, folder), onProgress: (progress) => bar.show(progress) };
+    const run = await train(hooks).finally(() => bar.clear());
 
-  const { result } = run;
-  // The result is printed even if the folder cannot be written.
-  const saving = out ? run.save(out, { force }) : Promise.resolve();
-  const saved = await saving.then(
-    () => out,
-    () => undefined,
-  );
-  printResult(result, json, saved);
-  await saving;
-  if (run.record.refusal) throw run.record.refusal;
+    // The result is printed even if the folder cannot be written.
+    const saving = folder ? saveRun(folder, run) : Promise.resolve();
+    const saved = await saving.then(
+      () => options.out,
+      () => undefined,
+    );
+    printResult(run.result, options.json ?? false, saved);
+    await saving;
+    if (run.record.refusal) throw run.record.refusal;
+  });
 }
 
 export function printResult(result: Result, json: boolean, folder?: string): void {

@@ -1,5 +1,5 @@
 import { InputError } from '../errors.js';
-import { isSameFolder } from '../files/folder.js';
+import { isSameFile } from '../files/output-files.js';
 import { orderUpdate, UPDATE_OPTIONS, updateOptions } from '../training/checkpoint/update.js';
 import { parseOptions } from '../training/option-kinds.js';
 import type { Command } from './command.js';
@@ -17,10 +17,11 @@ export const updateCommand: Command = {
   ],
   async execute(flags) {
     const folder = flags.run as string;
-    if (typeof flags.out !== 'string' || isSameFolder(flags.out, folder))
+    if (typeof flags.out !== 'string' || isSameFile(flags.out, folder))
       throw new InputError('An update is a new run. Give it a folder of its own with --out.');
     const options = parseOptions(updateOptions, pick(flags, updateOptions.shape));
-    await present({ checkpoint: true, ...pick(flags, OUTPUT_OPTIONS) }, (hooks) =>
+    const { add, remove } = options;
+    await present({ checkpoint: true, ...pick(flags, OUTPUT_OPTIONS), add, remove }, (hooks) =>
       orderUpdate(folder, options, hooks),
     );
   },

@@ -1,14 +1,16 @@
+import { existsSync } from 'node:fs';
 import { readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { RunError } from '../errors.js';
 import { causeOf } from './failures.js';
 
 type Chunk = string | Uint8Array;
+export type Content = Chunk | Iterable<Chunk>;
 
 const BATCH_CHARACTERS = 1 << 18;
 
 /** Writes a file whole or not at all: a reader, or a crash, finds either the old content or the new. */
-export async function writeWhole(path: string, content: Chunk | Iterable<Chunk>): Promise<void> {
+export async function writeWhole(path: string, content: Content): Promise<void> {
   const chunks = typeof content === 'string' || content instanceof Uint8Array ? [content] : content;
   // In the same folder, because a rename is atomic only within one file system.
   const draft = join(dirname(path), `.coppice-${crypto.randomUUID()}.tmp`);
@@ -24,7 +26,7 @@ export async function writeWhole(path: string, content: Chunk | Iterable<Chunk>)
 
 /** Removes what writes that were killed have left in a folder. */
 export async function removeDrafts(folder: string): Promise<void> {
-  for (const name of await readdir(folder))
+  for (const name of existsSync(folder) ? await readdir(folder) : [])
     if (/^\.coppice-[\w-]+\.tmp$/.test(name)) await rm(join(folder, name));
 }
 

@@ -1,16 +1,13 @@
-import { mkdir, rm } from 'node:fs/promises';
 import { createRequire } from 'node:module';
-import { join } from 'node:path';
-import { writeWhole } from '../files/whole.js';
+import { messageOf, RunError } from '../errors.js';
+import { FIGURE_FOLDER, REPORT_FILE } from '../files/output-files.js';
+import type { Files, OutputFolder } from '../files/output-folder.js';
 import type { Spec } from './charts/style.js';
 import { STYLE_SHEET } from './style-sheet.js';
 
-export const REPORT_FILE = 'report.html';
-const FIGURE_FOLDER = 'report-figures';
-
 /** One with no `spec` has nothing to show, and is left out. */
 export interface Figure {
-  /** Of its SVG file. */
+  /** Of its SVG file, and so one that files/output-files.ts lists. */
   readonly name: string;
   readonly title: string;
   readonly caption?: string;
@@ -42,25 +39,33 @@ export interface Page {
   readonly sections: readonly Section[];
 }
 
-export async function removeReport(folder: string): Promise<void> {
-  for (const name of [REPORT_FILE, FIGURE_FOLDER])
-    await rm(join(folder, name), { recursive: true, force: true });
+/** Saves `files` with their page. A page that cannot be drawn is an error, but does not cost the work. */
+export async function saveWithPage(
+  folder: OutputFolder,
+  page: () => Page,
+  ...[files, checkpoint]: Parameters<OutputFolder['replace']>
+): Promise<void> {
+  let drawn: Files;
+  try {
+    drawn = await pageFiles(page());
+  } catch (cause) {
+    await folder.replace(files, checkpoint);
+    throw new RunError(`All is saved in ${folder.path} but its report, which failed: ${messageOf(cause)}`, {
+      cause,
+    });
+  }
+  await folder.replace({ ...files, ...drawn }, checkpoint);
 }
 
-/** Writes report.html, with its figures inline, and each figure as a file too. */
-export async function writeReport(folder: string, page: Page): Promise<void> {
+/** report.html, with its figures inline, and each figure as a file too. */
+export async function pageFiles(page: Page): Promise<Files> {
   const { renderSvg }: typeof import('./render.js') = createRequire(import.meta.url)('#render');
   const svgs = new Map<string, string>();
   for (const block of page.sections.flatMap(({ blocks }) => blocks))
     if (typeof block === 'object' && 'spec' in block && block.spec)
       svgs.set(block.name, await renderSvg(block.spec));
-
-  await removeReport(folder);
-  await mkdir(join(folder, FIGURE_FOLDER), { recursive: true });
-  await Promise.all(
-    Array.from(svgs, ([name, svg]) => writeWhole(join(folder, FIGURE_FOLDER, `${name}.svg`), svg)),
-  );
-  await writeWhole(join(folder, REPORT_FILE), htmlOf(page, svgs));
+  const figures = Array.from(svgs, ([name, svg]) => [`${FIGURE_FOLDER}/${name}.svg`, svg]);
+  return { [REPORT_FILE]: htmlOf(page, svgs), ...Object.fromEntries(figures) };
 }
 
 function htmlOf({ title, verdict, sections }: Page, svgs: ReadonlyMap<string, string>): string {

@@ -1,13 +1,10 @@
-import { mkdir } from 'node:fs/promises';
-import { join } from 'node:path';
 import { csvTable } from '../files/csv.js';
 import { jsonText } from '../files/json.js';
-import { writeWhole } from '../files/whole.js';
+import type { Files } from '../files/output-folder.js';
 import { type Machine, thisMachine } from '../machine.js';
 import type { Measurement } from './sweep.js';
 
 const FORMAT_VERSION = 1;
-export const RECORD_FILE = 'bench.json';
 
 export interface SweepRecord {
   readonly formatVersion: number;
@@ -22,7 +19,7 @@ export function newRecord(data: string, warmUps: number, repeats: number): Sweep
   return { formatVersion: FORMAT_VERSION, machine: thisMachine(), data, warmUps, repeats, measurements: [] };
 }
 
-export async function saveRecord(folder: string, record: SweepRecord): Promise<void> {
+export function recordFiles(record: SweepRecord): Files {
   const rows = record.measurements.map(
     ({ roundMicros, setupSeconds, speedUp, efficiency, waiting, ...setting }) => ({
       ...setting,
@@ -37,7 +34,5 @@ export async function saveRecord(folder: string, record: SweepRecord): Promise<v
       cores: record.machine.cores,
     }),
   );
-  await mkdir(folder, { recursive: true });
-  await writeWhole(join(folder, 'bench.csv'), csvTable(rows));
-  await writeWhole(join(folder, RECORD_FILE), jsonText(record));
+  return { 'bench.csv': csvTable(rows), 'bench.json': jsonText(record) };
 }

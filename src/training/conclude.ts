@@ -15,7 +15,7 @@ import type { Stage } from './stage.js';
 /** What the rounds came to, where the rows are split. */
 export interface Outcome
   extends Pick<Result, 'status' | 'message' | 'traffic' | 'events' | 'parts' | 'online'>,
-    Pick<RunRecord, 'timings' | 'owner' | 'refusal' | 'checkpointFolder' | 'prelude'> {
+    Pick<RunRecord, 'timings' | 'owner' | 'refusal' | 'checkpointStamp' | 'prelude'> {
   /** Any that is still open, for the scoring. */
   readonly coordinator: Coordinator;
   /** The one that `timings` were taken under. */
@@ -52,9 +52,9 @@ export async function conclude({ order, plan, material, backend }: Stage, outcom
   };
   const beta = betaIn(betas.values, outcome.modelNode, result.data.outputs, settings.hidden);
   const model = new Model(plan.job.architecture, beta);
-  const { refusal, checkpointFolder, prelude, checks, present, reference: central } = outcome;
+  const { refusal, checkpointStamp, prelude, checks, present, reference: central } = outcome;
   return new Run({
-    ...{ result, history, graph, model, owner, timings, refusal, checkpointFolder, answers, prelude },
+    ...{ result, history, graph, model, owner, timings, refusal, checkpointStamp, answers, prelude },
     betas: betas.values,
     costs: checks.map(({ bytes, seconds }) => ({ bytes, seconds })),
     measureNodes: () => measureNodes(betas, present, central, nodeScores),

@@ -278,7 +278,7 @@ export class Course {
       milestones: { startedAt: order.startedAt, loadedAt, setUpAt: this.#setUpAt as number },
       modelNode: allParts[0][0],
       owner: material.shards.owner,
-      checkpointFolder: this.#keeper?.folder,
+      checkpointStamp: this.#keeper?.stamp,
       prelude: material.prelude,
     };
   }

@@ -1,3 +1,4 @@
+import type { OutputFolder } from '../files/output-folder.js';
 import type { Hosts } from '../hosts/hosts.js';
 
 /** The part of a pino logger, or of `console`, that Coppice uses. */
@@ -28,7 +29,13 @@ export interface Hooks {
   /** Stops the rounds at a barrier, with status `interrupted`. Before they begin, rejects with its reason. */
   readonly signal?: AbortSignal;
   /** Keeps a checkpoint in `folder`, every `rounds` or else every ten seconds. `force` replaces a run there. */
-  readonly checkpoint?: { readonly folder: string; readonly rounds?: number; readonly force?: boolean };
+  readonly checkpoint?: {
+    readonly folder: string;
+    readonly rounds?: number;
+    readonly force?: boolean;
+    /** @internal The folder, if the caller has claimed it already. */
+    readonly claimed?: OutputFolder;
+  };
   /** @internal Of a run that this is one host of. */
   readonly hosts?: Hosts;
 }

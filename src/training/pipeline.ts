@@ -43,12 +43,14 @@ export async function runOrder(order: RowOrder, hooks: Hooks): Promise<Run> {
   if (hooks.checkpoint && !isBuiltIn(settings.solver))
     throw new InputError('--checkpoint cannot save the state of a solver of your own. Leave it out.');
   const threads = new Threads(settings.workers, settings.timeout);
+  let keeper: Keeper<Standing> | undefined;
   try {
     const stage = await setStage(threads, order);
     const data: RowCheckpoint['data'] = { graph: network.graph, material: stage.material };
-    const keeper = await Keeper.open<Standing>({ settings, backend: stage.backend, data, resumed }, hooks);
+    keeper = await Keeper.open<Standing>({ settings, backend: stage.backend, data, resumed }, hooks);
     return await conclude(stage, await new Course(stage, hooks, keeper).run());
   } finally {
+    keeper?.close();
     await threads.close();
   }
 }

@@ -1,27 +1,19 @@
-import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError } from '../errors.js';
-import { checkFolder, isSameFolder } from '../files/folder.js';
 import { jsonText, readJson } from '../files/json.js';
+import { CHECKPOINT_FILES, RESULT_FILE } from '../files/output-files.js';
+import { inputsOf, OutputFolder } from '../files/output-folder.js';
 import { writeSafetensors } from '../files/safetensors.js';
-import { writeWhole } from '../files/whole.js';
 import { formatEdgeList } from '../graph/edge-list.js';
 import { MODEL_FILE } from '../model/model-file.js';
-import { removeReport, writeReport } from '../report/page.js';
+import { saveWithPage } from '../report/page.js';
 import { roundsCsv } from '../report/rounds-csv.js';
-import { portraitOf, writePortrait } from '../report/run/portrait.js';
+import { PORTRAIT_FILE, portraitOf, writePortrait } from '../report/run/portrait.js';
 import { runPage } from '../report/run/run-page.js';
 import { traceJson } from '../report/trace.js';
-import { CHECKPOINT_FILE, removeCheckpoint } from './checkpoint/files.js';
+import { findCheckpoint } from './checkpoint/files.js';
 import type { Result } from './result.js';
 import type { Run } from './run.js';
-
-export const RESULT_FILE = 'result.json';
-
-/** Lets a command refuse a folder before it trains, rather than after. */
-export function checkRunFolder(folder: string, force: boolean): void {
-  for (const marker of [RESULT_FILE, CHECKPOINT_FILE]) checkFolder(folder, marker, force);
-}
 
 export function readResult(folder: string): Result {
   const path = join(folder, RESULT_FILE);
@@ -31,35 +23,32 @@ export function readResult(folder: string): Result {
   throw new InputError(`${path} is not the result of a run.`);
 }
 
-/** Makes a folder ready for another run. */
-export async function clearRunFolder(folder: string, force: boolean): Promise<void> {
-  checkRunFolder(folder, force);
-  await mkdir(folder, { recursive: true });
-  await removeResult(folder);
-  await removeCheckpoint(folder);
+/** Claims the folder and saves the run in it. A folder whose checkpoint is the run's own needs no `force`. */
+export function saveRunIn(path: string, run: Run, force: boolean): Promise<void> {
+  const claim = { force: force || holdsCheckpointOf(path, run), inputs: inputsOf(run.result.settings) };
+  return OutputFolder.hold(path, { kind: 'run', ...claim }, (folder) => saveRun(folder, run));
 }
 
-/** The result is removed first, and written after all but the report, so that a folder with one always holds one whole run. */
-async function removeResult(folder: string): Promise<void> {
-  await rm(join(folder, RESULT_FILE), { force: true });
-  await removeReport(folder);
-}
-
-export async function writeRunFolder(folder: string, run: Run, force: boolean): Promise<void> {
-  const { timings, checkpointFolder } = run.record;
-  const isItsOwn = checkpointFolder !== undefined && isSameFolder(checkpointFolder, folder);
-  await (isItsOwn ? removeResult(folder) : clearRunFolder(folder, force));
+export async function saveRun(folder: OutputFolder, run: Run): Promise<void> {
+  const { timings } = run.record;
   const portrait = portraitOf(run.record);
-  await Promise.all([
-    writePortrait(folder, portrait),
-    run.model.save(join(folder, MODEL_FILE)),
-    writeNodes(join(folder, 'nodes.safetensors'), run),
-    writeWhole(join(folder, 'graph.txt'), formatEdgeList(run.graph)),
-    writeWhole(join(folder, 'rounds.csv'), roundsCsv(run, timings)),
-    writeWhole(join(folder, 'trace.json'), traceJson(timings)),
-  ]);
-  await writeWhole(join(folder, RESULT_FILE), jsonText(run.result));
-  await writeReport(folder, runPage(portrait));
+  const files = {
+    [RESULT_FILE]: jsonText(run.result),
+    [MODEL_FILE]: (path: string) => run.model.save(path),
+    [PORTRAIT_FILE]: (path: string) => writePortrait(path, portrait),
+    'nodes.safetensors': (path: string) => writeNodes(path, run),
+    'graph.txt': formatEdgeList(run.graph),
+    'rounds.csv': roundsCsv(run, timings),
+    'trace.json': traceJson(timings),
+  };
+  // Any other run's checkpoint goes with that run.
+  const own = holdsCheckpointOf(folder.path, run) ? CHECKPOINT_FILES : [];
+  const checkpoint = findCheckpoint(folder.path)?.isPending ? { promote: own } : { keep: own };
+  await saveWithPage(folder, () => runPage(portrait), files, checkpoint);
+}
+
+function holdsCheckpointOf(folder: string, { record: { checkpointStamp } }: Run): boolean {
+  return checkpointStamp !== undefined && checkpointStamp === findCheckpoint(folder)?.stamp;
 }
 
 function writeNodes(path: string, run: Run): Promise<void> {

@@ -6,7 +6,7 @@ import type { Model } from '../model/model.js';
 import type { TestAnswers } from '../model/scores.js';
 import type { Timeline } from '../report/run/timeline.js';
 import type { Observation, Result } from './result.js';
-import { writeRunFolder } from './run-folder.js';
+import { saveRunIn } from './run-folder.js';
 
 export const RUN_FORMAT_VERSION = 1;
 
@@ -28,7 +28,8 @@ export interface RunRecord {
   readonly timings: readonly WorkerTimings[];
   /** The bad input at which a stream stopped. */
   readonly refusal?: InputError;
-  readonly checkpointFolder?: string;
+  /** Of the checkpoint that the run kept, which `save` keeps too. */
+  readonly checkpointStamp?: string;
   readonly answers?: TestAnswers;
   /** What came before an update. */
   readonly prelude?: Timeline;
@@ -84,6 +85,6 @@ export class Run {
 
   /** Writes the run folder. One that already holds a run is refused unless `force` is set. */
   async save(folder: string, options: { force?: boolean } = {}): Promise<void> {
-    await writeRunFolder(folder, this, options.force ?? false);
+    await saveRunIn(folder, this, options.force ?? false);
   }
 }

@@ -11,7 +11,7 @@ import { type Drawing, drawingOf } from '../charts/network.js';
 import { type Fit, fitOf } from './fit.js';
 import { type Timeline, timelineOf } from './timeline.js';
 
-const PORTRAIT_FILE = 'report.safetensors';
+export const PORTRAIT_FILE = 'report.safetensors';
 const FORMAT = { name: 'coppice-report', version: 1 };
 const TIME_BINS = 200;
 
@@ -55,8 +55,8 @@ function roundTimesOf(timings: WorkerTimings): Point[] {
   return bins.map((bin) => pointOf(bin[bin.length >> 1].round, spreadOf(bin.map(wallTime))));
 }
 
-export async function writePortrait(folder: string, portrait: Portrait): Promise<void> {
-  await writeBundle(join(folder, PORTRAIT_FILE), FORMAT, portrait);
+export async function writePortrait(path: string, portrait: Portrait): Promise<void> {
+  await writeBundle(path, FORMAT, portrait);
 }
 
 export function hasPortrait(folder: string): boolean {

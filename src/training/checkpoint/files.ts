@@ -1,13 +1,11 @@
-import { existsSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { InputError } from '../../errors.js';
 import { readBundle, writeBundle } from '../../files/bundle.js';
+import { CHECKPOINT_DATA_FILE, CHECKPOINT_FILE, PENDING_FOLDER } from '../../files/output-files.js';
+import { recoverFolder } from '../../files/output-folder.js';
 import type { ReportedSettings } from '../result.js';
 
-export const CHECKPOINT_FILE = 'checkpoint.safetensors';
-/** What never changes in a run is written once, beside it. */
-const DATA_FILE = 'checkpoint-data.safetensors';
 const FORMAT = { name: 'coppice-checkpoint', version: 1 };
 
 /** What is written again and again. */
@@ -22,31 +20,57 @@ export interface Snapshot<Standing> {
   readonly dataDigest: string;
 }
 
-export interface Checkpoint<Data = unknown, Standing = unknown> extends Snapshot<Standing> {
+/** Where a folder's checkpoint is. */
+export interface CheckpointPlace {
+  /** Whether it is of a new run, which has yet to replace the old run in the folder. */
+  readonly isPending: boolean;
+  /** Changes whenever the checkpoint is written. */
+  readonly stamp: string;
+}
+
+export interface Checkpoint<Data = unknown, Standing = unknown> extends Snapshot<Standing>, CheckpointPlace {
   readonly folder: string;
+  /** What never changes in a run, and so is written once, in a file of its own. */
   readonly data: Data;
 }
 
-export function writeData(folder: string, data: unknown): Promise<string> {
-  return writeBundle(join(folder, DATA_FILE), FORMAT, data);
+export function writeData(path: string, data: unknown): Promise<string> {
+  return writeBundle(path, FORMAT, data);
 }
 
-export async function writeSnapshot(folder: string, snapshot: Snapshot<unknown>): Promise<void> {
-  await writeBundle(join(folder, CHECKPOINT_FILE), FORMAT, snapshot);
+export async function writeSnapshot(path: string, snapshot: Snapshot<unknown>): Promise<void> {
+  await writeBundle(path, FORMAT, snapshot);
 }
 
-export async function readCheckpoint(folder: string): Promise<Checkpoint> {
-  if (!existsSync(join(folder, CHECKPOINT_FILE)))
+/** The name in its folder of one of a checkpoint's files. */
+export function checkpointName(file: string, isPending: boolean): string {
+  return isPending ? `${PENDING_FOLDER}/${file}` : file;
+}
+
+/** The folder's newest checkpoint, unless `isPending` picks one of the two that it may have. */
+export function findCheckpoint(
+  folder: string,
+  isPending = existsSync(join(folder, checkpointName(CHECKPOINT_FILE, true))),
+): CheckpointPlace | undefined {
+  const path = join(folder, checkpointName(CHECKPOINT_FILE, isPending));
+  if (!existsSync(path)) return undefined;
+  const { dev, ino, mtimeNs } = statSync(path, { bigint: true });
+  return { isPending, stamp: `${dev} ${ino} ${mtimeNs}` };
+}
+
+export async function readCheckpoint(folder: string, isPending?: boolean): Promise<Checkpoint> {
+  await recoverFolder(folder);
+  const place = findCheckpoint(folder, isPending);
+  if (!place)
     throw new InputError(
       `${folder} holds no checkpoint. Give the --out folder of a run that had --checkpoint.`,
     );
-  const { value: snapshot } = await readBundle<Snapshot<unknown>>(join(folder, CHECKPOINT_FILE), FORMAT);
-  const { value: data, digest } = await readBundle(join(folder, DATA_FILE), FORMAT);
+  const pathOf = (file: string): string => join(folder, checkpointName(file, place.isPending));
+  const { value: snapshot } = await readBundle<Snapshot<unknown>>(pathOf(CHECKPOINT_FILE), FORMAT);
+  const { value: data, digest } = await readBundle(pathOf(CHECKPOINT_DATA_FILE), FORMAT);
   if (digest !== snapshot.dataDigest)
-    throw new InputError(`${join(folder, DATA_FILE)} belongs to another run. Restore it, or train again.`);
-  return { ...snapshot, folder, data };
-}
-
-export async function removeCheckpoint(folder: string): Promise<void> {
-  for (const file of [CHECKPOINT_FILE, DATA_FILE]) await rm(join(folder, file), { force: true });
+    throw new InputError(
+      `${pathOf(CHECKPOINT_DATA_FILE)} belongs to another run. Restore it, or train again.`,
+    );
+  return { ...snapshot, ...place, folder, data };
 }

@@ -1,12 +1,19 @@
+import { join } from 'node:path';
 import { InputError, messageOf, RunError } from '../../errors.js';
-import { isSameFolder } from '../../files/folder.js';
-import { removeDrafts } from '../../files/whole.js';
+import { CHECKPOINT_DATA_FILE, CHECKPOINT_FILE, isSameFile } from '../../files/output-files.js';
+import { inputsOf, OutputFolder } from '../../files/output-folder.js';
 import type { BackendSource } from '../../kernels/load.js';
 import { grouped } from '../../text.js';
 import type { Hooks } from '../hooks.js';
 import type { ReportedSettings } from '../result.js';
-import { clearRunFolder } from '../run-folder.js';
-import { type Checkpoint, type Snapshot, writeData, writeSnapshot } from './files.js';
+import {
+  type Checkpoint,
+  checkpointName,
+  findCheckpoint,
+  type Snapshot,
+  writeData,
+  writeSnapshot,
+} from './files.js';
 
 const GAP_MILLISECONDS = 10_000;
 /** Large checkpoints come further apart, so that they take no more than this share of the time. */
@@ -20,15 +27,18 @@ interface Subject {
   readonly resumed?: Checkpoint;
 }
 
-/** Keeps a run's checkpoint up to date. */
+/** Keeps a run's checkpoint up to date. No one else can write to its folder until `close`. */
 export class Keeper<Standing> {
+  readonly #folder: string;
   readonly #base: Snapshot<unknown>;
   #dueAt = performance.now() + GAP_MILLISECONDS;
 
   private constructor(
-    readonly folder: string,
+    folder: string,
     base: Snapshot<unknown>,
+    readonly close: () => void,
   ) {
+    this.#folder = folder;
     this.#base = base;
   }
 
@@ -43,20 +53,33 @@ export class Keeper<Standing> {
         `This run began on ${resumed.kernels} kernels and goes on with ${kernels}, so its last bits may differ.`,
       );
     if (!checkpoint) return undefined;
-    const { folder, rounds: every = resumed?.every, force = false } = checkpoint;
+    const { folder, rounds: every = resumed?.every, force = false, claimed } = checkpoint;
     if (typeof folder !== 'string' || !(every === undefined || (Number.isInteger(every) && every > 0)))
       throw new InputError(
         'checkpoint takes { folder, rounds }, where rounds is a whole number above 0, or absent.',
       );
 
-    if (resumed && isSameFolder(resumed.folder, folder)) {
-      await removeDrafts(folder);
-      return new Keeper(folder, { settings, kernels, every, dataDigest: resumed.dataDigest });
+    const isInPlace = resumed !== undefined && isSameFile(resumed.folder, folder);
+    const claim = { kind: 'checkpoint', force: force || isInPlace, inputs: inputsOf(settings) } as const;
+    const output = claimed ?? (await OutputFolder.claim(folder, claim));
+    const close = (): void => (claimed ? undefined : output.release());
+    try {
+      if (isInPlace && findCheckpoint(folder)?.stamp !== resumed.stamp)
+        throw new InputError(`Another Coppice has just written to ${folder}. Resume it again.`);
+      const base = { settings, kernels, every };
+      const dataDigest = isInPlace
+        ? resumed.dataDigest
+        : await writeFirst(output, data, { ...base, standing: resumed?.standing });
+      return new Keeper(folder, { ...base, dataDigest }, close);
+    } catch (error) {
+      close();
+      throw error;
     }
-    await clearRunFolder(folder, force);
-    const base = { settings, kernels, every, dataDigest: await writeData(folder, data) };
-    await writeSnapshot(folder, { ...base, standing: resumed?.standing });
-    return new Keeper(folder, base);
+  }
+
+  /** Of the last checkpoint. With it, `Run.save` knows the run's own from another's. */
+  get stamp(): string | undefined {
+    return findCheckpoint(this.#folder)?.stamp;
   }
 
   /** The first round after this one at which the workers must pause for it. */
@@ -72,7 +95,8 @@ export class Keeper<Standing> {
 
   async save(round: number, standing: Standing): Promise<void> {
     const start = performance.now();
-    await writeSnapshot(this.folder, { ...this.#base, standing }).catch((error) => {
+    const name = checkpointName(CHECKPOINT_FILE, findCheckpoint(this.#folder)?.isPending ?? false);
+    await writeSnapshot(join(this.#folder, name), { ...this.#base, standing }).catch((error) => {
       throw new RunError(
         `${messageOf(error)} The run stopped at round ${grouped(round)}. Its last checkpoint is intact, and coppice resume goes on from there.`,
         { cause: error },
@@ -81,4 +105,26 @@ export class Keeper<Standing> {
     const end = performance.now();
     this.#dueAt = end + Math.max(GAP_MILLISECONDS, (end - start) / MOST_SHARE);
   }
+}
+
+/** An old run in the folder stays whole, with its own checkpoint, until the new run is saved. Returns the data's digest. */
+async function writeFirst(
+  folder: OutputFolder,
+  data: unknown,
+  snapshot: Omit<Snapshot<unknown>, 'dataDigest'>,
+): Promise<string> {
+  const keep = folder.outputs();
+  const isPending = keep.length > 0;
+  let dataDigest = '';
+  await folder.replace(
+    {
+      [checkpointName(CHECKPOINT_DATA_FILE, isPending)]: async (path) => {
+        dataDigest = await writeData(path, data);
+      },
+      [checkpointName(CHECKPOINT_FILE, isPending)]: (path) =>
+        writeSnapshot(path, { ...snapshot, dataDigest }),
+    },
+    { keep },
+  );
+  return dataDigest;
 }

@@ -13,7 +13,7 @@ import type { Order } from '../order.js';
 import { orderOf, type RowCheckpoint } from '../pipeline.js';
 import type { Material } from '../plan.js';
 import type { Origin } from '../result.js';
-import { readCheckpoint } from './files.js';
+import { findCheckpoint, readCheckpoint } from './files.js';
 import { networkIn, RESUME_OPTIONS, settingsAfter } from './resume.js';
 
 const { missing, decimal, header } = DATA_OPTIONS;
@@ -33,7 +33,10 @@ export async function orderUpdate(
   const { node, add, remove, restart = false, missing, decimal, header, ...given } = options;
   if (!add && !remove) throw new InputError('Name the rows that change, with --add or --remove.');
   if (add && node === undefined) throw new InputError('--add needs the --node that gets the rows.');
-  const checkpoint = (await readCheckpoint(folder)) as RowCheckpoint;
+  let checkpoint = (await readCheckpoint(folder)) as RowCheckpoint;
+  // The old run stands while the one that is to replace it has not ended.
+  if (checkpoint.isPending && !checkpoint.standing?.ended && findCheckpoint(folder, false))
+    checkpoint = (await readCheckpoint(folder, false)) as RowCheckpoint;
   const { standing, data } = checkpoint;
   const settings = settingsAfter(checkpoint, given, hooks) as Settings & Origin;
   if (!traitsOf(settings.solver).takesEdits)
@@ -74,7 +77,9 @@ export async function orderUpdate(
     shards: { ...store.shards(), owner: store.owner },
     earlier: restart ? undefined : { betas: standing.betas as Float64Array, shards: before },
     prelude: preludeOf(
-      hasPortrait(folder) ? (await readPortrait(folder)).timeline : { points: [], marks: [] },
+      !checkpoint.isPending && hasPortrait(folder)
+        ? (await readPortrait(folder)).timeline
+        : { points: [], marks: [] },
       true,
     ),
   };

@@ -92,7 +92,7 @@ async function runColumnsOnHost(order: ColumnOrder, hosts: Hosts, hooks: Hooks):
 }
 
 async function runOn(threads: Threads, order: ColumnOrder, hooks: Hooks): Promise<Run> {
-  const { settings, network, feed, startedAt, resumed } = order;
+  const { settings, network, feed, resumed } = order;
   const refusal = whyAgentsOversized(
     estimateAgentMemory(settings, feed.inputs, feed.whole?.rows.values.length ?? 0),
     settings,
@@ -102,6 +102,18 @@ async function runOn(threads: Threads, order: ColumnOrder, hooks: Hooks): Promis
   const job = jobOf(order);
   const data = { graph: network.graph, stock: feed.whole };
   const keeper = await Keeper.open<PassStanding>({ settings, backend, data, resumed }, hooks);
+  return learn(threads, job, backend, order, hooks, keeper).finally(() => keeper?.close());
+}
+
+async function learn(
+  threads: Threads,
+  job: AgentJob,
+  backend: ReturnType<typeof findBackend>,
+  order: ColumnOrder,
+  hooks: Hooks,
+  keeper?: Keeper<PassStanding>,
+): Promise<Run> {
+  const { settings, network, feed, startedAt } = order;
   const loadedAt = performance.now();
 
   await threads.openAgents(job, backend);
@@ -156,7 +168,7 @@ async function runOn(threads: Threads, order: ColumnOrder, hooks: Hooks): Promis
     owner,
     timings,
     refusal: pass.refusal,
-    checkpointFolder: keeper?.folder,
+    checkpointStamp: keeper?.stamp,
     answers,
     measureNodes: () => [
       central
