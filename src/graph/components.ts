@@ -6,11 +6,17 @@ import { type Graph, reversed } from './graph.js';
 const PARTS_NAMED = 5;
 const RANGES_NAMED = 4;
 
-/** Refuses a graph in which some node never hears of another. `name` opens the message. */
-export function requireConnected(graph: Graph, name: string): void {
+/** Refuses a graph in which some node never hears of another. `name` opens the message, which counts nodes from `first`. */
+export function requireConnected(graph: Graph, name: string, first = 0): void {
   const parts = connectedParts(graph);
   if (parts.length === 1) return;
-  const named = parts.slice(0, PARTS_NAMED).map((part) => `{${nodeRanges(part, RANGES_NAMED)}}`);
+  const named = parts.slice(0, PARTS_NAMED).map(
+    (part) =>
+      `{${nodeRanges(
+        part.map((node) => node + first),
+        RANGES_NAMED,
+      )}}`,
+  );
   const unnamed = parts.length - named.length;
   const last = unnamed > 0 ? `${grouped(unnamed)} more` : named.pop();
   const cause = `its nodes fall into ${grouped(parts.length)} parts, ${named.join(', ')} and ${last}`;

@@ -28,6 +28,9 @@ const NODES = /^[\s,;"']*[#%]\s*nodes:?\s+(\d+)[\s,;"']*$/i;
 const ARROW = /^([^\s,;]+?)[\s,;]*(?:->|→)[\s,;]*(.*)$/;
 /** What follows the first field says how the line is separated. */
 const SEPARATOR = /^[\s,;]*(?:"[^"]*"|[^\s,;]+)\s*([,;])/;
+/** NetworkX writes a link's attributes as a Python dict: `0 1 {'weight': 0.5}`. */
+const ATTRIBUTES = /^([^#%{]*?)"?\{(.*)\}"?/;
+const WEIGHT_ATTRIBUTE = /['"]weight['"]+\s*:\s*(?:np\.\w+\()?([^,)]*)/i;
 const COLUMN_NAMES = [/^(from|source|src|i)$/i, /^(to|target|dst|j)$/i, /^(weight|w)$/i];
 const LINK_FORM = 'Write a link as "i j" or "i j weight", and start any other line with #.';
 
@@ -54,7 +57,7 @@ export function scanEdgeList(path: string, lines: string[]): EdgeListText {
     } else if (DIRECTED.test(text)) {
       directed = true;
     } else {
-      const row = splitRow(text.replace(COMMENT, '').trim(), line);
+      const row = splitRow(withPlainWeight(text).replace(COMMENT, '').trim(), line);
       if (row.fields.length === 0) continue;
       if (rows.length === 0 && !looksLikeLink(row.fields)) header = row;
       else rows.push(row);
@@ -63,6 +66,13 @@ export function scanEdgeList(path: string, lines: string[]): EdgeListText {
   for (const row of rows) checkShape(path, row, rows[0], lines[row.line - 1]);
   if (header && rows.length > 0) checkHeader(path, header, rows[0]);
   return { rows, directed: directed || usesArrows(path, rows), declaredNodes };
+}
+
+function withPlainWeight(text: string): string {
+  return text.replace(
+    ATTRIBUTES,
+    (_, ends, attributes) => ends + (WEIGHT_ATTRIBUTE.exec(attributes)?.[1] ?? ''),
+  );
 }
 
 function splitRow(text: string, line: number): Row {

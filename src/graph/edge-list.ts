@@ -1,6 +1,6 @@
-import { readFile } from 'node:fs/promises';
-import { InputError, messageOf } from '../errors.js';
-import { counted, grouped, quoted } from '../text.js';
+import { InputError } from '../errors.js';
+import { openBytes } from '../files/byte-stream.js';
+import { byteSize, counted, grouped, quoted } from '../text.js';
 import { type EdgeListText, isNumber, lineError, type Row, scanEdgeList } from './edge-list-syntax.js';
 import { type Graph, graphFromLinks, type Link, linksOf } from './graph.js';
 
@@ -8,6 +8,7 @@ import { type Graph, graphFromLinks, type Link, linksOf } from './graph.js';
 const HIGHEST_NODE = 1_000_000;
 /** Every line is held in memory while the file is checked. */
 const MOST_LINES = 5_000_000;
+const MOST_BYTES = 500_000_000;
 /** `1,250` and `1.250` are each a fraction in some countries and over a thousand in others. */
 const MAYBE_THOUSANDS = /^\+?[1-9]\d{0,2}[.,]\d{3}$/;
 
@@ -17,16 +18,29 @@ interface ListedLink extends Link {
 
 /** Reads `i j [weight]`, a line per link. The graph has `options.nodes` nodes, or as many as the file. */
 export async function readEdgeList(path: string, options: { nodes?: number } = {}): Promise<Graph> {
+  return (await readNumberedGraph(path, options?.nodes)).graph;
+}
+
+/** The graph, whose nodes count from 0, and the number that the file gives its first node. */
+export async function readNumberedGraph(
+  path: string,
+  asked?: number,
+): Promise<{ graph: Graph; first: number }> {
   const { rows, directed, declaredNodes } = scanEdgeList(path, await readLines(path));
   if (rows.length === 0 && !declaredNodes) {
     throw new InputError(
-      `${path} holds no links. Write one a line, as "i j" or "i j weight" with nodes numbered from 0, in UTF-8.`,
+      `${path} holds no links. Write one a line, as "i j" or "i j weight" with nodes numbered from 0 or 1, in UTF-8.`,
     );
   }
   const links = parseLinks(path, rows);
-  if (!declaredNodes) requireNodeZero(path, links);
-  const nodes = nodeCount(path, links, declaredNodes, options.nodes);
-  return graphFromLinks(nodes, withoutRepeats(path, links, directed), { directed });
+  const first = firstNode(path, links, declaredNodes?.count);
+  const nodes = nodeCount(path, links, first, declaredNodes, asked);
+  const fromZero = Array.from(withoutRepeats(path, links, directed), ({ from, to, weight }) => ({
+    from: from - first,
+    to: to - first,
+    weight,
+  }));
+  return { graph: graphFromLinks(nodes, fromZero, { directed }), first };
 }
 
 /** The text that `readEdgeList` reads back as the same nodes, links and weights. */
@@ -44,11 +58,17 @@ export function formatEdgeList(graph: Graph): string {
 }
 
 async function readLines(path: string): Promise<string[]> {
-  const text = await readFile(path, 'utf8').catch((error: NodeJS.ErrnoException) => {
-    const cause = error.code === 'ENOENT' ? 'does not exist' : `cannot be read (${messageOf(error)})`;
-    throw new InputError(`${path} ${cause}. Give the path of an edge list file.`);
-  });
-  const lines = text.split(/\r\n?|\n/, MOST_LINES + 1);
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of await openBytes(path)) {
+    chunks.push(chunk);
+    bytes += chunk.length;
+    if (bytes > MOST_BYTES)
+      throw new InputError(`${path} holds over ${byteSize(MOST_BYTES)}. Use a graph with fewer links.`);
+  }
+  const lines = Buffer.concat(chunks)
+    .toString()
+    .split(/\r\n?|\n/, MOST_LINES + 1);
   if (lines.length > MOST_LINES) {
     throw new InputError(`${path} has over ${grouped(MOST_LINES)} lines. Use a graph with fewer links.`);
   }
@@ -100,18 +120,27 @@ function parseNumber(text: string): number {
   return isNumber(text) ? Number(text.replace(',', '.')) : Number.NaN;
 }
 
-function requireNodeZero(path: string, links: ListedLink[]): void {
+/** 0 or 1. In a file that declares its size, node 0 may just have no link. */
+function firstNode(path: string, links: ListedLink[], declared?: number): number {
+  if (declared !== undefined) {
+    const has = (node: number): boolean => links.some(({ from, to }) => from === node || to === node);
+    return Number(has(declared) && !has(0));
+  }
   const lowerEnd = ({ from, to }: Link): number => Math.min(from, to);
   const link = links.reduce((lowest, other) => (lowerEnd(other) < lowerEnd(lowest) ? other : lowest));
   const lowest = lowerEnd(link);
-  if (lowest === 0) return;
-  const fix = `Nodes count from 0: subtract ${lowest} from every node number.`;
-  throw lineError(path, link.line, `the lowest node is ${lowest}, so node 0 has no link. ${fix}`);
+  if (lowest <= 1) return lowest;
+  throw lineError(
+    path,
+    link.line,
+    `the lowest node is ${lowest}. Number the nodes from 0 or from 1, without gaps.`,
+  );
 }
 
 function nodeCount(
   path: string,
   links: ListedLink[],
+  first: number,
   declared: EdgeListText['declaredNodes'],
   asked: number | undefined,
 ): number {
@@ -124,11 +153,11 @@ function nodeCount(
       throw lineError(path, line, `${claim}, but the run has ${grouped(asked)}. Make the two agree.`);
     }
   }
-  const needed = links.reduce((count, { from, to }) => Math.max(count, from + 1, to + 1), 1);
+  const needed = links.reduce((count, { from, to }) => Math.max(count, from + 1 - first, to + 1 - first), 1);
   const nodes = asked ?? declared?.count ?? needed;
-  const beyond = links.find(({ from, to }) => from >= nodes || to >= nodes);
+  const beyond = links.find(({ from, to }) => Math.max(from, to) - first >= nodes);
   if (beyond) {
-    const problem = `there is no node ${Math.max(beyond.from, beyond.to)} among ${counted(nodes, 'node')} counted from 0.`;
+    const problem = `there is no node ${Math.max(beyond.from, beyond.to)} among ${counted(nodes, 'node')} counted from ${first}.`;
     const setting = declared ? `"# nodes ${needed}"` : `--nodes ${needed}`;
     throw lineError(path, beyond.line, `${problem} Correct the link, or use ${setting}.`);
   }

@@ -46,11 +46,11 @@ export async function orderExperiment(
   experiment: Experiment | TableExperiment,
   options: ExperimentOptions,
 ): Promise<Order> {
-  const { logger, signal } = options;
   const { dataDir = process.env.COPPICE_DATA, ...given } = parseOptions(
     experimentOptions,
     withoutHooks(options),
   );
+  const { logger, signal } = options;
   signal?.throwIfAborted();
   checkSolver(given.solver);
   const where: LocateOptions = { dataDir, signal, onNotice: (notice) => logger?.info(notice) };
@@ -91,7 +91,7 @@ export async function orderDataset(
   const startedAt = performance.now();
   if (given.partition?.startsWith('column:'))
     throw new InputError('--partition column:name is for coppice train.');
-  const ownGraph = await ownGraphOf(given.topology, given.nodes);
+  const ownGraph = await ownGraphOf(given.topology, given.nodes, logger);
 
   // The data unzips on another thread while the graph is drawn and the workers start.
   const unwanted = new AbortController();

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { sharedCopy } from '../arrays.js';
 import { InputError } from '../errors.js';
 import { requireConnected } from '../graph/components.js';
-import { readEdgeList } from '../graph/edge-list.js';
+import { readNumberedGraph } from '../graph/edge-list.js';
 import { type Graph, graphFromLinks, linksOf, weightedDegrees } from '../graph/graph.js';
 import type { SpanningTree } from '../graph/spanning-tree.js';
 import { buildGraph, TOPOLOGIES, type Topology, takesDegree } from '../graph/topologies.js';
@@ -34,6 +34,7 @@ interface NetworkRequest {
 export async function ownGraphOf(
   topology: string | Graph | undefined,
   nodes?: number,
+  logger?: Logger,
 ): Promise<Graph | undefined> {
   if (topology === undefined || isTopology(topology)) return undefined;
   if (typeof topology !== 'string') {
@@ -49,17 +50,21 @@ export async function ownGraphOf(
       `--topology ${quoted(topology)} is neither a file nor one of ${TOPOLOGIES.join(', ')}.`,
     );
   }
-  const graph = await readEdgeList(topology, { nodes });
-  requireConnected(graph, topology);
+  const { graph, first } = await readNumberedGraph(topology, nodes);
+  requireConnected(graph, topology, first);
+  if (first > 0)
+    logger?.info(
+      `${topology} counts nodes from 1, but flags and results count from 0: its node 1 is their node 0.`,
+    );
   return graph;
 }
 
 /** The user's own graph, if any, and the nodes that the files are to make. On a host, `--nodes` counts only its own. */
 export async function givenNetwork(
   { topology, nodes }: Pick<CommonOptions, 'topology' | 'nodes'>,
-  { hosts }: Hooks,
+  { hosts, logger }: Hooks,
 ): Promise<{ ownGraph?: Graph; nodes?: number }> {
-  const ownGraph = await ownGraphOf(topology, hosts ? undefined : nodes);
+  const ownGraph = await ownGraphOf(topology, hosts ? undefined : nodes, logger);
   return { ownGraph, nodes: hosts ? nodes : (ownGraph?.nodes ?? nodes) };
 }
 

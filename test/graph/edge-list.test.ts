@@ -1,9 +1,11 @@
 import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { InputError } from '../../src/errors.js';
 import { formatEdgeList, readEdgeList } from '../../src/graph/edge-list.js';
 import { graphFromLinks } from '../../src/graph/graph.js';
+import { ownGraphOf } from '../../src/training/network.js';
 import { scratchFile, scratchFolder } from '../support/files.js';
 import { anyNetwork, links } from './support.js';
 
@@ -37,6 +39,14 @@ test.each([
   ['quotes', '"0","1","0,5"\n"1","2","1,125"\n"2","0","1"\n'],
   ['a table that starts in column B', ',i,j,w\n,0,1,0.5\n,1,2,1.125\n,2,0,1\n'],
   ['nodes saved as floats', '0.0e+00 1.0e+00 5e-01\n1.0 2.0 1.125\n2.0 0.0 1.0\n'],
+  ['nodes counted from 1', '1 2 0.5\n2 3 1.125\n3 1\n'],
+  ['a declared size, counted from 1', '# nodes 3\n1 2 0.5\n2 3 1.125\n3 1\n'],
+  [
+    "NetworkX's attributes",
+    "0 1 {'color': '#f00', 'weight': 0.5}\n1 2 {'weight': np.float64(1.125)}\n2 0 {}\n",
+  ],
+  ['attributes in a CSV', `0,1,"{'weight': 0.5, 'a': 2}"\n1,2,{'weight': 1.125}\n2,0,{'lightweight': 3}\n`],
+  ['gzip', gzipSync('0 1 0.5\n1 2 1.125\n2 0\n')],
   ['links in both directions', '0 1 0.5\n1 0 0.5\n1 2 1.125\n2 1 1.125\n2 0\n0 2 1\n'],
 ])('reads %s', async (_, text) => {
   expect(await read(text)).toEqual(graphFromLinks(3, triangle));
@@ -72,7 +82,10 @@ test.each([
   ['weight,from,to\n2,0,1\n', /line 1: the column "weight" is out of place/],
   [',source,target\n0,1,2\n', /line 1: the column "source" is out of place/],
   ['0 -> 1\n1 2\n', /line 2: .* has an arrow/],
-  ['2 3\n1 2\n', /line 2: .*node 0 has no link.*subtract 1/, { nodes: 3 }],
+  ['3 4\n2 3\n', /line 2: the lowest node is 2/],
+  ['1 2\n2 4\n', /line 2: there is no node 4 among 3 nodes counted from 1.*--nodes 4/, { nodes: 3 }],
+  ['1 2 2\n2 1 3\n', /line 2: the link 2 1 has/],
+  ["0 1 {'weight': None}\n", /line 1: the weight "None"/],
   ['0 1\n1 3\n', /line 2: there is no node 3 .*--nodes 4/, { nodes: 3 }],
   ['# nodes 2\n0 1\n', /line 1: the file declares 2 nodes/, { nodes: 3 }],
   ['0 20240101\n', /line 1: node 20240101 is above 1,000,000/],
@@ -86,6 +99,15 @@ test.each([
 });
 
 test('refuses a missing file and a folder', async () => {
-  await expect(readEdgeList(join(scratchFolder(), 'net.txt'))).rejects.toThrow('net.txt does not exist');
+  await expect(readEdgeList(join(scratchFolder(), 'net.txt'))).rejects.toThrow(
+    /net.txt: there is no such file/,
+  );
   await expect(readEdgeList(scratchFolder())).rejects.toThrow(InputError);
+});
+
+test('messages name the nodes as the file does, and a notice says how flags count them', async () => {
+  await expect(ownGraphOf(scratchFile('net.txt', '1 2\n3 4\n'))).rejects.toThrow('{1–2} and {3–4}');
+  const notices = [];
+  await ownGraphOf(scratchFile('net.txt', '1 2\n'), undefined, { info: (text) => notices.push(text) });
+  expect(notices).toEqual([expect.stringContaining('its node 1 is their node 0')]);
 });
