@@ -11,20 +11,30 @@ export type Arguments = Record<string, unknown>;
 export function addFlags(parser: Argv, groups: Readonly<Record<string, OptionShape>>): void {
   for (const [group, shape] of Object.entries(groups)) {
     for (const [key, schema] of Object.entries(shape)) {
-      const { help, isSwitch, isList, mayBeBare } = descriptions.get(schema) ?? {};
+      const { help, isSwitch, mayBeBare } = descriptions.get(schema) ?? {};
       const type = isSwitch ? 'boolean' : 'string';
-      // A flag given twice adds to a list, and otherwise overrides itself.
-      const coerce = (value: unknown): unknown =>
-        Array.isArray(value) ? (isList ? value.join(',') : value.at(-1)) : value;
       parser.option(flagOf(key), {
         group: `${group}:`,
         describe: help,
         type,
         requiresArg: !isSwitch && !mayBeBare,
-        coerce,
       });
     }
   }
+}
+
+/** What yargs parsed, under the options' keys. A flag given twice adds to a list, and otherwise overrides itself. */
+export function byKey(parsed: Arguments, groups: Readonly<Record<string, OptionShape>>): Arguments {
+  const args = { ...parsed };
+  for (const [key, schema] of Object.values(groups).flatMap(Object.entries)) {
+    const value = parsed[flagOf(key)];
+    args[key] = Array.isArray(value)
+      ? descriptions.get(schema)?.isList
+        ? value.join(',')
+        : value.at(-1)
+      : value;
+  }
+  return args;
 }
 
 /** The arguments that belong to `shape`, and were given. */

@@ -4,6 +4,7 @@ import { type Endpoint, type Remote, wrap } from 'comlink';
 import type { Piscina } from 'piscina';
 import type { WorkerService } from '../../workers/worker.js';
 import { InputError, messageOf, RunError } from '../errors.js';
+import { requireAddressSpace } from '../kernels/address-space.js';
 import type { BackendSource } from '../kernels/load.js';
 import { duration, namedNodes } from '../text.js';
 import type { AgentJob, AgentStation } from './agent-station.js';
@@ -35,6 +36,7 @@ export class Threads {
     timeout = DEFAULT_TIMEOUT_SECONDS,
     hosts?: { newLine(): LineEnd; readonly failure: Promise<never> },
   ) {
+    requireAddressSpace(count);
     this.#watchdog = new Watchdog(
       count,
       timeout,

@@ -1,6 +1,7 @@
 import { roundUp } from '../arrays.js';
 import { RunError } from '../errors.js';
 import { beat } from '../pulse.js';
+import { NO_ADDRESS_SPACE } from './address-space.js';
 import type { AgentKernels } from './agent-kernels.js';
 import { type Address, type Backend, PADDING } from './backend.js';
 import { Block } from './block.js';
@@ -13,10 +14,18 @@ const CACHE_LINE_BYTES = 64;
 /** All that one worker can hold, since WebAssembly addresses have 32 bits. */
 export const MEMORY_LIMIT_BYTES = PAGE_BYTES * MOST_PAGES;
 
+function reserve(): WebAssembly.Memory {
+  try {
+    // Declared shared, though only one thread uses it: then growth neither moves it nor detaches its views.
+    return new WebAssembly.Memory({ initial: 1, maximum: MOST_PAGES, shared: true });
+  } catch (cause) {
+    throw new RunError(NO_ADDRESS_SPACE, { cause });
+  }
+}
+
 /** One thread's kernel memory, and the back end bound to it. It is handed out as a stack, zeroed and aligned to a cache line. */
 export class Memory {
-  // Declared shared, though only one thread uses it: then growth neither moves it nor detaches its views.
-  readonly #wasm = new WebAssembly.Memory({ initial: 1, maximum: MOST_PAGES, shared: true });
+  readonly #wasm = reserve();
   /** All of the memory so far. */
   numbers = new Float64Array(this.#wasm.buffer);
   readonly backend: Backend;
@@ -89,7 +98,13 @@ export class Memory {
     }
     const pages = this.numbers.byteLength / PAGE_BYTES;
     const wanted = Math.max(Math.ceil(bytes / PAGE_BYTES), 2 * pages);
-    this.#wasm.grow(Math.min(wanted, MOST_PAGES) - pages);
+    try {
+      this.#wasm.grow(Math.min(wanted, MOST_PAGES) - pages);
+    } catch (cause) {
+      throw new RunError('The system has no more memory to give. Raise its limit, or lower --hidden.', {
+        cause,
+      });
+    }
     this.numbers = new Float64Array(this.#wasm.buffer);
   }
 }

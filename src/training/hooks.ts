@@ -1,5 +1,8 @@
+import * as z from 'zod/mini';
+import { InputError } from '../errors.js';
 import type { OutputFolder } from '../files/output-folder.js';
 import type { Hosts } from '../hosts/hosts.js';
+import { requireObject } from './option-kinds.js';
 
 /** The part of a pino logger, or of `console`, that Coppice uses. */
 export interface Logger {
@@ -49,15 +52,33 @@ export function once(say: (message: string) => void): (message: string) => void 
   };
 }
 
-/** The options that are left, which have checks of their own. */
+const checkpointHook = z.object({
+  folder: z.string().check(z.minLength(1)),
+  rounds: z.optional(z.int().check(z.positive())),
+  force: z.optional(z.boolean()),
+});
+
+/** Checks the hooks, and returns the other options, which have checks of their own. */
 export function withoutHooks(options: Hooks): object {
-  const {
-    logger: _logger,
-    onProgress: _onProgress,
-    signal: _signal,
-    checkpoint: _checkpoint,
-    hosts: _hosts,
-    ...rest
-  } = options;
+  requireObject(options);
+  const { logger, onProgress, signal, checkpoint, hosts: _hosts, ...rest } = options;
+  if (onProgress != null && !isFunction(onProgress)) throw refusal('onProgress', 'a function');
+  if (logger != null && ![logger.debug, logger.info, logger.warn].every(isFunction))
+    throw refusal('logger', 'an object with the methods debug, info and warn, such as console');
+  if (signal != null && !isFunction(signal.throwIfAborted))
+    throw refusal('signal', "an AbortSignal, such as an AbortController's signal");
+  if (checkpoint && !checkpointHook.safeParse(checkpoint).success)
+    throw refusal(
+      'checkpoint',
+      '{ folder, rounds, force }: a path, and optionally a whole number above 0, and true or false',
+    );
   return rest;
+}
+
+function isFunction(value: unknown): boolean {
+  return typeof value === 'function';
+}
+
+function refusal(name: string, expects: string): InputError {
+  return new InputError(`The option ${name} must be ${expects}.`);
 }

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import { InputError } from '../errors.js';
-import { grouped, quoted } from '../text.js';
+import { grouped, quoted, rounded } from '../text.js';
 
 /** What the command line needs to know of an option, besides its check. */
 export interface Description {
@@ -54,6 +54,14 @@ export function positive(help: string): z.ZodMiniOptional<NumberSchema> {
   return described(schema, { help, expects: 'a number above 0, such as 0.25, 2^-2 or 1/4' });
 }
 
+export function between(help: string, least: number, most: number): z.ZodMiniOptional<NumberSchema> {
+  const schema = numberThat((value) => value >= least && value <= most);
+  return described(schema, {
+    help,
+    expects: `a number from ${rounded(least)} to ${rounded(most)}, such as 0.25, 2^-2 or 1/4`,
+  });
+}
+
 export function nonNegative(help: string): z.ZodMiniOptional<NumberSchema> {
   return described(
     numberThat((value) => value >= 0),
@@ -92,8 +100,17 @@ export function text(
   return described(z.string().check(z.minLength(1)), { help, expects, suggestions });
 }
 
-export function toggle(help: string): z.ZodMiniOptional<z.ZodMiniBoolean<boolean>> {
-  return described(z.boolean(), { help, expects: 'true or false', isSwitch: true });
+/** A command line or a config file may also say yes or no, on or off, and 1 or 0, in any letter case. */
+export function toggle(help: string): z.ZodMiniOptional<z.ZodMiniType<boolean, boolean>> {
+  const written = z.pipe(
+    z.transform((value: unknown): unknown => (typeof value === 'object' ? value : String(value))),
+    z.stringbool(),
+  );
+  return described(written as z.ZodMiniType<boolean, unknown> as z.ZodMiniType<boolean, boolean>, {
+    help,
+    expects: 'true or false',
+    isSwitch: true,
+  });
 }
 
 /** Several values of an option, as an array or with commas between them. */
@@ -122,19 +139,33 @@ export function flagOf(key: string): string {
   return key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 }
 
+export function requireObject(options: unknown): void {
+  if (typeof options !== 'object' || options === null || Array.isArray(options))
+    throw new InputError('The options must be an object, such as { seed: 2 }.');
+}
+
 /** Checks `given`, and drops what is undefined. The first fault becomes one line that names its flag. */
 export function parseOptions<T extends z.ZodMiniObject>(schema: T, given: object, place = ''): z.output<T> {
+  requireObject(given);
   const present = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
   const parsed = schema.safeParse(present);
   if (parsed.success) return parsed.data;
   const [issue] = parsed.error.issues;
   if (issue.code === 'unrecognized_keys' && issue.path.length === 0) {
-    const known = Object.keys(schema.shape).join(', ');
+    // A config file may spell its keys as the flags are spelt.
+    const known = Object.keys(schema.shape)
+      .map(place ? flagOf : String)
+      .join(', ');
     throw new InputError(`${place}${quoted(issue.keys[0])} is not an option here. The options are ${known}.`);
   }
   const key = String(issue.path[0]);
   const value = present[key];
-  const shown = typeof value === 'string' ? quoted(value) : typeof value === 'object' ? 'as given' : value;
+  const shown =
+    typeof value === 'string'
+      ? quoted(value)
+      : typeof value === 'object' || typeof value === 'function'
+        ? 'as given'
+        : String(value);
   throw new InputError(
     `${place}--${flagOf(key)} ${shown} is not ${descriptions.get(schema.shape[key])?.expects}.`,
   );

@@ -12,6 +12,7 @@ import { PENALTIES } from '../solvers/dfog/penalties.js';
 import { parseFault } from './faults/syntax.js';
 import type { Logger } from './hooks.js';
 import {
+  between,
   choice,
   described,
   flagOf,
@@ -26,6 +27,8 @@ import {
   whole,
 } from './option-kinds.js';
 
+/** The weights shrink with C. Far below this their squares are 0, and no distance can be measured. */
+const LEAST_C = 1e-100;
 const PARTITIONS = 'iid, blocks, sorted, dirichlet:α or column:name';
 
 export function parsePartition(text: string): Partition | { kind: 'column'; name: string } | undefined {
@@ -68,10 +71,10 @@ export const OPTION_GROUPS = {
   Model: {
     hidden: whole('Hidden units, L', 1, 10_000),
     activation: choice('Hidden layer', ACTIVATIONS),
-    weightScale: positive('Scale of the hidden weights'),
-    c: described(z.union([z.literal('auto'), numberThat((value) => value > 0)]), {
+    weightScale: between('Scale of the hidden weights', 1e-12, 1e12),
+    c: described(z.union([z.literal('auto'), numberThat((value) => value >= LEAST_C)]), {
       help: 'C: larger values fit the data more closely. auto has tree choose it by leave-one-out error',
-      expects: 'a number above 0, such as 0.25, 2^-2 or 1/4, or auto',
+      expects: `a number above 0 (at least ${LEAST_C}), such as 0.25, 2^-2 or 1/4, or auto`,
     }),
     loss: text(
       'squared; under dcelm also logistic, huber, huber:δ or the file of your own; under dfog, logistic or hinge',

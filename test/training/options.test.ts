@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { runExperiment } from '../../src/index.js';
+import { InputError, openNetwork, resume, runExperiment, train } from '../../src/index.js';
 import { chooseGamma } from '../../src/training/gamma.js';
 import { parseNumber } from '../../src/training/option-kinds.js';
 import { recordingLogger } from '../support/training.js';
@@ -21,6 +21,31 @@ test.each([
 test('the library checks options as the command does', async () => {
   await expect(runExperiment('sinc', { nodes: 2.5 })).rejects.toThrow('--nodes 2.5 is not a whole number');
   await expect(runExperiment('sinc', { node: 2 })).rejects.toThrow('"node" is not an option');
+});
+
+test.each([
+  [{ c: 1e-320 }, /^--c 1e-320 .*at least 1e-100/],
+  [{ weightScale: 1e100 }, /^--weight-scale 1e\+100 .* to 1e\+12/],
+  [{ seed: Symbol('one') }, /^--seed Symbol/],
+  [{ reference: 'maybe' }, /^--reference "maybe" is not true or false/],
+  [{ onProgress: 3 }, /onProgress must be a function/],
+  [{ logger: () => {} }, /logger must be an object/],
+  [{ signal: new AbortController() }, /signal must be an AbortSignal/],
+  [{ checkpoint: 'run' }, /checkpoint must be/],
+  [{ checkpoint: { folder: 'run', force: 'no' } }, /checkpoint must be/],
+  [null, /options must be an object/],
+  ['price', /options must be an object/],
+])('%o is refused before anything is read', async (options, cause) => {
+  const calls = [
+    runExperiment('sinc', options),
+    train('absent.csv', options),
+    openNetwork('absent.csv', options),
+  ];
+  if (!cause.source.includes('--')) calls.push(resume('absent', options));
+  for (const { reason } of await Promise.allSettled(calls)) {
+    expect(reason).toBeInstanceOf(InputError);
+    expect(reason.message).toMatch(cause);
+  }
 });
 
 test("γ is the paper's where the graph allows, and follows d_max otherwise", () => {
