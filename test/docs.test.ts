@@ -6,6 +6,7 @@ import { expect, test } from 'vitest';
 import { train } from '../src/index.js';
 import { resultOf } from './support/command.js';
 import { scratchFile, scratchFolder } from './support/files.js';
+import { found } from './support/found.js';
 import { homes } from './support/tables.js';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
@@ -23,18 +24,21 @@ const programs = pages.flatMap((page) =>
   examplesIn(page, 'js').flatMap((code) => (code.includes("from 'coppice'") ? { page, code } : [])),
 );
 
-test.each(programs)('an example in $page prints what its comments say', ({ code }) => {
-  const cwd = scratchFolder();
-  mkdirSync(join(cwd, 'node_modules'));
-  symlinkSync(ROOT, join(cwd, 'node_modules', 'coppice'), 'junction');
-  writeFileSync(join(cwd, 'example.mjs'), code);
-  const promised = [...code.matchAll(/console\.log\(.*\); \/\/ (.*\n)/g)].map((match) => match[1]).join('');
-  expect(spawnSync(process.execPath, ['example.mjs'], { cwd, encoding: 'utf8' })).toMatchObject({
-    stdout: promised,
-    stderr: '',
-    status: 0,
-  });
-});
+test.each(found(programs, 'programs in the docs'))(
+  'an example in $page prints what its comments say',
+  ({ code }) => {
+    const cwd = scratchFolder();
+    mkdirSync(join(cwd, 'node_modules'));
+    symlinkSync(ROOT, join(cwd, 'node_modules', 'coppice'), 'junction');
+    writeFileSync(join(cwd, 'example.mjs'), code);
+    const promised = [...code.matchAll(/console\.log\(.*\); \/\/ (.*\n)/g)].map((match) => match[1]).join('');
+    expect(spawnSync(process.execPath, ['example.mjs'], { cwd, encoding: 'utf8' })).toMatchObject({
+      stdout: promised,
+      stderr: '',
+      status: 0,
+    });
+  },
+);
 
 test('the solver in the docs is DC-ELM, as they say', async () => {
   const file = scratchFile('mine.mjs', examplesIn('docs/solvers.md', 'js').at(-1));

@@ -1,16 +1,20 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { coppice, MAIN } from '../support/command.js';
+import { found } from '../support/found.js';
 
 const commands = [...(await coppice('--help')).stdout.matchAll(/^ {2}coppice (\w+)/gm)].map(
   (match) => match[1],
 );
 
-test.each([...new Set(commands)])('%s --help has an example, whose flags it knows', async (name) => {
-  const [help, examples] = (await coppice(`${name} --help`)).stdout.split('Examples:');
-  expect(examples).toContain(`coppice ${name}`);
-  for (const [flag] of examples.matchAll(/--[a-z-]+/g)) expect(help).toContain(flag);
-});
+test.each(found(new Set(commands), 'commands in the help'))(
+  '%s --help has an example, whose flags it knows',
+  async (name) => {
+    const [help, examples] = (await coppice(`${name} --help`)).stdout.split('Examples:');
+    expect(examples).toContain(`coppice ${name}`);
+    for (const [flag] of examples.matchAll(/--[a-z-]+/g)) expect(help).toContain(flag);
+  },
+);
 
 test.each([
   ['re', 'resume report reproduce'],

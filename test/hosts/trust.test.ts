@@ -7,6 +7,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { FrameReader, FrameWriter } from '../../src/hosts/frames.js';
 import { programNamed, scratchFile, scratchFolder } from '../support/files.js';
+import { found } from '../support/found.js';
 import { endsOf, expectSameBits, lacksNats, startHost, startHosts, startServer } from '../support/nats.js';
 import { csvFile, homes } from '../support/tables.js';
 
@@ -46,7 +47,10 @@ test('letters come whole, in order and once, however their frames are repeated, 
 
 function expectNoTrace(secret, ends) {
   for (const { stdout, stderr, out } of ends) {
-    const files = readdirSync(out, { recursive: true }).filter((name) => name.includes('.'));
+    const files = found(
+      readdirSync(out, { recursive: true }).filter((name) => name.includes('.')),
+      `files in ${out}`,
+    );
     for (const text of [stdout, stderr, ...files.map((name) => readFileSync(join(out, name), 'latin1'))])
       expect(text.includes(secret)).toBe(false);
   }

@@ -12,8 +12,10 @@ function usable(choice, addonPath) {
         kernels: new Kernels(findBackend(choice, addonPath)),
       },
     ];
-  } catch {
-    return [];
+  } catch (error) {
+    // A machine may lack an instruction set or a compiler. An addon that is there must load.
+    if (/this processor has only|was not built/.test(error.message)) return [];
+    throw error;
   }
 }
 
