@@ -9,6 +9,9 @@ import type { NatsConnection } from '@nats-io/transport-node';
 import { LARGEST_FRAME } from './frames.js';
 import type { Seat } from './roll.js';
 
+/** Node fires a longer timer at once. */
+const LONGEST_TIMER_MILLISECONDS = 2 ** 31 - 1;
+
 const LARGEST_ENTRY = 16_384;
 /** JetStream's code for a message that it could not store. */
 const STORE_FAILED = 10_077;
@@ -31,7 +34,9 @@ export class Streams {
 
   static async of(connection: NatsConnection, { name, index, timeout }: Seat): Promise<Streams> {
     return new Streams(
-      await jetstreamManager(connection, { timeout: Math.ceil(1e3 * timeout) }),
+      await jetstreamManager(connection, {
+        timeout: Math.min(Math.ceil(1e3 * timeout), LONGEST_TIMER_MILLISECONDS),
+      }),
       name,
       index,
     );

@@ -27,7 +27,7 @@ describe.skipIf(lacksNats)('three hosts give the bits of one machine', () => {
     '--solver dcelm --rounds 60',
     '--solver admm --topology complete',
     '--solver admm --link-loss 30% --c 0.1',
-    '--solver tree --topology line',
+    '--solver tree --topology line --timeout 1e9',
     '--solver tree --topology star --c 4 --target town',
     '--solver pushsum --topology exponential',
     '--solver pushsum --topology erdos-renyi --degree 2 --redraw',
