@@ -50,6 +50,24 @@ test('the solver in the docs is DC-ELM, as they say', async () => {
 
 const lacksNumpy = spawnSync('python3', ['-c', 'import numpy']).status !== 0;
 
+test.skipIf(lacksNumpy)('the NumPy page reads gaps and other spellings as predict does', async () => {
+  const cwd = scratchFolder();
+  const { model } = await train(
+    { x: homes(40) },
+    { target: 'price', hidden: 10, nodes: 1, missing: ['-999'] },
+  );
+  mkdirSync(join(cwd, 'run'));
+  await model.save(join(cwd, 'run', 'model.safetensors'));
+  const rows = [
+    { Area: 50, rooms: '', town: ' HULL.' },
+    { Area: -999, rooms: 'NaN', town: 'málaga' },
+    { Area: '-999.0', rooms: '2', town: 'NA' },
+  ];
+  const code = `${examplesIn('docs/numpy.md', 'python')[0]}print([predict(row)[0] for row in ${JSON.stringify(rows)}])`;
+  const printed = execFileSync('python3', ['-c', code], { cwd, encoding: 'utf8' }).split('\n')[1];
+  expect(JSON.parse(printed)).toEqual(model.predict(rows).map((price) => expect.closeTo(price, 6)));
+});
+
 test.skipIf(lacksNumpy).each(['sigmoid', 'gaussian', 'tanh', 'relu', 'fourier'])(
   'the NumPy page predicts as a %s model does',
   async (activation) => {

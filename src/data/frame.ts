@@ -3,7 +3,10 @@ import { listed, quoted } from '../text.js';
 import type { SparseTable, Table } from './table.js';
 
 /** A column as it was read. `unread` is one that the reader was told to pass over. */
-export type Field =
+export type Field = {
+  /** @internal Every gap in it was written `NA`, which other files may show to be a category. */
+  readonly gapsAreNA?: boolean;
+} & (
   | {
       readonly name: string;
       readonly kind: 'number';
@@ -11,7 +14,19 @@ export type Field =
       readonly spellings?: ReadonlyMap<number, string>;
     }
   | { readonly name: string; readonly kind: 'text'; readonly texts: readonly string[] }
-  | { readonly name: string; readonly kind: 'date' | 'identifier' | 'unread' };
+  | { readonly name: string; readonly kind: 'date' | 'identifier' | 'unread' }
+);
+
+/** How a source was read. A model keeps that of its training rows, so that new rows need no flag again. */
+export interface Dialect {
+  readonly missing?: readonly string[];
+  readonly separator?: string;
+  /** If it was given, or the cells showed it. */
+  readonly decimal?: 'point' | 'comma';
+  readonly header?: boolean;
+  /** All the columns in order, with those that are not learnt from. */
+  readonly names?: readonly string[];
+}
 
 /**
  * The rows of one file or array, with a column of `values` for each field. A text cell holds its place in
@@ -32,6 +47,8 @@ export interface Frame extends Table {
   readonly cellTypes?: readonly string[];
   /** The line of the file on which each row begins. */
   readonly lines?: Int32Array;
+  /** @internal */
+  readonly dialect?: Dialect;
 }
 
 export interface ReadOptions {
@@ -45,6 +62,10 @@ export interface ReadOptions {
   readonly ignore?: readonly string[];
   /** @internal Where columns have names, passes over those that are not named above. */
   readonly onlyNamed?: boolean;
+  /** @internal How a model's training rows were read. It settles only what this file leaves in doubt. */
+  readonly trained?: Dialect;
+  /** @internal A model's names for the columns of a file that has no header. */
+  readonly namesFor?: (source: string, columns: number) => readonly string[];
   /** More ways to write a missing cell. */
   readonly missing?: readonly string[];
   /** Settles a file whose numbers, such as `1,234`, could be read either way. */
@@ -55,6 +76,7 @@ export interface ReadOptions {
 }
 
 export const madeUpName = (index: number): string => `column${index + 1}`;
+export const isMadeUp = (name: string): boolean => /^column\d+$/.test(name);
 export const pixelName = (index: number): string => `pixel${index}`;
 export const featureName = (index: number): string => `feature${index}`;
 

@@ -51,3 +51,17 @@ export function sideBySide(rows: number, tables: readonly Table[]): Table {
   }
   return { rows, columns, values };
 }
+
+/** The table with NaN wherever it has one of the codes, in the columns that `applies` to. */
+export function withGaps(
+  table: Table,
+  codes: readonly number[],
+  applies = (_column: number): boolean => true,
+): Table {
+  if (codes.length === 0) return table;
+  const values = shared(Float64Array, table.values.length);
+  table.values.forEach((value, at) => {
+    values[at] = codes.includes(value) && applies(at % table.columns) ? Number.NaN : value;
+  });
+  return { rows: table.rows, columns: table.columns, values };
+}

@@ -1,5 +1,5 @@
-/** A spreadsheet would run text that begins so as a formula. */
-const FORMULA = /^[=+\-@\t\r]/;
+/** A spreadsheet would run text that begins so as a formula, unless it is nothing but signs. */
+const FORMULA = /^(?![+\-/]+$)[=+\-@\t\r]/;
 
 /** One line of CSV. Text stays text when a spreadsheet opens it. */
 export function csvLine(cells: readonly (string | number)[]): string {

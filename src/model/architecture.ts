@@ -1,3 +1,4 @@
+import type { Dialect } from '../data/frame.js';
 import type { Activation } from '../kernels/backend.js';
 
 /** A column of the data. A number is one input, with `fill` in its gaps; a category is one input per value. */
@@ -18,6 +19,8 @@ export interface InputLayer {
   readonly spans?: readonly Span[];
   /** The column by which the rows of several files are matched. */
   readonly key?: string;
+  /** How the first training file was read. */
+  readonly dialect?: Dialect;
   readonly shift: Float64Array;
   readonly scale: Float64Array;
 }

@@ -9,7 +9,7 @@ import { convolutionShape, FILTER_SIDE } from './convolution-shape.js';
 
 export const MODEL_FILE = 'model.safetensors';
 const FORMAT = 'coppice-model';
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
 /** The activation of a model with no hidden layer. */
 const LINEAR = 'none';
 
@@ -20,6 +20,15 @@ const column = z.union([
 ]);
 
 const span = z.object({ first: z.int().check(z.nonnegative()), count: z.int().check(z.nonnegative()) });
+const dialect = z.partial(
+  z.object({
+    missing: names,
+    separator: z.string(),
+    decimal: z.enum(['point', 'comma']),
+    header: z.boolean(),
+    names,
+  }),
+);
 
 function weightShape(activation: Activation, units: number, inputs: number): number[] {
   return activation === 'conv'
@@ -53,6 +62,7 @@ function packModel({ input, hidden, output }: Layers, beta: Float64Array): Conte
       columns: JSON.stringify(input.columns),
       ...(input.spans?.length && { spans: JSON.stringify(input.spans) }),
       ...(input.key && { key: input.key }),
+      ...(input.dialect && { dialect: JSON.stringify(input.dialect) }),
       targets: JSON.stringify(output.targets),
       classes: JSON.stringify(output.classes ?? null),
       label_type: output.labelType ?? 'string',
@@ -84,6 +94,7 @@ export async function readModelFile(given: string): Promise<{ architecture: Laye
     columns,
     spans,
     key,
+    dialect: 'dialect' in contents.metadata ? file.json('dialect', dialect) : undefined,
     shift: file.tensor('input.shift', [inputs]),
     scale: file.scale('input.scale', inputs),
   };

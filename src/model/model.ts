@@ -7,7 +7,8 @@ import { InputError } from '../errors.js';
 import { alignedWith, joinedFor, readOptionsFor } from '../preprocessing/for-model.js';
 import { linearInputs } from '../preprocessing/linear-inputs.js';
 import { keysOf } from '../preprocessing/row-matching.js';
-import { allRows, inputTable, labelledRows, targetTable } from '../preprocessing/tables.js';
+import { allRows, inputTable, labelledRows, noKnownClass, targetTable } from '../preprocessing/tables.js';
+import { withoutTotals } from '../preprocessing/totals.js';
 import { listed } from '../text.js';
 import type { Layers } from './architecture.js';
 import { readModelFile, writeModelFile } from './model-file.js';
@@ -37,6 +38,8 @@ export interface Answers {
   /** On the rows that have their targets, if any do. */
   readonly scores?: Scores;
   readonly scored?: TestAnswers;
+  /** Why rows that have their targets have no scores. */
+  readonly unscored?: string;
 }
 
 /** A trained model. It finds its columns by name where the rows have names, and by place otherwise. */
@@ -89,20 +92,20 @@ export class Model {
 
   /** Against `y`, or against the target columns of `x`. */
   score(x: Input, y?: Rows): Scores {
-    const { scores } = this.#answerTo(x, y);
+    const { scores, unscored } = this.#answerTo(x, y);
     if (!scores)
       throw new InputError(
-        `There is nothing to score against. Give y, or rows with ${listed(this.targets)}.`,
+        unscored ?? `There is nothing to score against. Give y, or rows with ${listed(this.targets)}.`,
       );
     return scores;
   }
 
-  /** Reads a file for this model, taking each column as the kind that it had in training. */
+  /** Reads a file for this model, as its training files were read unless `options` say otherwise. */
   read(
     path: string,
     options: Pick<ReadOptions, 'missing' | 'decimal' | 'header' | 'signal'> = {},
   ): Promise<Frame> {
-    return frameOf(path, { ...options, ...readOptionsFor(this.architecture) });
+    return frameOf(path, readOptionsFor(this.architecture, options));
   }
 
   save(path: string): Promise<void> {
@@ -134,9 +137,16 @@ export class Model {
       );
     }
     inTargetUnits(output, outputs);
-    const labelled = labelledRows(frame, output.targets);
+    const labelled = withoutTotals(labelledRows(frame, output.targets), output.targets, (text) =>
+      notice(`For the scores, ${text}`),
+    );
     if (labelled.rows.length === 0) return { rows: frame.rows, outputs, keys };
     const scored = { targets: targetTable(output, [labelled], notice), outputs, rows: labelled.rows };
+    if (scored.targets.values.every(Number.isNaN)) {
+      const unscored = noKnownClass(frame, output);
+      notice(unscored);
+      return { rows: frame.rows, outputs, keys, unscored };
+    }
     return {
       rows: frame.rows,
       outputs,

@@ -3,6 +3,7 @@ import type { Table } from '../data/table.js';
 import type { Block } from '../kernels/block.js';
 import { meanOf } from '../statistics.js';
 import type { OutputLayer } from './architecture.js';
+import { unitFor } from './units.js';
 
 /** Classes have `accuracy` and `auc`; numbers have `rmse` and `r2`. `auc` and `r2` are means over the outputs. */
 export interface Scores {
@@ -39,11 +40,17 @@ export function probabilitiesOf(outputs: readonly number[]): number[] {
   return weights.map((weight) => weight / total);
 }
 
-/** Wrong answers, or squared error in the targets' own units, summed over the rows from `firstRow` on. */
+/** What errors are divided by before they are squared: 1, unless the targets are extremely small or large. */
+export function errorUnit({ scale }: OutputLayer): number {
+  return unitFor(Math.max(...scale));
+}
+
+/** Wrong answers, or squared error in `errorUnit`, summed over the rows from `firstRow` on. */
 export function summedLoss(output: OutputLayer, { values }: Table, firstRow: number, outputs: Block): number {
   const { classes, shift, scale } = output;
   const { numbers } = outputs.memory;
   const count = scale.length;
+  const unit = errorUnit(output);
   let loss = 0;
   for (let row = firstRow, at = outputs.start; row < firstRow + outputs.rows; row++, at += outputs.rowStep) {
     if (classes) {
@@ -51,7 +58,7 @@ export function summedLoss(output: OutputLayer, { values }: Table, firstRow: num
       continue;
     }
     for (let m = 0; m < count; m++) {
-      const error = numbers[at + m] * scale[m] + shift[m] - values[row * count + m];
+      const error = (numbers[at + m] * scale[m] + shift[m] - values[row * count + m]) / unit;
       loss += error * error;
     }
   }
@@ -61,7 +68,7 @@ export function summedLoss(output: OutputLayer, { values }: Table, firstRow: num
 export function scoresFromLoss(output: OutputLayer, loss: number, rows: number): Scores {
   return output.classes
     ? { accuracy: (rows - loss) / rows }
-    : { rmse: Math.sqrt(loss / (rows * output.scale.length)) };
+    : { rmse: Math.sqrt(loss / (rows * output.scale.length)) * errorUnit(output) };
 }
 
 /** The error rate, or the RMSE. */
@@ -96,14 +103,22 @@ export function scoresOf(
     return auc === undefined ? { accuracy } : { accuracy, auc };
   }
   const fits = Array.from({ length: width }, (_, m) => {
-    const actual = new Float64Array(rows.length).map((_, i) => targets.values[i * width + m]);
+    const unit = unitFor(output.scale[m]);
+    const actual = new Float64Array(rows.length).map((_, i) => targets.values[i * width + m] / unit);
     const mean = actual.reduce((sum, value) => sum + value) / actual.length;
     return {
-      error: norm(column(m), actual) ** 2,
+      weight: (unit / errorUnit(output)) ** 2,
+      error:
+        norm(
+          column(m).map((value) => value / unit),
+          actual,
+        ) ** 2,
       spread: actual.reduce((sum, value) => sum + (value - mean) ** 2, 0),
     };
   });
-  const rmse = Math.sqrt(fits.reduce((sum, { error }) => sum + error, 0) / (rows.length * width));
+  const rmse =
+    Math.sqrt(fits.reduce((sum, { error, weight }) => sum + error * weight, 0) / (rows.length * width)) *
+    errorUnit(output);
   const r2 = definedMean(fits.map(({ error, spread }) => 1 - error / spread));
   return r2 === undefined ? { rmse } : { rmse, r2 };
 }

@@ -2,7 +2,7 @@
 
 import { type Frame, nameFinder } from '../data/frame.js';
 import { MOST_CATEGORIES } from '../data/limits.js';
-import { categoryKey, compareKeys } from '../data/readers/cells.js';
+import { categoryKey, compareKeys, sortKey } from '../data/readers/cells.js';
 import { InputError } from '../errors.js';
 import type { Column } from '../model/architecture.js';
 import { counted, grouped, listed, quoted } from '../text.js';
@@ -19,10 +19,14 @@ export interface Census {
   readonly kind: 'number' | 'text' | 'date' | 'identifier' | 'unread';
   /** Cells that are not missing. */
   readonly count: number;
+  /** Why its numbers seem to name the rows rather than to measure them. */
+  readonly suspicion?: typeof IDENTIFIERS | typeof COUNTERS;
   /** Of a text column, as written. */
   readonly texts: readonly string[];
 }
 
+const IDENTIFIERS = 'identifiers';
+const COUNTERS = 'row counters';
 const IDENTIFIER_NAME =
   /^(#|id|index|idx|row|no\.?|nr|row[ _]?(id|no|num|number)|unnamed: \d+)$|[_ .-]id$|^id[_ ]/i;
 const CAMEL_CASE_IDENTIFIER = /[a-z]I[Dd]$/;
@@ -47,14 +51,30 @@ export function takeCensus({ frame, rows }: Selection, names: readonly string[])
       count++;
       if (field.kind === 'text' || (mayIdentify && Number.isInteger(value))) seen.add(value);
     }
-    const kind = mayIdentify && count > 1 && seen.size > DISTINCT_SHARE * count ? 'identifier' : field.kind;
+    const identifies = mayIdentify && count > 1 && seen.size > DISTINCT_SHARE * count;
     return {
       source,
-      kind,
+      kind: field.kind,
+      suspicion: identifies ? IDENTIFIERS : countsRows(frame, column) ? COUNTERS : undefined,
       count,
       texts: field.kind === 'text' ? Array.from(seen, (code) => field.texts[code]) : [],
     };
   });
+}
+
+/** Whether a file's column goes 1, 2, 3 and on, or from 0. Of sorted rows, that would give the target away. */
+function countsRows({ fields, rows, values, columns, lines }: Frame, column: number): boolean {
+  const first = values[column];
+  if (
+    !lines ||
+    fields[column].kind !== 'number' ||
+    rows < LEAST_IDENTIFIED_ROWS ||
+    (first !== 0 && first !== 1)
+  )
+    return false;
+  // The last row may be a total.
+  for (let row = 1; row < rows - 1; row++) if (values[row * columns + column] !== first + row) return false;
+  return true;
 }
 
 /**
@@ -64,7 +84,7 @@ export function takeCensus({ frame, rows }: Selection, names: readonly string[])
 export async function gatherCensuses(
   names: readonly string[],
   selections: readonly Selection[],
-  isToldText: (name: string) => boolean,
+  isKept: (name: string) => boolean,
   hosts: Collective,
 ): Promise<Census[][]> {
   const own = selections.map(({ frame, rows }) =>
@@ -80,7 +100,7 @@ export async function gatherCensuses(
     (name, i) =>
       !whyLeftOut(
         all.map((file) => file[i]),
-        isToldText(name),
+        isKept(name),
       ),
   );
   return (
@@ -95,25 +115,33 @@ export function mergeCategories(texts: Iterable<string>): string[] {
     const key = categoryKey(text);
     if (!spellings.has(key)) spellings.set(key, text);
   }
-  return [...spellings].sort(([a], [b]) => compareKeys(a, b)).map(([, text]) => text);
+  return Array.from(spellings.values(), (text) => [sortKey(text), text])
+    .sort(([a], [b]) => compareKeys(a, b))
+    .map(([, text]) => text);
 }
 
 /** The model's columns, from each holder's census of `names`. Their fills are still to be found. */
 export function agreeOnColumns(
   names: readonly string[],
   censuses: readonly (readonly Census[])[],
-  isToldText: (name: string) => boolean,
+  isKept: (name: string) => boolean,
   notice: (text: string) => void,
 ): Column[] {
   const leftOut = new Map<string, string[]>();
+  const byColumn = names.map((_, index) => censuses.map((census) => census[index]));
+  const reasons = names.map((name, index) => whyLeftOut(byColumn[index], isKept(name)));
   const columns = names.flatMap((name, index) => {
-    const all = censuses.map((census) => census[index]);
-    const reason = whyLeftOut(all, isToldText(name));
-    if (!reason) return [agreeOnColumn(name, all)];
+    const reason = reasons[index];
+    // With nothing else to learn from, a count is the x of a series.
+    if (!reason || (reason === COUNTERS && reasons.every(Boolean)))
+      return [agreeOnColumn(name, byColumn[index])];
     leftOut.set(reason, [...(leftOut.get(reason) ?? []), name]);
     return [];
   });
-  for (const [reason, which] of leftOut) notice(`Left out, as ${reason}: ${listed(which)}.`);
+  for (const [reason, which] of leftOut)
+    notice(
+      `Left out, as ${reason}: ${listed(which)}.${reason === COUNTERS ? ' --keep learns from them.' : ''}`,
+    );
   return columns;
 }
 
@@ -123,15 +151,15 @@ function having(all: readonly Census[], kind: Census['kind']): Census | undefine
   );
 }
 
-function whyLeftOut(all: readonly Census[], isToldText: boolean): string | undefined {
+function whyLeftOut(all: readonly Census[], isKept: boolean): string | undefined {
   if (having(all, 'date')) return 'dates';
-  if (having(all, 'identifier')) return 'identifiers';
-  if (having(all, 'number')) return undefined;
+  if (having(all, 'identifier')) return IDENTIFIERS;
+  if (having(all, 'number')) return isKept ? undefined : all.find(({ suspicion }) => suspicion)?.suspicion;
   if (!having(all, 'text')) return 'empty';
-  if (isToldText) return undefined;
+  if (isKept) return undefined;
   const distinct = new Set(all.flatMap(({ texts }) => texts.map(categoryKey))).size;
   const count = all.reduce((sum, census) => sum + census.count, 0);
-  if (count >= LEAST_IDENTIFIED_ROWS && distinct > DISTINCT_SHARE * count) return 'identifiers';
+  if (count >= LEAST_IDENTIFIED_ROWS && distinct > DISTINCT_SHARE * count) return IDENTIFIERS;
   return distinct > MOST_CATEGORIES ? `text with over ${grouped(MOST_CATEGORIES)} values` : undefined;
 }
 

@@ -7,11 +7,14 @@ import { type Collective, sourceOn } from './collective.js';
 export interface Roles {
   readonly targets: readonly string[];
   readonly inputs: readonly string[];
+  /** Those that the user vouches for, whatever they look like. */
+  readonly kept: readonly string[];
 }
 
 export interface RoleOptions {
   readonly target?: readonly string[];
   readonly ignore?: readonly string[];
+  readonly keep?: readonly string[];
   readonly text?: readonly string[];
   /** Columns with another job, such as naming each row's node, with the flag that gives it. */
   readonly reserved?: readonly (readonly [name: string, flag: string])[];
@@ -37,11 +40,11 @@ export async function agreeOnRoles(
   hosts: Collective,
 ): Promise<Roles> {
   const own = frames.map((frame, file): Heading => {
-    const { targets, inputs } = rolesIn(frame, options, file === 0 ? notice : () => {});
+    const { targets, inputs, kept } = rolesIn(frame, options, file === 0 ? notice : () => {});
     const names = frame.fields.map(({ name }) => name);
     const find = nameFinder(names);
     const filled = [...targets, ...inputs].filter((name) => hasValues(frame, find(name)));
-    return { source: sourceOn(hosts, frame), targets, inputs, names, filled };
+    return { source: sourceOn(hosts, frame), targets, inputs, kept, names, filled };
   });
   const [first, ...rest] = (await hosts.gather(own)).flat();
   for (const other of rest) {
@@ -52,10 +55,10 @@ export async function agreeOnRoles(
 }
 
 export function rolesIn(frame: Frame, options: RoleOptions, notice: (text: string) => void): Roles {
-  const { target, ignore = [], text = [], reserved = [] } = options;
+  const { target, ignore = [], keep = [], text = [], reserved = [] } = options;
   const nameOf = (wanted: string, flag: string): string =>
     frame.fields[requireField(frame, wanted, flag)].name;
-  for (const name of text) nameOf(name, '--text');
+  const kept = [...text.map((name) => nameOf(name, '--text')), ...keep.map((name) => nameOf(name, '--keep'))];
   const unused = new Set([
     ...ignore.map((name) => nameOf(name, '--ignore')),
     ...reserved.map(([name, flag]) => nameOf(name, flag)),
@@ -68,6 +71,7 @@ export function rolesIn(frame: Frame, options: RoleOptions, notice: (text: strin
     throw new InputError(`${quoted(ignored)} is both the target and in --ignore. Take it out of one.`);
   return {
     targets,
+    kept,
     inputs: frame.fields
       .map(({ name }) => name)
       .filter((name) => !unused.has(name) && !targets.includes(name)),

@@ -11,7 +11,7 @@ import {
   placeOf,
 } from '../data/frame.js';
 import { checkColumns, checkSize } from '../data/limits.js';
-import { categoryKey } from '../data/readers/cells.js';
+import { categoryKey, NA, sortKey } from '../data/readers/cells.js';
 import { type SparseTable, sideBySide, type Table } from '../data/table.js';
 import { InputError } from '../errors.js';
 import type { Column, OutputLayer } from '../model/architecture.js';
@@ -106,6 +106,11 @@ export function targetTable(
   );
 }
 
+/** Why labelled rows cannot be scored. */
+export function noKnownClass({ source }: Frame, { classes = [] }: OutputLayer): string {
+  return `${source} has none of the model's classes, which are ${listed(classes)}. Write its labels the same way.`;
+}
+
 function copyPixels(width: number, { frame, rows }: Selection, out: Table['values']): void {
   const { columns, values } = frame.pixels as Table;
   if (columns !== width) {
@@ -148,15 +153,19 @@ function recode(
   step: number,
   notice: Notice,
 ): void {
-  const known = new Map(categories.map((category, code) => [categoryKey(category), code]));
-  const codes = new Map([[Number.NaN, Number.NaN]]);
+  // A model of format 1 may hold two categories with one key, so the closer spelling comes first.
+  const [close, known] = [sortKey, categoryKey].map(
+    (keyOf) => new Map(categories.map((category, code) => [keyOf(category), code])),
+  );
+  const gap = frame.fields[source].gapsAreNA && categories.includes(NA) ? categories.indexOf(NA) : Number.NaN;
+  const codes = new Map([[Number.NaN, gap]]);
   const unseen: string[] = [];
   rows.forEach((row, i) => {
     const value = out[i * step];
     if (!codes.has(value)) {
       const text = cellText(frame, row, source) as string;
-      const code = known.get(categoryKey(text));
-      if (code === undefined) unseen.push(text);
+      const code = close.get(sortKey(text)) ?? known.get(categoryKey(text));
+      if (code === undefined && text !== NA) unseen.push(text);
       codes.set(value, code ?? Number.NaN);
     }
     out[i * step] = codes.get(value) as number;

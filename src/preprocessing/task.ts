@@ -1,11 +1,11 @@
 import { cellText, type Frame, placeOf } from '../data/frame.js';
 import { MOST_CATEGORIES } from '../data/limits.js';
-import { categoryKey } from '../data/readers/cells.js';
+import { categoryKey, isNumber } from '../data/readers/cells.js';
 import { InputError } from '../errors.js';
 import { type OutputLayer, unscaledOutput } from '../model/architecture.js';
 import { counted, grouped, listed, quoted } from '../text.js';
 import { mergeCategories, type Selection } from './census.js';
-import type { Collective } from './collective.js';
+import { type Collective, sourceOn } from './collective.js';
 import { fieldNamed } from './roles.js';
 
 export const TASKS = ['auto', 'regression', 'classification'] as const;
@@ -13,6 +13,9 @@ export type Task = (typeof TASKS)[number];
 
 /** Unless told, whole numbers are classes if there are at most this many. */
 const MOST_GUESSED_CLASSES = 20;
+
+/** The keys of the ways to write yes and no. */
+const TRUTHS = ['0', '-1', 'false', 'no', 'n', 'N', '1', 'true', 'yes', 'y', 'Y'];
 
 /** Decides between numbers and classes, and which classes. Regression targets are still to be scaled. */
 export async function agreeOnTask(
@@ -31,7 +34,11 @@ export async function agreeOnTask(
   }
 
   const [target] = targets;
-  const labels = mergeCategories(selections.flatMap((selection) => labelsIn(selection, target)));
+  const files = selections.map((selection) => ({
+    source: sourceOn(hosts, selection.frame),
+    labels: mergeCategories(labelsIn(selection, target)),
+  }));
+  const labels = mergeCategories(files.flatMap((file) => file.labels));
   const kinds = await hosts.gather({
     isNumeric: selections.every(({ frame }) => frame.fields[fieldNamed(frame, target)].kind === 'number'),
     isQuantity: labels.length > 2 && isQuantity(labels, Infinity),
@@ -42,7 +49,9 @@ export async function agreeOnTask(
   // Settled before any label is shared, as a quantity's values are its rows'.
   if (guesses && kinds.some((kind) => kind.isQuantity)) return unscaledOutput(targets);
 
-  const classes = mergeCategories((await hosts.gather(labels)).flat());
+  const allFiles = (await hosts.gather(files)).flat();
+  const classes = mergeCategories(allFiles.flatMap((file) => file.labels));
+  checkSpellings(target, classes, allFiles, task, notice);
   if (guesses) {
     if (
       isQuantity(
@@ -70,6 +79,35 @@ export async function agreeOnTask(
   }
   const [labelType] = await hosts.gather(labelTypeOf(selections[0].frame, target, classes));
   return { ...unscaledOutput(targets, classes), labelType };
+}
+
+/** The same classes under two sets of names would be learnt as twice as many. */
+function checkSpellings(
+  target: string,
+  classes: readonly string[],
+  files: readonly { source: string; labels: readonly string[] }[],
+  task: Task,
+  notice: (text: string) => void,
+): void {
+  if (classes.length <= 2) return;
+  const shown = (some: typeof files): string =>
+    `${quoted(target)} is ${some.map(({ source, labels }) => `${listed(labels, 4)} in ${source}`).join(' but ')}`;
+  const numerals = files.find(({ labels }) => labels.every(isNumber));
+  const words = files.find(({ labels }) => !labels.some(isNumber));
+  const other = files.find(
+    ({ labels }) => mergeCategories([...labels, ...files[0].labels]).length > files[0].labels.length,
+  );
+  const unlike = other ? [files[0], other] : [files[0]];
+  const areTruths = classes.every((label) => TRUTHS.includes(categoryKey(label)));
+  if (areTruths && !classes.every(isNumber))
+    throw new InputError(`${shown(unlike)}: two classes, in several spellings. Write each class one way.`);
+  if (numerals && words && task === 'auto') {
+    throw new InputError(
+      `${shown([numerals, words])}. Write each class one way or, if they all differ, add --task classification.`,
+    );
+  }
+  if (other && files.every(({ labels }) => labels.length === 2))
+    notice(`${shown(unlike)}. If those are the same two classes, write each one way.`);
 }
 
 /** Of numbers with these distinct values. */

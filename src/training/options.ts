@@ -162,6 +162,7 @@ export const DATA_OPTIONS = {
   ),
   key: text('Under dfog, the column by which the rows of several files are matched', "a column's name"),
   ignore: names('Columns to leave out'),
+  keep: names('Columns to learn from, though they look like identifiers, row counters or constants'),
   text: names('Columns to take as categories, though they look like numbers'),
   missing: listOf(text('', 'a word'), 'More ways to write a missing cell, such as unknown,-999'),
   decimal: choice('Decimal mark, where 1,234 could be read either way', ['point', 'comma']),

@@ -1,7 +1,7 @@
 import type { Hosting } from '../cluster/hosting.js';
-import { type Frame, nameKey, type ReadOptions } from '../data/frame.js';
+import type { Frame, ReadOptions } from '../data/frame.js';
 import { checkColumns } from '../data/limits.js';
-import { partitionRows, type Shards, shardsFromOwners } from '../data/partition.js';
+import { partitionRows, rowsOfNode, type Shards, shardsFromOwners } from '../data/partition.js';
 import { frameOf, framesOf, type Source } from '../data/source.js';
 import type { Dataset, Examples, Table } from '../data/table.js';
 import { InputError } from '../errors.js';
@@ -11,16 +11,25 @@ import { ALONE, type Collective, sourceOn, startsOf } from '../preprocessing/col
 import { holdOut, ownersByColumn, ownersByFile, testRandom } from '../preprocessing/dealing.js';
 import { alignedWith, readOptionsFor, type Schema } from '../preprocessing/for-model.js';
 import { agreeOnRoles, type Roles } from '../preprocessing/roles.js';
-import { networkSummary, Summary, scaleInputs, scaleTargets } from '../preprocessing/scaling.js';
+import {
+  constantColumns,
+  networkSummary,
+  Summary,
+  scaleInputs,
+  scaleTargets,
+} from '../preprocessing/scaling.js';
+import { noticeOddUnits, sitesByFile } from '../preprocessing/site-units.js';
 import {
   inputTable,
   labelledRows,
   type Notice,
+  noKnownClass,
   pixelColumns,
   targetTable,
   withFeatureFields,
 } from '../preprocessing/tables.js';
 import { agreeOnTask } from '../preprocessing/task.js';
+import { withoutTotals } from '../preprocessing/totals.js';
 import { counted, listed, quoted } from '../text.js';
 import type { Hooks } from './hooks.js';
 import { type OwnDataOptions, parsePartition } from './options.js';
@@ -47,7 +56,6 @@ export async function prepare(sources: readonly Source[], options: Options, hook
   const { logger, signal, hosts = ALONE } = hooks;
   const notice: Notice = (text) => logger?.info(text);
   const { missing, decimal, header, text = [] } = options;
-  const dialect: ReadOptions = { missing, decimal, header, signal };
   const partition = parsePartition(options.partition ?? 'iid');
   const grouping = partition?.kind === 'column' ? [partition.name] : [];
   const frames = await readAll(
@@ -68,20 +76,46 @@ export async function prepare(sources: readonly Source[], options: Options, hook
   );
   const training = splits.map(({ train }) => train);
   const output = await agreeOnTask(training, roles.targets, options.task ?? 'auto', notice, hosts);
-  const schema = { input: { columns: await columnsOf(training, roles, text, notice, hosts) }, output };
+  const [dialect] = await hosts.gather({
+    ...frames[0].dialect,
+    missing: missing ?? frames[0].dialect?.missing,
+  });
+  const schema = {
+    input: { columns: await columnsOf(training, roles, notice, hosts), dialect },
+    output,
+  };
   const train = examplesOf(schema, training, notice);
 
   let testing = splits.map(({ test }) => test);
   if (options.test !== undefined) {
     const frame = alignedWith(
       schema,
-      await frameOf(options.test, { ...dialect, ...readOptionsFor(schema) }, 'the test x'),
+      await frameOf(options.test, readOptionsFor(schema, { missing, decimal, header, signal }), 'the test x'),
     );
     testing = [usableRows(frame, output.targets, notice)];
   }
   const test = testing.some(({ rows }) => rows.length > 0) ? examplesOf(schema, testing, notice) : undefined;
+  if (options.test !== undefined && test?.targets.values.every(Number.isNaN))
+    throw new InputError(noKnownClass(testing[0].frame, output));
 
-  const dealt = deal(training, train.targets, output, options, notice, hooks.hosts ? 1 : DEFAULT_NODES);
+  const { groups, ...dealt } = deal(
+    training,
+    train.targets,
+    output,
+    options,
+    notice,
+    hooks.hosts ? 1 : DEFAULT_NODES,
+  );
+  const sites = groups
+    ? groups.map((group, node) => ({ name: `the rows of ${quoted(group)}`, rows: rowsOfNode(dealt, node) }))
+    : sitesByFile(training, hosts);
+  const arePixels = frames[0].pixels !== undefined || options.activation === 'conv';
+  const { columns } = schema.input;
+  if (!arePixels) await noticeOddUnits(columns, train.inputs, sites, notice, hosts);
+  if (!output.classes) {
+    const targets = output.targets.map((name) => ({ name, kind: 'number' }) as const);
+    await noticeOddUnits(targets, train.targets, sites, notice, hosts);
+  }
   const starts = await startsOf(hosts, dealt.offsets.length - 1);
   const nodes = starts[hosts.count];
   const shards =
@@ -91,25 +125,27 @@ export async function prepare(sources: readonly Source[], options: Options, hook
           nodes,
         )
       : dealt;
-  const arePixels = frames[0].pixels !== undefined || options.activation === 'conv';
-  const { input, energy } = scaleInputs(
-    schema.input.columns,
-    await networkSummary(train.inputs, shards, hosts),
-    arePixels,
-  );
+  const rows = (await startsOf(hosts, shards.rows.length))[hosts.count];
+  const summary = await networkSummary(train.inputs, shards, hosts);
+  // The first rows of a stream say little of whether a column will vary.
+  const constants =
+    arePixels || options.online
+      ? undefined
+      : constantColumns(columns, summary, rows, (name) => roles.kept.includes(name), notice);
+  const { input, energy } = scaleInputs(columns, summary, arePixels, constants);
   checkColumns('With an input for each category, the data', input.scale.length);
   const summaryBytes =
     Summary.BYTES_PER_COLUMN * (train.inputs.columns + train.targets.columns) + categoryBytes(schema);
   return {
     dataset: { train, test, classes: output.classes },
     shards,
-    input,
+    input: { ...input, dialect },
     output: output.classes
       ? output
       : scaleTargets(output, await networkSummary(train.targets, shards, hosts)),
     energy,
     summaryBytes: summaryBytes * nodes,
-    rows: (await startsOf(hosts, shards.rows.length))[hosts.count],
+    rows,
     hosting: { index: hosts.index, starts },
   };
 }
@@ -153,24 +189,22 @@ export function usableRows(frame: Frame, targets: readonly string[], notice: Not
     throw new InputError(`${frame.source} has no row with a value for ${listed(targets)}.`);
   if (dropped > 0)
     notice(`${frame.source}: left out ${counted(dropped, 'row')} with no value for ${listed(targets)}.`);
-  return selection;
+  return withoutTotals(selection, targets, notice);
 }
 
 async function columnsOf(
   training: readonly Selection[],
-  { inputs }: Roles,
-  text: readonly string[],
+  { inputs, kept }: Roles,
   notice: Notice,
   hosts: Collective,
 ): Promise<Column[]> {
   const { pixels, source } = training[0].frame;
   if (pixels) return pixelColumns(pixels);
-  const told = new Set(text.map(nameKey));
-  const isToldText = (name: string): boolean => told.has(nameKey(name));
+  const isKept = (name: string): boolean => kept.includes(name);
   const columns = agreeOnColumns(
     inputs,
-    await gatherCensuses(inputs, training, isToldText, hosts),
-    isToldText,
+    await gatherCensuses(inputs, training, isKept, hosts),
+    isKept,
     notice,
   );
   if (columns.length === 0)
@@ -196,7 +230,7 @@ function deal(
   options: Options,
   notice: Notice,
   usualNodes: number,
-): Shards {
+): Shards & { groups?: readonly string[] } {
   const { nodes, seed } = options;
   const fixedBy = (cause: string, count: number, owner: Int32Array): Shards => {
     if (nodes === undefined || nodes === count) return shardsFromOwners(owner, count);
@@ -220,7 +254,7 @@ function deal(
   }
   const { owner, groups } = ownersByColumn(training[0], partition.name);
   notice(`From node 0, the nodes hold ${listed(groups)}.`);
-  return fixedBy(`The values of ${quoted(partition.name)} make`, groups.length, owner);
+  return { ...fixedBy(`The values of ${quoted(partition.name)} make`, groups.length, owner), groups };
 }
 
 function categoryBytes({ input, output }: Schema): number {

@@ -39,6 +39,84 @@ test.each([
   expect(cellsOf(frame)).toEqual(CELLS);
 });
 
+test.each([
+  [
+    "R's row names",
+    '"a","b"\n"1",0.5,7\n"2",1.5,8\n',
+    {},
+    [
+      [1, 0.5, 7],
+      [2, 1.5, 8],
+    ],
+    ['Unnamed: 0', 'a', 'b'],
+  ],
+  [
+    "R's row names, by blanks",
+    '"a" "b"\n"x y" 0.5 7\n"z" 1.5 8\n',
+    {},
+    [
+      ['x y', 0.5, 7],
+      ['z', 1.5, 8],
+    ],
+    ['Unnamed: 0', 'a', 'b'],
+  ],
+  [
+    'blanks, then a tab',
+    ' 4.5  1\t"a  b"\n-2.5  ?\t"c"\n',
+    {},
+    [
+      [4.5, 1, 'a  b'],
+      [-2.5, null, 'c'],
+    ],
+    ['column1', 'column2', 'column3'],
+  ],
+  [
+    'a space before quotes in quotes',
+    'a,b\n1,"big, ""XL"""\n2,  "x, y"\n',
+    {},
+    [
+      [1, 'big, "XL"'],
+      [2, 'x, y'],
+    ],
+    ['a', 'b'],
+  ],
+  [
+    'a code for a gap',
+    'a,b\n-999.0,x\n1.5,-999.00\n-9.99e2,y\n',
+    { missing: ['-999'] },
+    [
+      [null, 'x'],
+      [1.5, null],
+      [null, 'y'],
+    ],
+    ['a', 'b'],
+  ],
+  [
+    'a code with a decimal comma',
+    'a;b\n-999,0;1\n1,5;2\n',
+    { missing: ['-999'] },
+    [
+      [null, 1],
+      [1.5, 2],
+    ],
+    ['a', 'b'],
+  ],
+  [
+    'a word for a gap in its first row',
+    'unknown,1\n2,3\n',
+    { missing: ['unknown'] },
+    [
+      [null, 1],
+      [2, 3],
+    ],
+    ['column1', 'column2'],
+  ],
+])('a table with %s is read', async (_, content, options, cells, names) => {
+  const frame = await read(content, options);
+  expect(frame.fields.map(({ name }) => name)).toEqual(names);
+  expect(cellsOf(frame)).toEqual(cells);
+});
+
 test('a first row of numbers is data, even if most of it is missing', async () => {
   const frame = await read('7,,\n1,2,3\n4,5,6\n');
   expect(frame.named).toBe(false);
@@ -78,6 +156,12 @@ test.each([
   ['', /no rows/],
   [Buffer.from('a,b\n1,é\n', 'latin1'), /not UTF-8/],
   [Buffer.from('PK\x03\x04'), /zip archive/],
+  [Buffer.from('BZh91AY&SY'), /bzip2/],
+  [Buffer.from('\xfd7zXZ\0', 'latin1'), /compressed with xz/],
+  [gzipSync(`${'a.csv'.padEnd(257, '\0')}ustar\0`), /tar archive/],
+  ['1,3 1:0.5 2:1\n2 1:1\n', /line 1.*multi-label SVMlight/],
+  ['2 1:1\n1,234 1:0.5\n', /line 2.*multi-label SVMlight/],
+  ['a,b\n0.5,1,2\n1.5,3,4\n', /2 names over more columns/],
   [gzipSync(CLEAN).subarray(0, 30), /cut short/],
   [`${Array(20_001).fill(1)}\n`, /20,001 columns.*limit/],
 ])('%j is refused with its cause', async (content, cause) =>

@@ -65,7 +65,7 @@ test.each([
   ['1 99999999999:1\n', /limit/],
   [npyBytes('<f8', [2, 3], Float64Array.of(1)), /cut short/],
   [npyBytes('<f8', [1, 2], Float64Array.of(1, Infinity)), /row 1, column 2 is infinite/],
-  [npyBytes('<U5', [1], Uint8Array.of(1)), /type "U5"/],
+  [npyBytes('<U5', [1], Uint8Array.of(1)), /holds strings/],
   [npyBytes('<f8', [1e9, 100], Uint8Array.of(1)), /too large/],
   [npyBytes('<f8', [1], Uint8Array.of(1)).subarray(0, 20), /header cannot be read/],
 ])('case %# is refused with its cause', async (content, cause) =>

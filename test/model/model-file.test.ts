@@ -20,6 +20,35 @@ test('a run saved in format 1 still opens, scores the same and can be repeated',
   expect([...again.model.beta]).toEqual([...model.beta].map((weight) => expect.closeTo(weight, 8)));
 });
 
+test('a model saved in format 2 still opens, and keeps how its file was read', async () => {
+  const model = await loadModel(fileURLToPath(new URL('../samples/v2/model.safetensors', import.meta.url)));
+  const rows = await model.read(scratchFile('a.csv', '3;50,125;Hull;\n3;-999;Hull;\n'));
+  expect(model.predict(rows)).toEqual(
+    model.predict([
+      [50.125, 'Hull'],
+      [null, 'Hull'],
+    ]),
+  );
+  // The price is 10 × area, and 500 more in Hull.
+  expect(model.predict(rows)[0] / 1001.25).toBeCloseTo(1, 1);
+});
+
+test('categories that format 1 held apart stay apart', async () => {
+  const { tensors, metadata } = await readSafetensors(SAMPLE_MODEL);
+  const path = join(scratchFolder(), 'model');
+  await writeSafetensors(path, tensors, { ...metadata, columns: metadata.columns.replace('Hull', 'Ely.') });
+  const rows = (...towns) => towns.map((town) => [50, 2, town]);
+  expect((await loadModel(path)).predict(rows('ELY', 'ely.'))).toEqual(
+    (await loadModel(SAMPLE)).predict(rows('Ely', 'Hull')),
+  );
+});
+
+test('rows with none of its classes are predicted, but not scored', async () => {
+  const { model } = await train({ x: [1, 2, 3, 4], y: ['a', 'a', 'b', 'b'] }, { hidden: 4, testFraction: 0 });
+  expect(() => model.score([1, 4], ['c', 'd'])).toThrow(/none of the model's classes/);
+  expect(model.predict([{ column1: 1, y: 'c' }])).toEqual(['a']);
+});
+
 test.each([
   ['classes', { x: homes(40) }, { target: 'town', activation: 'fourier' }],
   ['filters', { x: randomMatrix(20, 256), y: randomMatrix(20, 2) }, { activation: 'conv' }],

@@ -4,8 +4,9 @@ import { InputError } from '../../errors.js';
 import { type ByteStream, openBytes, sourceName } from '../../files/byte-stream.js';
 import { counted } from '../../text.js';
 import { type Field, type Frame, madeUpName, type ReadOptions } from '../frame.js';
-import { sideBySide, type Table } from '../table.js';
+import { sideBySide, type Table, withGaps } from '../table.js';
 import { readElements } from './array-file.js';
+import { MissingCodes } from './cells.js';
 import { isIdx, parseIdxHeader } from './idx.js';
 import { LABEL } from './libsvm.js';
 import { isNpy, parseNpyHeader } from './npy.js';
@@ -24,16 +25,18 @@ export async function arrayFrame(path: string, stream: ByteStream, options: Read
   const names = isImages
     ? targets
     : [...Array.from({ length: table.columns }, (_, i) => madeUpName(i)), ...targets];
+  const cells = sideBySide(
+    table.rows,
+    [isImages ? undefined : table, labels].flatMap((part) => part ?? []),
+  );
   return {
     source,
     fields: names.map((name): Field => ({ name, kind: 'number' })),
     named: false,
     targets: labels && targets,
     pixels: isImages ? table : undefined,
-    ...sideBySide(
-      table.rows,
-      [isImages ? undefined : table, labels].flatMap((part) => part ?? []),
-    ),
+    dialect: { missing: options.missing, names },
+    ...withGaps(cells, new MissingCodes(options).numbers),
   };
 }
 

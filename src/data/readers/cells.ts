@@ -18,6 +18,9 @@ const DATE = new RegExp(`^(?:(?:[a-z]{3,9},? )?(?:${DAYS.join('|')})(?:,?[ t]${T
 /** 20240131, a spreadsheet's count of days, or Unix time. */
 const NUMERIC_DATE = /^((19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])|[2-5]\d{4}(\.\d+)?|1\d{9}(\d{3})?)$/;
 
+/** R's word for a gap, and also North America, Namibia and sodium. */
+export const NA = 'NA';
+
 export type Decimal = 'point' | 'comma';
 
 const numberPattern = (mark: string, grouping: string): RegExp =>
@@ -63,11 +66,54 @@ export function decimalShownBy(cell: string): Decimal | undefined {
   return point === comma ? undefined : point ? 'point' : 'comma';
 }
 
-/**
- * What a category has in common with its other spellings: `Yes` and `yes`, `1` and `+1.0`. Single letters
- * keep their case, since `a` and `A` are often two classes.
- */
+/** The user's own ways to write a gap. Words match in any case, and numbers by value. */
+export class MissingCodes {
+  readonly #words: ReadonlySet<string>;
+  readonly numbers: readonly number[];
+
+  constructor({ missing = [], decimal = 'point' }: { missing?: readonly string[]; decimal?: Decimal }) {
+    const words = missing.map((word) => word.trim().toLowerCase());
+    this.#words = new Set(words);
+    this.numbers = words
+      .map((word) => readNumber(word, decimalShownBy(word) ?? decimal))
+      .filter((value) => !Number.isNaN(value));
+  }
+
+  hasWord(cell: string): boolean {
+    return this.#words.size > 0 && this.#words.has(cell.toLowerCase());
+  }
+
+  hasNumber(value: number): boolean {
+    return this.numbers.length > 0 && this.numbers.includes(value);
+  }
+
+  /** Of a cell in a column that is not known to hold numbers. */
+  has(cell: string): boolean {
+    return (
+      this.hasWord(cell) ||
+      (this.numbers.length > 0 &&
+        /\d/.test(cell) &&
+        this.hasNumber(readNumber(cell, decimalShownBy(cell) ?? 'point')))
+    );
+  }
+}
+
+/** What a category has in common with its other spellings: its `sortKey`, whatever its width, spacing or final stop. */
 export function categoryKey(text: string): string {
+  return sortKey(
+    text
+      .replace(/[\uff00-\uffef]+/g, (wide) => wide.normalize('NFKC'))
+      .replace(/\s+/g, ' ')
+      .replace(/(?<!\d) | (?!\d)/g, '')
+      .replace(/(?<=[^.])[.。]$/, ''),
+  );
+}
+
+/**
+ * The same for `Yes` and `yes`, and for `1` and `+1.0`. Single letters keep their case, since `a` and `A` are
+ * often two classes.
+ */
+export function sortKey(text: string): string {
   const value =
     /\d/.test(text) && !/^0\d/.test(text) ? readNumber(text, decimalShownBy(text) ?? 'point') : Number.NaN;
   // Long runs of digits are codes, which float64 would run together.

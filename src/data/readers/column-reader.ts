@@ -9,6 +9,8 @@ import {
   isMissing,
   isMissingNumber,
   isNumber,
+  type MissingCodes,
+  NA,
   readNumber,
 } from './cells.js';
 
@@ -17,11 +19,10 @@ const MOST_TEXTS = 20 * MOST_CATEGORIES;
 const DIGIT_NINE = 57;
 
 /** What the columns of one source have in common. */
-export interface Dialect {
+export interface Context {
   /** Unknown until some cell shows it. */
   decimal?: Decimal;
-  /** In lower case. */
-  readonly missing: ReadonlySet<string>;
+  readonly missing: MissingCodes;
   /** `a.csv, line 7` */
   placeOf(line: number): string;
 }
@@ -31,7 +32,7 @@ export class ColumnReader {
   #kind?: Field['kind'];
   readonly #name: string;
   readonly #index: number;
-  readonly #dialect: Dialect;
+  readonly #context: Context;
   /** Whether the user, not the cells, chose the kind. */
   readonly #isTold: boolean;
   readonly #isLabel: boolean;
@@ -40,56 +41,60 @@ export class ColumnReader {
   readonly #codes = new Map<string, number>();
   #firstWord?: [cell: string, line: number];
   #numerals = 0;
+  /** Whether `NA` is a category, should the column be text. */
+  #keepsNA: boolean;
+  #gapsAreNA?: boolean;
 
   constructor(
     name: string,
     index: number,
-    dialect: Dialect,
-    role: { kind?: Field['kind']; isLabel: boolean },
+    context: Context,
+    role: { kind?: Field['kind']; isLabel: boolean; keepsNA: boolean },
   ) {
     this.#name = name;
     this.#index = index;
-    this.#dialect = dialect;
+    this.#context = context;
     this.#kind = role.kind;
     this.#isTold = role.kind !== undefined;
     this.#isLabel = role.isLabel;
+    this.#keepsNA = role.keepsNA;
     if (role.isLabel) this.#spellings = new Map();
   }
 
   get field(): Field {
     const [name, kind = 'number'] = [this.#name, this.#kind];
-    if (kind === 'text') return { name, kind, texts: this.#texts };
-    return kind === 'number' ? { name, kind, spellings: this.#spellings } : { name, kind };
+    const common = this.#gapsAreNA ? { name, gapsAreNA: true } : { name };
+    if (kind === 'text') return { ...common, kind, texts: this.#texts };
+    return kind === 'number' ? { ...common, kind, spellings: this.#spellings } : { name, kind };
   }
 
   /** Chooses a kind from some of the column's cells, unless it has one. Returns the cells that are numbers. */
   survey(sample: readonly string[]): string[] {
-    const cells = sample
-      .map((cell) => cell.trim())
-      .filter((cell) => !this.#isMissing(cell) && !isMissingNumber(cell));
+    const all = sample.map((cell) => cell.trim());
+    const cells = all.filter((cell) => !this.#isMissing(cell) && !isMissingNumber(cell));
     const mostly = (test: (cell: string) => boolean): boolean =>
       2 * cells.filter(test).length >= cells.length;
     if (cells.length > 0 && !this.#kind) {
       if (!this.#isLabel && mostly((cell) => isDate(cell, this.#name))) this.#kind = 'date';
       else this.#kind = mostly(isNumber) ? 'number' : 'text';
     }
+    if (this.#kind === 'text' && !this.#isLabel)
+      this.#keepsNA ||= all.some((cell) => cell !== NA && this.#isMissing(cell));
     return this.#kind === 'number' ? cells : [];
   }
 
   read(cell: string, line: number): number {
-    if (
-      this.#kind === 'number' &&
-      this.#dialect.decimal === 'point' &&
-      !this.#spellings &&
-      this.#dialect.missing.size === 0
-    ) {
+    if (this.#kind === 'number' && this.#context.decimal === 'point' && !this.#spellings) {
       // Nearly every cell ends here. Number() also takes blanks for 0, and 0x1F, which go the long way.
       const value = Number(cell);
       if (cell === '0' || (value !== 0 && Number.isFinite(value) && !(cell.charCodeAt(1) > DIGIT_NINE)))
-        return value;
+        return this.#context.missing.hasNumber(value) ? Number.NaN : value;
     }
     const text = cell.trim();
-    if (this.#isMissing(text)) return Number.NaN;
+    if (this.#isMissing(text)) {
+      this.#gapsAreNA = text === NA && this.#gapsAreNA !== false;
+      return Number.NaN;
+    }
     if (!this.#kind) this.survey([text]);
     if (this.#kind === 'number') return this.#readNumber(text, line);
     return this.#kind === 'text' ? this.#readText(text, line) : Number.NaN;
@@ -102,25 +107,27 @@ export class ColumnReader {
   }
 
   #isMissing(cell: string): boolean {
-    const { missing } = this.#dialect;
-    return isMissing(cell) || (missing.size > 0 && missing.has(cell.toLowerCase()));
+    const { missing } = this.#context;
+    if (this.#kind === 'number') return isMissing(cell) || missing.hasWord(cell);
+    return missing.has(cell) || (isMissing(cell) && !(cell === NA && this.#keepsNA && this.#kind === 'text'));
   }
 
   #readNumber(cell: string, line: number): number {
-    const dialect = this.#dialect;
+    const context = this.#context;
     let value = Number(cell);
     if (!/^[+-]?\d{1,15}$/.test(cell)) {
       if (isMissingNumber(cell)) return Number.NaN;
-      dialect.decimal ??= decimalShownBy(cell);
-      value = readNumber(cell, dialect.decimal ?? 'point');
+      context.decimal ??= decimalShownBy(cell);
+      value = readNumber(cell, context.decimal ?? 'point');
       if (Number.isNaN(value)) throw this.#stray(cell, line);
-      if (!dialect.decimal && value !== readNumber(cell, 'comma')) {
+      if (!context.decimal && value !== readNumber(cell, 'comma')) {
         throw new InputError(
           `${this.#placeOf(line)}: ${quoted(cell)} could be ${value} or ${readNumber(cell, 'comma')}. ` +
             'Add --decimal point or --decimal comma.',
         );
       }
     }
+    if (context.missing.hasNumber(value)) return Number.NaN;
     if (this.#spellings?.has(value) === false) this.#spellings.set(value, cell);
     if (this.#spellings && this.#spellings.size > MOST_CATEGORIES) this.#spellings = undefined;
     return value;
@@ -130,7 +137,7 @@ export class ColumnReader {
     const code = this.#codes.get(cell);
     if (code !== undefined) return code;
     if (isNumber(cell)) this.#numerals++;
-    else this.#firstWord ??= [cell, line];
+    else if (cell !== NA) this.#firstWord ??= [cell, line];
     if (this.#texts.length === MOST_TEXTS && !this.#isTold && !this.#isLabel) {
       this.#kind = 'identifier';
       return Number.NaN;
@@ -140,7 +147,7 @@ export class ColumnReader {
   }
 
   #stray(cell: string, line: number): InputError {
-    const { decimal } = this.#dialect;
+    const { decimal } = this.#context;
     const cause = isNumber(cell)
       ? `is not written like the other numbers, which have a decimal ${decimal}. Correct it`
       : 'is not a number, as the rest of the column is. Correct it, or name it in --missing';
@@ -150,13 +157,13 @@ export class ColumnReader {
   }
 
   #placeOf(line: number): string {
-    return `${this.#dialect.placeOf(line)}, column ${this.#index + 1} (${quoted(this.#name)})`;
+    return `${this.#context.placeOf(line)}, column ${this.#index + 1} (${quoted(this.#name)})`;
   }
 }
 
 export function columnReaders(
   names: readonly string[],
-  dialect: Dialect,
+  context: Context,
   options: ReadOptions,
   named = true,
 ): ColumnReader[] {
@@ -175,15 +182,13 @@ export function columnReaders(
         : numbers.has(index)
           ? 'number'
           : rest;
-    return new ColumnReader(name, index, dialect, { kind, isLabel });
+    // A model knows whether NA is one of its categories.
+    const keepsNA = Boolean(options.onlyNamed) && !isLabel;
+    return new ColumnReader(name, index, context, { kind, isLabel, keepsNA });
   });
 }
 
 function indicesOf(names: readonly string[], wanted: readonly string[] = []): Set<number> {
   const exact = new Map(names.map((name, index) => [name, index]));
   return new Set(wanted.map((name) => exact.get(name) ?? findColumn(names, name)));
-}
-
-export function missingWords({ missing = [] }: ReadOptions): Set<string> {
-  return new Set(missing.map((word) => word.trim().toLowerCase()));
 }

@@ -2,7 +2,7 @@ import { InputError } from '../../errors.js';
 import { counted, quoted } from '../../text.js';
 import { madeUpName, nameFinder, type ReadOptions } from '../frame.js';
 import { checkColumns } from '../limits.js';
-import { isDate, isMissing, isNumber } from './cells.js';
+import { isDate, isMissing, isNumber, MissingCodes } from './cells.js';
 import { RecordSplitter } from './csv-records.js';
 
 /** In order of preference: a file that splits evenly by ; and by , has decimal commas. */
@@ -17,6 +17,8 @@ export interface Layout {
   readonly header?: readonly string[];
   /** How many of the first records are titles or the header. */
   readonly skipped: number;
+  /** The fewest cells that a row may have. */
+  readonly least: number;
 }
 
 /** Finds the separator, the title rows and the header from the first lines of a file. */
@@ -30,9 +32,13 @@ export function findLayout(source: string, head: string, options: ReadOptions): 
   const blanks = splits[SEPARATORS.length];
   // Blanks also part the words of a cell, so they count only where they part numbers.
   const byBlanks =
-    blanks.evenness > marked.evenness && marked.evenness < 0.5 && blanks.rows.at(-1)?.some(isNumber);
+    marked.evenness < 0.5
+      ? blanks.evenness > marked.evenness && blanks.rows.at(-1)?.some(isNumber)
+      : marked.separator === '\t' &&
+        blanks.evenness >= marked.evenness &&
+        marked.rows.at(-1)?.some(holdsNumbers);
   const { separator, rows, width } = byBlanks ? blanks : marked;
-  if (rows.length === 0) return { separator, names: [], skipped: 0 };
+  if (rows.length === 0) return { separator, names: [], skipped: 0, least: 0 };
   checkColumns(source, width);
 
   const top = topOfTable(rows, width);
@@ -40,12 +46,42 @@ export function findLayout(source: string, head: string, options: ReadOptions): 
   if (!(options.header ?? isHeader(source, header, rows.slice(top + 1), options))) {
     let skipped = top;
     while (skipped > 0 && isSparseData(rows[skipped - 1], width)) skipped--;
-    return { separator, names: Array.from({ length: width }, (_, index) => madeUpName(index)), skipped };
+    return {
+      separator,
+      names: Array.from({ length: width }, (_, index) => madeUpName(index)),
+      skipped,
+      least: width,
+    };
   }
+  const body = rows.slice(top + 1);
+  const heads = header.length < width && hasRowNames(source, header, body) ? ['', ...header] : header;
   // A separator after each row adds no column.
-  const isPadded = rows.slice(top + 1).every((cells) => filled(cells.slice(header.length)).length === 0);
-  const names = namesIn(source, header, isPadded ? header.length : width);
-  return { separator, names, header, skipped: top + 1 };
+  const isPadded = body.every((cells) => reachOf(cells) <= heads.length);
+  const names = namesIn(source, heads, isPadded ? heads.length : width);
+  return { separator, names, header, skipped: top + 1, least: reachOf(heads) };
+}
+
+/** Several, with blanks between them. */
+function holdsNumbers(cell: string): boolean {
+  const words = cell.split(/ +/);
+  return !isNumber(cell) && words.length > 1 && words.every((word) => isNumber(word) || isMissing(word));
+}
+
+/** How many cells there are, up to the last that is not empty. */
+const reachOf = (cells: readonly string[]): number => cells.findLastIndex((cell) => cell !== '') + 1;
+
+/** R writes no name over its row names, so that its header is one cell short. */
+function hasRowNames(source: string, header: readonly string[], body: readonly string[][]): boolean {
+  const named = reachOf(header);
+  if (2 * body.filter((cells) => reachOf(cells) > named).length <= body.length) return false;
+  const firsts = new Set(body.map(([cell]) => cell));
+  const areNames =
+    firsts.size === body.length &&
+    ([...firsts].every((cell) => /^\d+$/.test(cell)) || ![...firsts].every(isNumber));
+  if (areNames && body.every((cells) => reachOf(cells) <= named + 1)) return true;
+  throw new InputError(
+    `${source}: the header has ${counted(named, 'name')} over more columns, so they could belong to the first or the last. Name every column.`,
+  );
 }
 
 function splitBy(
@@ -89,23 +125,34 @@ function isHeader(
   body: readonly string[][],
   options: ReadOptions,
 ): boolean {
-  const isWord = (cell: string): boolean => !isMissing(cell) && !isNumber(cell) && !isDate(cell, '');
+  const codes = new MissingCodes(options);
+  const isGap = (cell: string): boolean => isMissing(cell) || codes.hasWord(cell);
+  const isWord = (cell: string): boolean => !isGap(cell) && !isNumber(cell) && !isDate(cell, '');
   const find = nameFinder(first);
   const wanted = [options.labels, options.numbers, options.text].flatMap((names) => names ?? []);
+  const found = wanted.filter((name) => find(name) >= 0);
+  const hadHeader = options.trained?.header;
+  if (found.some(isWord) || (hadHeader && options.numbers && 2 * new Set(found).size > first.length))
+    return true;
   // pandas numbers the columns that it has no names for.
   const isCounting = first.length > 2 && first.slice(0, -1).every((cell, index) => cell === String(index));
-  if (isCounting || wanted.some((name) => isWord(name) && find(name) >= 0)) return true;
+  if (isCounting && hadHeader !== false) return true;
 
   const below = first.map((_, column) =>
-    body.map((cells) => cells[column] ?? '').filter((cell) => !isMissing(cell)),
+    body.map((cells) => cells[column] ?? '').filter((cell) => !isGap(cell)),
   );
   const overNumbers = first.filter(
-    (cell, column) => !isMissing(cell) && 2 * below[column].filter(isNumber).length > below[column].length,
+    (cell, column) => !isGap(cell) && 2 * below[column].filter(isNumber).length > below[column].length,
   );
   if (overNumbers.length === 0)
-    return filled(first).every(isWord) && !first.some((cell, column) => below[column].includes(cell));
+    return (
+      hadHeader !== false &&
+      filled(first).every(isWord) &&
+      !first.some((cell, column) => below[column].includes(cell))
+    );
   const words = overNumbers.filter(isWord);
   if (words.length === 0 || 2 * words.length > overNumbers.length) return words.length > 0;
+  if (hadHeader === false) return false;
   throw new InputError(
     `${source}: the first row has ${quoted(words[0])} among ${counted(overNumbers.length - words.length, 'number')}. ` +
       'Add --header if it names the columns; if not, correct that cell.',

@@ -3,6 +3,10 @@ import type { ParseResult } from 'papaparse';
 import { InputError } from '../../errors.js';
 import { LONGEST_LINE } from './lines.js';
 
+/** A quoted cell, or as much of it as has come. */
+const QUOTED = '"[^"]*(?:""[^"]*)*"?';
+const QUOTED_OR_BLANKS = new RegExp(`(?<![^ \\t\\n])(${QUOTED})|^[ \\t]+|[ \\t]+$|([ \\t]+)`, 'gm');
+
 /** Rows of cells, with the line on which each begins. Empty rows are left out. */
 export interface Records {
   readonly rows: string[][];
@@ -23,7 +27,7 @@ export class RecordSplitter {
   }
 
   split(run: string): Records {
-    const text = this.#unfinished + this.#tidied(run);
+    const text = this.#tidied(this.#unfinished + run);
     const { data, errors, meta } = this.#parse(text);
     this.#unfinished = text.slice(meta.cursor);
     const hasQuotes = text.includes('"');
@@ -52,11 +56,14 @@ export class RecordSplitter {
     return this.#unfinished ? this.#line : undefined;
   }
 
-  /** Aligned columns have runs of blanks between them, and people type a space before a quote. */
-  #tidied(run: string): string {
-    if (this.separator === ' ') return run.replace(/^[ \t]+|[ \t]+$/gm, '').replace(/[ \t]+/g, ' ');
-    const spaced = `${this.separator} "`;
-    return run.includes(spaced) ? run.replaceAll(spaced, `${this.separator}"`) : run;
+  /** Aligned columns have runs of blanks between them, and people type a space before a quote. Quoted cells stay as they are. */
+  #tidied(text: string): string {
+    if (this.separator !== ' ')
+      return text.includes(' "')
+        ? text.replace(new RegExp(`(^|[${this.separator}]) *(${QUOTED})`, 'gm'), '$1$2')
+        : text;
+    if (!text.includes('"')) return text.replace(/^[ \t]+|[ \t]+$/gm, '').replace(/[ \t]+/g, ' ');
+    return text.replace(QUOTED_OR_BLANKS, (_, cell, between) => cell ?? (between ? ' ' : ''));
   }
 }
 

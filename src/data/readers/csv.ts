@@ -1,8 +1,8 @@
 import { InputError } from '../../errors.js';
 import { counted } from '../../text.js';
-import type { Frame, ReadOptions } from '../frame.js';
-import { type Decimal, decimalShownBy, isNumber } from './cells.js';
-import { type ColumnReader, columnReaders, type Dialect, missingWords } from './column-reader.js';
+import type { Dialect, Frame, ReadOptions } from '../frame.js';
+import { type Decimal, decimalShownBy, isNumber, MissingCodes } from './cells.js';
+import { type Context, columnReaders } from './column-reader.js';
 import { findLayout, type Layout } from './csv-layout.js';
 import { RecordSplitter, type Records, refuseBadQuote } from './csv-records.js';
 import { frameThenError } from './partial.js';
@@ -20,10 +20,14 @@ export async function* csvFrames(
 ): AsyncGenerator<Frame> {
   const layout = findLayout(source, head, options);
   const { names, header } = layout;
-  const dialect: Dialect = { missing: missingWords(options), placeOf: (line) => `${source}, line ${line}` };
+  const context: Context = {
+    missing: new MissingCodes(options),
+    placeOf: (line) => `${source}, line ${line}`,
+  };
   // Without a header, the last column is the target unless another is named.
   const labels = header || options.labels?.length ? options.labels : names.slice(-1);
-  const readers = columnReaders(names, dialect, { ...options, labels }, header !== undefined);
+  const known = header || names.length === 0 ? names : options.namesFor?.(source, names.length);
+  const readers = columnReaders(known ?? names, context, { ...options, labels }, known !== undefined);
   const splitter = new RecordSplitter(layout.separator);
 
   const framesOf = ({ rows, lines, badQuote }: Records, first: number): Iterable<Frame> => {
@@ -34,7 +38,7 @@ export async function* csvFrames(
       for (let row = first, at = 0; row < rows.length; row++) {
         const cells = rows[row];
         if (repeats(header, cells)) continue;
-        if (cells.length !== names.length) fitToLayout(cells, layout, dialect.placeOf(lines[row]));
+        if (cells.length !== names.length) fitToLayout(cells, layout, context.placeOf(lines[row]));
         for (let column = 0; column < readers.length; column++)
           values[at++] = readers[column].read(cells[column], lines[row]);
         kept.push(lines[row]);
@@ -48,6 +52,7 @@ export async function* csvFrames(
       columns: names.length,
       values: values.subarray(0, kept.length * names.length),
       lines: Int32Array.from(kept),
+      dialect,
     }));
   };
 
@@ -56,32 +61,32 @@ export async function* csvFrames(
     layout.skipped,
     layout.skipped + LEAST_SURVEYED_ROWS + SURVEYED_CELLS / names.length,
   );
-  const shown = survey(
-    readers,
-    surveyed.filter((cells) => !repeats(header, cells)),
-    layout.separator,
+  const sample = surveyed.filter((cells) => !repeats(header, cells));
+  const numbers = readers.flatMap((reader, column) =>
+    reader.survey(sample.map((cells) => cells[column] ?? '')),
   );
-  dialect.decimal = options.decimal ?? shown;
+  const { separator } = layout;
+  const { missing, trained } = options;
+  // A file with another separator comes from elsewhere, and may well have another decimal mark.
+  const decimal =
+    options.decimal ??
+    decimalShownIn(numbers) ??
+    (trained?.separator === separator ? trained.decimal : undefined);
+  const dialect: Dialect = { missing, separator, decimal, header: header !== undefined, names };
+  // Semicolons come from the places where 1.234 is a whole number; elsewhere only a comma raises a doubt.
+  context.decimal =
+    decimal ?? (separator === ';' || numbers.some((cell) => cell.includes(',')) ? undefined : 'point');
   yield* framesOf(first, layout.skipped);
   for await (const run of rest) yield* framesOf(splitter.split(run), 0);
   refuseBadQuote(source, splitter.openQuote);
   for (const reader of readers) reader.finish();
 }
 
-/** Gives each column its kind, and returns the decimal mark if the cells show one. */
-function survey(
-  readers: readonly ColumnReader[],
-  rows: readonly string[][],
-  separator: string,
-): Decimal | undefined {
-  const numbers = readers.flatMap((reader, column) =>
-    reader.survey(rows.map((cells) => cells[column] ?? '')),
-  );
+function decimalShownIn(numbers: readonly string[]): Decimal | undefined {
   const votes = { point: 0, comma: 0, neither: 0 };
   for (const cell of numbers) votes[decimalShownBy(cell) ?? 'neither']++;
-  if (votes.point + votes.comma > 0) return votes.comma > votes.point ? 'comma' : 'point';
-  // Semicolons come from the places where 1.234 is a whole number; elsewhere only a comma raises a doubt.
-  return separator === ';' || numbers.some((cell) => cell.includes(',')) ? undefined : 'point';
+  if (votes.point + votes.comma === 0) return undefined;
+  return votes.comma > votes.point ? 'comma' : 'point';
 }
 
 /** Files that were joined end to end have their header more than once. */
@@ -91,8 +96,7 @@ function repeats(header: readonly string[] | undefined, cells: readonly string[]
 }
 
 /** Empty cells may be left off after the last named column, or added there. */
-function fitToLayout(cells: string[], { names, header }: Layout, place: string): void {
-  const least = header ? header.findLastIndex((name) => name !== '') + 1 : names.length;
+function fitToLayout(cells: string[], { names, least }: Layout, place: string): void {
   if (cells.length < least || cells.slice(names.length).some((cell) => cell.trim() !== '')) {
     const fix =
       cells.length < least

@@ -4,11 +4,12 @@ import { InputError } from '../../errors.js';
 import { grouped, quoted } from '../../text.js';
 import type { Frame, ReadOptions } from '../frame.js';
 import { MOST_SPARSE_COLUMNS } from '../limits.js';
-import { columnReaders, missingWords } from './column-reader.js';
+import { MissingCodes } from './cells.js';
+import { columnReaders } from './column-reader.js';
 import { frameThenError } from './partial.js';
 
 export const LABEL = 'label';
-const SPARSE_LINE = /^\s*([^\s,;:#]+\s+)?(qid:\d+\s+)?\d+:[-+.\de]+\s*($|#|\s\d+:)/i;
+const SPARSE_LINE = /^\s*(([^\s,;:#]+|\d+(,\d+)+)\s+)?(qid:\d+\s+)?\d+:[-+.\de]+\s*($|#|\s\d+:)/i;
 const BARE_LINE = /^\s*([-+.\d]+\s*)?(#.*)?$/;
 
 /** True if the first line with more than a label or a comment has features. */
@@ -25,8 +26,8 @@ export async function* libsvmFrames(
   options: ReadOptions,
 ): AsyncGenerator<Frame> {
   const placeOf = (line: number): string => `${source}, line ${line}`;
-  const dialect = { decimal: 'point', missing: missingWords(options), placeOf } as const;
-  const [labels] = columnReaders([LABEL], dialect, { ...options, labels: [LABEL] });
+  const context = { decimal: 'point', missing: new MissingCodes(options), placeOf } as const;
+  const [labels] = columnReaders([LABEL], context, { ...options, labels: [LABEL] });
   let line = 0;
   let columns = 0;
 
@@ -38,6 +39,12 @@ export async function* libsvmFrames(
         const words = text.split('#')[0].trim().split(/\s+/);
         if (words[0] === '') continue;
         const labelled = !words[0].includes(':');
+        if (words[0].includes(',') && labelled) {
+          throw new InputError(
+            `${placeOf(line)} has the labels ${quoted(words[0])}: this is multi-label SVMlight, and a model learns one label. ` +
+              'Make a file for each label.',
+          );
+        }
         values.push(labelled ? labels.read(words[0], line) : Number.NaN);
         let ascending = true;
         for (let word = Number(labelled), last = -1; word < words.length; word++) {
@@ -58,6 +65,7 @@ export async function* libsvmFrames(
       source,
       fields: [labels.field],
       named: true,
+      dialect: { missing: options.missing },
       targets: [LABEL],
       rows: lines.length,
       columns: 1,

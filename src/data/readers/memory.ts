@@ -3,7 +3,8 @@ import { InputError } from '../../errors.js';
 import { counted } from '../../text.js';
 import { type Frame, madeUpName, type ReadOptions } from '../frame.js';
 import { checkColumns, checkSize } from '../limits.js';
-import { columnReaders, missingWords } from './column-reader.js';
+import { MissingCodes } from './cells.js';
+import { columnReaders } from './column-reader.js';
 
 /** `null`, `undefined` and NaN are missing. */
 export type Cell = number | string | boolean | Date | null | undefined;
@@ -59,13 +60,13 @@ export function frameOfArrays({ x, y }: Arrays, options: ReadOptions, source = '
     column < split ? inputs.at(row, column) : answers?.at(row, column - split);
 
   const placeOf = (row: number): string => `${source}, row ${row + 1}`;
-  const dialect = { decimal: options.decimal ?? 'point', missing: missingWords(options), placeOf };
+  const context = { decimal: options.decimal ?? 'point', missing: new MissingCodes(options), placeOf };
   const labels = [...(options.labels ?? []), ...(targets ?? [])];
-  const readers = columnReaders(names, dialect, { ...options, labels }, inputs.named);
+  const readers = columnReaders(names, context, { ...options, labels }, inputs.named);
   const values = shared(Float64Array, rows * columns);
   readers.forEach((reader, column) => {
     reader.survey(Array.from({ length: Math.min(rows, SURVEYED_ROWS) }, (_, row) => textOf(at(row, column))));
-    const takesNumbers = reader.field.kind === 'number' && !options.missing;
+    const takesNumbers = reader.field.kind === 'number' && context.missing.numbers.length === 0;
     for (let row = 0; row < rows; row++) {
       const cell = at(row, column);
       values[row * columns + column] =
@@ -87,6 +88,7 @@ export function frameOfArrays({ x, y }: Arrays, options: ReadOptions, source = '
     columns,
     values,
     cellTypes,
+    dialect: { missing: options.missing, names },
   };
 }
 

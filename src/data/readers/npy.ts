@@ -47,5 +47,10 @@ function elementType(path: string, header: string): ElementType {
   if (code === 'u1' || code === 'b1') return UNSIGNED_BYTE;
   const read = Object.hasOwn(READERS, code) && READERS[code];
   if (read) return { bytes: Number(code[1]), read: (data, offset) => read(data, offset, order !== '>') };
+  if (/^[USO]/.test(code)) {
+    throw new InputError(
+      `${path} holds ${code[0] === 'O' ? 'Python objects' : 'strings'}, and only numbers are read from .npy. Save the table as CSV.`,
+    );
+  }
   throw new InputError(`${path} has the NumPy type ${quoted(code)}. Save it with .astype(float), or as CSV.`);
 }

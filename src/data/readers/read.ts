@@ -8,6 +8,7 @@ import { arrayFrame, isArrayFile } from './array-frame.js';
 import { csvFrames } from './csv.js';
 import { isLibsvm, libsvmFrames } from './libsvm.js';
 import { splitHead, wholeLines } from './lines.js';
+import { refuseOtherFormats } from './other-formats.js';
 
 /** The format, the layout and the columns' kinds are chosen from at least this many lines. */
 const HEAD_LINES = 100;
@@ -59,9 +60,7 @@ async function* streamFrames(path: string, options: ReadOptions, patience?: numb
   const bytes = await openBytes(path, options.signal);
   try {
     const start = await bytes.peek(4);
-    if (start.toString('latin1', 0, 4) === 'PK\x03\x04') {
-      throw new InputError(`${source} is a zip archive or a workbook. Unzip it, or save it as CSV.`);
-    }
+    refuseOtherFormats(source, start);
     if (isArrayFile(start)) {
       yield await arrayFrame(path, bytes, options);
       return;

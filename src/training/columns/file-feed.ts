@@ -49,6 +49,7 @@ export async function fileFeed(
   const output = { ...classes.outputLayer(frame), loss: options.loss };
   const input = {
     ...inputLayerOf(frame, train.rows, columnsIn(train.rows), notice),
+    dialect: frame.dialect,
     key: frames.length > 1 ? options.key : undefined,
   };
   const { agents, owners } = ownersOf(

@@ -100,7 +100,7 @@ function feedOf(
       const { input, numbers } = encoder.layer();
       const { orientation } = classes;
       const model = linearModel(
-        input,
+        { ...input, dialect: head.dialect },
         output,
         Float64Array.from(numbers, (number) => orientation * (weights[number] ?? 0)),
       );

@@ -1,6 +1,6 @@
 // What files and streams have in common: which column is the label, and which are learnt from.
 
-import { nameKey, type ReadOptions } from '../../data/frame.js';
+import type { ReadOptions } from '../../data/frame.js';
 import { InputError } from '../../errors.js';
 import type { Column } from '../../model/architecture.js';
 import { agreeOnColumns, takeCensus } from '../../preprocessing/census.js';
@@ -37,7 +37,7 @@ export function surveyColumns(
   notice: (text: string) => void,
 ): { classes: TwoClasses; constant: boolean; columnsIn(rows: Int32Array): Column[] } {
   const reserved = options.key === undefined ? [] : [[options.key, '--key'] as const];
-  const { targets, inputs: named } = rolesIn(frame, { ...options, reserved }, notice);
+  const { targets, inputs: named, kept } = rolesIn(frame, { ...options, reserved }, notice);
   // Such as those that another host holds.
   const unread = new Set(frame.fields.flatMap(({ name, kind }) => (kind === 'unread' ? name : [])));
   const inputs = named.filter((name) => !unread.has(name));
@@ -47,7 +47,6 @@ export function surveyColumns(
     );
   const classes = new TwoClasses(targets[0], fieldNamed(frame, targets[0]));
   classes.survey(frame);
-  const told = new Set(options.text?.map(nameKey));
   return {
     classes,
     // Centred columns need a constant beside them. LIBSVM files come ready to use.
@@ -56,7 +55,7 @@ export function surveyColumns(
       const columns = agreeOnColumns(
         inputs,
         [takeCensus({ frame, rows }, inputs)],
-        (name) => told.has(nameKey(name)),
+        (name) => kept.includes(name),
         notice,
       );
       if (columns.length + frame.bulk.length > 0) return columns;

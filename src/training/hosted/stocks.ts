@@ -37,6 +37,7 @@ export async function joinStocks(own: Stock, hosts: Collective): Promise<Stock> 
       columns: all.flatMap(({ input }) => input.columns),
       spans: all.flatMap(({ input }) => input.spans ?? []),
       key: all[0].input.key,
+      dialect: all[0].input.dialect,
       shift: inOrder(all.map(({ input }) => input.shift)),
       scale: inOrder(all.map(({ input }) => input.scale)),
     },

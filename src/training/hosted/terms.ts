@@ -24,9 +24,13 @@ const OWN_DEALING = ['partition', 'split'];
 
 /** Those that decide what the hosts first tell each other of their files. */
 export function openingTerms(given: OwnDataOptions, experiment?: string): Terms {
-  const { solver, target, task, key, text, ignore, test, intercept } = given;
+  const { solver, target, task, key, text, ignore, keep, test, intercept } = given;
   const names = (list?: readonly string[]): string | undefined => list?.map(nameKey).join();
-  const rowTerms = { text: names(text?.toSorted()), ignore: names(ignore?.toSorted()) };
+  const rowTerms = {
+    text: names(text?.toSorted()),
+    ignore: names(ignore?.toSorted()),
+    keep: names(keep?.toSorted()),
+  };
   // All the agents must hold out the same rows.
   const columnTerms = { test: test && 'given', testFraction: testFractionOf(given), intercept };
   return {

@@ -8,6 +8,7 @@ import type { Architecture } from '../../model/architecture.js';
 import { alignedWith } from '../../preprocessing/for-model.js';
 import { firstOutOfScale, untilOverflow } from '../../preprocessing/overflow.js';
 import { labelledRows, type Notice } from '../../preprocessing/tables.js';
+import { withoutTotals } from '../../preprocessing/totals.js';
 import { examplesOf } from '../prepare.js';
 import { firstOfUnknownClass } from './new-rows.js';
 
@@ -60,9 +61,10 @@ export async function* chunksOf(
 
   try {
     for await (const frame of frames) {
-      const selection = labelledRows(alignedWith(schema, frame), schema.output.targets);
-      if (selection.rows.length < frame.rows)
+      const labelled = labelledRows(alignedWith(schema, frame), schema.output.targets);
+      if (labelled.rows.length < frame.rows)
         notice(`${frame.source}: rows with no value for the target are left out.`);
+      const selection = withoutTotals(labelled, schema.output.targets, notice);
       const examples = examplesOf(schema, [selection], notice);
       const [bad] = [
         firstOfUnknownClass(schema, selection, examples),

@@ -1,6 +1,6 @@
 import type { Examples } from '../../data/table.js';
 import { rawOutputs } from '../../model/outputs.js';
-import { inTargetUnits, scoresOf } from '../../model/scores.js';
+import { errorUnit, inTargetUnits, scoresOf } from '../../model/scores.js';
 import type { Plan } from '../plan.js';
 import type { OnlineScores } from '../result.js';
 import { betaIn } from '../run.js';
@@ -18,7 +18,8 @@ export class Forecasts {
 
   get scores(): Pick<OnlineScores, 'error' | 'rmse'> {
     const mean = this.#loss / this.rows;
-    return this.#plan.job.architecture.output.classes ? { error: mean } : { rmse: Math.sqrt(mean) };
+    const { output } = this.#plan.job.architecture;
+    return output.classes ? { error: mean } : { rmse: Math.sqrt(mean) * errorUnit(output) };
   }
 
   /** `beta` is M × L; before any row it is 0. */
@@ -30,7 +31,10 @@ export class Forecasts {
     const weights = betaIn(beta ?? new Float64Array(outputs * hidden), 0, outputs, hidden);
     const answers = inTargetUnits(architecture.output, rawOutputs(architecture, weights, inputs));
     const { accuracy, rmse = 0 } = scoresOf(architecture.output, targets, answers);
-    this.#loss += accuracy === undefined ? inputs.rows * rmse ** 2 : Math.round(inputs.rows * (1 - accuracy));
+    this.#loss +=
+      accuracy === undefined
+        ? inputs.rows * (rmse / errorUnit(architecture.output)) ** 2
+        : Math.round(inputs.rows * (1 - accuracy));
     this.rows += inputs.rows;
   }
 }

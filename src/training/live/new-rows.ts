@@ -19,11 +19,11 @@ export interface NewRows extends Examples {
 export async function readNewRows(
   schema: Schema,
   source: Source,
-  dialect: ReadOptions,
+  given: ReadOptions,
   notice: Notice,
 ): Promise<NewRows> {
   if (!isSource(source)) throw new InputError('The rows must be a path, { x, y } or a frame.');
-  const read: Frame = await frameOf(source, { ...dialect, ...readOptionsFor(schema) });
+  const read: Frame = await frameOf(source, readOptionsFor(schema, given));
   const selection = usableRows(alignedWith(schema, read), schema.output.targets, notice);
   const examples = examplesOf(schema, [selection], notice);
   const unknown = firstOfUnknownClass(schema, selection, examples);
