@@ -9,7 +9,7 @@ import { saveWithPage } from '../report/page.js';
 import { newRecord, recordFiles } from '../scaling/record.js';
 import { runSweep, type Series, type Sweep } from '../scaling/sweep.js';
 import { sweepPage } from '../scaling/sweep-page.js';
-import { sweepHeading, sweepLines } from '../scaling/sweep-table.js';
+import { crowdingNotice, sweepHeading, sweepLines } from '../scaling/sweep-table.js';
 import { splitsColumns } from '../solvers/catalogue.js';
 import { orderExperiment } from '../training/experiment.js';
 import { choice, listOf, parseOptions, text, whole } from '../training/option-kinds.js';
@@ -18,6 +18,7 @@ import type { Command } from './command.js';
 import { EXIT } from './exit-status.js';
 import { type Arguments, pick, readConfig } from './flags.js';
 import { interruption } from './interruption.js';
+import { createLogger } from './logger.js';
 import { orderRun, RUN_SHAPE } from './run.js';
 import { orderFiles, TRAIN_SHAPE } from './train.js';
 import { OUTPUT_OPTIONS, withOutput } from './training-command.js';
@@ -79,9 +80,12 @@ export const benchCommand: Command = {
       try {
         for await (const measurements of runSweep(sweep, { signal })) {
           record.measurements.push(...measurements);
-          if (!options.json) process.stdout.write(sweepLines(measurements));
+          if (!options.json) process.stdout.write(sweepLines(measurements, record.machine.cores));
         }
         if (options.json) process.stdout.write(jsonText(record));
+        const notice = crowdingNotice(record);
+        if (notice && options.json) createLogger('warn', true).warn(notice);
+        else if (notice) process.stdout.write(`\n${notice}\n`);
         maySave = true;
       } finally {
         if (folder && maySave && record.measurements.length > 0)

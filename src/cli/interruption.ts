@@ -1,6 +1,6 @@
 import { EXIT } from './exit-status.js';
 
-/** Ctrl-C asks for an orderly stop. A second, a moment later, ends the process. */
+/** Ctrl-C, SIGTERM and SIGHUP ask for an orderly stop. A second Ctrl-C or SIGTERM, a moment later, ends the process. */
 export function interruption(): AbortSignal {
   const controller = new AbortController();
   let firstAt = Infinity;
@@ -11,5 +11,7 @@ export function interruption(): AbortSignal {
     controller.abort();
   };
   process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
+  // A closing terminal and its shell each send one, and nobody is left to be impatient.
+  process.on('SIGHUP', () => controller.abort());
   return controller.signal;
 }

@@ -19,7 +19,7 @@ function openPino(level: LogLevel, json: boolean): Logger {
   const require = createRequire(import.meta.url);
   const pino: typeof import('pino') = require('pino');
   const stream = json
-    ? pino.destination({ dest: 2, sync: true })
+    ? process.stderr
     : require('pino-pretty')({
         destination: 2,
         sync: true,

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { InputError, RunError } from '../errors.js';
+import { causeOf } from '../files/failures.js';
 import { benchCommand } from './bench.js';
 import type { Command } from './command.js';
 import { compareCommand } from './compare.js';
@@ -56,9 +57,11 @@ function report(error: unknown): void {
   } else throw error;
 }
 
-// A reader such as `head` may close the pipe early, which is no failure.
-process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') throw error;
+process.stdout.once('error', (error: NodeJS.ErrnoException) => {
+  // A reader such as `head` may close the pipe early, which is no failure.
+  if (error.code !== 'EPIPE') report(new RunError(`Cannot print the results: ${causeOf(error)}.`));
 });
+// The work goes on, and is saved, though its terminal has closed or its log has filled the disk.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
 main(process.argv.slice(2)).catch(report);

@@ -54,7 +54,8 @@ export async function* runContest(
   }
   // Left to themselves, solvers would differ in C and in their limit of rounds.
   const choosesC = given.c === 'auto';
-  const first = await orderFor({ ...given, solver: choosesC ? 'tree' : NEUTRAL_SOLVER, gamma: undefined });
+  const neutral = { solver: choosesC ? 'tree' : NEUTRAL_SOLVER, gamma: undefined, loss: undefined };
+  const first = await orderFor({ ...given, ...neutral });
   const { settings } = choosesC ? (await first.run(hooks)).result : first;
   const orderOf = (solver: string, seed: number): Promise<Order> =>
     orderFor({

@@ -1,12 +1,11 @@
-import { readFileSync } from 'node:fs';
 import { InputError, messageOf } from '../errors.js';
-import { unreadable } from './failures.js';
+import { readSmallFile } from './small-file.js';
 
 export function readJson(path: string, revive?: (key: string, value: unknown) => unknown): unknown {
+  const text = new TextDecoder().decode(readSmallFile(path));
   try {
-    return JSON.parse(new TextDecoder().decode(readFileSync(path)), revive);
+    return JSON.parse(text, revive);
   } catch (error) {
-    if (!(error instanceof SyntaxError)) throw unreadable(path, error);
     throw new InputError(`${path} is not JSON: ${messageOf(error).replace(/\s+/g, ' ')}.`);
   }
 }

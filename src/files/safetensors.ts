@@ -4,6 +4,7 @@ import { type FileHandle, open } from 'node:fs/promises';
 import { InputError } from '../errors.js';
 import { quoted } from '../text.js';
 import { unreadable } from './failures.js';
+import { BLANK_CHECKSUM, CHECKSUM_KEY, hasChecksum, withChecksum } from './safetensors-checksum.js';
 import {
   ARRAY_TYPES,
   damaged,
@@ -35,10 +36,11 @@ export async function writeSafetensors(
   metadata: Record<string, string>,
 ): Promise<void> {
   const entries = layOut(tensors);
-  const header = formatHeader({ entries, metadata });
+  const header = formatHeader({ entries, metadata: { ...metadata, [CHECKSUM_KEY]: BLANK_CHECKSUM } });
   const length = Buffer.alloc(LENGTH_BYTES);
   length.writeBigUInt64LE(BigInt(header.length));
-  await writeWhole(path, [length, header, ...entries.flatMap(({ name }) => pieces(tensors[name].values))]);
+  const data = entries.flatMap(({ name }) => pieces(tensors[name].values));
+  await writeWhole(path, [length, withChecksum(length, header, data) as Buffer, ...data]);
 }
 
 /** Puts the widest elements first, so that each tensor is aligned for readers that map the file. */
@@ -83,9 +85,10 @@ async function readContents(path: string, file: FileHandle): Promise<Contents> {
     return target;
   }
 
-  const headerBytes = Number((await readNext(Buffer.alloc(LENGTH_BYTES))).readBigUInt64LE());
+  const length = await readNext(Buffer.alloc(LENGTH_BYTES));
+  const headerBytes = Number(length.readBigUInt64LE());
   if (headerBytes > MAX_HEADER_BYTES) throw damaged(path, 'it does not start with a header length');
-  const header = await readNext(new Uint8Array(headerBytes));
+  const header = await readNext(Buffer.alloc(headerBytes));
   const { size } = await file.stat();
   const { entries, metadata } = parseHeader(path, header, size - LENGTH_BYTES - headerBytes);
 
@@ -93,6 +96,10 @@ async function readContents(path: string, file: FileHandle): Promise<Contents> {
   for (const { name, dtype, shape } of entries) {
     tensors.push([name, { shape, values: await readNext(new ARRAY_TYPES[dtype](elementCount(shape))) }]);
   }
+  const data = tensors.flatMap(([, { values }]) => pieces(values));
+  if (hasChecksum(metadata) && !withChecksum(length, header, data)?.equals(header))
+    throw new InputError(`${path} is damaged: it does not match its checksum. Restore it, or train again.`);
+  delete metadata[CHECKSUM_KEY];
   return { tensors: Object.fromEntries(tensors), metadata };
 }
 

@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { unescape as unescaped } from 'node:querystring';
 import {
   type ConnectionOptions,
@@ -7,7 +6,7 @@ import {
   type NatsConnection,
 } from '@nats-io/transport-node';
 import { InputError, messageOf, RunError } from '../errors.js';
-import { unreadable } from '../files/failures.js';
+import { readSmallFile } from '../files/small-file.js';
 
 const CONNECT_MILLISECONDS = 4000;
 const RECONNECT_MILLISECONDS = 200;
@@ -73,20 +72,12 @@ function urlOf(text: string): URL {
 
 function credentialsOf(url: URL, { token, creds }: Access): ConnectionOptions {
   const [user, pass] = [url.username, url.password].map((part) => unescaped(part));
-  if (creds) return { authenticator: credsAuthenticator(read(creds)) };
+  if (creds) return { authenticator: credsAuthenticator(readSmallFile(creds)) };
   return pass ? { user, pass } : { token: user || token };
 }
 
 function tlsOf(url: URL, { tlsCa, tlsCert, tlsKey }: Access): ConnectionOptions {
   if (url.protocol !== 'tls:' && !tlsCa && !tlsCert) return {};
-  const [ca, cert, key] = [tlsCa, tlsCert, tlsKey].map((path) => path && read(path).toString());
+  const [ca, cert, key] = [tlsCa, tlsCert, tlsKey].map((path) => path && readSmallFile(path).toString());
   return { tls: { ca, cert, key } };
-}
-
-function read(path: string): Buffer {
-  try {
-    return readFileSync(path);
-  } catch (error) {
-    throw unreadable(path, error);
-  }
 }

@@ -4,7 +4,7 @@ import type { Figure, Page, Section } from '../report/page.js';
 import { counted, grouped } from '../text.js';
 import type { SweepRecord } from './record.js';
 import type { Measurement } from './sweep.js';
-import { sweepMethod, sweepTable } from './sweep-table.js';
+import { crowdingNotice, sweepMethod, sweepTable } from './sweep-table.js';
 
 type Label = (measurement: Measurement) => string;
 
@@ -20,7 +20,7 @@ export function sweepPage(record: SweepRecord): Page {
   return {
     title: `Scale-out on ${data === 'generated' ? 'generated rows' : data}`,
     sections: [
-      { blocks: [`${sweepMethod(record).join('. ')}.`] },
+      { blocks: [`${sweepMethod(record).join('. ')}.`, crowdingNotice(record)] },
       ...scalings.map((scaling) =>
         scalingSection(
           scaling,
@@ -28,7 +28,7 @@ export function sweepPage(record: SweepRecord): Page {
         ),
       ),
       { heading: 'Network size', blocks: [sizeFigure(measurements)] },
-      { heading: 'All the measurements', blocks: [sweepTable(measurements)] },
+      { heading: 'All the measurements', blocks: [sweepTable(measurements, record.machine.cores)] },
     ],
   };
 }

@@ -63,3 +63,8 @@ test.each([
   ['sinc --target y', /sinc is an experiment/],
   ['nonesuch.csv', /nonesuch.csv/],
 ])('compare %s is refused', (flags, cause) => expectRefusal(`compare ${flags}`, cause));
+
+test('compare takes another loss', async () => {
+  const { runs } = await resultOf('compare sinc --loss huber --solver dcelm --hidden 5 --rounds 3');
+  expect(runs.map(({ result }) => result.settings)).toMatchObject([{ solver: 'dcelm', loss: 'huber' }]);
+});

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { usableCores } from '../../src/cluster/cores.js';
+import { crowdingNotice, sweepTable } from '../../src/scaling/sweep-table.js';
 import { coppice, expectRefusal, resultOf } from '../support/command.js';
 import { scratchFile, scratchFolder } from '../support/files.js';
 import { csvFile, homes } from '../support/tables.js';
@@ -78,4 +79,13 @@ test("bench times a user's own data", async () => {
   expect(measurements).toMatchObject([{ solver: 'admm', rows: 40, hidden: 7, rounds: 5 }]);
   await expectRefusal(`bench --config ${config} --scaling weak`, /takes generated data/);
   await expectRefusal('bench --solver dcelm,nope', /"nope"/);
+});
+
+test('bench marks the cases with more workers than cores', () => {
+  const spread = { median: 1, min: 1, max: 1 };
+  const common = { scaling: 'strong', solver: 'admm', topology: 'ring', roundMicros: spread, speedUp: 1 };
+  const measurements = [2, 3].map((workers) => ({ ...common, workers }));
+  expect(sweepTable(measurements, 2).rows.map((row) => row[5])).toEqual(['2', '*3']);
+  expect(crowdingNotice({ machine: { cores: 2 }, measurements })).toContain('than the 2 usable cores');
+  expect(crowdingNotice({ machine: { cores: 3 }, measurements })).toBeUndefined();
 });

@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { crc32 } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { shared } from '../../src/arrays.js';
@@ -44,12 +45,26 @@ test('the bytes follow the format, with every tensor aligned', async () => {
   const bytes = readFileSync(path);
   const dataStart = 8 + Number(bytes.readBigUInt64LE());
   expect(dataStart % 8).toBe(0);
+  const sum = crc32(Buffer.from(bytes.toString('latin1').replace(/(?<=crc32:)\w{8}/, '00000000'), 'latin1'));
   expect(JSON.parse(bytes.toString('utf8', 8, dataStart))).toEqual({
-    __metadata__: { v: '1' },
+    __metadata__: { v: '1', coppice_checksum: `coppice-crc32:${sum.toString(16).padStart(8, '0')}` },
     b: { dtype: 'F64', shape: [1, 1], data_offsets: [0, 8] },
     a: integers([1], 8, 12),
   });
   expect(bytes.toString('hex', dataStart)).toBe('000000000000f03f02010000');
+});
+
+test('any changed byte is refused', async () => {
+  const path = join(scratchFolder(), 'model');
+  await writeSafetensors(path, { a: { shape: [2], values: Float64Array.of(1, 2) } }, { note: 'abc' });
+  const bytes = readFileSync(path);
+  for (const [at, byte] of bytes.entries()) {
+    // 41 turns the header's padding into a tab, which JSON allows.
+    for (const flip of [1, 32, 41]) {
+      writeFileSync(path, bytes.with(at, byte ^ flip));
+      expect(await refusal(readSafetensors(path))).toContain(path);
+    }
+  }
 });
 
 test('reads an unpadded header, with tensors unaligned and out of order', async () => {

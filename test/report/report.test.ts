@@ -7,7 +7,9 @@ import { expect, test } from 'vitest';
 import { layoutOf } from '../../src/graph/layouts.js';
 import { createGraph, linksOf, openNetwork, runExperiment, train } from '../../src/index.js';
 import { scaleOf } from '../../src/report/charts/axes.js';
+import { lineChart } from '../../src/report/charts/lines.js';
 import { drawingOf } from '../../src/report/charts/network.js';
+import { renderSvg } from '../../src/report/render.js';
 import { portraitOf } from '../../src/report/run/portrait.js';
 import { commandFor } from '../../src/report/run/repeat.js';
 import { coppice, expectRefusal, MAIN, resultOf } from '../support/command.js';
@@ -47,6 +49,15 @@ test('the report of format version 1 is remade', async () => {
   expect(htmlIn(folder)).toContain('admm on 5 nodes: sinc');
   expect(readdirSync(join(folder, 'report-figures'))).toHaveLength(9);
 });
+
+test.each(['constructor', 'toString', '__proto__', 'if'])(
+  'a column or a solver may be named %s',
+  async (name) => {
+    const series = [{ name, points: [{ x: 1, y: 1 }] }];
+    const svg = await renderSvg(lineChart({ x: { title: name }, y: { title: name }, series, legend: true }));
+    expect(svg.split(`>${name}<`)).toHaveLength(4);
+  },
+);
 
 test('the confusion matrix counts what predict answers, and puts rare classes together', async () => {
   const rows = (count, shift) =>

@@ -2,6 +2,7 @@ import { cpSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
+import { writeSafetensors } from '../../src/files/safetensors.js';
 import { loadModel, resume, train } from '../../src/index.js';
 import { libsvmFile, sparseRows } from '../support/dfog.js';
 import { scratchFile, scratchFolder } from '../support/files.js';
@@ -120,11 +121,7 @@ test('a damaged, mixed or newer checkpoint is refused', async () => {
   const bytes = readFileSync(path);
   writeFileSync(path, bytes.with(-9, bytes.at(-9) ^ 1));
   await expect(resume(folder)).rejects.toThrow('does not match its checksum');
-  writeFileSync(
-    path,
-    bytes.toString('latin1').replace('"format_version":"1"', '"format_version":"9"'),
-    'latin1',
-  );
+  await writeSafetensors(path, {}, { format: 'coppice-checkpoint', format_version: '9' });
   await expect(resume(folder)).rejects.toThrow('Upgrade Coppice');
   cpSync(join(other, 'checkpoint.safetensors'), path);
   await expect(resume(folder)).rejects.toThrow('belongs to another run');

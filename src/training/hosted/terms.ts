@@ -1,8 +1,9 @@
 // What the hosts of a run must agree on.
 
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { nameKey } from '../../data/frame.js';
 import { InputError } from '../../errors.js';
+import { readSmallFile } from '../../files/small-file.js';
 import { formatEdgeList } from '../../graph/edge-list.js';
 import type { Graph } from '../../graph/graph.js';
 import type { Hosts } from '../../hosts/hosts.js';
@@ -69,7 +70,7 @@ export async function agreeOnSettings(
     createHash('sha256').update(content).digest('hex').slice(0, 12);
   const nameOrDigest = (name?: string): string | undefined =>
     name && !isBuiltIn(name) && !splitsColumns(name) && existsSync(name)
-      ? `a file with SHA-256 ${digestOf(readFileSync(name))}`
+      ? `a file with SHA-256 ${digestOf(readSmallFile(name))}`
       : name;
   const isOwn = (key: string): boolean =>
     OWN_AFFAIRS.includes(key) || (!settings.experiment && OWN_DEALING.includes(key));
