@@ -58,3 +58,9 @@ export function dot(a: Float64Array, b: Float64Array, first = 0): number {
 export function addScaled(sum: Float64Array, scale: number, x: Float64Array, first = 0): void {
   for (let i = first; i < sum.length; i++) sum[i] += scale * x[i];
 }
+
+/** At most `most` of the items, evenly spaced, with the first and the last. */
+export function thinned<T>(items: readonly T[], most: number): T[] {
+  if (items.length <= most) return [...items];
+  return Array.from({ length: most }, (_, i) => items[Math.round((i * (items.length - 1)) / (most - 1))]);
+}

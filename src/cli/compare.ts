@@ -1,6 +1,11 @@
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { type Comparison, type Contest, newComparison, runContest } from '../comparison/comparison.js';
+import {
+  type Comparison,
+  type ComparisonPlan,
+  newComparison,
+  runComparison,
+} from '../comparison/comparison.js';
 import { commonLines, comparisonPage } from '../comparison/comparison-page.js';
 import { comparisonTable } from '../comparison/comparison-table.js';
 import { InputError } from '../errors.js';
@@ -29,7 +34,7 @@ const DEFAULT_SOLVERS = ['dcelm', 'admm', 'tree', 'pushsum'];
 const { Network, Model, Faults } = OPTION_GROUPS;
 const { solver, reference: _, ...Solver } = OPTION_GROUPS.Solver;
 const { force, json, logLevel } = OUTPUT_OPTIONS;
-const CONTEST = {
+const COMPARISON = {
   solver: listOf(
     solver,
     `Solvers or their files, with commas between; by default ${DEFAULT_SOLVERS.join(',')}`,
@@ -50,7 +55,7 @@ export const compareCommand: Command = {
   positionals: { '<data..>': "An experiment's name, or files as for coppice train" },
   suggestions: Object.keys(ALL_EXPERIMENTS),
   flags: {
-    Contest: CONTEST,
+    Comparison: COMPARISON,
     Data: { ...DATA_OPTIONS, ...EXPERIMENT_OPTIONS },
     Network,
     Model,
@@ -63,7 +68,7 @@ export const compareCommand: Command = {
     ['homes.csv --target price --solver admm,./mine.mjs --seeds 5', 'Your own against ADMM, five times'],
   ],
   async execute(flags) {
-    const shape = { ...CONTEST, ...IN_AND_OUT };
+    const shape = { ...COMPARISON, ...IN_AND_OUT };
     const {
       solver: solvers = DEFAULT_SOLVERS,
       seeds = 1,
@@ -79,7 +84,7 @@ export const compareCommand: Command = {
       onProgress: (progress) => bar.show(progress),
       signal: interruption(),
     };
-    const contest = {
+    const plan = {
       solvers: [...new Set(solvers)],
       seeds,
       given,
@@ -91,7 +96,7 @@ export const compareCommand: Command = {
       // The runs that ended are kept, whatever stopped the next, but a failure replaces nothing.
       let maySave = folder?.outputs().length === 0;
       try {
-        for await (const run of runContest(contest, hooks)) comparison.runs.push(run);
+        for await (const run of runComparison(plan, hooks)) comparison.runs.push(run);
         maySave = true;
       } finally {
         bar.clear();
@@ -105,7 +110,11 @@ export const compareCommand: Command = {
   },
 };
 
-function orderer(data: readonly string[], given: Record<string, unknown>, hooks: Hooks): Contest['orderFor'] {
+function orderer(
+  data: readonly string[],
+  given: Record<string, unknown>,
+  hooks: Hooks,
+): ComparisonPlan['orderFor'] {
   if (data.length > 1 || !Object.hasOwn(ALL_EXPERIMENTS, data[0]))
     return (own) => orderFiles({ ...own, files: data }, hooks);
   if (Object.keys(pick(given, DATA_OPTIONS)).length > 0)

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { REPORT_FILE } from '../files/output-files.js';
 import { OutputFolder } from '../files/output-folder.js';
+import { readReportData } from '../formats/report-file.js';
 import { pageFiles } from '../report/page.js';
-import { readPortrait } from '../report/run/portrait.js';
 import { runPage } from '../report/run/run-page.js';
 import type { Command } from './command.js';
 
@@ -15,7 +15,7 @@ export const reportCommand: Command = {
   async execute(flags) {
     const folder = flags.run as string;
     await OutputFolder.hold(folder, { kind: 'report', force: true }, async (output) =>
-      output.replace(await pageFiles(runPage(await readPortrait(folder)))),
+      output.replace(await pageFiles(runPage(await readReportData(folder)))),
     );
     process.stdout.write(`${join(folder, REPORT_FILE)}\n`);
   },

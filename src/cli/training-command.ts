@@ -2,6 +2,7 @@ import * as z from 'zod/mini';
 import { InputError } from '../errors.js';
 import { jsonText } from '../files/json.js';
 import { type Claim, checkOutputFolder, inputsOf, OutputFolder } from '../files/output-folder.js';
+import { resultText } from '../formats/result-file.js';
 import type { Hooks } from '../training/hooks.js';
 import { choice, described, numberThat, parseOptions, text, toggle } from '../training/option-kinds.js';
 import type { Order } from '../training/order.js';
@@ -100,7 +101,7 @@ export async function presentRun(args: Arguments, train: (hooks: Hooks) => Promi
 }
 
 export function printResult(result: Result, json: boolean, folder?: string): void {
-  process.stdout.write(json ? jsonText(result) : summary(result, folder));
+  process.stdout.write(json ? resultText(result) : summary(result, folder));
   if (result.status === 'interrupted') process.exitCode = EXIT.interrupted;
   if (result.status === 'diverged') {
     process.exitCode = EXIT.failed;

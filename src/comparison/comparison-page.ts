@@ -1,7 +1,8 @@
 import { basename } from 'node:path';
+import { thinned } from '../arrays.js';
 import { describeMachine } from '../machine.js';
 import type { Axis } from '../report/charts/axes.js';
-import { lineChart, thinned } from '../report/charts/lines.js';
+import { lineChart } from '../report/charts/lines.js';
 import { type Line, settingLines } from '../report/facts.js';
 import type { Figure, Page } from '../report/page.js';
 import { sourceOf } from '../report/run/run-page.js';

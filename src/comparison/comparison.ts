@@ -19,7 +19,7 @@ export interface Step {
   readonly distance?: number;
 }
 
-export interface Contestant {
+export interface ComparedRun {
   readonly result: Result;
   readonly curve: readonly Step[];
 }
@@ -28,10 +28,10 @@ export interface Contestant {
 export interface Comparison {
   readonly formatVersion: number;
   readonly machine: Machine;
-  readonly runs: Contestant[];
+  readonly runs: ComparedRun[];
 }
 
-export interface Contest {
+export interface ComparisonPlan {
   readonly solvers: readonly string[];
   readonly seeds: number;
   readonly given: CommonOptions;
@@ -42,11 +42,11 @@ export function newComparison(): Comparison {
   return { formatVersion: FORMAT_VERSION, machine: thisMachine(), runs: [] };
 }
 
-/** Yields each run as it is finished. A signal ends the contest early. */
-export async function* runContest(
-  { solvers, seeds, given, orderFor }: Contest,
+/** Yields each run as it is finished. A signal ends the comparison early. */
+export async function* runComparison(
+  { solvers, seeds, given, orderFor }: ComparisonPlan,
   hooks: Hooks,
-): AsyncIterable<Contestant> {
+): AsyncIterable<ComparedRun> {
   if (solvers.some(splitsColumns)) {
     throw new InputError(
       'compare is for solvers that split the rows. To set dfog beside sgd, run it with --reference and --out.',
@@ -70,7 +70,7 @@ export async function* runContest(
       try {
         const run = await (await orderOf(solver, seed)).run(hooks);
         hooks.signal?.throwIfAborted();
-        yield contestantOf(run);
+        yield comparedRunOf(run);
       } catch (error) {
         if (hooks.signal?.aborted) return;
         throw error;
@@ -79,7 +79,7 @@ export async function* runContest(
   }
 }
 
-function contestantOf({ result, history, record: { costs = [] } }: Run): Contestant {
+function comparedRunOf({ result, history, record: { costs = [] } }: Run): ComparedRun {
   const curve = costs.map(({ bytes, seconds }, i) => ({
     round: history[i].round,
     bytes,

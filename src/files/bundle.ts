@@ -2,15 +2,11 @@
 
 import { sharedCopy } from '../arrays.js';
 import { InputError } from '../errors.js';
+import { checkFormat, type Format, formatMetadata } from './format.js';
 import { type Contents, pieces, readSafetensors, type Tensor, writeSafetensors } from './safetensors.js';
 
-export interface Format {
-  readonly name: string;
-  readonly version: number;
-}
-
 /** Returns the digest of the content. */
-export async function writeBundle(path: string, { name, version }: Format, value: unknown): Promise<string> {
+export async function writeBundle(path: string, format: Format, value: unknown): Promise<string> {
   const tensors: Contents['tensors'] = {};
   let count = 0;
   const json = JSON.stringify(value, function (this: Record<string, unknown>, key: string, plain: unknown) {
@@ -22,19 +18,14 @@ export async function writeBundle(path: string, { name, version }: Format, value
     return { $tensor: count++ };
   });
   const sha256 = await digestOf(json, tensors);
-  await writeSafetensors(path, tensors, { format: name, format_version: String(version), json, sha256 });
+  await writeSafetensors(path, tensors, { ...formatMetadata(format), json, sha256 });
   return sha256;
 }
 
 /** Its arrays are in shared memory. */
 export async function readBundle<T>(path: string, format: Format): Promise<{ value: T; digest: string }> {
   const { tensors, metadata } = await readSafetensors(path);
-  if (metadata.format !== format.name) throw new InputError(`${path} is not a ${format.name} file.`);
-  if (Number(metadata.format_version) > format.version) {
-    throw new InputError(
-      `${path} has format version ${Number(metadata.format_version)}, and this Coppice reads up to ${format.version}. Upgrade Coppice.`,
-    );
-  }
+  checkFormat(path, format, metadata);
   const digest = await digestOf(metadata.json ?? '', tensors);
   if (digest !== metadata.sha256)
     throw new InputError(`${path} is damaged: it does not match its checksum. Restore it, or train again.`);

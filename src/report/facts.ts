@@ -2,7 +2,6 @@
 
 import type { Scores } from '../model/scores.js';
 import { byteSize, counted, duration, grouped, namedNodes, nodeRanges, percent, rounded } from '../text.js';
-import type { DryRun } from '../training/dry-run.js';
 import { phaseShares } from '../training/profile.js';
 import type { MembershipEvent, Part, ReportedSettings, Result } from '../training/result.js';
 
@@ -28,7 +27,7 @@ export function settingLines({
   workers,
   kernels,
   instructionSet,
-}: Result | DryRun): Line[] {
+}: Pick<Result, 'settings' | 'data' | 'graph' | 'workers' | 'kernels' | 'instructionSet'>): Line[] {
   const { split, model, solver } = settings.hidden === undefined ? columnWords(settings) : rowWords(settings);
   const rowsAreApart = settings.of !== undefined && !settings.experiment && settings.hidden !== undefined;
   const [spread, whose] = rowsAreApart ? [`in all hosts' files`, ' on this host'] : [split, ''];

@@ -1,11 +1,11 @@
 import { keptRound, keptRounds, type Phases, type WorkerTimings, wallTime } from '../cluster/timings.js';
-import type { Run } from '../training/run.js';
+import type { ReportSource } from './run/report-data.js';
 
 /** A line for each kept round and each observation: the times are means over the workers. */
-export function* roundsCsv(run: Run, timings: readonly WorkerTimings[]): Iterable<string> {
-  const measure = run.model.architecture.output.classes ? 'accuracy' : 'rmse';
-  const observations = new Map(run.history.map((observation) => [observation.round, observation]));
-  const { online } = run.result;
+export function* roundsCsv({ model, history, result, timings }: ReportSource): Iterable<string> {
+  const measure = model.architecture.output.classes ? 'accuracy' : 'rmse';
+  const observations = new Map(history.map((observation) => [observation.round, observation]));
+  const { online } = result;
   const running = !online
     ? []
     : online.rmse === undefined

@@ -1,4 +1,4 @@
-import { lineChart, type Series, YARDSTICK } from '../report/charts/lines.js';
+import { lineChart, REFERENCE_LINE, type Series } from '../report/charts/lines.js';
 import type { Spec } from '../report/charts/style.js';
 import { rounded } from '../text.js';
 import { runExperiment } from '../training/experiment.js';
@@ -19,7 +19,7 @@ function lossChart(runs: readonly Run[], nameOf: (run: Run) => string): Spec | u
     y: { title: 'Running loss' },
     series: [
       ...runs.map((run) => ({ name: nameOf(run), points: line(run, 'loss') })),
-      { name: 'SGD', points: line(runs[0], 'referenceLoss'), ...YARDSTICK },
+      { name: 'SGD', points: line(runs[0], 'referenceLoss'), ...REFERENCE_LINE },
     ],
   });
 }

@@ -4,9 +4,10 @@ import { EXPERIMENTS } from '../experiments/experiments.js';
 import { laplacianExtremes } from '../graph/spectrum.js';
 import { Kernels } from '../kernels/kernels.js';
 import { findBackend } from '../kernels/load.js';
-import { lineChart, type Point, YARDSTICK } from '../report/charts/lines.js';
-import { drawingOf, networkChart } from '../report/charts/network.js';
+import { lineChart, REFERENCE_LINE } from '../report/charts/lines.js';
+import { networkChart, networkLayoutOf } from '../report/charts/network.js';
 import type { Figure } from '../report/page.js';
+import type { Point } from '../results/report-data.js';
 import { deviationOf, meanOf, spreadOf } from '../statistics.js';
 import { grouped, rounded } from '../text.js';
 import { resolveSettings } from '../training/settings.js';
@@ -46,7 +47,7 @@ export const figure6: Exhibit = {
         figure: {
           name: `dcelm-6${letter}`,
           title: `(${letter}) ${nodes} nodes`,
-          spec: networkChart(drawingOf(graph).drawing),
+          spec: networkChart(networkLayoutOf(graph).layout),
         },
       };
     });
@@ -119,7 +120,7 @@ async function mnistCase(
         y: { title: 'Test error rate' },
         series: [
           { name: 'DC-ELM, mean', points },
-          { name: 'Centralised', points: [0, last].map((x) => ({ x, y: central })), ...YARDSTICK },
+          { name: 'Centralised', points: [0, last].map((x) => ({ x, y: central })), ...REFERENCE_LINE },
         ],
       }),
     },

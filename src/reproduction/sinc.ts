@@ -1,10 +1,11 @@
 import { setImmediate } from 'node:timers/promises';
-import { sequence } from '../arrays.js';
+import { sequence, thinned } from '../arrays.js';
 import { EXPERIMENTS } from '../experiments/experiments.js';
 import { Kernels } from '../kernels/kernels.js';
 import { findBackend } from '../kernels/load.js';
-import { lineChart, type Point, thinned, YARDSTICK } from '../report/charts/lines.js';
+import { lineChart, REFERENCE_LINE } from '../report/charts/lines.js';
 import type { Figure } from '../report/page.js';
+import type { Point } from '../results/report-data.js';
 import { deviationOf, meanOf } from '../statistics.js';
 import { rounded } from '../text.js';
 import { centralisedScores } from './centralised.js';
@@ -130,7 +131,7 @@ async function sincCase(
           cloud: sampled(dataset.train.inputs.values, dataset.train.targets.values, 500),
           series: [
             ...last.nodes.map((outputs, node) => ({ name: `Node ${node}`, points: curve(outputs) })),
-            { name: 'Centralised', points: curve(last.centralised), ...YARDSTICK },
+            { name: 'Centralised', points: curve(last.centralised), ...REFERENCE_LINE },
           ],
         }),
       },
@@ -142,7 +143,7 @@ async function sincCase(
           y: { title: 'Empirical risk', log: end > 10 * start },
           series: [
             { name: 'DC-ELM', points: risks },
-            { name: 'Centralised', points: [0, ROUNDS].map((x) => ({ x, y: central })), ...YARDSTICK },
+            { name: 'Centralised', points: [0, ROUNDS].map((x) => ({ x, y: central })), ...REFERENCE_LINE },
           ],
         }),
       },

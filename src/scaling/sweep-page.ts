@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
-import { lineChart, type Point, pointOf, type Series, YARDSTICK } from '../report/charts/lines.js';
+import { lineChart, pointOf, REFERENCE_LINE, type Series } from '../report/charts/lines.js';
 import type { Figure, Page, Section } from '../report/page.js';
+import type { Point } from '../results/report-data.js';
 import { counted, grouped } from '../text.js';
 import type { SweepRecord } from './record.js';
 import type { Measurement } from './sweep.js';
@@ -73,7 +74,7 @@ function scalingSection(scaling: Measurement['scaling'], measurements: readonly 
       y: { title, fromZero: true, format },
       series: [
         ...seriesOf(measurements, size, (own) => ({ x: own.workers, y: value(own) })),
-        { name: 'Ideal', points: counts.map((x) => ({ x, y: ideal(x) })), ...YARDSTICK },
+        { name: 'Ideal', points: counts.map((x) => ({ x, y: ideal(x) })), ...REFERENCE_LINE },
       ],
     }),
   });

@@ -3,13 +3,14 @@ import type { Traffic } from '../cluster/job.js';
 import type { Placement } from '../cluster/placement.js';
 import { Model } from '../model/model.js';
 import { errorOf } from '../model/scores.js';
+import type { NodeMeasure } from '../results/report-data.js';
 import type { Betas } from './betas.js';
 import { type Evaluation, evaluate } from './evaluate.js';
 import { describeCluster, describeData } from './plan.js';
 import { describeTimes, type Milestones } from './profile.js';
 import type { Result } from './result.js';
 import type { Check } from './rounds.js';
-import { betaIn, type NodeMeasure, RUN_FORMAT_VERSION, Run, type RunRecord } from './run.js';
+import { betaIn, RUN_FORMAT_VERSION, Run, type RunRecord } from './run.js';
 import type { Stage } from './stage.js';
 
 /** What the rounds came to, where the rows are split. */

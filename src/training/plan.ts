@@ -8,7 +8,7 @@ import type { laplacianExtremes } from '../graph/spectrum.js';
 import type { Topology } from '../graph/topologies.js';
 import type { BackendSource } from '../kernels/load.js';
 import type { Architecture } from '../model/architecture.js';
-import type { Timeline } from '../report/run/timeline.js';
+import type { Timeline } from '../results/timeline.js';
 import { costOf, outputUnder } from './loss.js';
 import { estimateMemory, type MemoryEstimate } from './memory-needs.js';
 import type { Network } from './network.js';

@@ -1,20 +1,16 @@
 import type { NetworkReading } from '../cluster/coordinator.js';
 import type { WorkerTimings } from '../cluster/timings.js';
 import type { InputError } from '../errors.js';
+import { RESULT_FORMAT } from '../formats/result-file.js';
 import type { Graph } from '../graph/graph.js';
 import type { Model } from '../model/model.js';
 import type { TestAnswers } from '../model/scores.js';
-import type { Timeline } from '../report/run/timeline.js';
+import type { NodeMeasure } from '../results/report-data.js';
+import type { Timeline } from '../results/timeline.js';
 import type { Observation, Result } from './result.js';
 import { saveRunIn } from './run-folder.js';
 
-export const RUN_FORMAT_VERSION = 1;
-
-/** A value for each node: its test error, or its relative distance from the reference or the mean. NaN if it is absent. */
-export interface NodeMeasure {
-  readonly kind: 'test' | 'distance' | 'disagreement';
-  readonly values: Float64Array;
-}
+export const RUN_FORMAT_VERSION = RESULT_FORMAT.version;
 
 /** All that a run leaves behind. What only a report needs is worked out when it asks. */
 export interface RunRecord {

@@ -8,10 +8,10 @@ import { layoutOf } from '../../src/graph/layouts.js';
 import { createGraph, linksOf, openNetwork, runExperiment, train } from '../../src/index.js';
 import { scaleOf } from '../../src/report/charts/axes.js';
 import { lineChart } from '../../src/report/charts/lines.js';
-import { drawingOf } from '../../src/report/charts/network.js';
+import { networkLayoutOf } from '../../src/report/charts/network.js';
 import { renderSvg } from '../../src/report/render.js';
-import { portraitOf } from '../../src/report/run/portrait.js';
 import { commandFor } from '../../src/report/run/repeat.js';
+import { reportDataOf } from '../../src/report/run/report-data.js';
 import { coppice, expectRefusal, MAIN, resultOf } from '../support/command.js';
 import { libsvmFile, sparseRows } from '../support/dfog.js';
 import { scratchFile, scratchFolder } from '../support/files.js';
@@ -72,9 +72,9 @@ test('the confusion matrix counts what predict answers, and puts rare classes to
   const counts = model.classes.map((a) =>
     model.classes.map((p) => actual.filter((own, i) => own === a && predicted[i] === p).length),
   );
-  expect(portraitOf(record).fit).toEqual({ classes: model.classes, counts });
+  expect(reportDataOf(record).fit).toEqual({ classes: model.classes, counts });
 
-  const { fit } = portraitOf((await trained(30)).record);
+  const { fit } = reportDataOf((await trained(30)).record);
   expect([fit.classes.length, fit.classes.at(-1), fit.counts.flat().reduce((a, b) => a + b)]).toEqual([
     21,
     '(all others)',
@@ -84,7 +84,7 @@ test('the confusion matrix counts what predict answers, and puts rare classes to
 
 test("the nodes' colours have the result's worst error and distance, and NaN for the absent", async () => {
   const { record, result } = await runExperiment('sinc', { nodes: 6, rounds: 20, fail: '2@10' });
-  const [errors, distances] = portraitOf(record).shadings.map(({ values }) => [...values]);
+  const [errors, distances] = reportDataOf(record).nodeMeasures.map(({ values }) => [...values]);
   expect([errors[2], distances[2], errors[0]]).toEqual([Number.NaN, Number.NaN, result.test.rmse]);
   expect(Math.max(...errors.filter(Number.isFinite))).toBe(result.test.worst.rmse);
   expect(Math.max(...distances.filter(Number.isFinite))).toBeCloseTo(result.distance, 12);
@@ -95,7 +95,7 @@ test('with no penalty, regret in the loss is what --regret finds', async () => {
   const [plain, asked] = await Promise.all(
     [false, true].map((regret) => train(file, { solver: 'dfog', lambda: 0, regret })),
   );
-  expect(portraitOf(plain.record).lossRegret.at(-1).y).toBeCloseTo(asked.result.online.regret, 8);
+  expect(reportDataOf(plain.record).lossRegret.at(-1).y).toBeCloseTo(asked.result.online.regret, 8);
 });
 
 test("a live network's run shows those before it, and marks only a change of rows", async () => {
@@ -106,7 +106,7 @@ test("a live network's run shows those before it, and marks only a change of row
   await network.run({ rounds: 4 });
   await network.add(0, { x: homes(3, 2) });
   await network.run({ rounds: 3 });
-  const { points, marks } = portraitOf((await network.run({ rounds: 2 })).record).timeline;
+  const { points, marks } = reportDataOf((await network.run({ rounds: 2 })).record).timeline;
   await network.close();
   expect(points.map(({ round }) => round)).toEqual([-7, -6, -5, -4, -3, -3, -2, -1, 0, 0, 1, 2]);
   expect(marks).toEqual([{ round: -3, kind: 'update' }]);
@@ -166,11 +166,11 @@ test('a log scale holds its values, with from 2 to 8 ticks', () => {
 
 test('among many nodes, the one that is worst still shows', () => {
   const graph = createGraph('geometric', { nodes: 5000 });
-  const { drawing, worstOf } = drawingOf(graph);
+  const { layout, worstOf } = networkLayoutOf(graph);
   const shown = worstOf(new Float64Array(5000).fill(1).fill(7, 1234, 1235).fill(Number.NaN, 0, 1000));
   const place = shown.indexOf(7);
   for (const axis of [0, 1])
-    expect(Math.abs(drawing.places[2 * place + axis] - graph.positions[2 * 1234 + axis])).toBeLessThan(
+    expect(Math.abs(layout.positions[2 * place + axis] - graph.positions[2 * 1234 + axis])).toBeLessThan(
       1 / 96,
     );
 });

@@ -1,16 +1,9 @@
+import type { Point } from '../../results/report-data.js';
 import type { Spread } from '../../statistics.js';
 import { type Axis, along, canShow } from './axes.js';
 import { COLOURS, chart, GREY, INK, layer, type Spec } from './style.js';
 
 const DASHES = { solid: [1, 0], dashed: [6, 3], dotted: [2, 2], 'dash-dot': [7, 2, 1, 2] };
-
-export interface Point {
-  readonly x: number;
-  readonly y: number | undefined;
-  /** The ends of a band about the line. */
-  readonly low?: number;
-  readonly high?: number;
-}
 
 export function pointOf(x: number, { median, min, max }: Spread): Point {
   return { x, y: median, low: min, high: max };
@@ -45,7 +38,7 @@ export interface Lines {
 }
 
 /** The look of a line that the others are judged against. */
-export const YARDSTICK = { colour: INK, dash: 'dashed' } as const;
+export const REFERENCE_LINE = { colour: INK, dash: 'dashed' } as const;
 
 /** Nothing, if there is no point to show. */
 export function lineChart(lines: Lines): Spec | undefined {
@@ -117,10 +110,4 @@ export function lineChart(lines: Lines): Spec | undefined {
     ],
     resolve: { scale: { fill: 'independent' } },
   });
-}
-
-/** At most `most` of the items, evenly spaced, with the first and the last. */
-export function thinned<T>(items: readonly T[], most: number): T[] {
-  if (items.length <= most) return [...items];
-  return Array.from({ length: most }, (_, i) => items[Math.round((i * (items.length - 1)) / (most - 1))]);
 }

@@ -1,5 +1,6 @@
 import { type Graph, linkCount, linksOf } from '../../graph/graph.js';
 import { layoutOf } from '../../graph/layouts.js';
+import type { NetworkLayout } from '../../results/report-data.js';
 import { fittingAxis, scaleOf } from './axes.js';
 import { COLOURS, chart, GREY, INK, layer, type Spec } from './style.js';
 
@@ -12,24 +13,18 @@ const MOST_NUMBERED = 30;
 /** Nodes closer than this would have their numbers overlap. */
 const NUMBER_ROOM = 0.04;
 
-/** What is drawn of a graph. Its size is bounded, however large the graph. */
-export interface Drawing {
-  /** x and y of each node, or of each square. */
-  readonly places: Float64Array;
-  readonly areSquares: boolean;
-  /** The two ends of each link, if there are few enough to see. */
-  readonly links?: Int32Array;
-}
-
 /** `worstOf` takes a value for each node to the largest at each place. It is NaN only where all are. */
-export function drawingOf(graph: Graph): { drawing: Drawing; worstOf(values: Float64Array): Float64Array } {
+export function networkLayoutOf(graph: Graph): {
+  layout: NetworkLayout;
+  worstOf(values: Float64Array): Float64Array;
+} {
   const positions = layoutOf(graph);
   if (graph.nodes <= MOST_NODES) {
     const links =
       linkCount(graph) <= MOST_LINKS
         ? Int32Array.from([...linksOf(graph)].flatMap(({ from, to }) => [from, to]))
         : undefined;
-    return { drawing: { places: positions, areSquares: false, links }, worstOf: (values) => values };
+    return { layout: { positions, isGrid: false, links }, worstOf: (values) => values };
   }
   const steps = Int32Array.from(positions, (position) => Math.min(CELLS - 1, Math.floor(position * CELLS)));
   const cellOf = Array.from(
@@ -37,7 +32,7 @@ export function drawingOf(graph: Graph): { drawing: Drawing; worstOf(values: Flo
     (_, node) => steps[2 * node] * CELLS + steps[2 * node + 1],
   );
   const cells = [...new Set(cellOf)];
-  const places = Float64Array.from(
+  const centres = Float64Array.from(
     cells.flatMap((cell) => [Math.floor(cell / CELLS), cell % CELLS]),
     (step) => (step + 0.5) / CELLS,
   );
@@ -47,18 +42,18 @@ export function drawingOf(graph: Graph): { drawing: Drawing; worstOf(values: Flo
       if (Number.isNaN(worst[cell]) || values[node] > worst[cell]) worst[cell] = values[node];
     return Float64Array.from(cells, (cell) => worst[cell]);
   };
-  return { drawing: { places, areSquares: true }, worstOf };
+  return { layout: { positions: centres, isGrid: true }, worstOf };
 }
 
 /** Places with no finite value are crosses, and have no links. */
 export function networkChart(
-  { places, areSquares, links = new Int32Array() }: Drawing,
+  { positions, isGrid, links = new Int32Array() }: NetworkLayout,
   shading?: { readonly title: string; readonly values: Float64Array },
 ): Spec {
-  const nodes = Array.from({ length: places.length / 2 }, (_, node) => ({
+  const nodes = Array.from({ length: positions.length / 2 }, (_, node) => ({
     node,
-    x: places[2 * node],
-    y: places[2 * node + 1],
+    x: positions[2 * node],
+    y: positions[2 * node + 1],
     value: shading?.values[node] ?? 0,
   }));
   const rules = Array.from({ length: links.length / 2 }, (_, link) => {
@@ -69,12 +64,12 @@ export function networkChart(
   const unit = (field: string): Spec => ({
     field,
     type: 'quantitative',
-    scale: { domain: areSquares ? [0, 1] : [-0.04, 1.04], nice: false },
+    scale: { domain: isGrid ? [0, 1] : [-0.04, 1.04], nice: false },
     axis: null,
   });
   const place = { x: unit('x'), y: unit('y') };
   const size = Math.max(25, Math.min(220, 12_000 / nodes.length));
-  const dot = areSquares
+  const dot = isGrid
     ? { type: 'square', size: (SIDE / CELLS) ** 2, opacity: 1 }
     : { type: 'circle', size, opacity: 1, stroke: INK, strokeWidth: 0.5 };
   const color =
@@ -101,7 +96,7 @@ export function networkChart(
         {
           type: 'point',
           shape: 'M-1,-1L1,1M-1,1L1,-1',
-          size: areSquares ? 20 : 0.7 * size,
+          size: isGrid ? 20 : 0.7 * size,
           stroke: COLOURS[1],
           opacity: 1,
         },

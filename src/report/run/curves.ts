@@ -1,12 +1,12 @@
 import { errorOf, type Scores } from '../../model/scores.js';
+import type { Point, ReportData } from '../../results/report-data.js';
+import type { Mark, Timeline } from '../../results/timeline.js';
 import { splitsColumns } from '../../solvers/catalogue.js';
 import type { Observation } from '../../training/result.js';
 import { type Axis, fittingAxis } from '../charts/axes.js';
-import { lineChart, type Point, type Rule, type Series, YARDSTICK } from '../charts/lines.js';
+import { lineChart, REFERENCE_LINE, type Rule, type Series } from '../charts/lines.js';
 import { COLOURS } from '../charts/style.js';
 import type { Block, Figure } from '../page.js';
-import type { Portrait } from './portrait.js';
-import type { Mark, Timeline } from './timeline.js';
 
 const MARKS: Record<Mark['kind'], Omit<Rule, 'x'>> = {
   failure: { name: 'Nodes fail', colour: COLOURS[1], dash: 'dotted' },
@@ -36,7 +36,7 @@ function roundAxis(timeline: Timeline): Axis {
 }
 
 /** The observations by round or, where rows were predicted before they were learnt, by row. */
-export function curveBlocks({ result, timeline, lossRegret }: Portrait): Block[] {
+export function curveBlocks({ result, timeline, lossRegret }: ReportData): Block[] {
   const { settings, online, test, reference } = result;
   const { points } = timeline;
   if (points.length < 2) {
@@ -74,7 +74,7 @@ export function curveBlocks({ result, timeline, lossRegret }: Portrait): Block[]
   return [
     figure('loss', { title: 'Running loss' }, running, [
       { name: own, points: of((seen) => seen.loss) },
-      { name: 'Centralised SGD', points: of((seen) => seen.referenceLoss), ...YARDSTICK },
+      { name: 'Centralised SGD', points: of((seen) => seen.referenceLoss), ...REFERENCE_LINE },
     ]),
     lone(
       'regret',
@@ -119,7 +119,11 @@ export function curveBlocks({ result, timeline, lossRegret }: Portrait): Block[]
       isDfog ? "Of all the agents' weights together." : 'Of the node whose model is saved.',
       [
         { name: own, points: errors },
-        { name: isDfog ? 'Centralised SGD, at the end' : 'Centralised', points: finalRounds, ...YARDSTICK },
+        {
+          name: isDfog ? 'Centralised SGD, at the end' : 'Centralised',
+          points: finalRounds,
+          ...REFERENCE_LINE,
+        },
       ],
     ),
     ...(result.parts

@@ -1,33 +1,17 @@
-import { sequence } from '../../arrays.js';
+import { sequence, thinned } from '../../arrays.js';
 import type { Layers } from '../../model/architecture.js';
 import { chosenClass, type TestAnswers } from '../../model/scores.js';
+import type { ConfusionMatrix, Fit, Point, TestSample } from '../../results/report-data.js';
 import { counted, grouped } from '../../text.js';
 import { rangeOf } from '../charts/axes.js';
 import { confusionChart } from '../charts/confusion.js';
-import { lineChart, type Point, thinned, YARDSTICK } from '../charts/lines.js';
+import { lineChart, REFERENCE_LINE } from '../charts/lines.js';
 import { COLOURS } from '../charts/style.js';
 import type { Figure } from '../page.js';
 
 const MOST_DOTS = 1000;
 const MOST_TARGETS = 4;
 const MOST_CLASSES = 20;
-
-interface Confusion {
-  readonly classes: readonly string[];
-  /** [actual][predicted] */
-  readonly counts: readonly number[][];
-}
-
-/** Of a sample of the test rows. `input` is there if the model has just one. */
-interface Sample {
-  readonly target: string;
-  readonly actual: readonly number[];
-  readonly predicted: readonly number[];
-  readonly input?: { readonly name: string; readonly values: readonly number[] };
-}
-
-/** How the model's answers to the test rows stand to the truth. */
-export type Fit = Confusion | readonly Sample[];
 
 export function fitOf({ input, output }: Layers, answers: TestAnswers): Fit {
   const { targets, outputs, inputs, rows = sequence(targets.rows) } = answers;
@@ -54,7 +38,7 @@ export function fitOf({ input, output }: Layers, answers: TestAnswers): Fit {
 function confusionOf(
   classes: readonly string[],
   pairs: readonly [actual: number, predicted: number][],
-): Confusion {
+): ConfusionMatrix {
   const sizes = new Int32Array(classes.length);
   for (const [actual] of pairs) sizes[actual]++;
   const kept = [
@@ -97,8 +81,8 @@ function pointsOf(xs: readonly number[], ys: readonly number[]): Point[] {
 }
 
 function curveFigure(
-  { target, actual, predicted }: Sample,
-  input: NonNullable<Sample['input']>,
+  { target, actual, predicted }: TestSample,
+  input: NonNullable<TestSample['input']>,
 ): Omit<Figure, 'name'> {
   const points = pointsOf(input.values, predicted).sort((a, b) => a.x - b.x);
   return {
@@ -113,7 +97,7 @@ function curveFigure(
   };
 }
 
-function scatterFigure({ target, actual, predicted }: Sample): Omit<Figure, 'name'> {
+function scatterFigure({ target, actual, predicted }: TestSample): Omit<Figure, 'name'> {
   const ends = rangeOf(actual);
   return {
     title: 'Predicted against actual',
@@ -122,7 +106,7 @@ function scatterFigure({ target, actual, predicted }: Sample): Omit<Figure, 'nam
       y: { title: `Predicted ${target}` },
       cloud: pointsOf(actual, predicted),
       cloudColour: COLOURS[0],
-      series: [{ name: 'Predicted = actual', points: pointsOf(ends, ends), ...YARDSTICK }],
+      series: [{ name: 'Predicted = actual', points: pointsOf(ends, ends), ...REFERENCE_LINE }],
       legend: true,
     }),
   };

@@ -1,8 +1,8 @@
 import { basename } from 'node:path';
+import type { NodeMeasure, ReportData } from '../../results/report-data.js';
 import { splitsColumns } from '../../solvers/catalogue.js';
 import { byteSize, counted, rounded } from '../../text.js';
 import type { Result, Status } from '../../training/result.js';
-import type { NodeMeasure } from '../../training/run.js';
 import { rangeOf } from '../charts/axes.js';
 import { barChart, stackedChart } from '../charts/bars.js';
 import { lineChart } from '../charts/lines.js';
@@ -11,7 +11,6 @@ import { outcomeLines, settingLines } from '../facts.js';
 import type { Block, Figure, Page } from '../page.js';
 import { curveBlocks, errorTitle, roundTitle, rulesOf } from './curves.js';
 import { fitFigures } from './fit.js';
-import type { Portrait } from './portrait.js';
 import { commandFor } from './repeat.js';
 
 const VERDICTS: Record<Status, Omit<NonNullable<Page['verdict']>, 'text'>> = {
@@ -23,8 +22,8 @@ const VERDICTS: Record<Status, Omit<NonNullable<Page['verdict']>, 'text'>> = {
   diverged: { tone: 'bad', word: 'The nodes diverged. Do not use this model.' },
 };
 
-export function runPage(portrait: Portrait): Page {
-  const { result, fit } = portrait;
+export function runPage(reportData: ReportData): Page {
+  const { result, fit } = reportData;
   const { settings, status, message, graph, data } = result;
   return {
     title: `${basename(settings.solver)} on ${counted(graph.nodes, 'node')}${sourceOf(settings)}`,
@@ -33,16 +32,16 @@ export function runPage(portrait: Portrait): Page {
       { blocks: [{ rows: [...settingLines(result), ...outcomeLines(result)] }] },
       {
         heading: 'The network',
-        blocks: portrait.shadings.map((shading) => networkFigure(portrait, shading)),
+        blocks: reportData.nodeMeasures.map((measure) => networkFigure(reportData, measure)),
       },
-      { heading: 'Progress', blocks: curveBlocks(portrait) },
+      { heading: 'Progress', blocks: curveBlocks(reportData) },
       {
         heading: 'The model',
         blocks: fit
           ? fitFigures(fit, data.testRows)
           : ['There were no test rows to try it on. Give some with --test.'],
       },
-      { heading: 'Time and traffic', blocks: [...timeFigures(portrait), trafficFigure(result)] },
+      { heading: 'Time and traffic', blocks: [...timeFigures(reportData), trafficFigure(result)] },
       { heading: 'To repeat this run', blocks: settingBlocks(result) },
     ],
   };
@@ -55,7 +54,7 @@ export function sourceOf({ experiment, files }: Result['settings']): string {
   return source ? `: ${source}` : '';
 }
 
-function networkFigure({ result, drawing }: Portrait, { kind, values }: NodeMeasure): Figure {
+function networkFigure({ result, network }: ReportData, { kind, values }: NodeMeasure): Figure {
   const isDfog = splitsColumns(result.settings.solver);
   const title = {
     test: errorTitle(result.test),
@@ -71,8 +70,8 @@ function networkFigure({ result, drawing }: Portrait, { kind, values }: NodeMeas
   const notes = [
     least &&
       (least === most ? `At the end, it is ${least} for all.` : `At the end, from ${least} to ${most}.`),
-    drawing.areSquares && 'Each square shows the worst of the nodes in it.',
-    !drawing.links && 'The links are too many to draw.',
+    network.isGrid && 'Each square shows the worst of the nodes in it.',
+    !network.links && 'The links are too many to draw.',
     known.length < values.length &&
       (result.status === 'diverged'
         ? 'A cross is a node that overflowed or is absent.'
@@ -82,11 +81,11 @@ function networkFigure({ result, drawing }: Portrait, { kind, values }: NodeMeas
     name: `network-${kind}`,
     title,
     caption: notes.filter(Boolean).join(' '),
-    spec: networkChart(drawing, { title, values }),
+    spec: networkChart(network, { title, values }),
   };
 }
 
-function timeFigures({ result, roundTimes, timeline }: Portrait): Figure[] {
+function timeFigures({ result, roundTimes, timeline }: ReportData): Figure[] {
   const { settings, profile, rounds } = result;
   if (rounds === 0) return [];
   const isBanded = roundTimes.some(({ low, high }) => low !== high);

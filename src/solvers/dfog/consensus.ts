@@ -10,7 +10,7 @@ import { scramble } from '../../random.js';
 import { metropolisGraph, metropolisMatrix } from '../mixing.js';
 import type { Mail, Problem, Site } from '../solver.js';
 
-/** Drawing a graph takes far longer than a step, so changing links come from a pool of this many at most. */
+/** NetworkLayout a graph takes far longer than a step, so changing links come from a pool of this many at most. */
 const MOST_GRAPHS = 256;
 const MOST_POOLED_LINKS = 2_000_000;
 

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { InputError } from '../../errors.js';
-import { hasPortrait, readPortrait } from '../../report/run/portrait.js';
-import { preludeOf } from '../../report/run/timeline.js';
+import { hasReportData, readReportData } from '../../formats/report-file.js';
+import { preludeOf } from '../../results/timeline.js';
 import { solversThat, traitsOf } from '../../solvers/catalogue.js';
 import { epochsOf } from '../faults/epochs.js';
 import type { Hooks } from '../hooks.js';
@@ -77,8 +77,8 @@ export async function orderUpdate(
     shards: { ...store.shards(), owner: store.owner },
     earlier: restart ? undefined : { betas: standing.betas as Float64Array, shards: before },
     prelude: preludeOf(
-      !checkpoint.isPending && hasPortrait(folder)
-        ? (await readPortrait(folder)).timeline
+      !checkpoint.isPending && hasReportData(folder)
+        ? (await readReportData(folder)).timeline
         : { points: [], marks: [] },
       true,
     ),

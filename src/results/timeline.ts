@@ -1,6 +1,5 @@
-import type { Observation } from '../../training/result.js';
-import type { RunRecord } from '../../training/run.js';
-import { thinned } from '../charts/lines.js';
+import { thinned } from '../arrays.js';
+import type { Observation, Result } from '../training/result.js';
 
 const MOST_POINTS = 1000;
 const MOST_MARKS = 200;
@@ -10,13 +9,21 @@ export interface Mark {
   readonly kind: 'failure' | 'join' | 'update';
 }
 
-/** What was seen, and what befell the network. Rounds before an update count back from it. */
+/** A run's observations, with its faults and updates marked. Rounds before an update count back from it. */
 export interface Timeline {
   readonly points: readonly Observation[];
   readonly marks: readonly Mark[];
 }
 
-export function timelineOf({ result, history, prelude }: RunRecord): Timeline {
+/** What a timeline is made from. */
+export interface RunHistory {
+  readonly result: Result;
+  readonly history: readonly Observation[];
+  /** What came before an update. */
+  readonly prelude?: Timeline;
+}
+
+export function timelineOf({ result, history, prelude }: RunHistory): Timeline {
   const faults = (result.events ?? []).flatMap(({ round, failed, joined }): Mark[] => [
     ...(round > 0 && failed.length > 0 ? [{ round, kind: 'failure' } as const] : []),
     ...(joined.length > 0 ? [{ round, kind: 'join' } as const] : []),

@@ -1,0 +1,92 @@
+// result.json. docs/files.md explains each field.
+
+import { join } from 'node:path';
+import * as z from 'zod/mini';
+import { InputError } from '../errors.js';
+import { checkVersion, type Format } from '../files/format.js';
+import { jsonText, readJson } from '../files/json.js';
+import { RESULT_FILE } from '../files/output-files.js';
+import type { Result } from '../training/result.js';
+import { anyNumber, checked, fields, type Unchanged } from './schema.js';
+
+/** The file has only the version. Its `settings` show what it is. */
+export const RESULT_FORMAT: Format = { name: 'coppice-result', version: 1 };
+
+export function scoresSchema() {
+  return z.object(fields(z.optional(anyNumber()), 'accuracy', 'error', 'auc', 'rmse', 'r2'));
+}
+
+export function onlineSchema() {
+  return z.object(
+    fields(z.optional(anyNumber()), 'rows', 'loss', 'error', 'rmse', 'referenceLoss', 'regret'),
+  );
+}
+
+export function resultSchema() {
+  const [number, scores, nodes] = [anyNumber(), scoresSchema(), z.readonly(z.array(z.int()))] as const;
+  const traffic = z.object(fields(number, 'messages', 'bytes'));
+  const ending = {
+    status: z.enum(['converged', 'finished', 'max-rounds', 'diverged', 'interrupted', 'split']),
+    ...fields(number, 'rounds', 'disagreement'),
+    distance: z.optional(number),
+  };
+  const list = <Shape extends z.core.$ZodLooseShape>(shape: Shape) => z.readonly(z.array(z.object(shape)));
+  return z.object({
+    formatVersion: z.int(),
+    // The names of the options are the flags', so any may be here. These are the ones that every run has.
+    settings: z.looseObject({
+      ...fields(z.int(), 'nodes', 'workers', 'seed'),
+      ...fields(z.string(), 'topology', 'solver'),
+      reference: z.boolean(),
+      files: z.optional(z.readonly(z.array(z.string()))),
+    }),
+    ...ending,
+    message: z.string(),
+    test: z.optional(z.extend(scores, fields(z.optional(scores), 'worst', 'mean'))),
+    reference: z.optional(scores),
+    online: z.optional(onlineSchema()),
+    events: z.optional(list({ round: number, failed: nodes, joined: nodes })),
+    parts: z.optional(list({ ...ending, nodes, rows: number, test: z.optional(scores) })),
+    data: z.object(fields(number, 'rows', 'testRows', 'inputs', 'outputs')),
+    graph: z.object({
+      ...fields(number, 'nodes', 'edges', 'maxDegree', 'meanDegree', 'connectivity'),
+      connectivityEstimated: z.boolean(),
+    }),
+    traffic: z.extend(traffic, { reduce: traffic }),
+    seconds: z.object(fields(number, 'load', 'setup', 'rounds', 'observe', 'total')),
+    roundMicros: z.object(fields(number, 'p50', 'p95', 'p99', 'max')),
+    profile: z.object({
+      workers: list(fields(number, 'nodes', 'compute', 'mail', 'wait')),
+      ...fields(number, 'slowestWorker', 'imbalance'),
+    }),
+    workers: number,
+    kernels: z.enum(['wasm', 'native']),
+    instructionSet: z.optional(z.string()),
+    host: z.optional(z.object({ ...fields(number, 'firstNode', 'nodes'), sent: traffic })),
+  });
+}
+
+type SavedResult = z.output<ReturnType<typeof resultSchema>>;
+
+// The library's `Result` is as public as the file, and has the same fields.
+export function toSavedResult(result: Result): SavedResult {
+  return result satisfies Unchanged<Result, SavedResult>;
+}
+
+export function fromSavedResult(saved: SavedResult): Result {
+  return saved;
+}
+
+export function resultText(result: Result): string {
+  return jsonText(toSavedResult(result));
+}
+
+export function readResult(folder: string): Result {
+  const path = join(folder, RESULT_FILE);
+  // JSON writes null for the numbers of a run that overflowed.
+  const json = readJson(path, (_key, value) => value ?? Number.NaN);
+  const head = z.object({ formatVersion: z.int(), settings: z.object({}) }).safeParse(json).data;
+  if (!head) throw new InputError(`${path} is not the result of a run.`);
+  checkVersion(path, RESULT_FORMAT, head.formatVersion);
+  return fromSavedResult(checked(path, resultSchema(), json));
+}
