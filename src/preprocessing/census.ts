@@ -17,7 +17,7 @@ export interface Selection {
 export interface Census {
   readonly source: string;
   readonly kind: 'number' | 'text' | 'date' | 'identifier' | 'unread';
-  /** Cells that are not missing. */
+  /** Cells that are not missing. For plain numbers it stops at 1, as it matters only whether there are any. */
   readonly count: number;
   /** Why its numbers seem to name the rows rather than to measure them. */
   readonly suspicion?: typeof IDENTIFIERS | typeof COUNTERS;
@@ -49,7 +49,8 @@ export function takeCensus({ frame, rows }: Selection, names: readonly string[])
       const value = values[rows[i] * columns + column];
       if (Number.isNaN(value)) continue;
       count++;
-      if (field.kind === 'text' || (mayIdentify && Number.isInteger(value))) seen.add(value);
+      if (field.kind !== 'text' && !mayIdentify) break;
+      if (field.kind === 'text' || Number.isInteger(value)) seen.add(value);
     }
     const identifies = mayIdentify && count > 1 && seen.size > DISTINCT_SHARE * count;
     return {

@@ -43,7 +43,8 @@ export class Summary {
 
   /** By Welford's update, which keeps its digits where the mean is far from 0. */
   add(column: number, value: number): void {
-    const unit = this.#reachTo(column, Math.abs(value));
+    if (Math.abs(value) > this.reach[column]) this.#reachTo(column, Math.abs(value));
+    const unit = unitFor(this.reach[column]);
     const gap = value - this.mean[column];
     this.mean[column] += gap / ++this.count[column];
     const rest = value - this.mean[column];

@@ -117,6 +117,12 @@ test.each([
   expect(cellsOf(frame)).toEqual(cells);
 });
 
+test('a separator after each row adds no column to a table with no header', async () =>
+  expect(cellsOf(await read('1,2,\n3,4,\n'))).toEqual([
+    [1, 2],
+    [3, 4],
+  ]));
+
 test('a first row of numbers is data, even if most of it is missing', async () => {
   const frame = await read('7,,\n1,2,3\n4,5,6\n');
   expect(frame.named).toBe(false);

@@ -47,7 +47,7 @@ test('a model keeps a header of numbers', async () => {
 test('a file with no header is laid out as in training, with or without what was left out', async () => {
   const rows = headerless(csvOf(homes(30), ['rooms', 'area', 'town', 'price']));
   const { model, predict } = await savedModel(rows, { ignore: ['1'] });
-  for (const line of ['50,Hull', '3,50,Hull', 'junk,50,Hull,7'])
+  for (const line of ['50,Hull', '3,50,Hull', 'junk,50,Hull,7', '3,50,Hull,', '3,50,Hull,7,'])
     expect(await predict(`${line}\n`)).toEqual(model.predict([[50, 'Hull']]));
 });
 

@@ -84,7 +84,7 @@ export class MissingCodes {
   }
 
   hasNumber(value: number): boolean {
-    return this.numbers.length > 0 && this.numbers.includes(value);
+    return this.numbers.includes(value);
   }
 
   /** Of a cell in a column that is not known to hold numbers. */

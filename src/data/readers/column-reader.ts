@@ -36,6 +36,7 @@ export class ColumnReader {
   /** Whether the user, not the cells, chose the kind. */
   readonly #isTold: boolean;
   readonly #isLabel: boolean;
+  readonly #hasCodes: boolean;
   #spellings?: Map<number, string>;
   readonly #texts: string[] = [];
   readonly #codes = new Map<string, number>();
@@ -57,15 +58,16 @@ export class ColumnReader {
     this.#kind = role.kind;
     this.#isTold = role.kind !== undefined;
     this.#isLabel = role.isLabel;
+    this.#hasCodes = context.missing.numbers.length > 0;
     this.#keepsNA = role.keepsNA;
     if (role.isLabel) this.#spellings = new Map();
   }
 
   get field(): Field {
     const [name, kind = 'number'] = [this.#name, this.#kind];
-    const common = this.#gapsAreNA ? { name, gapsAreNA: true } : { name };
-    if (kind === 'text') return { ...common, kind, texts: this.#texts };
-    return kind === 'number' ? { ...common, kind, spellings: this.#spellings } : { name, kind };
+    const marks = this.#gapsAreNA ? { gapsAreNA: true } : undefined;
+    if (kind === 'text') return { name, kind, texts: this.#texts, ...marks };
+    return kind === 'number' ? { name, kind, spellings: this.#spellings, ...marks } : { name, kind };
   }
 
   /** Chooses a kind from some of the column's cells, unless it has one. Returns the cells that are numbers. */
@@ -88,7 +90,7 @@ export class ColumnReader {
       // Nearly every cell ends here. Number() also takes blanks for 0, and 0x1F, which go the long way.
       const value = Number(cell);
       if (cell === '0' || (value !== 0 && Number.isFinite(value) && !(cell.charCodeAt(1) > DIGIT_NINE)))
-        return this.#context.missing.hasNumber(value) ? Number.NaN : value;
+        return this.#hasCodes && this.#context.missing.hasNumber(value) ? Number.NaN : value;
     }
     const text = cell.trim();
     if (this.#isMissing(text)) {

@@ -46,11 +46,16 @@ export function findLayout(source: string, head: string, options: ReadOptions): 
   if (!(options.header ?? isHeader(source, header, rows.slice(top + 1), options))) {
     let skipped = top;
     while (skipped > 0 && isSparseData(rows[skipped - 1], width)) skipped--;
+    // For a model, an empty last cell may be a gap, unless it is beyond the columns of training.
+    const isPadded =
+      width > (options.trained?.names?.length ?? (options.onlyNamed ? width : 0)) &&
+      rows.every((cells) => reachOf(cells) < width);
+    const length = width - Number(isPadded);
     return {
       separator,
-      names: Array.from({ length: width }, (_, index) => madeUpName(index)),
+      names: Array.from({ length }, (_, index) => madeUpName(index)),
       skipped,
-      least: width,
+      least: length,
     };
   }
   const body = rows.slice(top + 1);
