@@ -107,6 +107,7 @@ export class OutputFolder {
       const remove = this.outputs().filter((name) => !staying.includes(name));
       // A new folder takes room, so it is made while a full disk can still do no harm.
       for (const name of add) fs.mkdirSync(dirname(join(this.path, name)), { recursive: true });
+      for (const name of this.outputs()) deferFreeing(join(this.path, name), this.#lock.path);
       const journal: Journal = { kind, remove, add, promote };
       await writeWhole(join(this.#lock.path, JOURNAL_FILE), JSON.stringify(journal));
     } catch (error) {
@@ -168,6 +169,7 @@ export async function recoverFolder(folder: string): Promise<void> {
   const { path, abandoned, stopHeartbeat } = await lockFolder(folder);
   stopHeartbeat();
   for (const lock of [...abandoned, path]) finishMoves(folder, lock);
+  removeIfEmpty(join(folder, PENDING_FOLDER));
 }
 
 function checkWritable(folder: string): void {
@@ -207,6 +209,15 @@ function followJournal(folder: string, lock: string): void {
     if (isOutputName(kind, name)) fs.rmSync(join(folder, name), { force: true });
   for (const { name, from } of moves) fs.renameSync(from, join(folder, name));
   fs.rmSync(join(lock, JOURNAL_FILE));
+}
+
+/** Freeing the old files' blocks is most of the time that the moves take. A second link puts it off until after them. */
+function deferFreeing(path: string, lock: string): void {
+  try {
+    fs.linkSync(path, join(lock, `old-${crypto.randomUUID()}`));
+  } catch {
+    // Some file systems have no links.
+  }
 }
 
 function removeIfEmpty(folder: string): void {
