@@ -1,6 +1,6 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
-import { usableCores } from '../dist/src/cluster/cores.js';
+import { usableCores } from '../dist/src/cores.js';
 import { IMAGE_SETS } from '../dist/src/data/catalogue.js';
 import { locateFiles } from '../dist/src/data/named.js';
 import { byteSize, duration } from '../dist/src/text.js';

@@ -1,6 +1,6 @@
 // npm run bench [suite…]. docs/performance.md gives the method.
 import { cpus } from 'node:os';
-import { usableCores } from '../dist/src/cluster/cores.js';
+import { usableCores } from '../dist/src/cores.js';
 import { wholeCommand } from './command.js';
 import { dfog } from './dfog.js';
 import { hosts } from './hosts.js';

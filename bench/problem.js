@@ -8,10 +8,10 @@ import { writeSafetensors } from '../dist/src/files/safetensors.js';
 import { findBackend } from '../dist/src/kernels/load.js';
 import { unscaledInput, unscaledOutput } from '../dist/src/model/architecture.js';
 import { drawHiddenLayer } from '../dist/src/model/hidden-layer.js';
+import { buildNetwork } from '../dist/src/plan/network.js';
+import { nodeCosts } from '../dist/src/plan/workload.js';
 import { Random } from '../dist/src/random.js';
-import { chooseGamma } from '../dist/src/training/gamma.js';
-import { buildNetwork } from '../dist/src/training/network.js';
-import { nodeCosts } from '../dist/src/training/workload.js';
+import { GAMMA } from '../dist/src/solvers/shared/gamma.js';
 
 export const backends = [...new Set(['wasm', findBackend().name])];
 
@@ -29,7 +29,9 @@ export function generateJob({ nodes, hidden, outputs = 1, rowsEach = 100, inputs
   const { graph, maxDegree } = buildNetwork({ topology: 'geometric', seed: 1, nodes, degree: 11 });
   return {
     solver: 'dcelm',
-    problem: { graph, rows, c: 0.25, gamma: chooseGamma(maxDegree), seed: 1 },
+    problem: { graph, rows, c: 0.25, parameters: { gamma: GAMMA.choose({ maxDegree }) }, seed: 1 },
+    links: { seed: 1 },
+    firstRound: 0,
     architecture: {
       input: unscaledInput(names(inputs)),
       hidden: drawHiddenLayer(inputs, { activation: 'sigmoid', hidden, weightScale: 1, seed: 1 }),
@@ -55,7 +57,7 @@ export async function saveJob({ problem, architecture, train, shape }, folder) {
     t: byNode(train.targets),
     weight: { shape: [shape.hidden, shape.inputs], values: architecture.hidden.weight },
     bias: vector(architecture.hidden.bias),
-    settings: vector(Float64Array.of(problem.c, problem.gamma)),
+    settings: vector(Float64Array.of(problem.c, problem.parameters.gamma)),
     offsets: vector(graph.offsets),
     neighbours: vector(graph.neighbours),
   };
@@ -77,7 +79,7 @@ export async function startCluster(job, workers, kernels) {
       round += rounds;
       return coordinator.advance(round);
     },
-    betas: async () => (await coordinator.report()).betas,
+    betas: () => coordinator.betas(),
     close: () => threads.close(),
   };
 }

@@ -66,7 +66,7 @@ async function againstRefactoring(rowsEach, inputs, backend) {
         }),
       async add() {
         const seconds = await edit(all, changed, none);
-        requireAgreement('Refactoring', (await fresh.report()).betas, (await live.report()).betas);
+        requireAgreement('Refactoring', await fresh.betas(), await live.betas());
         return seconds;
       },
       remove: () => edit(kept, none, changed),

@@ -64,3 +64,8 @@ export function thinned<T>(items: readonly T[], most: number): T[] {
   if (items.length <= most) return [...items];
   return Array.from({ length: most }, (_, i) => items[Math.round((i * (items.length - 1)) / (most - 1))]);
 }
+
+/** A ratio that is 0, not NaN, when there is nothing to divide. */
+export function relative(length: number, scale: number): number {
+  return length === 0 ? 0 : length / scale;
+}

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import { cpus, release, totalmem } from 'node:os';
-import { usableCores } from './cluster/cores.js';
+import { usableCores } from './cores.js';
 import { byteSize, counted } from './text.js';
 
 /** What a measurement was made on. */

@@ -58,3 +58,14 @@ export function listed(names: readonly string[], most = 20): string {
   const left = names.length - most;
   return names.slice(0, most).map(quoted).join(', ') + (left > 0 ? ` and ${grouped(left)} more` : '');
 }
+
+const DECIMAL = String.raw`[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?`;
+const NUMBER = new RegExp(String.raw`^\s*(${DECIMAL})\s*(?:([/^])\s*(${DECIMAL}))?\s*$`, 'i');
+
+/** Reads `0.25`, `2^-2` or `1/4`. Anything else is NaN. */
+export function parseNumber(value: number | string): number {
+  if (typeof value === 'number') return value;
+  const [, left, operator, right] = NUMBER.exec(value) ?? [];
+  if (operator === '^') return (left.startsWith('-') ? -1 : 1) * Math.abs(Number(left)) ** Number(right);
+  return operator === '/' ? Number(left) / Number(right) : Number(left);
+}

@@ -28,7 +28,7 @@ export function mlMatrixNetwork({ problem, architecture, train, shape }, tuned) 
       identity,
     );
     betas.push(omega.mmul(h.transpose().mmul(rowsOf(train.targets, node))));
-    steps.push(omega.mul(problem.gamma * ridge));
+    steps.push(omega.mul(problem.parameters.gamma * ridge));
   }
 
   const plainPull = (beta, node) => {

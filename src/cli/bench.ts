@@ -1,26 +1,27 @@
 import * as z from 'zod/mini';
-import { usableCores } from '../cluster/cores.js';
+import { usableCores } from '../cores.js';
 import { InputError } from '../errors.js';
-import { generatedExperiment } from '../experiments/generated.js';
 import { jsonText } from '../files/json.js';
 import { inputsOf } from '../files/output-folder.js';
 import { TOPOLOGIES } from '../graph/topologies.js';
+import { generatedExperiment } from '../inputs/experiments/generated.js';
+import { choice, listOf, parseOptions, text, whole } from '../options/kinds.js';
+import { OPTION_GROUPS } from '../options/options.js';
+import { planExperiment } from '../plan/experiment.js';
 import { saveWithPage } from '../report/page.js';
-import { newRecord, recordFiles } from '../scaling/record.js';
-import { runSweep, type Series, type Sweep } from '../scaling/sweep.js';
-import { sweepPage } from '../scaling/sweep-page.js';
-import { crowdingNotice, sweepHeading, sweepLines } from '../scaling/sweep-table.js';
 import { splitsColumns } from '../solvers/catalogue.js';
-import { orderExperiment } from '../training/experiment.js';
-import { choice, listOf, parseOptions, text, whole } from '../training/option-kinds.js';
-import { OPTION_GROUPS } from '../training/options.js';
+import { newRecord, recordFiles } from '../studies/bench/record.js';
+import type { SweepSeries } from '../studies/bench/sweep.js';
+import { runSweep, type Sweep } from '../studies/bench/sweep.js';
+import { sweepPage } from '../studies/bench/sweep-page.js';
+import { crowdingNotice, sweepHeading, sweepLines } from '../studies/bench/sweep-table.js';
 import type { Command } from './command.js';
 import { EXIT } from './exit-status.js';
 import { type Arguments, pick, readConfig } from './flags.js';
 import { interruption } from './interruption.js';
 import { createLogger } from './logger.js';
-import { orderRun, RUN_SHAPE } from './run.js';
-import { orderFiles, TRAIN_SHAPE } from './train.js';
+import { planNamedRun, RUN_SHAPE } from './run.js';
+import { planFiles, TRAIN_SHAPE } from './train.js';
 import { OUTPUT_OPTIONS, withOutput } from './training-command.js';
 
 const { Network, Model, Solver } = OPTION_GROUPS;
@@ -68,7 +69,7 @@ export const benchCommand: Command = {
     const base = readConfig(options.config, { ...RUN_SHAPE, ...TRAIN_SHAPE });
     const sweep = sweepOf(options, base);
     // A slip in the last case should not cost the user all the cases before it.
-    for (const { scaling: _, ...series } of sweep.series) await sweep.orderFor({ ...series, workers: 1 });
+    for (const { scaling: _, ...series } of sweep.series) await sweep.planFor({ ...series, workers: 1 });
 
     const record = newRecord(options.config ?? 'generated', sweep.warmUps, sweep.repeats);
     const signal = interruption();
@@ -109,12 +110,12 @@ function sweepOf(options: Options, base: Arguments): Sweep {
     );
   }
   const axes = { solver: options.solver, topology: options.topology, hidden: options.hidden, nodes };
-  let series: Series[] = scaling.map((kind) => ({ scaling: kind }));
+  let series: SweepSeries[] = scaling.map((kind) => ({ scaling: kind }));
   for (const [key, values] of Object.entries(axes)) {
     if (values) series = series.flatMap((known) => values.map((value) => ({ ...known, [key]: value })));
   }
 
-  const orderFor: Sweep['orderFor'] = (own) => {
+  const planFor: Sweep['planFor'] = (own) => {
     const varied = pick({ ...own, kernels: options.kernels, seed: options.seed }, RUN_SHAPE);
     // A saved γ suits only the graph that it was chosen for.
     const gamma = options.nodes || options.topology ? undefined : base.gamma;
@@ -126,15 +127,15 @@ function sweepOf(options: Options, base: Arguments): Sweep {
       tol: splitsColumns((own.solver ?? base.solver) as string) ? undefined : 0,
       reference: false,
     };
-    if (hasData) return (base.files ? orderFiles : orderRun)(args, {});
-    return orderExperiment(
+    if (hasData) return (base.files ? planFiles : planNamedRun)(args, {});
+    return planExperiment(
       'generated',
       generatedExperiment(rows * (own.nodes ?? 1)),
       pick(args, { ...Network, ...Model, ...Solver }),
     );
   };
   const workers = [...new Set(options.workers ?? doublingsUpTo(usableCores()))].sort((a, b) => a - b);
-  return { series, workers, warmUps, repeats, rounds, orderFor };
+  return { series, workers, warmUps, repeats, rounds, planFor };
 }
 
 function doublingsUpTo(most: number): number[] {

@@ -1,32 +1,33 @@
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import {
-  type Comparison,
-  type ComparisonPlan,
-  newComparison,
-  runComparison,
-} from '../comparison/comparison.js';
-import { commonLines, comparisonPage } from '../comparison/comparison-page.js';
-import { comparisonTable } from '../comparison/comparison-table.js';
 import { InputError } from '../errors.js';
 import { csvTable } from '../files/csv.js';
 import { jsonText } from '../files/json.js';
 import { REPORT_FILE } from '../files/output-files.js';
 import { inputsOf, type OutputFolder } from '../files/output-folder.js';
+import { once } from '../logger.js';
+import type { Hooks } from '../options/hooks.js';
+import { listOf, parseOptions, text, whole } from '../options/kinds.js';
+import { DATA_OPTIONS, EXPERIMENT_OPTIONS, OPTION_GROUPS } from '../options/options.js';
+import { ALL_EXPERIMENTS } from '../plan/experiment.js';
 import { saveWithPage } from '../report/page.js';
-import { ALL_EXPERIMENTS } from '../training/experiment.js';
-import { type Hooks, once } from '../training/hooks.js';
-import { listOf, parseOptions, text, whole } from '../training/option-kinds.js';
-import { DATA_OPTIONS, EXPERIMENT_OPTIONS, OPTION_GROUPS } from '../training/options.js';
+import {
+  type Comparison,
+  type ComparisonPlan,
+  newComparison,
+  runComparison,
+} from '../studies/compare/comparison.js';
+import { commonLines, comparisonPage } from '../studies/compare/comparison-page.js';
+import { comparisonTable } from '../studies/compare/comparison-table.js';
 import type { Command } from './command.js';
 import { EXIT } from './exit-status.js';
 import { pick } from './flags.js';
 import { interruption } from './interruption.js';
 import { createLogger } from './logger.js';
 import { ProgressBar } from './progress-bar.js';
-import { orderRun } from './run.js';
+import { planNamedRun } from './run.js';
 import { alignedTable, labelledLines } from './summary.js';
-import { orderFiles } from './train.js';
+import { planFiles } from './train.js';
 import { OUTPUT_OPTIONS, withOutput } from './training-command.js';
 
 const DEFAULT_SOLVERS = ['dcelm', 'admm', 'tree', 'pushsum'];
@@ -88,7 +89,7 @@ export const compareCommand: Command = {
       solvers: [...new Set(solvers)],
       seeds,
       given,
-      orderFor: orderer(flags.data as string[], given, hooks),
+      planFor: orderer(flags.data as string[], given, hooks),
     };
     const inputs = inputsOf({ ...given, files: flags.data });
     await withOutput(out, { kind: 'compare', force: options.force, inputs }, async (folder) => {
@@ -114,14 +115,14 @@ function orderer(
   data: readonly string[],
   given: Record<string, unknown>,
   hooks: Hooks,
-): ComparisonPlan['orderFor'] {
+): ComparisonPlan['planFor'] {
   if (data.length > 1 || !Object.hasOwn(ALL_EXPERIMENTS, data[0]))
-    return (own) => orderFiles({ ...own, files: data }, hooks);
+    return (own) => planFiles({ ...own, files: data }, hooks);
   if (Object.keys(pick(given, DATA_OPTIONS)).length > 0)
     throw new InputError(
       `${data[0]} is an experiment, and takes none of the Data flags. For a file of that name, write ./${data[0]}.`,
     );
-  return (own) => orderRun({ ...own, experiment: data[0] }, hooks);
+  return (own) => planNamedRun({ ...own, experiment: data[0] }, hooks);
 }
 
 function print(comparison: Comparison, asJson: boolean, lacksOut: boolean): void {

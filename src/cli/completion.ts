@@ -1,4 +1,4 @@
-import { type Description, descriptions, flagOf } from '../training/option-kinds.js';
+import { type Description, descriptions, flagOf } from '../options/kinds.js';
 import type { Command } from './command.js';
 
 import yargs = require('yargs/yargs');

@@ -2,7 +2,7 @@ import type { Argv } from 'yargs';
 import * as z from 'zod/mini';
 import { InputError } from '../errors.js';
 import { readJson } from '../files/json.js';
-import { descriptions, flagOf, parseOptions } from '../training/option-kinds.js';
+import { descriptions, flagOf, parseOptions } from '../options/kinds.js';
 
 export type OptionShape = Record<string, z.ZodMiniType>;
 export type Arguments = Record<string, unknown>;

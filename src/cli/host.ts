@@ -1,9 +1,9 @@
 import * as z from 'zod/mini';
+import { type Enlistment, runAsHost } from '../api/host.js';
 import { InputError } from '../errors.js';
-import { ALL_EXPERIMENTS } from '../training/experiment.js';
-import { type Enlistment, runAsHost } from '../training/hosted/order.js';
-import { described, listOf, parseOptions, positive, text, whole } from '../training/option-kinds.js';
-import { DATA_OPTIONS, EXPERIMENT_OPTIONS, OPTION_GROUPS } from '../training/options.js';
+import { described, listOf, parseOptions, positive, text, whole } from '../options/kinds.js';
+import { DATA_OPTIONS, EXPERIMENT_OPTIONS, OPTION_GROUPS } from '../options/options.js';
+import { ALL_EXPERIMENTS } from '../plan/experiment.js';
 import type { Command } from './command.js';
 import { type Arguments, pick, readConfig } from './flags.js';
 import { CONFIG_OPTION, OUTPUT_OPTIONS, presentRun } from './training-command.js';

@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module';
-import type { Logger } from '../training/hooks.js';
+import type { Logger } from '../logger.js';
 
 export const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
 type LogLevel = (typeof LOG_LEVELS)[number];

@@ -1,8 +1,8 @@
 import * as z from 'zod/mini';
-import { loadModel } from '../model/model.js';
+import { listOf, parseOptions, text, toggle } from '../options/kinds.js';
+import { DATA_OPTIONS } from '../options/options.js';
+import { loadModel } from '../prediction/model.js';
 import { readForModel } from '../preprocessing/for-model.js';
-import { listOf, parseOptions, text, toggle } from '../training/option-kinds.js';
-import { DATA_OPTIONS } from '../training/options.js';
 import type { Command } from './command.js';
 import { pick } from './flags.js';
 import { createLogger } from './logger.js';

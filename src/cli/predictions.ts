@@ -1,6 +1,6 @@
 import { csvLine } from '../files/csv.js';
-import type { Answers, Model } from '../model/model.js';
 import { chosenClass, probabilitiesOf } from '../model/scores.js';
+import type { Answers, Model } from '../prediction/model.js';
 import { scoreList } from '../report/facts.js';
 import { counted } from '../text.js';
 

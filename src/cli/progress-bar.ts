@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import type { SingleBar } from 'cli-progress';
+import type { Progress } from '../options/hooks.js';
 import { grouped, rounded } from '../text.js';
-import type { Progress } from '../training/hooks.js';
 
 /** A bar on stderr, drawn only on a terminal and cleared when the run ends. */
 export class ProgressBar {

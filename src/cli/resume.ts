@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
+import { planResumed, RESUME_OPTIONS } from '../api/resume.js';
 import { isSameFile, RESULT_FILE } from '../files/output-files.js';
+import { readCheckpoint } from '../formats/checkpoint-file.js';
 import { readResult } from '../formats/result-file.js';
-import { readCheckpoint } from '../training/checkpoint/files.js';
-import { orderResumed, RESUME_OPTIONS } from '../training/checkpoint/resume.js';
-import { parseOptions, text } from '../training/option-kinds.js';
-import type { Result } from '../training/result.js';
+import { parseOptions, text } from '../options/kinds.js';
+import type { Result } from '../results/result.js';
 import type { Command } from './command.js';
 import { pick } from './flags.js';
 import { createLogger } from './logger.js';
@@ -44,7 +44,7 @@ export const resumeCommand: Command = {
       return;
     }
     const args = { checkpoint: true, ...pick(flags, IN_AND_OUT), out, ...(isInPlace && { force: true }) };
-    await present(args, async (hooks) => orderResumed(checkpoint, given, hooks));
+    await present(args, async (hooks) => planResumed(checkpoint, given, hooks));
   },
 };
 

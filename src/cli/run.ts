@@ -1,9 +1,9 @@
 import { InputError } from '../errors.js';
-import { ALL_EXPERIMENTS, experimentNamed, orderExperiment } from '../training/experiment.js';
-import type { Hooks } from '../training/hooks.js';
-import { text } from '../training/option-kinds.js';
-import { EXPERIMENT_OPTIONS, experimentOptions, OPTION_GROUPS } from '../training/options.js';
-import type { Order } from '../training/order.js';
+import type { Hooks } from '../options/hooks.js';
+import { text } from '../options/kinds.js';
+import { EXPERIMENT_OPTIONS, experimentOptions, OPTION_GROUPS } from '../options/options.js';
+import { ALL_EXPERIMENTS, experimentNamed, planExperiment } from '../plan/experiment.js';
+import type { RunPlan } from '../plan/run-plan.js';
 import type { Command } from './command.js';
 import { type Arguments, pick, readConfig } from './flags.js';
 import { CONFIG_OPTION, OUTPUT_OPTIONS, present } from './training-command.js';
@@ -14,11 +14,11 @@ export const RUN_SHAPE = {
   experiment: text('', "an experiment's name"),
 };
 
-export function orderRun(args: Arguments, hooks: Hooks): Promise<Order> {
+export function planNamedRun(args: Arguments, hooks: Hooks): Promise<RunPlan> {
   const name = args.experiment as string | undefined;
   if (name === undefined)
     throw new InputError(`Name an experiment: ${Object.keys(ALL_EXPERIMENTS).join(', ')}.`);
-  return orderExperiment(name, experimentNamed(name), { ...pick(args, experimentOptions.shape), ...hooks });
+  return planExperiment(name, experimentNamed(name), { ...pick(args, experimentOptions.shape), ...hooks });
 }
 
 export const runCommand: Command = {
@@ -39,6 +39,6 @@ export const runCommand: Command = {
   ],
   execute(flags) {
     const args = { ...readConfig(flags.config, RUN_SHAPE), ...pick(flags, RUN_SHAPE) };
-    return present(args, (hooks) => orderRun(args, hooks));
+    return present(args, (hooks) => planNamedRun(args, hooks));
   },
 };

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { REPORT_FILE } from '../files/output-files.js';
+import type { DryRun } from '../plan/dry-run.js';
 import { type Line, outcomeLines, settingLines } from '../report/facts.js';
 import type { TextTable } from '../report/page.js';
+import type { Result } from '../results/result.js';
 import { byteSize, counted, grouped } from '../text.js';
-import type { DryRun } from '../training/dry-run.js';
-import type { Result } from '../training/result.js';
 
 /** A run in a dozen lines. */
 export function summary(result: Result, out?: string): string {

@@ -1,9 +1,9 @@
 import { InputError } from '../errors.js';
-import type { Hooks } from '../training/hooks.js';
-import { listOf, text } from '../training/option-kinds.js';
-import { DATA_OPTIONS, ONLINE_OPTIONS, OPTION_GROUPS, ownDataOptions } from '../training/options.js';
-import type { Order } from '../training/order.js';
-import { orderTrain } from '../training/train.js';
+import type { Hooks } from '../options/hooks.js';
+import { listOf, text } from '../options/kinds.js';
+import { DATA_OPTIONS, ONLINE_OPTIONS, OPTION_GROUPS, ownDataOptions } from '../options/options.js';
+import type { RunPlan } from '../plan/run-plan.js';
+import { planTraining } from '../plan/train.js';
 import type { Command } from './command.js';
 import { type Arguments, pick, readConfig } from './flags.js';
 import { CONFIG_OPTION, OUTPUT_OPTIONS, present } from './training-command.js';
@@ -14,9 +14,9 @@ export const TRAIN_SHAPE = {
   files: listOf(text('', 'a file'), ''),
 };
 
-export function orderFiles(args: Arguments, hooks: Hooks): Promise<Order> {
+export function planFiles(args: Arguments, hooks: Hooks): Promise<RunPlan> {
   if (!args.files) throw new InputError('Name a file to train on. See coppice train --help.');
-  return orderTrain(args.files as string[], { ...pick(args, ownDataOptions.shape), ...hooks });
+  return planTraining(args.files as string[], { ...pick(args, ownDataOptions.shape), ...hooks });
 }
 
 export const trainCommand: Command = {
@@ -41,6 +41,6 @@ export const trainCommand: Command = {
   ],
   execute(flags) {
     const args = { ...readConfig(flags.config, TRAIN_SHAPE), ...pick(flags, TRAIN_SHAPE) };
-    return present(args, (hooks) => orderFiles(args, hooks));
+    return present(args, (hooks) => planFiles(args, hooks));
   },
 };

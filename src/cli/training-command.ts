@@ -1,14 +1,16 @@
 import * as z from 'zod/mini';
+import type { Run } from '../api/run.js';
+import { saveRun } from '../api/run-folder.js';
+import { runPlan } from '../api/train.js';
 import { InputError } from '../errors.js';
 import { jsonText } from '../files/json.js';
 import { type Claim, checkOutputFolder, inputsOf, OutputFolder } from '../files/output-folder.js';
 import { resultText } from '../formats/result-file.js';
-import type { Hooks } from '../training/hooks.js';
-import { choice, described, numberThat, parseOptions, text, toggle } from '../training/option-kinds.js';
-import type { Order } from '../training/order.js';
-import type { Result } from '../training/result.js';
-import type { Run } from '../training/run.js';
-import { saveRun } from '../training/run-folder.js';
+import type { Hooks } from '../options/hooks.js';
+import { choice, described, numberThat, parseOptions, text, toggle } from '../options/kinds.js';
+import { dryRun } from '../plan/dry-run.js';
+import type { RunPlan } from '../plan/run-plan.js';
+import type { Result } from '../results/result.js';
 import { EXIT } from './exit-status.js';
 import { type Arguments, pick } from './flags.js';
 import { interruption } from './interruption.js';
@@ -70,12 +72,13 @@ function hooksFor(
   };
 }
 
-/** Carries out an order or, with `--dry-run`, prints its plan. */
-export async function present(args: Arguments, order: (hooks: Hooks) => Promise<Order>): Promise<void> {
-  if (!args.dryRun) return presentRun(args, async (hooks) => (await order(hooks)).run(hooks));
+/** Carries out a plan or, with `--dry-run`, prints it. */
+export async function present(args: Arguments, planFor: (hooks: Hooks) => Promise<RunPlan>): Promise<void> {
+  if (!args.dryRun) return presentRun(args, async (hooks) => runPlan(await planFor(hooks), hooks));
   const options = outputOptionsIn(args);
   if (options.out) checkOutputFolder(options.out, claimOf(args, options));
-  const plan = await (await order(hooksFor(options))).plan();
+  const hooks = hooksFor(options);
+  const plan = await dryRun(await planFor(hooks), hooks);
   process.stdout.write(options.json ? jsonText(plan) : planSummary(plan));
   if (plan.refusal) throw new InputError(plan.refusal);
 }

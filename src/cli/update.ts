@@ -1,7 +1,7 @@
+import { planUpdate, UPDATE_OPTIONS, updateOptions } from '../api/update.js';
 import { InputError } from '../errors.js';
 import { isSameFile } from '../files/output-files.js';
-import { orderUpdate, UPDATE_OPTIONS, updateOptions } from '../training/checkpoint/update.js';
-import { parseOptions } from '../training/option-kinds.js';
+import { parseOptions } from '../options/kinds.js';
 import type { Command } from './command.js';
 import { pick } from './flags.js';
 import { OUTPUT_OPTIONS, present } from './training-command.js';
@@ -22,7 +22,7 @@ export const updateCommand: Command = {
     const options = parseOptions(updateOptions, pick(flags, updateOptions.shape));
     const { add, remove } = options;
     await present({ checkpoint: true, ...pick(flags, OUTPUT_OPTIONS), add, remove }, (hooks) =>
-      orderUpdate(folder, options, hooks),
+      planUpdate(folder, options, hooks),
     );
   },
 };

@@ -3,8 +3,8 @@
 import * as z from 'zod/mini';
 import { InputError } from '../errors.js';
 import { STANDARD_INPUT } from '../files/standard-input.js';
+import { descriptions, flagOf, parseOptions } from '../options/kinds.js';
 import { quoted } from '../text.js';
-import { descriptions, flagOf, parseOptions } from '../training/option-kinds.js';
 import type { Command } from './command.js';
 import type { OptionShape } from './flags.js';
 

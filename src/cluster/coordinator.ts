@@ -1,13 +1,20 @@
-import { norm, roundUp, shared } from '../arrays.js';
+import type { Remote } from 'comlink';
+import { addScaled, norm, relative, roundUp, shared } from '../arrays.js';
 import { buffersNeeded } from '../graph/spanning-tree.js';
 import { PADDING } from '../kernels/backend.js';
 import type { BackendSource } from '../kernels/load.js';
+import type { Collective } from '../preprocessing/collective.js';
+import { ALONE } from '../preprocessing/collective.js';
+import type { Costs, ErrorBound } from '../solvers/shared/convergence-test.js';
 import type { Solution } from '../solvers/solver.js';
-import { type Job, type NodeStates, type RowChanges, type Traffic, totalTraffic } from './job.js';
+import type { Job, NodeStates, RowChanges } from './job.js';
 import { reduceRoom } from './reduce.js';
-import { relative } from './stopping.js';
-import type { Threads } from './threads.js';
-import type { WorkerTimings } from './timings.js';
+import type { RowWorker } from './row-worker.js';
+import { createSharedBuffers } from './shared-buffers.js';
+import type { RunTraffic } from './traffic.js';
+import { totalTraffic } from './traffic.js';
+import type { WorkerService } from './worker-service.js';
+import type { CallScope, Workers } from './workers.js';
 
 /** The whole network's state at a pause. Lengths are absolute. */
 export interface NetworkReading {
@@ -22,143 +29,172 @@ export interface NetworkReading {
   readonly seconds: number;
 }
 
-export interface NetworkReport {
-  /** The last that the nodes have run. */
-  readonly round: number;
-  /** V × M × L */
-  readonly betas: Float64Array;
-  readonly timings: readonly WorkerTimings[];
-  readonly traffic: Traffic;
-  readonly reduceTraffic: Traffic;
-}
-
-/** Drives the workers as one network. It does no learning and relays no message. */
+/**
+ * Drives one job's workers as one network. It does no learning and relays no message. On several hosts it answers
+ * for the nodes of them all, so that every host decides alike.
+ */
 export class Coordinator {
-  /** β*, as M × L, once `findReference` has run. */
-  #reference?: Float64Array;
   /** The last round that the nodes have run. */
   round: number;
-  readonly #threads: Threads;
-  /** Used again and again, since a worker is slow to let go of shared memory. */
+  /** Whether the solver can take edits without starting again. */
+  takesEdits = false;
+  readonly #workers: Workers;
+  readonly #scope: CallScope;
+  readonly #part: number;
+  #hosts: Collective;
+  #referenceLength?: number;
+  /** These are used again and again, since a worker is slow to let go of shared memory. */
   #states?: NodeStates;
   #betas?: Float64Array;
 
   private constructor(
-    threads: Threads,
+    workers: Workers,
     readonly job: Job,
+    scope: CallScope,
+    part: number,
+    hosts: Collective,
   ) {
-    this.#threads = threads;
-    this.round = job.firstRound ?? 0;
+    this.round = job.firstRound;
+    this.#workers = workers;
+    this.#scope = scope;
+    this.#part = part;
+    this.#hosts = hosts;
   }
 
-  /** Hands out the job, and returns when every node is ready for its first round. */
-  static async start(threads: Threads, job: Job, backend: BackendSource): Promise<Coordinator> {
-    const { hidden, output } = job.architecture;
-    const width = roundUp(hidden.bias.length, PADDING);
-    const outputs = output.scale.length;
-    const largest = job.problem.cost ? (outputs * width) ** 2 : (width + outputs + 2) * width;
-    const relayRoom = job.tree ? buffersNeeded(job.tree) * largest : 0;
-    await threads.open(job, backend, Math.max(relayRoom, reduceRoom(largest, threads.count)));
-    const [length] = await threads.all((station) => station.setUp());
+  /** Hands out the job, and returns when every node is ready for its first round. Part 0 replaces all earlier jobs. */
+  static async start(
+    workers: Workers,
+    job: Job,
+    backend: BackendSource,
+    part = 0,
+    hosts = ALONE,
+  ): Promise<Coordinator> {
+    const { architecture, placement, tree } = job;
+    const width = roundUp(architecture.hidden.bias.length, PADDING);
+    const largest = (width + architecture.output.scale.length + 2) * width;
+    const room = Math.max(tree ? buffersNeeded(tree) * largest : 0, reduceRoom(largest, workers.count));
+    const scope = { placement, buffers: createSharedBuffers(backend, placement, workers.pool(room)) };
+    const [length] = await workers.all(
+      (service, worker) => service.openRows(job, scope.buffers, worker, part),
+      scope,
+    );
     const mailboxes = shared(Float64Array, length);
-    await threads.all((station) => station.connect(mailboxes));
-    return new Coordinator(threads, job);
+    const coordinator = new Coordinator(workers, job, scope, part, hosts);
+    [coordinator.takesEdits] = await coordinator.#all((worker) => worker.connect(mailboxes));
+    return coordinator;
   }
 
-  /** Of the network's rows, or of those given. */
-  async findReference(c: number, rows?: Int32Array): Promise<Float64Array> {
-    [this.#reference] = await this.#threads.all((station) => station.findReference(c, rows));
-    return this.#reference;
+  /** Returns β* of the given rows, from which later checks measure their distance. */
+  async findReference(c: number, rows: Int32Array): Promise<Float64Array> {
+    const [reference] = await this.#all((worker) => worker.findReference(c, rows));
+    this.#referenceLength = norm(reference);
+    return reference;
   }
 
-  /** Runs a tree solver's whole exchange. */
-  async solve(): Promise<Solution & { rounds: number }> {
-    const [solution] = await this.#threads.all((station) => station.solve());
-    this.round = solution.rounds;
+  /** Runs an exact solver's whole exchange, from round `first`. */
+  async solve(c: number | 'auto', first: number): Promise<Solution> {
+    const [{ round, ...solution }] = await this.#all((worker) => worker.solve(c, first));
+    this.round = round;
     return solution;
   }
 
   async advance(lastRound: number): Promise<void> {
-    await this.#threads.all((station) => station.advance(lastRound));
+    await this.#all((worker) => worker.advance(lastRound));
     this.round = lastRound;
   }
 
   /** Runs up to `lastRound`, then takes a reading. */
   async check(lastRound: number): Promise<NetworkReading> {
-    const readings = await this.#threads.all((station) => station.check(lastRound));
+    const own = await this.#all((worker) => worker.check(lastRound));
     this.round = lastRound;
-    const error = Math.max(...readings.map((reading) => reading.error ?? 0));
+    const readings = (await this.#hosts.gather(own)).flat();
+    const largest = (key: 'spread' | 'error'): number =>
+      Math.max(...readings.map((reading) => reading[key] ?? 0));
     return {
-      spread: Math.max(...readings.map((reading) => reading.spread)),
+      spread: largest('spread'),
       meanLength: readings[0].meanLength,
-      distance: this.#reference && relative(error, norm(this.#reference)),
+      distance:
+        this.#referenceLength === undefined ? undefined : relative(largest('error'), this.#referenceLength),
       model: readings.find(({ model }) => model)?.model as Float64Array,
-      bytes: (this.job.earlierBytes ?? 0) + totalTraffic(readings).bytes,
-      seconds: readings[0].micros / 1e6,
+      bytes: readings.reduce((sum, { bytes }) => sum + bytes, 0),
+      seconds: own[0].micros / 1e6,
     };
   }
 
-  /** How far β̄, as of the last `check`, is estimated to be from β*. */
-  async newtonStep(): Promise<number> {
-    const [length] = await this.#threads.all((station) => station.newtonStep());
-    return length;
+  // The next three are explained in `ConvergenceTest`. They are about the last check, and all workers answer alike.
+
+  async costs(): Promise<Costs> {
+    return (await this.#all((worker) => worker.costs()))[0];
+  }
+
+  async estimateError(): Promise<number> {
+    return (await this.#all((worker) => worker.estimateError()))[0];
+  }
+
+  async boundError(limit: number): Promise<ErrorBound> {
+    return (await this.#all((worker) => worker.boundError(limit)))[0];
   }
 
   /** Each model's summed loss on the test rows. See `Scorer.losses`. */
   async score(models: Float64Array, outputs: Float64Array[]): Promise<Float64Array> {
-    const byWorker = await this.#threads.all((station) => station.score(models, outputs));
+    const byWorker = await this.#all((worker) => worker.score(models, outputs));
     const total = new Float64Array(byWorker[0][0].length);
     // Chunks were dealt in turn; adding them in that order keeps the bits.
-    for (let turn = 0; turn < byWorker[0].length; turn++) {
-      for (const chunks of byWorker) {
-        chunks[turn]?.forEach((loss, model) => {
-          total[model] += loss;
-        });
-      }
-    }
+    for (let turn = 0; turn < byWorker[0].length; turn++)
+      for (const chunks of byWorker) if (turn < chunks.length) addScaled(total, 1, chunks[turn]);
     return total;
   }
 
   async edit(changes: RowChanges, restart: boolean): Promise<void> {
-    await this.#threads.all((station) => station.edit(changes, restart));
-  }
-
-  /** Counts rounds, time and traffic from 0 again. */
-  async beginRun(): Promise<void> {
-    await this.#threads.all((station) => station.beginRun());
-    this.round = 0;
+    await this.#all((worker) => worker.edit(changes, restart));
   }
 
   /** All that the rounds so far have changed, in a form that does not depend on the placement. */
   async states(): Promise<NodeStates> {
     if (!this.#states) {
       const offsets = shared(Float64Array, this.job.problem.graph.nodes + 1);
-      await this.#threads.all((station) => station.measureStates(offsets.subarray(1)));
+      await this.#all((worker) => worker.measureStates(offsets.subarray(1)));
       for (let node = 1; node < offsets.length; node++) offsets[node] += offsets[node - 1];
       this.#states = { offsets, values: shared(Float64Array, offsets[offsets.length - 1]) };
     }
     const states = this.#states;
-    await this.#threads.all((station) => station.saveStates(states));
+    await this.#all((worker) => worker.saveStates(states));
     return states;
   }
 
   async restore(states: NodeStates): Promise<void> {
-    await this.#threads.all((station) => station.restoreStates(states));
+    await this.#all((worker) => worker.restoreStates(states));
   }
 
-  /** Its `betas` hold good until the next call. */
-  async report(): Promise<NetworkReport> {
-    const { problem, architecture } = this.job;
+  async traffic(): Promise<RunTraffic> {
+    return totalTraffic((await this.#hosts.gather(await this.#all((worker) => worker.traffic()))).flat());
+  }
+
+  /** Every node's β, as V × M × L. It holds good until the next call. */
+  async betas(): Promise<Float64Array> {
+    const { problem, architecture, placement } = this.job;
     const length = architecture.output.scale.length * architecture.hidden.bias.length;
     this.#betas ??= shared(Float64Array, problem.graph.nodes * length);
     const betas = this.#betas;
-    const reports = await this.#threads.all((station) => station.report(betas));
-    return {
-      round: reports[0].round,
-      betas,
-      timings: reports.map(({ timings }) => timings),
-      traffic: totalTraffic(reports),
-      reduceTraffic: reports[0].reduceTraffic,
-    };
+    [this.round] = await this.#all((worker) => worker.showWeights(betas));
+    if (!placement.hosting) return betas;
+
+    const { index, starts } = placement.hosting;
+    const own = betas.slice(starts[index] * length, starts[index + 1] * length);
+    const all = await this.#hosts.gather(own);
+    if (this.#hosts === ALONE) betas.fill(Number.NaN).set(own, starts[index] * length);
+    else for (const [host, part] of all.entries()) betas.set(part, starts[host] * length);
+    return betas;
+  }
+
+  /** Once the run is cut off from the other hosts, it answers for this host's nodes alone. */
+  leaveHosts(): void {
+    this.#hosts = ALONE;
+  }
+
+  #all<T>(call: (worker: Remote<RowWorker>) => Promise<T>): Promise<T[]> {
+    const partOf = (service: Remote<WorkerService>): Remote<RowWorker> =>
+      (service.parts as unknown as Remote<RowWorker>[])[this.#part];
+    return this.#workers.all((service) => call(partOf(service)), this.#scope);
   }
 }

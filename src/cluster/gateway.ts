@@ -1,7 +1,7 @@
-import type { Graph } from '../graph/graph.js';
-import type { Border } from './border.js';
+import type { Graph } from '../graph/types.js';
+import type { HostChannel } from './host-channel.js';
+import type { Awaiting, Sending } from './host-port.js';
 import { hostsOf, otherHosts } from './hosting.js';
-import type { Awaiting, Sending } from './line.js';
 
 /** The messages, by sender or by link, that go one way between this host and another, in ascending order. */
 interface Batch {
@@ -11,24 +11,24 @@ interface Batch {
 
 /** Carries a round's mail between this host's mailboxes and the others': one batch for each host that hears any. */
 export class Gateway {
-  readonly #border: Border;
+  readonly #channel: HostChannel;
   readonly #perLink: boolean;
   readonly #width: number;
   readonly #hostOf: Int32Array;
   #plan?: { readonly graph: Graph; readonly out: Batch[]; readonly in: Batch[] };
 
   /** `width` is the numbers in a message's row. */
-  constructor(border: Border, perLink: boolean, width: number) {
-    this.#border = border;
+  constructor(channel: HostChannel, perLink: boolean, width: number) {
+    this.#channel = channel;
     this.#perLink = perLink;
     this.#width = width;
-    this.#hostOf = hostsOf(border.hosting);
+    this.#hostOf = hostsOf(channel.hosting);
   }
 
   /** All the host's workers must have posted. A message's row begins at `starts[message]` in `mailboxes`. */
   carry(graph: Graph, mailboxes: Float64Array, starts: Float64Array): void {
     const width = this.#width;
-    this.#border.together(() => {
+    this.#channel.together(() => {
       if (this.#plan?.graph !== graph) this.#plan = { graph, ...this.#batchesOver(graph) };
       const plan = this.#plan;
       const sending = plan.out.map(({ host, messages }): Sending => {
@@ -38,7 +38,7 @@ export class Gateway {
         return [host, batch];
       });
       const awaiting = plan.in.map(({ host, messages }): Awaiting => [host, messages.length * width]);
-      this.#border.swap(sending, awaiting).forEach((batch, from) => {
+      this.#channel.swap(sending, awaiting).forEach((batch, from) => {
         const { messages } = plan.in[from];
         for (let i = 0; i < messages.length; i++)
           mailboxes.set(batch.subarray(i * width, (i + 1) * width), starts[messages[i]]);
@@ -47,7 +47,7 @@ export class Gateway {
   }
 
   #batchesOver({ nodes, offsets, neighbours }: Graph): { out: Batch[]; in: Batch[] } {
-    const { hosting } = this.#border;
+    const { hosting } = this.#channel;
     const others = otherHosts(hosting);
     const [leaving, arriving] = [0, 1].map(() => new Map(others.map((host) => [host, new Set<number>()])));
     for (let node = 0; node < nodes; node++) {

@@ -1,14 +1,10 @@
 import { joined, sequence, shared } from '../arrays.js';
 import { InputError } from '../errors.js';
-import { type Graph, subgraph } from '../graph/graph.js';
+import { subgraph } from '../graph/graph.js';
+import type { Graph } from '../graph/types.js';
 import { counted } from '../text.js';
+import type { Hosting } from './placement.js';
 import { dealNodes, type Placement, placeNodes } from './placement.js';
-
-/** Host h holds the nodes from `starts[h]` up to `starts[h + 1]`. This one is `index`. */
-export interface Hosting {
-  readonly index: number;
-  readonly starts: Int32Array;
-}
 
 export function ownNodes({ index, starts }: Hosting): Int32Array {
   return sequence(starts[index + 1]).subarray(starts[index]);

@@ -2,7 +2,8 @@ import type { Shards } from '../data/partition.js';
 import type { Examples } from '../data/table.js';
 import type { SpanningTree } from '../graph/spanning-tree.js';
 import type { Architecture } from '../model/architecture.js';
-import type { Problem } from '../solvers/solver.js';
+import type { Problem } from '../solvers/site.js';
+import type { LinkSettings } from './links.js';
 import type { Placement } from './placement.js';
 
 /** Training rows, and which node holds each. Some may be held by none. */
@@ -11,24 +12,23 @@ export interface HeldRows {
   readonly shards: Pick<Shards, 'offsets' | 'rows'>;
 }
 
-/** All that the workers are told before a run. Its large arrays are shared, not copied. */
+/** All that the workers are told about one connected network with split rows. Its large arrays are shared, not copied. */
 export interface Job extends HeldRows {
   /** A built-in solver's name, or a module's path. */
   readonly solver: string;
   readonly problem: Problem;
+  readonly links: LinkSettings;
   readonly architecture: Architecture;
   readonly test?: Examples;
   readonly placement: Placement;
   /** For solvers that send along one. */
   readonly tree?: SpanningTree;
   /** Rounds that came before this job's first. */
-  readonly firstRound?: number;
-  /** What the solver sent in them. */
-  readonly earlierBytes?: number;
+  readonly firstRound: number;
   /** Weights to go on from, V × M × L, and the rows that led to them if those were others. */
   readonly earlier?: { readonly betas: Float64Array; readonly rows?: HeldRows };
-  /** Its rounds overlap those of the next job, and so are not logged. */
-  readonly aside?: boolean;
+  /** Whether nodes keep their P, which makes each step of the stopping rule as cheap as a round. */
+  readonly keepsHessians?: boolean;
 }
 
 /** Rows that have come and gone, by their numbers in `train`. */
@@ -43,18 +43,8 @@ export interface RowChanges {
   }[];
 }
 
-/** Node i's numbers are `values[offsets[i] … offsets[i + 1])`. */
+/** Node i's messages and named state are `values[offsets[i] … offsets[i + 1])`. */
 export interface NodeStates {
   readonly offsets: Float64Array;
   readonly values: Float64Array;
-}
-
-export interface Traffic {
-  messages: number;
-  bytes: number;
-}
-
-export function totalTraffic(reports: readonly { readonly traffic: Traffic }[]): Traffic {
-  const total = (part: keyof Traffic): number => reports.reduce((sum, { traffic }) => sum + traffic[part], 0);
-  return { messages: total('messages'), bytes: total('bytes') };
 }

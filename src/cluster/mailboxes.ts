@@ -1,13 +1,15 @@
-import { type Graph, reversed } from '../graph/graph.js';
+import { reversed } from '../graph/graph.js';
+import type { Graph } from '../graph/types.js';
+import { beat } from '../heartbeat.js';
 import { PADDING } from '../kernels/backend.js';
 import type { Block } from '../kernels/block.js';
 import type { Memory } from '../kernels/memory.js';
-import { beat } from '../pulse.js';
-import type { Mail, MessagePlan } from '../solvers/solver.js';
-import type { Border } from './border.js';
+import type { Mail, MessagePlan } from '../solvers/site.js';
 import { Gateway } from './gateway.js';
+import type { HostChannel } from './host-channel.js';
+import type { LinkModel } from './links.js';
 import { nodesOf, type Placement } from './placement.js';
-import { planRoutes, type Routes, type Run } from './routes.js';
+import { planRoutes, type Routes, type SlotRange } from './routes.js';
 
 /** Numbers left unused between two workers' mailboxes, so that they share no cache line. */
 const GAP = 16;
@@ -34,6 +36,7 @@ export class Mailboxes implements Mail {
   graph: Graph;
   /** Delivered so far: those to local nodes or, where occasional, those from them. */
   messages = 0;
+  readonly #links: LinkModel;
   readonly #routes: Routes;
   readonly #nodes: Int32Array;
   /** The workers, and one more for all other hosts. */
@@ -53,14 +56,16 @@ export class Mailboxes implements Mail {
     placement: Placement,
     worker: number,
     readonly plan: MessagePlan,
+    links: LinkModel,
     firstRound = 0,
-    border?: Border,
+    channel?: HostChannel,
   ) {
+    this.#links = links;
     this.#round = firstRound;
     this.graph = graph;
     this.#nodes = nodesOf(placement, worker);
-    this.#writers = placement.starts.length - (border ? 0 : 1);
-    this.#routes = planRoutes(graph, placement, worker, plan);
+    this.#writers = placement.starts.length - (channel ? 0 : 1);
+    this.#routes = planRoutes(graph, placement, worker, plan.per, links.isRedrawn);
     this.#linksIn = this.#countLinksIn();
     // An occasional message ends with the round that it is for.
     const width = plan.width + (plan.occasional ? PADDING : 0);
@@ -70,7 +75,7 @@ export class Mailboxes implements Mail {
       collections: [],
       half: new Float64Array(),
     }));
-    this.#gateway = border && new Gateway(border, plan.per === 'link', this.inbox.rowStep);
+    this.#gateway = channel && new Gateway(channel, plan.per === 'link', this.inbox.rowStep);
   }
 
   get inbox(): Block {
@@ -97,7 +102,13 @@ export class Mailboxes implements Mail {
     this.#undelivered += this.#routes.fanOut[slot];
   }
 
-  arrived(slot: number): boolean {
+  arrived(from: number, to: number): boolean {
+    // Where a link must fail both ways at once, the fate of one direction settles both.
+    if (from > to && !this.plan.toleratesOneWayLoss) return this.#links.delivers(this.#round, to, from);
+    return this.#links.delivers(this.#round, from, to);
+  }
+
+  wasSent(slot: number): boolean {
     return this.inbox.get(slot, this.plan.width) === this.#round;
   }
 
@@ -112,8 +123,8 @@ export class Mailboxes implements Mail {
     }
     [this.#reading, this.#writing].forEach((side, half) => {
       side.half = mailboxes.subarray((half * mailboxes.length) / 2, ((half + 1) * mailboxes.length) / 2);
-      const own = ({ slot, slots }: Run): Float64Array => side.rows.window(slot, 0, slots).values;
-      const common = ({ position, writer, slots }: Run): Float64Array =>
+      const own = ({ slot, slots }: SlotRange): Float64Array => side.rows.window(slot, 0, slots).values;
+      const common = ({ position, writer, slots }: SlotRange): Float64Array =>
         side.half.subarray(startOf(position, writer), startOf(position + slots, writer));
       side.posts = this.#routes.exports.map((run) => ({ from: own(run), to: common(run) }));
       side.collections = this.#routes.imports.map((run) => ({ from: common(run), to: own(run) }));
@@ -140,8 +151,8 @@ export class Mailboxes implements Mail {
   collect(): void {
     beat();
     const written = this.#writing;
-    if (this.plan.graphAt) {
-      this.graph = this.plan.graphAt(this.#round + 1);
+    if (this.#links.isRedrawn) {
+      this.graph = this.#links.graphAt(this.#round + 1);
       this.#linksIn = this.#countLinksIn();
     }
     // First, so that if the run is cut off here, the outbox still has the last round's messages.

@@ -1,6 +1,11 @@
 import { sequence, shared, sharedCopy } from '../arrays.js';
-import type { Graph } from '../graph/graph.js';
-import type { Hosting } from './hosting.js';
+import type { Graph } from '../graph/types.js';
+
+/** Host h holds the nodes from `starts[h]` up to `starts[h + 1]`. This one is `index`. */
+export interface Hosting {
+  readonly index: number;
+  readonly starts: Int32Array;
+}
 
 /** Nodes this close in a sweep can change places and still find their neighbours in cache. */
 const NEARBY_NODES = 128;

@@ -2,7 +2,7 @@ import { roundUp } from '../arrays.js';
 import type { Block } from '../kernels/block.js';
 import type { Memory } from '../kernels/memory.js';
 import type { Barrier } from './barrier.js';
-import type { Border } from './border.js';
+import type { HostChannel } from './host-channel.js';
 import { otherHosts } from './hosting.js';
 
 /** Numbers in 128 bytes. Parts and slices begin at multiples of this, so no two workers write one line. */
@@ -33,7 +33,7 @@ export class Reducer {
 
   /**
    * `mine` lists this worker's parts, out of `parts`; `contribute` is given a place in that list.
-   * With a `border` the parts are nodes, and the total goes from host to host, each adding its own.
+   * With a `channel` the parts are nodes, and the total goes from host to host, each adding its own.
    */
   reduce(
     total: Block,
@@ -41,7 +41,7 @@ export class Reducer {
     mine: Int32Array,
     contribute: (index: number, part: Block) => void,
     how: 'sum' | 'max' = 'sum',
-    border?: Border,
+    channel?: HostChannel,
   ): Block {
     const space = this.#space;
     const { values } = total;
@@ -49,7 +49,7 @@ export class Reducer {
     const room = Math.floor(space.length / step) - 1;
     if (room < 1) throw new RangeError(`reduce has no room for ${values.length} numbers`);
 
-    const [start, end] = border?.hosting.starts.subarray(border.hosting.index) ?? [0, parts];
+    const [start, end] = channel?.hosting.starts.subarray(channel.hosting.index) ?? [0, parts];
     const sum = space.subarray(0, values.length);
     for (let first = start; first < end; first += room) {
       const count = Math.min(room, end - first);
@@ -61,12 +61,12 @@ export class Reducer {
         this.#memory.scoped(() => contribute(index, total));
         space.set(values, (place + 1) * step);
       }
-      if (border && first === start && start > 0) border.together(() => takeOver(border, sum));
+      if (channel && first === start && start > 0) channel.together(() => takeOver(channel, sum));
       else this.#barrier.wait();
       this.#foldSlice(step, count, first === 0, how);
       this.#barrier.wait();
     }
-    border?.together(() => handOn(border, sum));
+    channel?.together(() => handOn(channel, sum));
     values.set(sum);
     // The next reduce may lay its parts where this total lies.
     this.#barrier.wait();
@@ -91,19 +91,19 @@ export class Reducer {
   }
 }
 
-function takeOver(border: Border, sum: Float64Array): void {
-  sum.set(border.swap([], [[border.hosting.index - 1, sum.length]])[0]);
+function takeOver(channel: HostChannel, sum: Float64Array): void {
+  sum.set(channel.swap([], [[channel.hosting.index - 1, sum.length]])[0]);
 }
 
 /** The last host has the total, and sends it to all. */
-function handOn(border: Border, sum: Float64Array): void {
-  const { index, starts } = border.hosting;
+function handOn(channel: HostChannel, sum: Float64Array): void {
+  const { index, starts } = channel.hosting;
   const last = starts.length - 2;
   const copy = sum.slice();
   if (index === last)
-    border.swap(
-      otherHosts(border.hosting).map((host) => [host, copy]),
+    channel.swap(
+      otherHosts(channel.hosting).map((host) => [host, copy]),
       [],
     );
-  else sum.set(border.swap([[index + 1, copy]], [[last, sum.length]])[0]);
+  else sum.set(channel.swap([[index + 1, copy]], [[last, sum.length]])[0]);
 }

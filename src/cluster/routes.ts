@@ -1,9 +1,9 @@
-import type { Graph } from '../graph/graph.js';
-import type { MessagePlan } from '../solvers/solver.js';
+import type { Graph } from '../graph/types.js';
+import type { MessagePlan } from '../solvers/site.js';
 import type { Placement } from './placement.js';
 
 /** `slots` messages side by side, from `slot` in a worker's rows and from `position` in the mailboxes. */
-export interface Run {
+export interface SlotRange {
   readonly slot: number;
   readonly position: number;
   readonly writer: number;
@@ -21,25 +21,29 @@ export interface Routes {
   readonly slotOf: Int32Array;
   /** How many links each of its own messages goes down. */
   readonly fanOut: Int32Array;
-  readonly exports: readonly Run[];
-  readonly imports: readonly Run[];
+  readonly exports: readonly SlotRange[];
+  readonly imports: readonly SlotRange[];
 }
 
 /**
  * Messages take positions in the placement order of their senders. Every worker derives the same
  * positions, so none has to be told another's layout.
  */
-export function planRoutes(graph: Graph, placement: Placement, worker: number, plan: MessagePlan): Routes {
+export function planRoutes(
+  graph: Graph,
+  placement: Placement,
+  worker: number,
+  per: MessagePlan['per'],
+  isRedrawn = false,
+): Routes {
   const { offsets, neighbours } = graph;
   const { order, workerOf } = placement;
-  const perLink = plan.per === 'link';
+  const perLink = per === 'link';
   const messages = perLink ? linksBySender(graph, order) : order;
   const writerOf = (message: number): number => workerOf[perLink ? neighbours[message] : message];
 
   // Where links change, any message may be wanted anywhere.
-  const everywhere = Number(
-    plan.graphAt !== undefined && (placement.starts.length > 2 || placement.hosting !== undefined),
-  );
+  const everywhere = Number(isRedrawn && (placement.starts.length > 2 || placement.hosting !== undefined));
   const wantedHere = new Uint8Array(messages.length).fill(everywhere);
   const wantedElsewhere = new Uint8Array(messages.length).fill(everywhere);
   const links = new Int32Array(messages.length);
@@ -54,8 +58,8 @@ export function planRoutes(graph: Graph, placement: Placement, worker: number, p
 
   const slotOf = new Int32Array(messages.length).fill(-1);
   const fanOut: number[] = [];
-  const exports: Run[] = [];
-  const imports: Run[] = [];
+  const exports: SlotRange[] = [];
+  const imports: SlotRange[] = [];
   let slots = 0;
   messages.forEach((message, position) => {
     if (writerOf(message) !== worker) return;
@@ -71,7 +75,7 @@ export function planRoutes(graph: Graph, placement: Placement, worker: number, p
   return { messages, writerOf, slots, slotOf, fanOut: Int32Array.from(fanOut), exports, imports };
 }
 
-function extend(runs: Run[], slot: number, position: number, writer: number): void {
+function extend(runs: SlotRange[], slot: number, position: number, writer: number): void {
   const last = runs.at(-1);
   if (last?.writer === writer && last.position + last.slots === position) last.slots++;
   else runs.push({ slot, position, writer, slots: 1 });

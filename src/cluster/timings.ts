@@ -1,4 +1,9 @@
-import type { Span } from './timeline.js';
+/** In microseconds. */
+export interface PhaseSpan {
+  readonly phase: keyof Phases;
+  readonly start: number;
+  readonly length: number;
+}
 
 /** Every round is kept up to here; after that, KEPT_PER_DOUBLING each time the count doubles. */
 const KEPT_IN_FULL = 1 << 14;
@@ -36,7 +41,7 @@ export interface WorkerTimings {
   readonly wall: Percentiles;
   readonly kept: Float64Array;
   /** What really happened, where the kept rounds are only even shares of it. */
-  readonly spans?: readonly Span[];
+  readonly spans?: readonly PhaseSpan[];
 }
 
 /** Times every round in bounded memory: totals and percentiles cover all, and a thinning record is kept. */

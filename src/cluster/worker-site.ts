@@ -1,141 +1,105 @@
-import { joined } from '../arrays.js';
 import { rowsOfNode } from '../data/partition.js';
 import type { Examples } from '../data/table.js';
-import type { SpanningTree } from '../graph/spanning-tree.js';
-import type { Block } from '../kernels/block.js';
 import type { Kernels } from '../kernels/kernels.js';
-import { Features } from '../model/features.js';
+import { Operators } from '../kernels/operators.js';
+import type { Features } from '../model/features.js';
 import { Shard } from '../model/shard.js';
-import { weightRows, weightsIn } from '../solvers/mixing.js';
-import type { Edit, Mail, MessagePlan, Problem, Site, TreeMail } from '../solvers/solver.js';
-import { TreeTrips } from '../solvers/tree-trips.js';
-import type { Job, RowChanges, Traffic } from './job.js';
-import { Mailboxes } from './mailboxes.js';
-import { nodesOf } from './placement.js';
-import type { Reducer } from './reduce.js';
-import { Relay, type RelayParts } from './relay.js';
+import type { Loss } from '../objectives/loss.js';
+import type { Objective } from '../objectives/objective.js';
+import { SquaredError } from '../objectives/squared-error.js';
+import { SummedLoss } from '../objectives/summed-loss.js';
+import { weightRows, weightsIn } from '../solvers/shared/weights.js';
+import type { LinkProperties, Problem, Site, Sums } from '../solvers/site.js';
+import type { Edit } from '../solvers/solver.js';
+import type { HeldRows, Job, RowChanges } from './job.js';
 
-/** The site that a solver sees on a worker thread. */
+/** What a site is built from, besides its job. */
+interface SiteParts extends Pick<Site, 'features' | 'nodes' | 'links' | 'sums' | 'openMail'> {
+  readonly loss?: Loss;
+}
+
+/** A worker's nodes and their rows, as a solver sees them. */
 export class WorkerSite implements Site {
   problem: Problem;
+  readonly kernels: Kernels;
   readonly features: Features;
   readonly nodes: Int32Array;
-  /** The whole network's, counted as a trip up and down a spanning tree for each `reduce`. */
-  readonly reduceTraffic: Traffic = { messages: 0, bytes: 0 };
+  readonly links: LinkProperties;
+  readonly sums: Sums;
+  readonly openMail: Site['openMail'];
   readonly earlier?: Site['earlier'];
-  mailboxes?: Mailboxes;
-  relay?: Relay;
-  readonly #job: Job;
-  readonly #relayParts: RelayParts;
-  readonly #reducer: Reducer;
+  readonly #shards: Job['shards'];
+  readonly #loss?: Loss;
   #train: Examples;
   /** The rows of nodes that no longer hold the job's. */
   readonly #changed = new Map<number, Int32Array>();
+  /** By local node: the objectives that hold on to H or P. Others are made when they are needed. */
+  readonly #objectives = new Map<number, Objective>();
 
-  constructor(
-    readonly kernels: Kernels,
-    job: Job,
-    reducer: Reducer,
-    relayParts: RelayParts,
-  ) {
-    this.#job = job;
-    this.#relayParts = relayParts;
-    this.#reducer = reducer;
+  constructor(job: Job, { features, nodes, links, sums, openMail, loss }: SiteParts) {
     this.problem = job.problem;
-    this.features = new Features(kernels, job.architecture);
-    this.nodes = nodesOf(job.placement, relayParts.barrier.worker);
+    this.kernels = features.kernels;
+    this.features = features;
+    this.nodes = nodes;
+    this.links = links;
+    this.sums = sums;
+    this.openMail = openMail;
+    this.#shards = job.shards;
+    this.#loss = loss;
     this.#train = job.train;
-    if (job.earlier) this.earlier = this.#loadEarlier(job.earlier);
-  }
-
-  /** This worker's share of the network's. */
-  get traffic(): Traffic {
-    if (this.relay?.holdsRoot) return this.relay.traffic;
-    const messages = this.mailboxes?.messages ?? 0;
-    return { messages, bytes: 8 * messages * (this.mailboxes?.plan.size ?? 0) };
-  }
-
-  /** Whether some of the network's rows are on other hosts alone. */
-  get lacksRows(): boolean {
-    return this.#job.shards.rows.length < this.#job.problem.rows;
-  }
-
-  countAfresh(): void {
-    for (const traffic of [this.reduceTraffic, this.relay?.traffic ?? {}])
-      Object.assign(traffic, { messages: 0, bytes: 0 });
-    if (this.relay) this.relay.trips.round = 0;
-    if (this.mailboxes) this.mailboxes.messages = 0;
+    if (loss)
+      for (const local of nodes.keys()) this.#objectives.set(local, this.objectiveOf(this.shard(local)));
+    else if (job.keepsHessians) {
+      const operators = new Operators(this.kernels.memory, nodes.length, features.size, features.outputs);
+      for (const node of nodes.keys())
+        this.#objectives.set(node, new SquaredError(this.shard(node), { operators, node }));
+    }
+    if (job.earlier) this.earlier = this.#loadEarlier(job.earlier.betas, job.earlier.rows ?? job);
   }
 
   shard(local: number): Shard {
-    return new Shard(this.features, this.#train, this.#rowsOf(this.nodes[local]));
+    const node = this.nodes[local];
+    return this.shardOf(this.#changed.get(node) ?? rowsOfNode(this.#shards, node));
   }
 
-  /** All the network's rows, or those given, in the order of their table. */
-  pooled(rows?: Int32Array): Shard {
-    const held = (): Int32Array =>
-      this.#changed.size === 0
-        ? this.#job.shards.rows
-        : joined(Array.from({ length: this.problem.graph.nodes }, (_, node) => this.#rowsOf(node)));
-    return new Shard(this.features, this.#train, (rows ?? held()).toSorted());
+  shardOf(rows: Int32Array): Shard {
+    return new Shard(this.features, this.#train, rows);
+  }
+
+  objective(local: number): Objective {
+    return this.#objectives.get(local) ?? this.objectiveOf(this.shard(local));
+  }
+
+  squaredError(local: number): SquaredError {
+    return this.objective(local) as SquaredError;
+  }
+
+  objectiveOf(shard: Shard): Objective {
+    return this.#loss ? new SummedLoss(shard, this.#loss) : new SquaredError(shard);
   }
 
   /** Returns the edits to local nodes. */
   change({ train, held, edits }: RowChanges): Edit[] {
     this.#train = train;
     for (const [node, rows] of held) this.#changed.set(node, rows);
+    for (const local of this.#objectives.keys())
+      if (held.has(this.nodes[local])) this.#objectives.delete(local);
     const gained = edits.reduce((sum, { added, removed }) => sum + added.length - removed.length, 0);
     this.problem = { ...this.problem, rows: this.problem.rows + gained };
-    const shardOf = (rows: Int32Array): Shard => new Shard(this.features, train, rows);
     return edits.flatMap(({ node, added, removed }) => {
       const local = this.nodes.indexOf(node);
-      return local < 0 ? [] : { local, added: shardOf(added), removed: shardOf(removed) };
+      return local < 0 ? [] : { local, added: this.shardOf(added), removed: this.shardOf(removed) };
     });
   }
 
-  openMail(plan: MessagePlan): Mail {
-    const { problem, placement } = this.#job;
-    this.mailboxes = new Mailboxes(
-      this.kernels.memory,
-      problem.graph,
-      placement,
-      this.#relayParts.barrier.worker,
-      plan,
-      this.#job.firstRound,
-      this.#relayParts.border,
-    );
-    return this.mailboxes;
-  }
-
-  openTree(): TreeMail {
-    const tree = this.#job.tree as SpanningTree;
-    this.relay = new Relay(
-      tree,
-      new TreeTrips(tree, this.problem, this.#job.firstRound ?? 0),
-      this.#relayParts,
-    );
-    return this.relay;
-  }
-
-  reduce(total: Block, contribute: (local: number, part: Block) => void, how?: 'sum' | 'max'): Block {
-    const { nodes } = this.problem.graph;
-    this.reduceTraffic.messages += 2 * (nodes - 1);
-    this.reduceTraffic.bytes += 2 * (nodes - 1) * 8 * total.rows * total.columns;
-    return this.#reducer.reduce(total, nodes, this.nodes, contribute, how, this.#relayParts.border);
-  }
-
-  #rowsOf(node: number): Int32Array {
-    return this.#changed.get(node) ?? rowsOfNode(this.#job.shards, node);
-  }
-
-  #loadEarlier({ betas, rows = this.#job }: NonNullable<Job['earlier']>): Site['earlier'] {
+  #loadEarlier(betas: Float64Array, { train, shards }: HeldRows): Site['earlier'] {
     const { features, nodes } = this;
     const own = weightRows(this);
     for (const [local, node] of nodes.entries())
       weightsIn(this, own, local).load(betas, node * features.outputs * features.size);
     return {
       betas: own,
-      shard: (local) => new Shard(features, rows.train, rowsOfNode(rows.shards, nodes[local])),
+      objective: (local) => this.objectiveOf(new Shard(features, train, rowsOfNode(shards, nodes[local]))),
     };
   }
 }

@@ -23,7 +23,10 @@ export async function writeBundle(path: string, format: Format, value: unknown):
 }
 
 /** Its arrays are in shared memory. */
-export async function readBundle<T>(path: string, format: Format): Promise<{ value: T; digest: string }> {
+export async function readBundle<T>(
+  path: string,
+  format: Format,
+): Promise<{ value: T; digest: string; version: number }> {
   const { tensors, metadata } = await readSafetensors(path);
   checkFormat(path, format, metadata);
   const digest = await digestOf(metadata.json ?? '', tensors);
@@ -33,7 +36,7 @@ export async function readBundle<T>(path: string, format: Format): Promise<{ val
     if (own?.$number !== undefined) return Number(own.$number);
     return own?.$tensor === undefined ? own : sharedCopy(tensors[own.$tensor].values);
   });
-  return { value, digest };
+  return { value, digest, version: Number(metadata.format_version) };
 }
 
 async function digestOf(json: string, tensors: Contents['tensors']): Promise<string> {

@@ -6,7 +6,7 @@ import { InputError } from '../errors.js';
 import { checkVersion, type Format } from '../files/format.js';
 import { jsonText, readJson } from '../files/json.js';
 import { RESULT_FILE } from '../files/output-files.js';
-import type { Result } from '../training/result.js';
+import type { Result } from '../results/result.js';
 import { anyNumber, checked, fields, type Unchanged } from './schema.js';
 
 /** The file has only the version. Its `settings` show what it is. */

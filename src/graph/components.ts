@@ -1,7 +1,8 @@
 import { sequence } from '../arrays.js';
 import { InputError } from '../errors.js';
 import { grouped, nodeRanges } from '../text.js';
-import { type Graph, reversed } from './graph.js';
+import { reversed } from './graph.js';
+import type { Graph } from './types.js';
 
 const PARTS_NAMED = 5;
 const RANGES_NAMED = 4;

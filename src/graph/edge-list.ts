@@ -2,7 +2,8 @@ import { InputError } from '../errors.js';
 import { openBytes } from '../files/byte-stream.js';
 import { byteSize, counted, grouped, quoted } from '../text.js';
 import { type EdgeListText, isNumber, lineError, type Row, scanEdgeList } from './edge-list-syntax.js';
-import { type Graph, graphFromLinks, type Link, linksOf } from './graph.js';
+import { graphFromLinks, linksOf } from './graph.js';
+import type { Graph, Link } from './types.js';
 
 /** Anything higher is an identifier of some other kind, not a place in a list of nodes. */
 const HIGHEST_NODE = 1_000_000;

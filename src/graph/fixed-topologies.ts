@@ -1,6 +1,6 @@
-import type { Graph } from './graph.js';
 import { circleLayout, gridLayout, starLayout } from './layouts.js';
 import { graphFromPairs, Pairs } from './pairs.js';
+import type { Graph } from './types.js';
 
 /** A topology that the number of nodes settles. */
 export interface FixedTopology {

@@ -1,27 +1,7 @@
 import { InputError } from '../errors.js';
 import { counted } from '../text.js';
 import { graphFromPairs, Pairs, rowPairs } from './pairs.js';
-
-/**
- * A network in compressed rows. Node i hears from `neighbours[offsets[i] … offsets[i + 1])`, in
- * ascending order, over links with the matching `weights`. An undirected link appears at both ends.
- */
-export interface Graph {
-  readonly nodes: number;
-  readonly directed: boolean;
-  readonly offsets: Int32Array;
-  readonly neighbours: Int32Array;
-  readonly weights: Float64Array;
-  /** x and y of each node in the unit square, where the topology has a natural layout. */
-  readonly positions?: Float64Array;
-}
-
-/** In a directed graph, `to` hears `from`; otherwise each hears the other. */
-export interface Link {
-  readonly from: number;
-  readonly to: number;
-  readonly weight: number;
-}
+import type { Graph, Link } from './types.js';
 
 /** Builds a graph from its links, in any order and each given once. */
 export function graphFromLinks(
@@ -71,6 +51,18 @@ export function weightedDegrees({ nodes, offsets, weights }: Graph): Float64Arra
     for (let k = offsets[node]; k < offsets[node + 1]; k++) degrees[node] += weights[k];
   }
   return degrees;
+}
+
+/** The graph with new weights. `weigh` is given a link's weight, and the larger weighted degree of its two ends. */
+export function reweighted(graph: Graph, weigh: (weight: number, degree: number) => number): Graph {
+  const { nodes, offsets, neighbours } = graph;
+  const degrees = weightedDegrees(graph);
+  const weights = Float64Array.from(graph.weights);
+  for (let node = 0; node < nodes; node++) {
+    for (let link = offsets[node]; link < offsets[node + 1]; link++)
+      weights[link] = weigh(weights[link], Math.max(degrees[node], degrees[neighbours[link]]));
+  }
+  return { ...graph, weights };
 }
 
 /** The graph with every link turned round, so that row i lists the nodes that hear node i. */

@@ -1,4 +1,5 @@
-import { type Graph, linksOf } from './graph.js';
+import { linksOf } from './graph.js';
+import type { Graph } from './types.js';
 
 /** Each step of a spring layout visits every pair of nodes. */
 const MOST_ON_SPRINGS = 400;

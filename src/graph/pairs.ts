@@ -1,5 +1,5 @@
 import { bucketed, bucketOffsets } from './buckets.js';
-import type { Graph } from './graph.js';
+import type { Graph } from './types.js';
 
 /** A growing list of links, in one typed array because there may be millions. */
 export class Pairs {

@@ -1,8 +1,8 @@
 import type { Random } from '../random.js';
 import { counted, grouped } from '../text.js';
 import { DisjointSets } from './disjoint-sets.js';
-import type { Graph } from './graph.js';
 import { graphFromPairs, type Pairs } from './pairs.js';
+import type { Graph } from './types.js';
 
 /** A family of random graphs with a given number of links. */
 export interface RandomTopology {

@@ -1,6 +1,6 @@
 import { sharedCopy } from '../arrays.js';
 import { breadthFirst } from './components.js';
-import type { Graph } from './graph.js';
+import type { Graph } from './types.js';
 
 export interface SpanningTree {
   readonly root: number;

@@ -1,8 +1,8 @@
 import { Random } from '../random.js';
 import { breadthFirst } from './components.js';
-import type { Graph } from './graph.js';
 import { graphFromPairs, rowPairs } from './pairs.js';
 import { Tridiagonal } from './tridiagonal.js';
+import type { Graph } from './types.js';
 
 /** An eigenvalue is settled once its error bound is this share of it… */
 const TOLERANCE = 1e-8;
@@ -13,12 +13,18 @@ const ROUNDING = 1e-13;
 const WORK_BUDGET = 15_000_000;
 const FEWEST_STEPS = 50;
 
+export interface Spectrum {
+  readonly second: number;
+  readonly largest: number;
+  readonly estimated: boolean;
+}
+
 /**
  * λ₂ and λ_max of the weighted Laplacian, by Lanczos's method. A directed graph counts as the undirected
  * one with weights (W + Wᵀ) / 2. If `estimated`, the work ran out first: `second` is then too high and
  * `largest` too low, if anything.
  */
-export function laplacianExtremes(graph: Graph): { second: number; largest: number; estimated: boolean } {
+export function laplacianExtremes(graph: Graph): Spectrum {
   if (graph.neighbours.length === 0) return { second: 0, largest: 0, estimated: false };
   const undirected = graph.directed ? symmetrised(graph) : graph;
   const workPerStep = undirected.neighbours.length + 5 * graph.nodes;

@@ -4,9 +4,9 @@ import { counted, grouped } from '../text.js';
 import { erdosRenyi } from './erdos-renyi.js';
 import { complete, exponential, type FixedTopology, grid, line, ring, star } from './fixed-topologies.js';
 import { geometric } from './geometric.js';
-import type { Graph } from './graph.js';
 import { drawConnected, type RandomTopology } from './random-graph.js';
 import { smallWorld } from './small-world.js';
+import type { Graph } from './types.js';
 
 export const TOPOLOGIES = [
   'ring',

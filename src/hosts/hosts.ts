@@ -3,13 +3,14 @@ import { deserialize, serialize } from 'node:v8';
 import { MessageChannel, Worker } from 'node:worker_threads';
 import { type Endpoint, proxy, type Remote, transfer, wrap } from 'comlink';
 import { sequence } from '../arrays.js';
-import type { Traffic } from '../cluster/job.js';
-import { CutOff, type LineEnd, newLine } from '../cluster/line.js';
+import { CutOff, type HostPort, newHostPort } from '../cluster/host-port.js';
+import type { Traffic } from '../cluster/traffic.js';
 import { InputError, messageOf, RunError } from '../errors.js';
+import type { Logger } from '../logger.js';
+import { once } from '../logger.js';
 import type { Collective } from '../preprocessing/collective.js';
-import { type Hooks, once } from '../training/hooks.js';
 import type { Liaison } from './liaison.js';
-import type { Seat } from './roll.js';
+import type { Seat } from './seat.js';
 import type { Access } from './server.js';
 
 /**
@@ -43,7 +44,11 @@ export class Hosts implements Collective {
   }
 
   /** Returns once this host is on the roll. It can read its files while the others come. */
-  static async join(access: Access, seat: Seat, { logger, signal }: Hooks): Promise<Hosts> {
+  static async join(
+    access: Access,
+    seat: Seat,
+    { logger, signal }: { logger?: Logger; signal?: AbortSignal },
+  ): Promise<Hosts> {
     const hosts = new Hosts(seat);
     const liaison = hosts.#liaison;
     try {
@@ -79,8 +84,8 @@ export class Hosts implements Collective {
   }
 
   /** For a worker to send and receive on. */
-  newLine(): LineEnd {
-    const [near, far] = newLine();
+  newHostPort(): HostPort {
+    const [near, far] = newHostPort();
     this.#liaison.serve(transfer(far, [far.port as unknown as Transferable]));
     return near;
   }

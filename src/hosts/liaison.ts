@@ -1,10 +1,11 @@
 import type { NatsConnection } from '@nats-io/transport-node';
-import type { Traffic } from '../cluster/job.js';
-import { answerOn, type LineEnd, type Swap } from '../cluster/line.js';
+import { answerOn, type HostPort, type Swap } from '../cluster/host-port.js';
+import type { Traffic } from '../cluster/traffic.js';
 import { InputError, messageOf, RunError } from '../errors.js';
 import { type Departure, describeDeparture } from './departure.js';
 import { Post } from './post.js';
-import { Roll, type Seat } from './roll.js';
+import { Roll } from './roll.js';
+import type { Seat } from './seat.js';
 import { type Access, reach } from './server.js';
 import { Streams } from './streams.js';
 
@@ -62,7 +63,7 @@ export class Liaison {
     return new Promise((resolve) => this.#swap(swap, resolve));
   }
 
-  serve(line: LineEnd): void {
+  serve(line: HostPort): void {
     answerOn(line, (swap, reply) => this.#swap(swap, reply));
   }
 

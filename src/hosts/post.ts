@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { type ConsumerMessages, JetStreamApiError, type JsMsg } from '@nats-io/jetstream';
-import type { Traffic } from '../cluster/job.js';
-import type { Letter } from '../cluster/line.js';
+import type { Letter } from '../cluster/host-port.js';
+import type { Traffic } from '../cluster/traffic.js';
 import { FrameReader, FrameWriter } from './frames.js';
 import type { Streams } from './streams.js';
 

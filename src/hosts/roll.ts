@@ -3,6 +3,7 @@ import { InputError } from '../errors.js';
 import { quoted } from '../text.js';
 import type { Departure } from './departure.js';
 import { claimEntry, type Entry, readEntry, writeEntry } from './entries.js';
+import type { Seat } from './seat.js';
 import type { Streams } from './streams.js';
 
 /** Every host reads every entry at each tick, so more hosts tick more slowly. */
@@ -12,16 +13,6 @@ const TICK_SECONDS_PER_HOST = 0.02;
 const TICKS_OF_GRACE = 2;
 const JOIN_ATTEMPTS = 8;
 const JOIN_PAUSE_MILLISECONDS = 20;
-
-export interface Seat {
-  readonly name: string;
-  readonly index: number;
-  readonly of: number;
-  readonly version: string;
-  /** Seconds for which a host or the server may be silent, and for which hosts may be late to join. */
-  readonly timeout: number;
-  readonly wait: number;
-}
 
 export interface RollWatcher {
   /** Frames so far to and from each host, once there is a post. */

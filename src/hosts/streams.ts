@@ -7,7 +7,7 @@ import {
 } from '@nats-io/jetstream';
 import type { NatsConnection } from '@nats-io/transport-node';
 import { LARGEST_FRAME } from './frames.js';
-import type { Seat } from './roll.js';
+import type { Seat } from './seat.js';
 
 /** Node fires a longer timer at once. */
 const LONGEST_TIMER_MILLISECONDS = 2 ** 31 - 1;

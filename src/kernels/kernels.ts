@@ -1,5 +1,5 @@
 import { roundUp } from '../arrays.js';
-import { beat } from '../pulse.js';
+import { beat } from '../heartbeat.js';
 import {
   ACTIVATIONS,
   type Activation,

@@ -1,6 +1,6 @@
 import { roundUp } from '../arrays.js';
 import { RunError } from '../errors.js';
-import { beat } from '../pulse.js';
+import { beat } from '../heartbeat.js';
 import { NO_ADDRESS_SPACE } from './address-space.js';
 import type { AgentKernels } from './agent-kernels.js';
 import { type Address, type Backend, PADDING } from './backend.js';

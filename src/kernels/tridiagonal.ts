@@ -1,5 +1,5 @@
 import { addScaled, dot, norm } from '../arrays.js';
-import { beat } from '../pulse.js';
+import { beat } from '../heartbeat.js';
 import type { Block } from './block.js';
 
 /**

@@ -28,24 +28,4 @@ export class Shard {
       this.features.kernels.memory.scoped(() => visit(this.rows.subarray(top, top + size)));
     }
   }
-
-  /** p += HᵀH (upper triangle) and q += TᵀH. */
-  addMoments(p: Block, q: Block): void {
-    const { kernels } = this.features;
-    this.forEachChunk((rows) => {
-      const [h, t] = this.matrices(rows);
-      kernels.addGram(p, h);
-      kernels.addProduct(q, t.transposed, h);
-    });
-  }
-
-  /** gradient += (Hβ − T)ᵀH */
-  addGradient(gradient: Block, beta: Block): void {
-    const { kernels } = this.features;
-    this.forEachChunk((rows) => {
-      const [h, t] = this.matrices(rows);
-      const shortfall = kernels.addProduct(t, h, beta.transposed, -1);
-      kernels.addProduct(gradient, shortfall.transposed, h, -1);
-    });
-  }
 }

@@ -1,9 +1,10 @@
 // A run in words, for the terminal and for the report.
 
 import type { Scores } from '../model/scores.js';
+import type { MembershipEvent } from '../options/epochs.js';
+import { phaseShares } from '../results/profile.js';
+import type { Part, ReportedSettings, Result } from '../results/result.js';
 import { byteSize, counted, duration, grouped, namedNodes, nodeRanges, percent, rounded } from '../text.js';
-import { phaseShares } from '../training/profile.js';
-import type { MembershipEvent, Part, ReportedSettings, Result } from '../training/result.js';
 
 export type Line = [label: string, text: string];
 

@@ -21,12 +21,12 @@ export interface TextTable {
 }
 
 /** A string is a paragraph. */
-export type Block =
+export type PageBlock =
   string | Figure | TextTable | { readonly command: string } | { readonly items: readonly string[] };
 
 export interface Section {
   readonly heading?: string;
-  readonly blocks: readonly (Block | undefined)[];
+  readonly blocks: readonly (PageBlock | undefined)[];
 }
 
 export interface Page {
@@ -90,7 +90,7 @@ ${body.join('\n')}
 `;
 }
 
-function blockHtml(block: Block, svgs: ReadonlyMap<string, string>): string {
+function blockHtml(block: PageBlock, svgs: ReadonlyMap<string, string>): string {
   if (typeof block === 'string') return element('p', block);
   if ('command' in block)
     return `<pre>${block.command

@@ -1,4 +1,4 @@
-import type { Span } from '../cluster/timeline.js';
+import type { PhaseSpan } from '../cluster/timings.js';
 import { keptRound, keptRounds, type WorkerTimings } from '../cluster/timings.js';
 
 /** Over all workers; about 15 MB. A longer run is traced at every second kept round, or every third, and so on. */
@@ -20,7 +20,7 @@ export function* traceJson(timings: readonly WorkerTimings[]): Iterable<string> 
   yield ']\n';
 }
 
-function* spansOf(worker: WorkerTimings, stride: number): Iterable<Span & { round?: number }> {
+function* spansOf(worker: WorkerTimings, stride: number): Iterable<PhaseSpan & { round?: number }> {
   yield* worker.spans ?? [];
   for (let index = 0; !worker.spans && index < keptRounds(worker); index += stride) {
     const times = keptRound(worker, index);

@@ -1,4 +1,4 @@
-import type { Result } from '../training/result.js';
+import type { Result } from './result.js';
 import type { Timeline } from './timeline.js';
 
 /** All that a run's report shows. Its size is bounded, however large or long the run. */

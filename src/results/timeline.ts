@@ -1,5 +1,5 @@
 import { thinned } from '../arrays.js';
-import type { Observation, Result } from '../training/result.js';
+import type { Observation, Result } from './result.js';
 
 const MOST_POINTS = 1000;
 const MOST_MARKS = 200;

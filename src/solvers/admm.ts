@@ -1,13 +1,15 @@
 import { weightedDegrees } from '../graph/graph.js';
 import type { Block } from '../kernels/block.js';
 import { Cholesky } from '../kernels/cholesky.js';
-import { byLink, byNode, type Duals } from './admm-rounds.js';
-import { startingFlows } from './flows.js';
-import { weightRows, weightsIn } from './mixing.js';
-import { type Penalty, Responses } from './responses.js';
-import type { Site, SolverState } from './solver.js';
-import { surrogateHessian } from './surrogate.js';
-import { Woodbury } from './woodbury.js';
+import { byLink, byNode, type Duals } from './shared/admm-rounds.js';
+import { startingFlows } from './shared/flows.js';
+import { type PenaltyMatrix, Responses } from './shared/responses.js';
+import { surrogateHessian } from './shared/surrogate.js';
+import { weightRows, weightsIn } from './shared/weights.js';
+import { Woodbury } from './shared/woodbury.js';
+import type { Site } from './site.js';
+import type { SolverDefinition, SolverState } from './solver.js';
+import { NEEDS_REPLIES, NEEDS_SQUARED_ERROR } from './solver.js';
 
 /**
  * Relaxed ADMM with a penalty matrix G that all nodes share:
@@ -17,7 +19,27 @@ import { Woodbury } from './woodbury.js';
  * G = 3Ĝ/√(λ₂ λ_max) follows the data's curvature; a multiple of I stalls on SinC. Nodes hold and send
  * b = Rβ, where G = RᵀR, which makes a round one symmetric product: bᵢ = restᵢ + Kᵢ (zᵢ − uᵢ).
  */
-export function admm(site: Site): SolverState {
+export const admm: SolverDefinition = {
+  name: 'admm',
+  endsAt: 'optimum',
+  refuses: {
+    oneWayLinks: NEEDS_REPLIES,
+    redraw: 'its dual variables belong to links, and would vanish with them',
+    otherLoss: NEEDS_SQUARED_ERROR,
+  },
+  usualRounds: 1000,
+  solvesLoneNodes: true,
+  whenSlow: 'Raise --rounds, or use --solver tree, which is exact.',
+  memory: ({ beta, triangle, isLossy }) => ({
+    node: () => triangle + 7 * beta,
+    link: isLossy ? 3 * beta : 0,
+    slot: beta,
+    squares: 6,
+  }),
+  start,
+};
+
+function start(site: Site): SolverState {
   const { kernels, features, nodes, problem } = site;
   const { memory } = kernels;
   const hessian = surrogateHessian(site);
@@ -30,17 +52,20 @@ export function admm(site: Site): SolverState {
   const woodbury = problem.editable ? new Woodbury(responses) : undefined;
   if (!woodbury) for (const local of nodes.keys()) memory.scoped(() => responses.factor(local));
 
-  const duals = startingDuals(site, penalty);
-  const rounds = (problem.linkLoss ? byLink : byNode)(responses, duals, penalty.degrees);
+  const rounds = (site.links.isLossy ? byLink : byNode)(
+    responses,
+    startingDuals(site, penalty),
+    penalty.degrees,
+  );
   rounds.respond();
   const betas = weightRows(site);
   return {
     step: rounds.step,
-    kept: rounds.kept,
+    state: rounds.state,
     estimates: () => changeBasis(site, betas, rounds.answers(), (columns) => basis.backward(columns)),
     edit(edits, restart): void {
       for (const edit of edits) woodbury?.edit(edit);
-      if (restart) for (const dual of [duals.z, duals.u]) dual.values.fill(0);
+      if (restart) for (const dual of rounds.duals) dual.values.fill(0);
       rounds.respond();
     },
     hessian,
@@ -48,7 +73,7 @@ export function admm(site: Site): SolverState {
 }
 
 /** 0; or, from earlier weights, what would hold the nodes there: zᵢ = dᵢβᵢ and G uᵢ = −flowᵢ. */
-function startingDuals(site: Site, { basis, degrees }: Penalty): Duals {
+function startingDuals(site: Site, { basis, degrees }: PenaltyMatrix): Duals {
   const { kernels, nodes, earlier } = site;
   const [z, u] = [weightRows(site), startingFlows(site)];
   if (!earlier) return { z, u };

@@ -1,51 +1,55 @@
-/** What the rest of Coppice needs to know of a solver, without loading it. */
-export interface Traits {
-  /**
-   * `optimum`: rounds run until the nodes are at β*. `agreement`: until they agree, on whatever.
-   * `tree`: one exchange, with no rounds to steer. `start`: no rounds at all.
-   */
-  readonly endsAt: 'optimum' | 'agreement' | 'tree' | 'start';
-  /** How many times it steps a node in a usual run, if that is seldom the limit. */
-  readonly usualRounds?: number;
-  readonly takesOneWayLinks?: boolean;
-  readonly takesGamma?: boolean;
-  readonly survivesFaults?: boolean;
-  /** Whether rows can come and go while it runs. */
-  readonly takesEdits?: boolean;
+import { existsSync } from 'node:fs';
+import { InputError } from '../errors.js';
+import { quoted } from '../text.js';
+import { admm } from './admm.js';
+import { average } from './average.js';
+import { dcelm } from './dcelm.js';
+import { dfog, sgd } from './dfog/definition.js';
+import { incremental } from './incremental.js';
+import { local } from './local.js';
+import { loneNodes } from './lone-nodes.js';
+import { ownSolver } from './own/definition.js';
+import { pushsum } from './pushsum.js';
+import type { Parameter, SolverDefinition, SolverTraits } from './solver.js';
+import { subgradient } from './subgradient.js';
+import { tree } from './tree.js';
+
+const ROW_SOLVERS = [dcelm, admm, tree, pushsum, local, average, subgradient, incremental] as const;
+const COLUMN_SOLVERS = [dfog, sgd] as const;
+
+export const BUILT_IN_SOLVERS: readonly SolverTraits[] = [...ROW_SOLVERS, ...COLUMN_SOLVERS];
+export const SOLVER_NAMES = BUILT_IN_SOLVERS.map(({ name }) => name);
+
+type ParametersOf<Solver> = Solver extends { parameters: infer Declared } ? keyof Declared : never;
+export type ParameterName = ParametersOf<(typeof ROW_SOLVERS)[number]>;
+
+/** Those that any built-in solver declares. */
+export const PARAMETERS: Readonly<Record<ParameterName, Parameter>> = Object.assign(
+  {},
+  ...ROW_SOLVERS.map((solver: SolverDefinition) => solver.parameters),
+);
+
+export const PARAMETER_NAMES = Object.keys(PARAMETERS) as ParameterName[];
+
+export function isBuiltIn(name: string): boolean {
+  return SOLVER_NAMES.includes(name);
 }
 
-const BUILT_IN = {
-  dcelm: { endsAt: 'optimum', takesGamma: true, survivesFaults: true, takesEdits: true },
-  admm: { endsAt: 'optimum', usualRounds: 1000, survivesFaults: true, takesEdits: true },
-  tree: { endsAt: 'tree', usualRounds: 0, survivesFaults: true, takesEdits: true },
-  pushsum: { endsAt: 'optimum', takesOneWayLinks: true, survivesFaults: true },
-  local: { endsAt: 'start', usualRounds: 0, takesOneWayLinks: true },
-  average: { endsAt: 'agreement', usualRounds: 1000 },
-  subgradient: { endsAt: 'optimum' },
-  incremental: { endsAt: 'optimum', usualRounds: 0 },
-} satisfies Record<string, Traits>;
-
-const OWN_MODULE: Traits = { endsAt: 'optimum', takesOneWayLinks: true, takesGamma: true };
-
-export type SolverName = keyof typeof BUILT_IN;
-export const SOLVERS = Object.keys(BUILT_IN) as SolverName[];
-
-/** These split the columns, not the rows. */
-export const COLUMN_SOLVERS = ['dfog', 'sgd'];
-
-export function splitsColumns(solver: string | undefined): boolean {
-  return COLUMN_SOLVERS.includes(solver ?? '');
+export function splitsColumns(name: string | undefined): boolean {
+  return COLUMN_SOLVERS.some((solver) => solver.name === name);
 }
 
-export function isBuiltIn(solver: string): solver is SolverName {
-  return Object.hasOwn(BUILT_IN, solver);
+/** A solver on split rows: a built-in one by its name, or a user's by the path of its module. */
+export function rowSolver(name: string): SolverDefinition {
+  return [...ROW_SOLVERS, loneNodes].find((solver) => solver.name === name) ?? ownSolver(name);
 }
 
-/** The solvers that have a trait, for a message. */
-export function solversThat(trait: keyof Traits): string {
-  return SOLVERS.filter((solver) => traitsOf(solver)[trait]).join(', ');
+export function traitsOf(name: string): SolverTraits {
+  return COLUMN_SOLVERS.find((solver) => solver.name === name) ?? rowSolver(name);
 }
 
-export function traitsOf(solver: string): Traits {
-  return isBuiltIn(solver) ? BUILT_IN[solver] : OWN_MODULE;
+/** Done before any data is read, so that a slip is reported at once. */
+export function checkSolver(name: string | undefined): void {
+  if (name === undefined || isBuiltIn(name) || existsSync(name)) return;
+  throw new InputError(`--solver ${quoted(name)} is neither a file nor one of ${SOLVER_NAMES.join(', ')}.`);
 }

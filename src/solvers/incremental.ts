@@ -1,39 +1,75 @@
-import type { Graph } from '../graph/graph.js';
-import { Descent } from './descent.js';
-import { weightMessages, weightRows } from './mixing.js';
-import type { Site, SolverState } from './solver.js';
+import type { Graph } from '../graph/types.js';
+import { Descent } from './shared/descent.js';
+import { startingWeights, weightMessages } from './shared/weights.js';
+import type { Site } from './site.js';
+import type { SolverDefinition, SolverState } from './solver.js';
+import { NEEDS_REPLIES, NEEDS_SQUARED_ERROR } from './solver.js';
 
 /**
  * A baseline: one β travels a closed walk, a hop each round. A node takes a gradient step when β first
  * reaches it in a lap, and its estimate is the last β that it held.
  */
-export function incremental(site: Site): SolverState {
-  const { graph } = site.problem;
-  const mail = site.openMail({ ...weightMessages(site), per: 'link', occasional: true });
+export const incremental: SolverDefinition = {
+  name: 'incremental',
+  endsAt: 'optimum',
+  refuses: {
+    oneWayLinks: NEEDS_REPLIES,
+    redraw: 'its walk is laid out on one graph',
+    otherLoss: NEEDS_SQUARED_ERROR,
+  },
+  usualRounds: 0,
+  memory: ({ beta, triangle }) => ({
+    node: () => triangle + 3 * beta,
+    link: 2 * beta,
+    slot: beta,
+    squares: 2,
+  }),
+  start,
+};
+
+function start(site: Site): SolverState {
+  const { graph, startRound } = site.problem;
+  const mail = site.openMail({
+    ...weightMessages(site),
+    per: 'link',
+    occasional: true,
+    toleratesOneWayLoss: true,
+  });
   const descent = new Descent(site);
-  const betas = weightRows(site);
+  const betas = startingWeights(site);
   const localOf = new Map(Array.from(site.nodes, (node, local) => [node, local]));
   const { stops, firstVisit } = closedWalk(graph);
+  /** The rounds in which β did not get through, and had to be sent again. */
+  const delay = new Float64Array(1);
 
   const stopAt = (hop: number): number => stops[hop % stops.length];
-  const slotOfHop = (hop: number): number => {
-    const to = stopAt(hop);
-    return mail.slotOf(graph.neighbours.indexOf(stopAt(hop - 1), graph.offsets[to]));
-  };
+  const slotOfHop = (hop: number): number =>
+    mail.slotOf(graph.neighbours.indexOf(stopAt(hop - 1), graph.offsets[stopAt(hop)]));
 
-  function step(hop: number): void {
+  function step(round: number): void {
+    const due = round - startRound - delay[0];
+    const travels = due > 0 && graph.nodes > 1;
+    const isLate = travels && !mail.arrived(stopAt(due - 1), stopAt(due));
+    if (isLate) delay[0]++;
+    const hop = due - Number(isLate);
     const local = localOf.get(stopAt(hop));
     if (local === undefined) return;
+
     const beta = betas.rowBlock(local);
-    if (hop > 0 && graph.nodes > 1) beta.copyFrom(mail.inbox.window(slotOfHop(hop), 0));
-    if (firstVisit[hop % stops.length]) descent.step(beta, 1 + Math.floor(hop / stops.length), local);
+    if (travels && !isLate) beta.copyFrom(mail.inbox.window(slotOfHop(hop), 0));
+    if (firstVisit[hop % stops.length] && !isLate)
+      descent.step(beta, 1 + Math.floor(hop / stops.length), local);
     if (graph.nodes === 1) return;
     mail.outbox.row(slotOfHop(hop + 1)).set(beta.values);
     mail.send(slotOfHop(hop + 1));
   }
 
-  step(0);
-  return { step, estimates: () => betas, kept: (local) => [betas.row(local)] };
+  step(startRound);
+  return {
+    step,
+    estimates: () => betas,
+    state: { betas, ...(site.links.isLossy && { delay: () => delay }) },
+  };
 }
 
 /** Depth first from node 0, and home by the first link that leads there once all are seen: once round a ring. */

@@ -1,20 +1,30 @@
 import type { Block } from '../kernels/block.js';
-import { weightRows, weightsIn } from './mixing.js';
-import { hasFewRows, localRidge, solveDual, solvePrimal } from './ridge.js';
-import type { Site, SolverState } from './solver.js';
+import { weightRows, weightsIn } from './shared/weights.js';
+import type { Site } from './site.js';
+import { localRidge } from './site.js';
+import type { SolverDefinition } from './solver.js';
 
-/** A baseline with no messages: each node keeps βᵢ = (I/(VC) + Pᵢ)⁻¹ Qᵢ. */
-export function local(site: Site): SolverState {
-  const betas = solveAlone(site, weightRows(site));
-  return { step: () => {}, estimates: () => betas };
-}
+/** A baseline with no messages: each node minimises its own loss, with its share of the penalty. */
+export const local: SolverDefinition = {
+  name: 'local',
+  endsAt: 'start',
+  refuses: {},
+  usualRounds: 0,
+  solvesLoneNodes: true,
+  memory: ({ beta, hidden, outputs, isQuadratic }) => ({
+    node: (rows) => beta + (isQuadratic ? 0 : 8 * rows * (hidden + outputs)),
+    slot: 0,
+    squares: isQuadratic ? 1 : 3 * outputs ** 2,
+  }),
+  start(site) {
+    const betas = solveAlone(site, weightRows(site), localRidge(site.problem));
+    return { estimates: () => betas };
+  },
+};
 
 /** Fills each local node's zeroed row with its own solution. */
-export function solveAlone(site: Site, betas: Block): Block {
-  for (let local = 0; local < site.nodes.length; local++) {
-    const shard = site.shard(local);
-    const solve = hasFewRows(shard) ? solveDual : solvePrimal;
-    site.kernels.memory.scoped(() => solve(shard, localRidge(site.problem), weightsIn(site, betas, local)));
-  }
+export function solveAlone(site: Site, betas: Block, ridge: number): Block {
+  for (const node of site.nodes.keys())
+    site.kernels.memory.scoped(() => site.objective(node).minimise(ridge, weightsIn(site, betas, node)));
   return betas;
 }

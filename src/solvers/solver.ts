@@ -1,32 +1,102 @@
-import type { Graph } from '../graph/graph.js';
-import type { Topology } from '../graph/topologies.js';
 import type { Block } from '../kernels/block.js';
-import type { Kernels } from '../kernels/kernels.js';
-import type { Features } from '../model/features.js';
+import type { Logger } from '../logger.js';
 import type { Shard } from '../model/shard.js';
-import type { CostChoice } from './costs/cost.js';
-import type { Parcel } from './parcel.js';
+import type { Site } from './site.js';
 
-/** What every node knows before the run. */
-export interface Problem {
-  readonly graph: Graph;
-  /** λ₂ and λ_max of the graph's Laplacian. */
-  readonly spectrum: { readonly second: number; readonly largest: number };
-  /** N, over all nodes. */
-  readonly rows: number;
+/** The features of a run that a solver's mathematics may rule out. */
+export type SolverFeature = 'oneWayLinks' | 'redraw' | 'membership' | 'otherLoss' | 'live' | 'hosts';
+
+/** What the flags and the checks need to know of any solver. */
+export interface SolverTraits {
+  readonly name: string;
+  /** Each feature that it cannot take, with a reason that completes "… since". */
+  readonly refuses: Partial<Record<SolverFeature, string>>;
+}
+
+/** Everything about a solver on split rows. To add one, write its file and list it in catalogue.ts. */
+export interface SolverDefinition extends SolverTraits {
+  /**
+   * `optimum`: rounds run until the nodes are shown to be at β*. `agreement`: until they agree, on whatever.
+   * `exact`: one exchange, with no rounds to steer. `start`: there are no rounds at all.
+   */
+  readonly endsAt: 'optimum' | 'agreement' | 'exact' | 'start';
+  /** Each becomes a flag and a setting. */
+  readonly parameters?: Readonly<Record<string, Parameter>>;
+  /** Whether it needs `sums.tree`. */
+  readonly usesTree?: boolean;
+  /** Whether a node with no links is at the optimum of its own rows from the start. */
+  readonly solvesLoneNodes?: boolean;
+  /** How many times it steps a node in a usual run, if that is seldom the limit. */
+  readonly usualRounds?: number;
+  memory(sizes: Sizes): MemoryNeeds;
+  /** Sets up the site's nodes, and leaves their first messages in the outbox. */
+  start(site: Site): SolverState | Promise<SolverState>;
+  /** What to try when the rounds run out, in place of the usual advice. */
+  readonly whenSlow?: string;
+}
+
+/** A number above 0 that tunes a solver. */
+export interface Parameter {
+  readonly help: string;
+  /** The value to use. `given` is the user's, and `preset` is an experiment's. */
+  choose(request: { given?: number; preset?: number; maxDegree: number }, logger?: Logger): number;
+  /** Advice for a run that diverged with this value. It completes "Diverged after 9 rounds, …". */
+  blame?(value: number, maxDegree: number): string;
+}
+
+/** What a solver's memory depends on. */
+export interface Sizes {
+  /** Bytes in one β, and in the packed triangle of an L × L matrix. */
+  readonly beta: number;
+  readonly triangle: number;
+  readonly hidden: number;
+  readonly outputs: number;
+  readonly isLossy: boolean;
+  readonly isQuadratic: boolean;
+  readonly editable: boolean;
+}
+
+/** In bytes. */
+export interface MemoryNeeds {
+  /** For a node with this many rows. */
+  node(rows: number): number;
+  /** For each link that a node hears over. */
+  readonly link?: number;
+  /** For each message that a worker holds or hears. */
+  readonly slot: number;
+  /** The number of L × L matrices that a worker has at once. */
+  readonly squares: number;
+}
+
+/** A block with a row for each local node, or a function that gives one node's numbers in place. */
+export type NodeState = Block | ((local: number) => Float64Array);
+
+/** A solver at work on one site. */
+export interface SolverState {
+  /** Takes every local node through one round. Rounds count from 1. */
+  step?(round: number): void;
+  /** An exact solver does its whole exchange here instead. */
+  solve?(c: number | 'auto'): Solution;
+  /** Row `local` holds that node's β: M padded vectors of L, end to end. */
+  estimates(): Block;
+  /** All that rounds change at a node, besides its messages. A checkpoint saves these in the order given. */
+  readonly state?: Readonly<Record<string, NodeState>>;
+  /** For a solver that works on copies of `state`: fills it from them, and them from it. */
+  storeState?(): void;
+  loadState?(): void;
+  /**
+   * Takes in rows that the shards already show. `restart` drops the agreement reached. A solver without this is
+   * started again when its rows change.
+   */
+  edit?(edits: readonly Edit[], restart: boolean): void;
+  /** Ĝ, if the solver has built it, which spares the stopping rule from building its own. */
+  readonly hessian?: Block;
+}
+
+export interface Solution {
   readonly c: number;
-  /** Whether `tree` is to choose C, in place of `c`. */
-  readonly choosesC?: boolean;
-  /** The family from which each round's links are drawn afresh. */
-  readonly redraw?: { readonly topology: Topology; readonly degree?: number };
-  readonly gamma: number;
-  readonly seed: number;
-  /** The share of messages that are lost. */
-  readonly linkLoss?: number;
-  /** In place of squared error. */
-  readonly cost?: CostChoice;
-  /** Whether rows will come and go. */
-  readonly editable?: boolean;
+  /** How far from β* rounding may have left the answer, relative to its size. */
+  readonly error: number;
 }
 
 /** Rows that have joined and left one node. */
@@ -39,93 +109,6 @@ export interface Edit {
 /** A running sum that removals have cut to less than this share of itself has lost digits. */
 export const LEAST_SHARE_LEFT = 1e-3;
 
-/** What a solver declares about its messages. */
-export interface MessagePlan {
-  /** Numbers in a message, as traffic counts them. */
-  readonly size: number;
-  /** Numbers in a slot: the message with its padding. */
-  readonly width: number;
-  /** Whether a node has one message for all its neighbours, or one for each link. */
-  readonly per: 'node' | 'link';
-  /** Only slots given to `send` count as sent; they carry their round, so that silence shows. */
-  readonly occasional?: boolean;
-  /** The links of each round, where they change. Messages are then per node. */
-  readonly graphAt?: (round: number) => Graph;
-}
-
-/**
- * A worker's messages, one to a row. A step reads `inbox` and writes `outbox`; between steps the two
- * change places, and rows from other workers are filled in.
- */
-export interface Mail {
-  readonly inbox: Block;
-  readonly outbox: Block;
-  /** The links that the inbox came over. */
-  readonly graph: Graph;
-  /**
-   * The row that holds a node's message or, per link, the message over `graph.neighbours[index]`.
-   * Per node, the worker's own nodes come first, in order.
-   */
-  slotOf(index: number): number;
-  send(slot: number): void;
-  arrived(slot: number): boolean;
-}
-
-/** Messages along a spanning tree. Every worker makes the same calls, in the same order. */
-export interface TreeMail {
-  readonly holdsRoot: boolean;
-  /** Adds up what `contribute` puts in the zeroed parcel for each node. The root's worker is left with the total. */
-  sumUp(parcel: Parcel, contribute: (local: number) => void): void;
-  /** Gives every worker the root's parcel. */
-  passDown(parcel: Parcel): void;
-}
-
-/** A worker's share of the network: all that a solver may see. It knows no thread, clock or file. */
-export interface Site {
-  readonly problem: Problem;
-  readonly kernels: Kernels;
-  readonly features: Features;
-  /** The nodes held here. A place in this list is called `local`. */
-  readonly nodes: Int32Array;
-  shard(local: number): Shard;
-  /** Where the nodes go on from before a change: their weights, and the rows that they then had. */
-  readonly earlier?: { readonly betas: Block; shard(local: number): Shard };
-  /** A solver that sends messages calls one of these two, once. */
-  openMail(plan: MessagePlan): Mail;
-  openTree(): TreeMail;
-  /**
-   * Fills `total` with the sum (or the largest) over all nodes, in node order, of what `contribute`
-   * puts in a zeroed block of the same shape. Every worker must call it at the same point.
-   */
-  reduce(total: Block, contribute: (local: number, part: Block) => void, how?: 'sum' | 'max'): Block;
-}
-
-/** A solver at work on one site. */
-export interface SolverState {
-  /** Takes every local node through round `round`, counted from 1. */
-  step(round: number): void;
-  /** Row `local` holds that node's β: M padded vectors of L, end to end. */
-  estimates(): Block;
-  /** Ĝ, if the solver has built it. */
-  readonly hessian?: Block;
-  /** The length of Newton's step from β̄, where Ĝ will not serve. */
-  newtonStep?(mean: Block): number;
-  /** All that rounds change at a node, besides its messages. A checkpoint saves it. */
-  kept?(local: number): Parcel;
-  /** Takes in edits that the shards already show. `restart` drops the agreement reached. */
-  edit?(edits: readonly Edit[], restart: boolean): void;
-}
-
-export interface Solution {
-  readonly c: number;
-  /** How far from β* rounding may have left the answer, relative to its size. */
-  readonly error: number;
-}
-
-/** A solver that does its whole exchange at once, with no barrier between hops. */
-export interface TreeState extends Pick<SolverState, 'estimates' | 'edit'> {
-  solve(): Solution;
-}
-
-/** Sets up the site's nodes, and leaves their first messages in the outbox. */
-export type SiteSolver = (site: Site) => SolverState | TreeState;
+/** Reasons that several solvers give. */
+export const NEEDS_REPLIES = 'it needs a reply over every link';
+export const NEEDS_SQUARED_ERROR = 'it works on P and Q, which describe only the squared error';

@@ -1,15 +1,27 @@
-import { Descent } from './descent.js';
-import { metropolisMatrix, weightMessages } from './mixing.js';
-import type { Site, SolverState } from './solver.js';
+import { Descent } from './shared/descent.js';
+import { metropolisWeights, mixer } from './shared/mixing.js';
+import { weightMessages } from './shared/weights.js';
+import type { SolverDefinition } from './solver.js';
+import { NEEDS_REPLIES, NEEDS_SQUARED_ERROR } from './solver.js';
 
-/** A baseline (Nedić and Ozdaglar, 2009): from β = 0, average with the neighbours, then take a shrinking gradient step. */
-export function subgradient(site: Site): SolverState {
-  const mail = site.openMail(weightMessages(site));
-  const mean = metropolisMatrix(site, mail);
-  const descent = new Descent(site);
-  return {
-    step: (round) =>
-      descent.step(site.kernels.mix(mail.outbox, mean, mail.inbox).window(0, 0, site.nodes.length), round),
-    estimates: () => mail.outbox,
-  };
-}
+/** A baseline (Nedić and Ozdaglar, 2009): average with the neighbours, then take a shrinking gradient step. */
+export const subgradient: SolverDefinition = {
+  name: 'subgradient',
+  endsAt: 'optimum',
+  refuses: { oneWayLinks: NEEDS_REPLIES, otherLoss: NEEDS_SQUARED_ERROR },
+  memory: ({ beta, triangle }) => ({ node: () => triangle + 2 * beta, slot: beta, squares: 2 }),
+  start(site) {
+    const mail = site.openMail(weightMessages(site));
+    const mean = mixer(site, mail, metropolisWeights);
+    const descent = new Descent(site);
+    if (site.earlier) mail.outbox.values.set(site.earlier.betas.values);
+    return {
+      step: (round) =>
+        descent.step(
+          site.kernels.mix(mail.outbox, mean(), mail.inbox).window(0, 0, site.nodes.length),
+          round,
+        ),
+      estimates: () => mail.outbox,
+    };
+  },
+};

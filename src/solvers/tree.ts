@@ -1,64 +1,89 @@
 import { norm } from '../arrays.js';
 import type { Block } from '../kernels/block.js';
 import type { Cholesky } from '../kernels/cholesky.js';
-import type { Kernels } from '../kernels/kernels.js';
+import { unpackSegments } from '../kernels/segments.js';
+import { Moments } from '../objectives/moments.js';
 import { Random } from '../random.js';
-import { KeptMoments } from './kept-moments.js';
-import { chooseC } from './leave-one-out.js';
-import { weightRows, weightsIn } from './mixing.js';
-import { Moments } from './moments.js';
-import { unpackParcel } from './parcel.js';
-import { solveMoments } from './ridge.js';
-import type { Site, Solution, TreeState } from './solver.js';
+import { KeptMoments } from './shared/kept-moments.js';
+import { chooseC } from './shared/leave-one-out.js';
+import { startingWeights, weightsIn } from './shared/weights.js';
+import type { Site } from './site.js';
+import type { Solution, SolverDefinition } from './solver.js';
+import { NEEDS_REPLIES, NEEDS_SQUARED_ERROR } from './solver.js';
 
 /** Exact: nodes add up (P, Q) towards the root of a spanning tree, which solves for β* and passes it back down. */
-export function tree(site: Site): TreeState {
-  const { kernels, features, problem } = site;
-  const mail = site.openTree();
-  const betas = weightRows(site);
-  const kept = problem.editable
-    ? Array.from(site.nodes, (_, local) => new KeptMoments(site, local))
-    : undefined;
-  let { c, choosesC } = problem;
+export const tree: SolverDefinition = {
+  name: 'tree',
+  endsAt: 'exact',
+  usesTree: true,
+  refuses: {
+    oneWayLinks: NEEDS_REPLIES,
+    redraw: 'its sums follow one spanning tree, up and down',
+    otherLoss: NEEDS_SQUARED_ERROR,
+  },
+  usualRounds: 0,
+  solvesLoneNodes: true,
+  memory: ({ beta, triangle, editable }) => ({
+    node: () => beta + (editable ? triangle + beta : 0),
+    slot: 0,
+    squares: 1,
+  }),
+  start(site) {
+    const betas = startingWeights(site);
+    const kept = site.problem.editable
+      ? Array.from(site.nodes, (_, local) => new KeptMoments(site, local))
+      : undefined;
+    return {
+      solve: (c) => site.kernels.memory.scoped(() => exchange(site, c, betas, kept)),
+      estimates: () => betas,
+      edit(edits): void {
+        for (const edit of edits) kept?.[edit.local].edit(edit);
+      },
+    };
+  },
+};
 
-  function solve(): Solution {
-    const moments = new Moments(features);
-    const { parcel } = moments;
-    mail.sumUp(parcel, (local) => {
-      if (kept) unpackParcel(kept[local].packed, parcel);
-      else site.shard(local).addMoments(moments.p, moments.q);
-    });
-    if (choosesC) c = chooseC(site, mail, moments);
-    // Later exchanges keep the C first chosen.
-    choosesC = false;
+function exchange(
+  site: Site,
+  givenC: number | 'auto',
+  betas: Block,
+  kept?: readonly KeptMoments[],
+): Solution {
+  const { kernels, features, sums } = site;
+  const moments = new Moments(features);
+  const { segments } = moments;
+  sums.tree.sumUp(segments, (local) => {
+    if (kept) unpackSegments(kept[local].packed, segments);
+    else site.squaredError(local).moments(moments);
+  });
+  const c = givenC === 'auto' ? chooseC(site, moments) : givenC;
 
-    const beta = kernels.memory.block(features.outputs, features.size);
-    let error = 0;
-    if (mail.holdsRoot) {
-      const trace = moments.p.trace + features.size / c;
-      error = roundingError(kernels, solveMoments(kernels, moments.p, moments.q, 1 / c, beta), trace);
-    }
-    const notes = Float64Array.of(c, error);
-    mail.passDown([...beta.rowViews, notes]);
-    [c, error] = notes;
-    for (let local = 0; local < site.nodes.length; local++) weightsIn(site, betas, local).copyFrom(beta);
-    return { c, error };
+  const beta = kernels.memory.block(features.outputs, features.size);
+  const notes = Float64Array.of(c, 0);
+  if (sums.tree.holdsRoot) {
+    const trace = moments.p.trace + features.size / c;
+    notes[1] = roundingError(site, moments.solve(1 / c, beta), trace, norm(beta.values));
   }
-
-  return {
-    solve: () => kernels.memory.scoped(solve),
-    estimates: (): Block => betas,
-    edit(edits): void {
-      for (const edit of edits) kept?.[edit.local].edit(edit);
-    },
-  };
+  sums.tree.passDown([...beta.rowViews, notes]);
+  for (let local = 0; local < site.nodes.length; local++) weightsIn(site, betas, local).copyFrom(beta);
+  return { c: notes[0], error: notes[1] };
 }
 
-/** The unit roundoff times the condition number, with ‖A⁻¹‖ found by inverse iteration and ‖A‖ bounded by the trace. */
-function roundingError(kernels: Kernels, factor: Cholesky, trace: number): number {
+/**
+ * Rounding in A = I/C + P is at most the unit roundoff times its trace, and rounding in Q at most that times ‖H‖ ‖T‖.
+ * The second matters where the targets nearly cancel. Both reach β through ‖A⁻¹‖, found by inverse iteration.
+ */
+function roundingError(
+  { kernels, problem, features }: Site,
+  factor: Cholesky,
+  trace: number,
+  betaLength: number,
+): number {
   const random = new Random(0, 'inverse iteration');
   const x = kernels.memory.block(factor.upper.rows, 1);
   for (let i = 0; i < x.rows; i++) x.set(i, 0, random.uniform(-1, 1));
   for (let pass = 0; pass < 2; pass++) factor.solve(kernels.combine(x, 1 / norm(x.values), x));
-  return (Number.EPSILON / 2) * trace * norm(x.values);
+  // Targets are ±1 or standardised, so ‖T‖² is about NM.
+  const fromQ = betaLength > 0 ? Math.sqrt(trace * problem.rows * features.outputs) / betaLength : 0;
+  return (Number.EPSILON / 2) * (trace + fromQ) * norm(x.values);
 }

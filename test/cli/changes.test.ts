@@ -184,9 +184,7 @@ describe('train --online', () => {
   });
 
   test.each([
-    ['--online --solver pushsum', /--online needs one of the solvers dcelm, admm, tree/],
-    ['--online --fail 1@5', /--online cannot take --fail/],
-    ['--online --test-fraction 0.1', /holds none out/],
+    ['--online --test-fraction 0.1', /none is held out/],
     ['--window 10', /are for --online/],
     ['--checkpoint', /needs the --out folder/],
   ])('refuses %s', (flags, cause) => expectRefusal(`train ${csvFile(rows)} --target town ${flags}`, cause));

@@ -136,7 +136,7 @@ test.each([
   [/--split leaves out .*town/, () => `${part(rows, ...COLUMNS)} --split area,rooms`],
   [/one-way links/, () => `${part(rows, ...COLUMNS)} --topology exponential`],
   [/--loss .huber./, () => `${part(rows, ...COLUMNS)} --loss huber`],
-  [/--regret needs every row again/, () => '- --regret'],
+  [/--regret and --online or a stream, since it needs every row/, () => '- --regret'],
 ])('the refusal says %s', (cause, input) =>
   expectRefusal(`train ${input()} --solver dfog --target dear`, cause),
 );

@@ -58,7 +58,7 @@ test('the table has the median, least and most over the seeds', async () => {
 
 test.each([
   ['sinc --solver admm,nonesuch', /"nonesuch" is neither a file/],
-  ['sinc --solver pushsum,admm --topology exponential', /one-way links, which admm cannot use/],
+  ['sinc --solver pushsum,admm --topology exponential', /admm cannot take one-way links/],
   ['sinc --solver admm,dfog', /solvers that split the rows/],
   ['sinc --target y', /sinc is an experiment/],
   ['nonesuch.csv', /nonesuch.csv/],

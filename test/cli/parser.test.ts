@@ -4,7 +4,7 @@ import { parseCommand } from '../../src/cli/parser.js';
 import { predictCommand } from '../../src/cli/predict.js';
 import { TRAIN_SHAPE, trainCommand } from '../../src/cli/train.js';
 import { STANDARD_INPUT } from '../../src/files/standard-input.js';
-import { descriptions, flagOf } from '../../src/training/option-kinds.js';
+import { descriptions, flagOf } from '../../src/options/kinds.js';
 import { scratchFile } from '../support/files.js';
 
 const parsed = (line) => pick(parseCommand(trainCommand, line.split(' ')), TRAIN_SHAPE);

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { usableCores } from '../../src/cluster/cores.js';
-import { crowdingNotice, sweepTable } from '../../src/scaling/sweep-table.js';
+import { usableCores } from '../../src/cores.js';
+import { crowdingNotice, sweepTable } from '../../src/studies/bench/sweep-table.js';
 import { coppice, expectRefusal, resultOf } from '../support/command.js';
 import { scratchFile, scratchFolder } from '../support/files.js';
 import { csvFile, homes } from '../support/tables.js';

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { usableCores } from '../../src/cluster/cores.js';
+import { usableCores } from '../../src/cores.js';
 import { scratchFolder } from '../support/files.js';
 
 test.each([

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { shared } from '../../src/arrays.js';
+import { linkModelOf } from '../../src/cluster/links.js';
 import { Mailboxes } from '../../src/cluster/mailboxes.js';
 import { placeNodes } from '../../src/cluster/placement.js';
 import { buildGraph, TOPOLOGIES } from '../../src/graph/topologies.js';
@@ -22,7 +23,7 @@ test('occasional messages arrive in their round and are counted, and silence sho
     const plan = { per, size: 1, width: 1, occasional: true };
     const ends = Array.from(
       { length: workers },
-      (_, worker) => new Mailboxes(memory, graph, placement, worker, plan),
+      (_, worker) => new Mailboxes(memory, graph, placement, worker, plan, linkModelOf(graph, { seed: 1 })),
     );
     const common = shared(Float64Array, ends[0].sharedLength);
     for (const end of ends) end.connect(common);
@@ -45,7 +46,7 @@ test('occasional messages arrive in their round and are counted, and silence sho
       for (const end of ends) end.collect();
       for (const { to, message } of links) {
         const slot = endOf(to).slotOf(message);
-        const heard = endOf(to).arrived(slot) ? endOf(to).inbox.get(slot, 0) : 'silence';
+        const heard = endOf(to).wasSent(slot) ? endOf(to).inbox.get(slot, 0) : 'silence';
         expect(heard).toBe(speaks(message) ? 100 * message + round : 'silence');
         delivered += Number(speaks(message));
       }

@@ -41,6 +41,6 @@ test('work is balanced, not nodes', () => {
 
 test("two workers' mail is one copy each way", () => {
   const { graph } = buildGraph('geometric', { nodes: 500, seed: 1 });
-  const { exports, imports } = planRoutes(graph, evenly(graph, 2), 0, { per: 'node' });
+  const { exports, imports } = planRoutes(graph, evenly(graph, 2), 0, 'node');
   expect([exports.length, imports.length]).toEqual([1, 1]);
 });

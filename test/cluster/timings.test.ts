@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { nextCheck } from '../../src/cluster/stopping.js';
 import { keptRound, keptRounds, RoundLog } from '../../src/cluster/timings.js';
+import { nextCheck } from '../../src/run/schedule.js';
 
 function logOf(rounds, compute) {
   const log = new RoundLog();

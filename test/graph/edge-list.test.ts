@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { InputError } from '../../src/errors.js';
 import { formatEdgeList, readEdgeList } from '../../src/graph/edge-list.js';
 import { graphFromLinks } from '../../src/graph/graph.js';
-import { ownGraphOf } from '../../src/training/network.js';
+import { ownGraphOf } from '../../src/plan/network.js';
 import { scratchFile, scratchFolder } from '../support/files.js';
 import { anyNetwork, links } from './support.js';
 

@@ -288,7 +288,7 @@ test.each([
   ['--nats 127.0.0.1:1 --name a.b --index 0 --of 2 a.csv', /--name "a.b" is not up to 64 letters/],
   ['--nats 127.0.0.1:1 --name a --index 2 --of 2 a.csv', /--index 2 is not below --of 2/],
   ['--nats 127.0.0.1:1 --name a --index 0 --of 2', /files, or --experiment/],
-  ['--nats 127.0.0.1:1 --name a --index 0 --of 2 a.csv --solver sgd', /Use --solver dfog/],
+  ['--nats 127.0.0.1:1 --name a --index 0 --of 2 a.csv --solver sgd', /use --solver dfog/],
   ['--nats http://127.0.0.1:1 --name a --index 0 --of 2 a.csv', /--nats is not an address/],
   ['--nats 127.0.0.1:1 --name a --index 0 --of 2 a.csv --creds nonesuch', /Cannot read nonesuch/],
 ])('host %s is refused', (flags, cause) => expectRefusal(`host ${flags}`, cause, { NATS_URL: '' }));

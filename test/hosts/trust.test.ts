@@ -46,14 +46,13 @@ test('letters come whole, in order and once, however their frames are repeated, 
   ));
 
 function expectNoTrace(secret, ends) {
-  for (const { stdout, stderr, out } of ends) {
-    const files = found(
-      readdirSync(out, { recursive: true }).filter((name) => name.includes('.')),
-      `files in ${out}`,
-    );
-    for (const text of [stdout, stderr, ...files.map((name) => readFileSync(join(out, name), 'latin1'))])
-      expect(text.includes(secret)).toBe(false);
-  }
+  // A host that was refused saves nothing.
+  const files = ends.flatMap(({ out }) =>
+    readdirSync(out, { recursive: true }).flatMap((name) => (name.includes('.') ? join(out, name) : [])),
+  );
+  const saved = found(files, 'saved files').map((file) => readFileSync(file, 'latin1'));
+  for (const text of [...ends.flatMap(({ stdout, stderr }) => [stdout, stderr]), ...saved])
+    expect(text.includes(secret)).toBe(false);
 }
 
 describe.skipIf(lacksNats)('on a real server', () => {

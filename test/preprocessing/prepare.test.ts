@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { csvLine } from '../../src/files/csv.js';
 import { train } from '../../src/index.js';
-import { prepare } from '../../src/training/prepare.js';
+import { prepare } from '../../src/inputs/prepare.js';
 import { refusal } from '../files/refusal.js';
 import { scratchFile } from '../support/files.js';
 import { csvFile, csvOf, homes } from '../support/tables.js';

@@ -109,7 +109,7 @@ test("a fault in a user's loss is reported with its place", async () => {
 
 test.each([
   ['--loss logistic', /is for classes/],
-  ['--loss huber --solver admm', /admm minimises only the squared error/],
+  ['--loss huber --solver admm', /admm cannot take another --loss.* use --solver dcelm/],
   ['--loss huber:0', /neither a file nor one of/],
   ['--loss hinge', /neither a file nor one of/],
 ])('refuses %s', (flags, cause) => expectRefusal(`run sinc ${flags}`, cause));

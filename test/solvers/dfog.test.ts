@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { norm } from '../../src/arrays.js';
 import { runExperiment, train } from '../../src/index.js';
-import { lossAt } from '../../src/solvers/dfog/losses.js';
+import { lossAt } from '../../src/objectives/margin-losses.js';
 import { libsvmFile, metropolis, plainDfog, sparseRows } from '../support/dfog.js';
 import { lacksData, scratchFile } from '../support/files.js';
 

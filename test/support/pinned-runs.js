@@ -5,7 +5,15 @@ const rows = (count, first = 0) =>
   Array.from({ length: count }, (_, row) => {
     const i = first + row;
     const [a, b] = [Math.sin(3 * i + 1), Math.cos(i * i)];
-    return { a, b, c: (i % 11) / 4, d: a * a, kind: ['x', 'y', 'z'][(i * i) % 3], t: a * b + a + ((i * 7) % 5) / 20, label: a > b * b };
+    return {
+      a,
+      b,
+      c: (i % 11) / 4,
+      d: a * a,
+      kind: ['x', 'y', 'z'][(i * i) % 3],
+      t: a * b + a + ((i * 7) % 5) / 20,
+      label: a > b * b,
+    };
   });
 
 const ROWS = { target: 't', ignore: 'label', nodes: 7, hidden: 9, c: 1, rounds: 90, tol: 0, reference: true };

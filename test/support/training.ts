@@ -1,13 +1,13 @@
 import { readdirSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
+import { runPlan } from '../../src/api/train.js';
 import { sharedCopy } from '../../src/arrays.js';
 import { partitionRows } from '../../src/data/partition.js';
 import { unscaledInput, unscaledOutput } from '../../src/model/architecture.js';
 import { drawHiddenLayer } from '../../src/model/hidden-layer.js';
-import { ownGraphOf } from '../../src/training/network.js';
-import { parsePartition } from '../../src/training/options.js';
-import { runOrder } from '../../src/training/pipeline.js';
-import { resolveSettings } from '../../src/training/settings.js';
+import { parsePartition } from '../../src/options/options.js';
+import { ownGraphOf } from '../../src/plan/network.js';
+import { resolveSettings } from '../../src/plan/row-settings.js';
 import { randomMatrix } from './matrices.js';
 
 export function smoothData(rows, inputs = 3, outputs = 1, seed = 1) {
@@ -38,15 +38,11 @@ export async function trainRaw({ x, t }, options = {}, hooks = {}) {
     networks: {},
     shape: { rows: x.rows, inputs: x.columns, outputs: t.columns },
   };
-  const { settings, network } = resolveSettings(
-    options,
-    preset,
-    await ownGraphOf(options.topology),
-    hooks.logger,
-  );
+  const ownGraph = await ownGraphOf(options.topology);
+  const { settings, network } = resolveSettings(options, preset, { ownGraph, logger: hooks.logger });
   const train = { inputs: tableOf(x), targets: tableOf(t) };
   const names = (count) => Array.from({ length: count }, (_, i) => `column ${i}`);
-  const material = async () => ({
+  const data = async () => ({
     dataset: { train, test: train },
     shards: partitionRows(parsePartition(settings.partition), { ...settings, targets: train.targets }),
     architecture: {
@@ -55,7 +51,10 @@ export async function trainRaw({ x, t }, options = {}, hooks = {}) {
       output: unscaledOutput(names(t.columns)),
     },
   });
-  return runOrder({ settings, network, material, startedAt: performance.now() }, hooks);
+  return runPlan(
+    { splits: 'rows', settings, network, data, startedAt: performance.now() },
+    { startWorkers: options.startWorkers, ...hooks },
+  );
 }
 
 export function recordingLogger() {

@@ -1,5 +1,6 @@
-import { type Graph, linkCount, linksOf } from '../../graph/graph.js';
+import { linkCount, linksOf } from '../../graph/graph.js';
 import { layoutOf } from '../../graph/layouts.js';
+import type { Graph } from '../../graph/types.js';
 import type { NetworkLayout } from '../../results/report-data.js';
 import { fittingAxis, scaleOf } from './axes.js';
 import { COLOURS, chart, GREY, INK, layer, type Spec } from './style.js';

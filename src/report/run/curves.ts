@@ -1,12 +1,12 @@
 import { errorOf, type Scores } from '../../model/scores.js';
 import type { Point, ReportData } from '../../results/report-data.js';
+import type { Observation } from '../../results/result.js';
 import type { Mark, Timeline } from '../../results/timeline.js';
 import { splitsColumns } from '../../solvers/catalogue.js';
-import type { Observation } from '../../training/result.js';
 import { type Axis, fittingAxis } from '../charts/axes.js';
 import { lineChart, REFERENCE_LINE, type Rule, type Series } from '../charts/lines.js';
 import { COLOURS } from '../charts/style.js';
-import type { Block, Figure } from '../page.js';
+import type { Figure, PageBlock } from '../page.js';
 
 const MARKS: Record<Mark['kind'], Omit<Rule, 'x'>> = {
   failure: { name: 'Nodes fail', colour: COLOURS[1], dash: 'dotted' },
@@ -36,7 +36,7 @@ function roundAxis(timeline: Timeline): Axis {
 }
 
 /** The observations by round or, where rows were predicted before they were learnt, by row. */
-export function curveBlocks({ result, timeline, lossRegret }: ReportData): Block[] {
+export function curveBlocks({ result, timeline, lossRegret }: ReportData): PageBlock[] {
   const { settings, online, test, reference } = result;
   const { points } = timeline;
   if (points.length < 2) {

@@ -1,5 +1,5 @@
-import { flagOf } from '../../training/option-kinds.js';
-import type { ReportedSettings } from '../../training/result.js';
+import { flagOf } from '../../options/kinds.js';
+import type { ReportedSettings } from '../../results/result.js';
 
 /** Switches that are on unless they are turned off, at least for some data. */
 const ON_BY_DEFAULT = ['reference', 'intercept', 'header'];

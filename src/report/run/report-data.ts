@@ -1,12 +1,12 @@
 import { keptRound, keptRounds, type WorkerTimings, wallTime } from '../../cluster/timings.js';
-import type { Graph } from '../../graph/graph.js';
-import type { Model } from '../../model/model.js';
+import type { Graph } from '../../graph/types.js';
 import type { TestAnswers } from '../../model/scores.js';
+import type { Model } from '../../prediction/model.js';
 import type { NodeMeasure, Point, ReportData } from '../../results/report-data.js';
+import type { Observation } from '../../results/result.js';
 import type { RunHistory } from '../../results/timeline.js';
 import { timelineOf } from '../../results/timeline.js';
 import { spreadOf } from '../../statistics.js';
-import type { Observation } from '../../training/result.js';
 import { pointOf } from '../charts/lines.js';
 import { networkLayoutOf } from '../charts/network.js';
 import { fitOf } from './fit.js';

@@ -1,14 +1,14 @@
 import { basename } from 'node:path';
 import type { NodeMeasure, ReportData } from '../../results/report-data.js';
+import type { Result, Status } from '../../results/result.js';
 import { splitsColumns } from '../../solvers/catalogue.js';
 import { byteSize, counted, rounded } from '../../text.js';
-import type { Result, Status } from '../../training/result.js';
 import { rangeOf } from '../charts/axes.js';
 import { barChart, stackedChart } from '../charts/bars.js';
 import { lineChart } from '../charts/lines.js';
 import { networkChart } from '../charts/network.js';
 import { outcomeLines, settingLines } from '../facts.js';
-import type { Block, Figure, Page } from '../page.js';
+import type { Figure, Page, PageBlock } from '../page.js';
 import { curveBlocks, errorTitle, roundTitle, rulesOf } from './curves.js';
 import { fitFigures } from './fit.js';
 import { commandFor } from './repeat.js';
@@ -137,7 +137,7 @@ function trafficFigure({ traffic, data, graph, online }: Result): Figure {
   };
 }
 
-function settingBlocks({ settings }: Result): Block[] {
+function settingBlocks({ settings }: Result): PageBlock[] {
   const command = commandFor(settings);
   const items = Object.entries(settings).flatMap(([key, value]) =>
     value === undefined ? [] : `${key}: ${typeof value === 'object' ? JSON.stringify(value) : value}`,

@@ -1,20 +1,15 @@
 import { roundUp } from '../../arrays.js';
-import type { Graph } from '../../graph/graph.js';
 import { laplacianExtremes } from '../../graph/spectrum.js';
-import { redrawnGraph } from '../../graph/topologies.js';
+import type { Graph } from '../../graph/types.js';
 import type { AgentKernels } from '../../kernels/agent-kernels.js';
 import { PADDING } from '../../kernels/backend.js';
 import type { Block } from '../../kernels/block.js';
 import type { SparseRows } from '../../kernels/sparse.js';
-import { scramble } from '../../random.js';
-import { metropolisGraph, metropolisMatrix } from '../mixing.js';
-import type { Mail, Problem, Site } from '../solver.js';
+import { metropolisGraph, metropolisWeights, mixer } from '../shared/mixing.js';
+import type { Mail, Site } from '../site.js';
 
-/** NetworkLayout a graph takes far longer than a step, so changing links come from a pool of this many at most. */
-const MOST_GRAPHS = 256;
-const MOST_POOLED_LINKS = 2_000_000;
-
-export interface ConsensusPlan extends Pick<Problem, 'graph' | 'redraw' | 'seed'> {
+export interface ConsensusPlan {
+  readonly graph: Graph;
   /** B */
   readonly steps: number;
   readonly chebyshev: boolean;
@@ -29,32 +24,27 @@ export interface ConsensusPlan extends Pick<Problem, 'graph' | 'redraw' | 'seed'
  */
 export class Consensus {
   readonly #mail: Mail;
-  readonly #site: Pick<Site, 'kernels' | 'nodes'>;
+  readonly #site: Pick<Site, 'kernels' | 'nodes' | 'links'>;
   readonly #singly: AgentKernels;
   readonly #batch: number;
-  readonly #matrices: readonly SparseRows[];
+  readonly #matrix: () => SparseRows;
   readonly #omegas: Float64Array;
   readonly #mixed: Block;
-  #drawn = 0;
-
-  constructor(site: Pick<Site, 'kernels' | 'nodes' | 'openMail'>, singly: AgentKernels, plan: ConsensusPlan) {
-    const { batch, seed } = plan;
-    const graphs = graphsOf(plan);
-    const draw = (step: number): Graph => {
-      this.#drawn = Math.floor(graphs.length * scramble(seed, step, 0));
-      return graphs[this.#drawn];
-    };
+  constructor(
+    site: Pick<Site, 'kernels' | 'nodes' | 'links' | 'openMail'>,
+    singly: AgentKernels,
+    plan: ConsensusPlan,
+  ) {
+    const { batch } = plan;
     const width = roundUp(batch, PADDING);
-    const mail = site.openMail({ per: 'node', size: batch, width, graphAt: plan.redraw && draw });
+    const mail = site.openMail({ per: 'node', size: batch, width });
     const { centre, radius } = plan.chebyshev ? otherEigenvalues(plan.graph) : { centre: 0, radius: 0 };
     this.#mail = mail;
     this.#site = site;
     this.#singly = singly;
     this.#batch = batch;
     this.#mixed = site.kernels.memory.block(site.nodes.length, width);
-    this.#matrices = graphs.map((graph) =>
-      metropolisMatrix(site, { graph, slotOf: (node) => mail.slotOf(node) }, centre),
-    );
+    this.#matrix = mixer(site, mail, (graph) => metropolisWeights(graph, centre));
     this.#omegas = site.kernels.memory.floats(plan.steps).fill(1);
     for (let step = 1, omega = 2; step < plan.steps; step++) {
       omega = 1 / (1 - (radius * radius * omega) / 4);
@@ -64,22 +54,31 @@ export class Consensus {
 
   /** Whether `runAlone` will serve a worker that holds every agent. */
   get canRunAlone(): boolean {
-    return this.#batch === 1 && this.#matrices.length === 1;
+    const { isLossy, isRedrawn } = this.#site.links;
+    return this.#batch === 1 && !isLossy && !isRedrawn;
   }
 
   /** Whole rounds on the loaded rows, from step `t` on, in one call. The mail must then skip their steps. */
   runAlone(top: number, end: number, t: number): void {
     const { inbox, outbox } = this.#mail;
     const omegas = this.#omegas;
-    this.#withMixing().runAlone(top, end, t, omegas.byteOffset, omegas.length, outbox.address, inbox.address);
+    this.#withMixing(this.#matrix()).runAlone(
+      top,
+      end,
+      t,
+      omegas.byteOffset,
+      omegas.length,
+      outbox.address,
+      inbox.address,
+    );
   }
 
   /** Takes step `step` of a round, from 0. The outbox still holds the estimates of two steps before. */
   mix(step: number): void {
     const { inbox, outbox } = this.#mail;
-    const matrix = this.#matrices[this.#drawn];
+    const matrix = this.#matrix();
     const omega = this.#omegas[step];
-    if (this.#batch === 1) this.#withMixing().mixSingly(omega, inbox.address, outbox.address);
+    if (this.#batch === 1) this.#withMixing(matrix).mixSingly(omega, inbox.address, outbox.address);
     else if (omega === 1) this.#site.kernels.mix(outbox, matrix, inbox);
     else {
       const { kernels, nodes } = this.#site;
@@ -93,18 +92,10 @@ export class Consensus {
     }
   }
 
-  #withMixing(): AgentKernels {
-    const { offsets, sources, weights } = this.#matrices[this.#drawn];
+  #withMixing({ offsets, sources, weights }: SparseRows): AgentKernels {
     this.#singly.setMixing(offsets.byteOffset, sources.byteOffset, weights.byteOffset);
     return this.#singly;
   }
-}
-
-function graphsOf({ graph, redraw, seed }: ConsensusPlan): Graph[] {
-  if (!redraw) return [graph];
-  const count = Math.max(2, Math.min(MOST_GRAPHS, Math.floor(MOST_POOLED_LINKS / graph.neighbours.length)));
-  const request = { degree: redraw.degree, nodes: graph.nodes, seed };
-  return Array.from({ length: count }, (_, index) => redrawnGraph(redraw.topology, request, index));
 }
 
 /** The middle of A's eigenvalues other than 1, and their reach once Ã has centred them. */

@@ -1,8 +1,8 @@
 import { type LabelledRows, marginsOf } from '../../data/labelled-rows.js';
-import { minimise } from '../lbfgs.js';
+import { minimise } from '../../objectives/lbfgs.js';
+import { logisticSlope, lossAt } from '../../objectives/margin-losses.js';
+import { penaltyOf } from '../../objectives/penalties.js';
 import type { Rule } from './agents.js';
-import { logisticSlope, lossAt } from './losses.js';
-import { penaltyOf } from './penalties.js';
 
 /** The corners of the hinge and of |w| are rounded off by each of these in turn. */
 const BLUNTNESS = [1, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5];

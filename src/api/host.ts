@@ -1,0 +1,68 @@
+import { CutOff } from '../cluster/host-port.js';
+import { DEFAULT_TIMEOUT_SECONDS } from '../cluster/watchdog.js';
+import { InputError } from '../errors.js';
+import { STANDARD_INPUT } from '../files/standard-input.js';
+import { Hosts } from '../hosts/hosts.js';
+import type { Seat } from '../hosts/seat.js';
+import type { Access } from '../hosts/server.js';
+import { coppiceVersion } from '../machine.js';
+import type { Hooks } from '../options/hooks.js';
+import type { OwnDataOptions } from '../options/options.js';
+import { experimentNamed, planExperiment } from '../plan/experiment.js';
+import { checkFeatures } from '../plan/features.js';
+import { openingTerms, requireSame } from '../plan/host-agreement.js';
+import { planTraining } from '../plan/train.js';
+import { checkSolver } from '../solvers/catalogue.js';
+import type { Run } from './run.js';
+import { runPlan } from './train.js';
+
+export interface Enlistment {
+  readonly access: Access;
+  readonly place: Pick<Seat, 'name' | 'index' | 'of'> & { readonly wait?: number };
+  /** This host's own files, or an experiment whose data every host has. */
+  readonly data:
+    | { readonly files: readonly string[] }
+    | { readonly experiment: string; readonly dataDir?: string };
+  readonly given: OwnDataOptions;
+}
+
+/** Joins a run, takes this host's part in it, and leaves. */
+export async function runAsHost(enlistment: Enlistment, hooks: Hooks): Promise<Run> {
+  const { access, place, data, given } = enlistment;
+  refuseEarly(enlistment, hooks);
+  const { timeout = DEFAULT_TIMEOUT_SECONDS } = given;
+  const seat = { ...place, timeout, wait: place.wait ?? timeout, version: coppiceVersion() };
+  const hosts = await Hosts.join(access, seat, hooks);
+  hooks.logger?.info(`Joined ${place.name} as host ${place.index} of ${place.of}.`);
+  let run: Run | undefined;
+  try {
+    hosts.greet(openingTerms(given, 'experiment' in data ? data.experiment : undefined), requireSame);
+    const plan = await ('files' in data
+      ? planTraining(data.files, { ...given, ...hooks, hosts })
+      : planExperiment(data.experiment, experimentNamed(data.experiment), {
+          ...given,
+          ...hooks,
+          dataDir: data.dataDir,
+        }));
+    run = await runPlan(plan, { ...hooks, hosts });
+    if (run.result.status === 'interrupted' && !hooks.signal?.aborted)
+      hooks.logger?.warn((await hosts.whyCut()).message);
+    return run;
+  } catch (error) {
+    if (!(error instanceof CutOff)) throw error;
+    hooks.signal?.throwIfAborted();
+    throw await hosts.whyCut();
+  } finally {
+    await hosts.leave(run ? 'done' : 'failed');
+  }
+}
+
+/** Before the other hosts are troubled. */
+function refuseEarly({ place: { index, of }, data, given }: Enlistment, { checkpoint }: Hooks): void {
+  if (index >= of) throw new InputError(`--index ${index} is not below --of ${of}. Hosts count from 0.`);
+  checkSolver(given.solver);
+  checkFeatures(given, { checkpoint, hosts: true });
+  if ('experiment' in data) experimentNamed(data.experiment);
+  else if (data.files.includes(STANDARD_INPUT))
+    throw new InputError('A host reads files, not standard input. Save the rows to one.');
+}

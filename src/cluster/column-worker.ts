@@ -1,0 +1,198 @@
+import { performance } from 'node:perf_hooks';
+import type { LabelledRows } from '../data/labelled-rows.js';
+import { Kernels } from '../kernels/kernels.js';
+import { Agents, type LazyWeights, type Rule } from '../solvers/dfog/agents.js';
+import { Consensus, type ConsensusPlan } from '../solvers/dfog/consensus.js';
+import type { MessagePlan } from '../solvers/site.js';
+import { Barrier } from './barrier.js';
+import { HostChannel } from './host-channel.js';
+import type { HostPort } from './host-port.js';
+import type { LinkSettings } from './links.js';
+import { linkModelOf } from './links.js';
+import { Mailboxes } from './mailboxes.js';
+import { nodesOf, type Placement } from './placement.js';
+import type { SharedBuffers } from './shared-buffers.js';
+import type { RoundLog } from './timings.js';
+
+const TIMED_TOGETHER = 32;
+
+/** All that the workers are told before a DFOG run. */
+export interface ColumnJob {
+  readonly rule: Rule;
+  readonly consensus: ConsensusPlan;
+  readonly links: LinkSettings;
+  readonly placement: Placement;
+  readonly sumsPenalties: boolean;
+  readonly wasm: WebAssembly.Module;
+  /** Rounds that came before this job's first. */
+  readonly firstRound: number;
+}
+
+/** Shared arrays in which the workers show how things stand at a pause. */
+export interface SharedReadings {
+  /** For each entry of the last rows learnt: x·w, as it was before the row was learnt. */
+  readonly terms: Float64Array;
+  /** For each input. */
+  readonly weights: Float64Array;
+  /** For each agent: its summed λ r(wₖ), and its last batch's z. */
+  readonly penalties: Float64Array;
+  readonly estimates: Float64Array;
+}
+
+/** All that a worker does when the columns are split. A round is one row, or one batch. */
+export class ColumnWorker {
+  readonly #job: ColumnJob;
+  readonly #agents: Agents;
+  readonly #consensus: Consensus;
+  readonly #barrier: Barrier;
+  readonly #isAlone: boolean;
+  readonly #penalties: Float64Array;
+  readonly #log: RoundLog;
+  #mailboxes!: Mailboxes;
+  #rows!: LabelledRows;
+  #round: number;
+  #firstRoundAt?: number;
+  /** Of the round under way, in milliseconds. */
+  readonly #spent = { mail: 0.0, wait: 0.0 };
+
+  constructor(job: ColumnJob, buffers: SharedBuffers, worker: number, log: RoundLog, port?: HostPort) {
+    const { rule, consensus, placement, wasm, firstRound } = job;
+    const kernels = new Kernels(buffers.backend);
+    const loops = kernels.memory.openAgentKernels(wasm);
+    const nodes = nodesOf(placement, worker);
+    const barrier = new Barrier(buffers.barrier, worker);
+    const channel =
+      placement.hosting && port && new HostChannel(placement.hosting, port, barrier, buffers.isCut);
+    const { graph, steps } = consensus;
+    const links = linkModelOf(graph, job.links);
+    const openMail = (plan: MessagePlan): Mailboxes => {
+      this.#mailboxes = new Mailboxes(
+        kernels.memory,
+        graph,
+        placement,
+        worker,
+        plan,
+        links,
+        firstRound * steps,
+        channel,
+      );
+      return this.#mailboxes;
+    };
+    this.#job = job;
+    this.#round = firstRound;
+    this.#log = log;
+    this.#barrier = barrier;
+    this.#isAlone = barrier.workers === 1 && !channel;
+    this.#agents = new Agents(kernels.memory, loops, rule, consensus.graph.nodes, nodes);
+    this.#consensus = new Consensus({ kernels, nodes, links, openMail }, loops, consensus);
+    this.#penalties = new Float64Array(nodes.length);
+  }
+
+  get mailboxLength(): number {
+    return this.#mailboxes.sharedLength;
+  }
+
+  connect(mailboxes: Float64Array): void {
+    this.#mailboxes.connect(mailboxes);
+  }
+
+  /** `owners` has the agent of each input that earlier rows lacked. */
+  load(rows: LabelledRows, owners: Int32Array): void {
+    this.#rows = rows;
+    this.#agents.adopt(owners);
+  }
+
+  /** Learns the loaded rows from `top` up to `end`. */
+  advance(top: number, end: number, { terms, penalties, estimates }: SharedReadings): void {
+    const {
+      rule: { batch },
+      sumsPenalties,
+    } = this.#job;
+    this.#agents.load(this.#rows, top, end);
+    this.#barrier.wait();
+    let start = performance.now();
+    this.#firstRoundAt ??= start;
+    if (this.#isAlone && this.#consensus.canRunAlone && !sumsPenalties) this.#runAlone(end - top);
+    else for (let row = 0; row < end - top; row += batch) start = this.#timedRound(row, start);
+
+    this.#agents.rows.reportTerms(terms);
+    this.#agents.held.forEach((agent, local) => {
+      penalties[agent] = this.#penalties[local];
+      estimates.set(this.#mailboxes.outbox.row(local).subarray(0, batch), agent * batch);
+    });
+  }
+
+  showWeights(weights: Float64Array): void {
+    this.#agents.reportWeights(weights);
+  }
+
+  saveWeights(entries: Float64Array): LazyWeights {
+    return this.#agents.save(entries);
+  }
+
+  restore(weights: LazyWeights, penalties: Float64Array): void {
+    this.#agents.restore(weights);
+    this.#penalties.set(Array.from(this.#agents.held, (agent) => penalties[agent]));
+  }
+
+  /** Those that this worker's agents have been sent. */
+  messages(): number {
+    return this.#mailboxes.messages;
+  }
+
+  /** These rounds take a few clock reads' time, so they are timed in groups and each is given its share. */
+  #runAlone(rows: number): void {
+    const times = new Float64Array(Math.ceil(rows / TIMED_TOGETHER) + 1);
+    times[0] = performance.now();
+    for (let row = 0, group = 1; row < rows; row += TIMED_TOGETHER, group++) {
+      const end = Math.min(rows, row + TIMED_TOGETHER);
+      this.#consensus.runAlone(row, end, this.#round + row + 1);
+      this.#mailboxes.skip((end - row) * this.#job.consensus.steps);
+      times[group] = performance.now();
+    }
+    for (let row = 0; row < rows; row++) {
+      const [group, place] = [Math.floor(row / TIMED_TOGETHER), row % TIMED_TOGETHER];
+      const share = (times[group + 1] - times[group]) / Math.min(TIMED_TOGETHER, rows - row + place);
+      const start = times[group] + place * share - (this.#firstRoundAt as number);
+      this.#log.add(++this.#round, 1e3 * start, 1e3 * share, 0, 0);
+    }
+  }
+
+  /** Returns the time at which it ended. */
+  #timedRound(row: number, start: number): number {
+    const mailboxes = this.#mailboxes;
+    const spent = this.#spent;
+    if (this.#job.sumsPenalties) this.#agents.addPenalties(row, this.#penalties);
+    this.#agents.estimate(row, mailboxes.outbox);
+    for (let step = 0, { steps } = this.#job.consensus; step < steps; step++) {
+      // A lone worker has nothing to wait for, and its steps are shorter than a clock read.
+      if (this.#isAlone) mailboxes.collect();
+      else this.#exchange();
+      this.#consensus.mix(step);
+    }
+    this.#agents.learn(row, ++this.#round, mailboxes.outbox);
+
+    const end = performance.now();
+    const compute = end - start - spent.mail - spent.wait;
+    this.#log.add(
+      this.#round,
+      1e3 * (start - (this.#firstRoundAt as number)),
+      1e3 * compute,
+      1e3 * spent.mail,
+      1e3 * spent.wait,
+    );
+    spent.mail = spent.wait = 0;
+    return end;
+  }
+
+  #exchange(): void {
+    const start = performance.now();
+    this.#mailboxes.post();
+    const posted = performance.now();
+    this.#barrier.wait();
+    const met = performance.now();
+    this.#mailboxes.collect();
+    this.#spent.mail += posted - start + (performance.now() - met);
+    this.#spent.wait += met - posted;
+  }
+}

@@ -1,0 +1,54 @@
+import type { Block } from '../kernels/block.js';
+import type { Contribution, Sums, TreeSums } from '../solvers/site.js';
+import type { HostChannel } from './host-channel.js';
+import type { Reducer } from './reduce.js';
+import type { Traffic } from './traffic.js';
+
+/** A worker's part in the network's sums, and the count of their traffic. */
+export class NetworkSums implements Sums {
+  /** The whole network's, counted as a trip up and down a spanning tree for each sum. */
+  readonly traffic: Traffic = { messages: 0, bytes: 0 };
+  readonly #reducer: Reducer;
+  readonly #nodes: Int32Array;
+  readonly #count: number;
+  readonly #channel?: HostChannel;
+
+  /** `nodes` are this worker's, out of `count`. */
+  constructor(
+    reducer: Reducer,
+    nodes: Int32Array,
+    count: number,
+    readonly tree: TreeSums,
+    channel?: HostChannel,
+  ) {
+    this.#reducer = reducer;
+    this.#nodes = nodes;
+    this.#count = count;
+    this.#channel = channel;
+  }
+
+  add(total: Block, contribute: Contribution): Block {
+    return this.#reduce(this.#counted(total), contribute, 'sum');
+  }
+
+  largest(total: Block, contribute: Contribution): Block {
+    return this.#reduce(this.#counted(total), contribute, 'max');
+  }
+
+  agree(block: Block): Block {
+    if (!this.#channel) return block;
+    const own = block.values.slice();
+    return this.#reduce(block, (local, part) => this.#nodes[local] === 0 && part.values.set(own), 'sum');
+  }
+
+  #counted(total: Block): Block {
+    const messages = 2 * (this.#count - 1);
+    this.traffic.messages += messages;
+    this.traffic.bytes += messages * 8 * total.rows * total.columns;
+    return total;
+  }
+
+  #reduce(total: Block, contribute: Contribution, how: 'sum' | 'max'): Block {
+    return this.#reducer.reduce(total, this.#count, this.#nodes, contribute, how, this.#channel);
+  }
+}

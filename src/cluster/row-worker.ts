@@ -1,0 +1,281 @@
+import { performance } from 'node:perf_hooks';
+import { norm } from '../arrays.js';
+import type { Examples } from '../data/table.js';
+import { InputError } from '../errors.js';
+import type { Block } from '../kernels/block.js';
+import type { Segments } from '../kernels/segments.js';
+import { packSegments, segmentsLength, unpackSegments } from '../kernels/segments.js';
+import type { Features } from '../model/features.js';
+import { findLoss } from '../objectives/catalogue.js';
+import type { Loss } from '../objectives/loss.js';
+import { rowSolver } from '../solvers/catalogue.js';
+import type { Costs, ErrorBound } from '../solvers/shared/convergence-test.js';
+import { ConvergenceTest, farthest } from '../solvers/shared/convergence-test.js';
+import { weightsIn } from '../solvers/shared/weights.js';
+import type { Mail, MessagePlan } from '../solvers/site.js';
+import type { Solution, SolverState } from '../solvers/solver.js';
+import { Barrier } from './barrier.js';
+import { Counters } from './counters.js';
+import { HostChannel } from './host-channel.js';
+import type { HostPort } from './host-port.js';
+import type { Job, NodeStates, RowChanges } from './job.js';
+import { linkModelOf } from './links.js';
+import { Mailboxes } from './mailboxes.js';
+import { NetworkSums } from './network-sums.js';
+import { nodesOf } from './placement.js';
+import { Reducer } from './reduce.js';
+import { solveBySums, solveCentrally } from './reference.js';
+import { Relay } from './relay.js';
+import { Scorer } from './scorer.js';
+import type { SharedBuffers } from './shared-buffers.js';
+import type { RunTraffic } from './traffic.js';
+import { NO_TRAFFIC } from './traffic.js';
+import { TreeTrips } from './tree-trips.js';
+import type { WorkerLog } from './worker-log.js';
+import { WorkerSite } from './worker-site.js';
+
+/** What a worker gives each of its jobs. */
+export interface WorkerContext {
+  readonly features: Features;
+  readonly buffers: SharedBuffers;
+  readonly worker: number;
+  readonly port?: HostPort;
+  log(): WorkerLog;
+}
+
+/** One worker's view of the nodes' agreement. Lengths are absolute. */
+export interface Reading {
+  readonly spread: number;
+  readonly meanLength: number;
+  /** The largest ‖βᵢ − β*‖, if β* is known. */
+  readonly error?: number;
+  /** Node 0's β, from the worker that holds it. */
+  readonly model?: Float64Array;
+  readonly bytes: number;
+  /** Spent in rounds. */
+  readonly micros: number;
+}
+
+/** One worker's share of a job on split rows. The coordinator calls the same method on every worker at once. */
+export class RowWorker {
+  readonly #job: Job;
+  readonly #log: () => WorkerLog;
+  readonly #barrier: Barrier;
+  readonly #reducer: Reducer;
+  readonly #sums: NetworkSums;
+  readonly #relay?: Relay;
+  readonly #site: WorkerSite;
+  readonly #test: ConvergenceTest;
+  #mailboxes?: Mailboxes;
+  #solver!: SolverState;
+  #reference?: Block;
+  #round: number;
+
+  private constructor(job: Job, { features, buffers, worker, port, log }: WorkerContext, loss?: Loss) {
+    const { problem, placement, tree, firstRound } = job;
+    const { memory } = features.kernels;
+    const barrier = new Barrier(buffers.barrier, worker);
+    const channel =
+      placement.hosting && port && new HostChannel(placement.hosting, port, barrier, buffers.isCut);
+    const nodes = nodesOf(placement, worker);
+    const links = linkModelOf(problem.graph, job.links);
+    const openMail = (plan: MessagePlan): Mail => {
+      this.#mailboxes = new Mailboxes(
+        memory,
+        problem.graph,
+        placement,
+        worker,
+        plan,
+        links,
+        firstRound,
+        channel,
+      );
+      return this.#mailboxes;
+    };
+    this.#job = job;
+    this.#log = log;
+    this.#round = firstRound;
+    this.#barrier = barrier;
+    this.#reducer = new Reducer(buffers.pool, barrier, memory);
+    this.#relay =
+      tree &&
+      new Relay(tree, new TreeTrips(tree, links, firstRound), {
+        pool: buffers.pool,
+        turns: new Counters(buffers.turns, worker),
+        barrier,
+        placement,
+        channel,
+        get phases() {
+          return log().phases;
+        },
+      });
+    this.#sums = new NetworkSums(this.#reducer, nodes, problem.graph.nodes, this.#relay as Relay, channel);
+    this.#site = new WorkerSite(job, { features, nodes, links, sums: this.#sums, openMail, loss });
+    this.#test = new ConvergenceTest(this.#site);
+  }
+
+  /** Returns once its nodes are set up. */
+  static async open(job: Job, context: WorkerContext): Promise<RowWorker> {
+    const { loss } = job.problem;
+    const opened = new RowWorker(job, context, loss && (await findLoss(loss, context.features.outputs)));
+    opened.#solver = await rowSolver(job.solver).start(opened.#site);
+    return opened;
+  }
+
+  get mailboxLength(): number {
+    return this.#mailboxes?.sharedLength ?? 0;
+  }
+
+  /** Returns whether the solver can take edits without starting again. */
+  connect(mailboxes: Float64Array): boolean {
+    this.#mailboxes?.connect(mailboxes);
+    this.#mailboxes?.post();
+    return this.#solver.edit !== undefined;
+  }
+
+  /** Returns β* of the given rows, as M × L. */
+  findReference(c: number, rows: Int32Array): Float64Array {
+    const site = this.#site;
+    this.#reference ??= site.kernels.memory.block(site.features.outputs, site.features.size);
+    const isOnOtherHosts = this.#job.shards.rows.length < this.#job.problem.rows;
+    if (isOnOtherHosts) solveBySums(this.#reference, site, c);
+    else solveCentrally(this.#reference, site, rows.toSorted(), c, this.#reducer);
+    return this.#reference.store();
+  }
+
+  /** Runs up to round `last`. Nothing in this loop allocates, awaits or wakes the coordinator. */
+  advance(last: number): void {
+    const [mailboxes, solver, log] = [this.#mailboxes, this.#solver, this.#log()];
+    // Workers wake at different times, which is no part of a round.
+    this.#barrier.wait();
+    let start = performance.now();
+    if (this.#round < last) log.startedAt ??= start;
+    const { rounds, origin, startedAt = start } = log;
+    while (this.#round < last) {
+      mailboxes?.collect();
+      const collected = performance.now();
+      this.#round++;
+      solver.step?.(this.#round);
+      const computed = performance.now();
+      mailboxes?.post();
+      const posted = performance.now();
+      this.#barrier.wait();
+      const end = performance.now();
+      const mail = collected - start + (posted - computed);
+      rounds.add(
+        this.#round - origin,
+        1e3 * (start - startedAt),
+        1e3 * (computed - collected),
+        1e3 * mail,
+        1e3 * (end - posted),
+      );
+      start = end;
+    }
+  }
+
+  /** Runs an exact solver's whole exchange, from round `first`. Its hops are its rounds. */
+  solve(c: number | 'auto', first: number): Solution & { round: number } {
+    this.#barrier.wait();
+    const { phases, rounds, origin } = this.#log();
+    if (this.#relay) this.#relay.trips.round = first;
+    phases.enter('compute');
+    const solution = this.#solver.solve?.(c) as Solution;
+    this.#round = this.#relay?.trips.round ?? first;
+    rounds.addEvenly(first - origin, this.#round - origin, phases.stop());
+    return { ...solution, round: this.#round };
+  }
+
+  /** Runs up to round `last`, then takes a reading. */
+  check(last: number): Reading {
+    this.advance(last);
+    const estimates = this.#estimates();
+    const first = this.#site.nodes.indexOf(0);
+    return {
+      spread: this.#test.spread(estimates),
+      meanLength: norm(this.#test.mean.values),
+      error: this.#reference && farthest(estimates, this.#reference),
+      model: first < 0 ? undefined : weightsIn(this.#site, estimates, first).store(),
+      bytes: this.traffic().bytes,
+      micros: this.#log().rounds.micros,
+    };
+  }
+
+  costs(): Costs {
+    return this.#test.costs(this.#estimates());
+  }
+
+  estimateError(): number {
+    return this.#test.estimateError(this.#solver.hessian);
+  }
+
+  boundError(limit: number): ErrorBound {
+    return this.#test.boundError(limit);
+  }
+
+  /** See `Scorer.losses`. */
+  score(models: Float64Array, outputs: readonly Float64Array[]): Float64Array[] {
+    const { worker, workers } = this.#barrier;
+    return new Scorer(this.#site.features, this.#job.test as Examples, worker, workers).losses(
+      models,
+      outputs,
+    );
+  }
+
+  /** This worker's share of the network's. What every worker counts in full is given by just one. */
+  traffic(): RunTraffic {
+    const reduce = this.#site.nodes.includes(0) ? this.#sums.traffic : NO_TRAFFIC.reduce;
+    if (this.#relay?.holdsRoot) return { ...this.#relay.traffic, reduce };
+    const messages = this.#mailboxes?.messages ?? 0;
+    return { messages, bytes: 8 * messages * (this.#mailboxes?.plan.size ?? 0), reduce };
+  }
+
+  /** Writes each local node's β, as M × L, to its place in `betas`. Returns the last whole round. */
+  showWeights(betas: Float64Array): number {
+    const site = this.#site;
+    const estimates = this.#estimates();
+    const length = site.features.outputs * site.features.size;
+    for (const [local, node] of site.nodes.entries())
+      weightsIn(site, estimates, local).store(betas, node * length);
+    return this.#round;
+  }
+
+  edit(changes: RowChanges, restart: boolean): void {
+    this.#solver.edit?.(this.#site.change(changes), restart);
+    this.#mailboxes?.post();
+  }
+
+  /** Writes the length of each local node's state to its place in `lengths`. */
+  measureStates(lengths: Float64Array): void {
+    this.#forEachState((node, state) => lengths.fill(segmentsLength(state), node, node + 1));
+  }
+
+  saveStates({ offsets, values }: NodeStates): void {
+    this.#forEachState((node, state) => packSegments(state, values.subarray(offsets[node])));
+  }
+
+  restoreStates({ offsets, values }: NodeStates): void {
+    this.#forEachState((node, state) => {
+      if (segmentsLength(state) !== offsets[node + 1] - offsets[node])
+        throw new InputError(
+          `The checkpoint does not fit ${this.#job.solver}, whose state has changed shape. Train again.`,
+        );
+      unpackSegments(values.subarray(offsets[node]), state);
+    });
+    this.#solver.loadState?.();
+    this.#mailboxes?.post();
+  }
+
+  #forEachState(visit: (node: number, state: Segments) => void): void {
+    this.#solver.storeState?.();
+    const outgoing = this.#mailboxes?.outgoing() ?? [];
+    const named = Object.values(this.#solver.state ?? {});
+    for (const [local, node] of this.#site.nodes.entries()) {
+      const own = named.map((state) => (typeof state === 'function' ? state(local) : state.row(local)));
+      visit(node, [...outgoing.slice(local, local + 1), ...own]);
+    }
+  }
+
+  #estimates(): Block {
+    return this.#solver.estimates().window(0, 0, this.#site.nodes.length);
+  }
+}

@@ -1,0 +1,34 @@
+import { shared } from '../arrays.js';
+import { usableCores } from '../cores.js';
+import type { BackendSource } from '../kernels/load.js';
+import type { CounterState } from './counters.js';
+import { createCounters } from './counters.js';
+import type { Placement } from './placement.js';
+
+/** What the workers of a job have in common. */
+export interface SharedBuffers {
+  readonly backend: BackendSource;
+  readonly barrier: CounterState;
+  readonly turns: CounterState;
+  /** For the sums in node order and those along a tree, which never run at once. */
+  readonly pool: Float64Array;
+  /** Set when the run is cut off from the other hosts. */
+  readonly isCut: Int32Array;
+}
+
+export function createSharedBuffers(
+  backend: BackendSource,
+  { starts, hosting }: Placement,
+  pool: Float64Array,
+): SharedBuffers {
+  const workers = starts.length - 1;
+  // A host's connection needs a core, just when its workers wait.
+  const cores = usableCores() - (hosting ? 1 : 0);
+  return {
+    backend,
+    barrier: createCounters(workers, cores),
+    turns: createCounters(workers, cores),
+    isCut: shared(Int32Array, 1),
+    pool,
+  };
+}

@@ -1,0 +1,24 @@
+export interface Traffic {
+  messages: number;
+  bytes: number;
+}
+
+/** The solver's own messages, and apart from them the sums that carry summaries and the stopping test. */
+export interface RunTraffic extends Traffic {
+  readonly reduce: Traffic;
+}
+
+export const NO_TRAFFIC: RunTraffic = { messages: 0, bytes: 0, reduce: { messages: 0, bytes: 0 } };
+
+/** a + scale · b */
+export function addTraffic(a: RunTraffic, b: RunTraffic, scale = 1): RunTraffic {
+  const sum = (x: Traffic, y: Traffic): Traffic => ({
+    messages: x.messages + scale * y.messages,
+    bytes: x.bytes + scale * y.bytes,
+  });
+  return { ...sum(a, b), reduce: sum(a.reduce, b.reduce) };
+}
+
+export function totalTraffic(shares: readonly RunTraffic[]): RunTraffic {
+  return shares.reduce((sum, share) => addTraffic(sum, share), NO_TRAFFIC);
+}

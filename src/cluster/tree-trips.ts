@@ -1,0 +1,50 @@
+import type { SpanningTree } from '../graph/spanning-tree.js';
+import type { Graph } from '../graph/types.js';
+import type { LinkModel, LinkSettings } from './links.js';
+import { linkModelOf } from './links.js';
+
+/** Counts the rounds and messages of trips along a tree, on which a lost message is sent again in the next round. */
+export class TreeTrips {
+  readonly #tree: SpanningTree;
+  readonly #links: LinkModel;
+
+  /** `round` is the one after which the next trip sets out. */
+  constructor(
+    tree: SpanningTree,
+    links: LinkModel,
+    public round: number,
+  ) {
+    this.#tree = tree;
+    this.#links = links;
+  }
+
+  /** Returns the messages sent. */
+  travel(direction: 'up' | 'down'): number {
+    const { order, parent } = this.#tree;
+    const ready = new Float64Array(order.length).fill(this.round);
+    const children = order.subarray(0, -1);
+    let messages = 0;
+    for (const child of direction === 'up' ? children : children.toReversed()) {
+      const [from, to] = direction === 'up' ? [child, parent[child]] : [parent[child], child];
+      let arrival = ready[from] + 1;
+      while (!this.#links.delivers(arrival, from, to)) arrival++;
+      messages += arrival - ready[from];
+      ready[to] = Math.max(ready[to], arrival);
+      this.round = Math.max(this.round, arrival);
+    }
+    return messages;
+  }
+}
+
+/** The round in which an exact solver ends an exchange that it begins after `round`. Choosing C takes a second trip. */
+export function endOfExchange(
+  { graph, tree }: { graph: Graph; tree?: SpanningTree },
+  links: LinkSettings,
+  round: number,
+  choosesC: boolean,
+): number {
+  if (!tree) return round;
+  const trips = new TreeTrips(tree, linkModelOf(graph, links), round);
+  for (let trip = 0; trip < (choosesC ? 4 : 2); trip++) trips.travel(trip % 2 ? 'down' : 'up');
+  return trips.round;
+}

@@ -1,0 +1,19 @@
+import { PhaseTimer } from './phase-timer.js';
+import type { WorkerTimings } from './timings.js';
+import { RoundLog } from './timings.js';
+
+/** A worker's record of its time. */
+export class WorkerLog {
+  readonly rounds = new RoundLog();
+  readonly phases = new PhaseTimer();
+  /** When the first round began, by `performance.now`. */
+  startedAt?: number;
+
+  /** Rounds are counted from `origin`. */
+  constructor(readonly origin = 0) {}
+
+  report(): WorkerTimings {
+    const { spans } = this.phases;
+    return { ...this.rounds.report(), spans: spans.length > 0 ? spans : undefined };
+  }
+}

@@ -1,0 +1,57 @@
+import { Kernels } from '../kernels/kernels.js';
+import { Features } from '../model/features.js';
+import type { ColumnJob } from './column-worker.js';
+import { ColumnWorker } from './column-worker.js';
+import type { HostPort } from './host-port.js';
+import type { Job } from './job.js';
+import { RowWorker } from './row-worker.js';
+import type { SharedBuffers } from './shared-buffers.js';
+import type { WorkerTimings } from './timings.js';
+import { WorkerLog } from './worker-log.js';
+
+/** All that the main thread can ask of one worker. */
+export class WorkerService {
+  /** A job for each connected part of the network, the largest first. */
+  parts: RowWorker[] = [];
+  columns!: ColumnWorker;
+  readonly #port?: HostPort;
+  #kernels?: Kernels;
+  #features!: Features;
+  #log = new WorkerLog();
+  /** The rounds of smaller parts overlap those of the largest, so their times are not reported. */
+  #unreportedLog?: WorkerLog;
+
+  /** `port` leads to the other hosts, if there are any. */
+  constructor(port?: HostPort) {
+    this.#port = port;
+  }
+
+  /** Sets up a part's nodes; the first part replaces all earlier jobs. Returns the length of the mailboxes needed. */
+  async openRows(job: Job, buffers: SharedBuffers, worker: number, part: number): Promise<number> {
+    this.#kernels ??= new Kernels(buffers.backend);
+    if (part === 0) {
+      this.parts = [];
+      this.#kernels.clear();
+      this.#features = new Features(this.#kernels, job.architecture);
+    } else this.#unreportedLog ??= new WorkerLog();
+    const log = (): WorkerLog => (part === 0 ? this.#log : (this.#unreportedLog as WorkerLog));
+    const context = { features: this.#features, buffers, worker, port: this.#port, log };
+    this.parts[part] = await RowWorker.open(job, context);
+    return this.parts[part].mailboxLength;
+  }
+
+  /** Returns the length of the mailboxes needed. */
+  openColumns(job: ColumnJob, buffers: SharedBuffers, worker: number): number {
+    this.columns = new ColumnWorker(job, buffers, worker, this.#log.rounds, this.#port);
+    return this.columns.mailboxLength;
+  }
+
+  timings(): WorkerTimings {
+    return this.#log.report();
+  }
+
+  /** Begins a new log, which counts rounds from this one. */
+  restartTimings(round: number): void {
+    this.#log = new WorkerLog(round);
+  }
+}

@@ -1,0 +1,101 @@
+import { joined } from '../arrays.js';
+import { firstRows } from '../data/first-rows.js';
+import type { Frame, ReadOptions } from '../data/frame.js';
+import { joinFrames, openStream } from '../data/readers/read.js';
+import { frameOf, type Source } from '../data/source.js';
+import { type Examples, rowsOf, type Table } from '../data/table.js';
+import type { Architecture } from '../model/architecture.js';
+import { alignedWith } from '../preprocessing/for-model.js';
+import { firstOutOfScale, untilOverflow } from '../preprocessing/overflow.js';
+import { labelledRows, type Notice } from '../preprocessing/tables.js';
+import { withoutTotals } from '../preprocessing/totals.js';
+import { firstOfUnknownClass } from './new-rows.js';
+import { examplesOf } from './prepare.js';
+
+/** A source's rows in order, with the first few known beforehand. */
+export interface RowStream {
+  /** A fixed number of rows, so that what is agreed does not depend on how the bytes arrived. */
+  readonly head: Frame;
+  /** From the very first row. */
+  readonly frames: AsyncIterable<Frame> | Iterable<Frame>;
+  /** For a resumed run: whether the source may hold only new rows, and not those already learnt. */
+  readonly mayBeNew?: boolean;
+  close(): Promise<void>;
+}
+
+export async function openRows(source: Source, options: ReadOptions, headRows: number): Promise<RowStream> {
+  if (typeof source !== 'string') {
+    const frame = await frameOf(source, options);
+    return { head: firstRows(frame, headRows), frames: untilOverflow([frame]), close: async () => {} };
+  }
+  const stream = await openStream(source, options);
+  const rest = untilOverflow(stream.frames);
+  const first: Frame[] = [];
+  for (let rows = 0; rows < headRows; rows += first[first.length - 1].rows) {
+    const next = await rest.next();
+    if (next.done) break;
+    first.push(next.value);
+  }
+  async function* frames(): AsyncIterable<Frame> {
+    yield* first;
+    yield* { [Symbol.asyncIterator]: () => rest };
+  }
+  return { head: firstRows(joinFrames(first), headRows), frames: frames(), close: stream.close };
+}
+
+/** The labelled rows, `size` at a time. Those before a bad row still come, and then its error. */
+export async function* chunksOf(
+  { frames }: RowStream,
+  schema: Architecture,
+  size: number,
+  notice: Notice,
+): AsyncIterable<Examples> {
+  let waiting: Examples[] = [];
+  let count = 0;
+  function* flush(least: number): Iterable<Examples> {
+    if (count < least) return;
+    const all = endToEnd(waiting);
+    let top = 0;
+    for (; count - top >= least; top = Math.min(count, top + size))
+      yield slice(all, top, Math.min(count, top + size));
+    [waiting, count] = [[slice(all, top, count)], count - top];
+  }
+
+  try {
+    for await (const frame of frames) {
+      const labelled = labelledRows(alignedWith(schema, frame), schema.output.targets);
+      if (labelled.rows.length < frame.rows)
+        notice(`${frame.source}: rows with no value for the target are left out.`);
+      const selection = withoutTotals(labelled, schema.output.targets, notice);
+      const examples = examplesOf(schema, [selection], notice);
+      const [bad] = [
+        firstOfUnknownClass(schema, selection, examples),
+        firstOutOfScale(schema, selection, examples.inputs),
+      ]
+        .filter((found) => found !== undefined)
+        .sort((a, b) => a.row - b.row);
+      const rows = bad?.row ?? selection.rows.length;
+      waiting.push(slice(examples, 0, rows));
+      count += rows;
+      yield* flush(size);
+      if (bad) throw bad.refusal;
+    }
+  } catch (error) {
+    yield* flush(1);
+    throw error;
+  }
+  yield* flush(1);
+}
+
+function slice({ inputs, targets }: Examples, top: number, end: number): Examples {
+  return { inputs: rowsOf(inputs, top, end), targets: rowsOf(targets, top, end) };
+}
+
+function endToEnd(parts: readonly Examples[]): Examples {
+  const table = (part: keyof Examples): Table => {
+    const { columns } = parts[0][part];
+    const values = joined(parts.map((examples) => examples[part].values));
+    return { rows: values.length / columns, columns, values };
+  };
+  return { inputs: table('inputs'), targets: table('targets') };
+}

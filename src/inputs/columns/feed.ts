@@ -1,0 +1,58 @@
+import type { Hosting } from '../../cluster/placement.js';
+import type { LabelledRows } from '../../data/labelled-rows.js';
+import type { InputLayer, OutputLayer } from '../../model/architecture.js';
+import type { Scores, TestAnswers } from '../../model/scores.js';
+import { Model } from '../../prediction/model.js';
+
+/** Rows to learn, in whole batches except at the very end. */
+export interface Chunk {
+  readonly rows: LabelledRows;
+  /** The agent of each input that earlier chunks lacked. */
+  readonly owners: Int32Array;
+}
+
+export interface Learnt {
+  readonly model: Model;
+  /** The agent of each of the model's inputs. */
+  readonly owner: Int32Array;
+  readonly test?: Scores;
+  readonly answers?: TestAnswers;
+}
+
+/** Rows that are known whole, with all that a model of them needs. */
+export interface LoadedColumns extends Chunk {
+  readonly test?: LabelledRows;
+  readonly agents: number;
+  readonly constant: boolean;
+  readonly input: InputLayer;
+  readonly output: OutputLayer;
+  /** Where the rows have only one host's columns. */
+  readonly hosting?: Hosting;
+}
+
+/** Where DFOG's rows come from: files that are known whole, or a stream. */
+export interface Feed {
+  readonly agents: number;
+  readonly target: string;
+  readonly constant: boolean;
+  /** A stream's are those of its first rows. */
+  readonly inputs: number;
+  readonly testRows: number;
+  /** For files. */
+  readonly whole?: LoadedColumns;
+  /** Whether the rows so far are enough for a model. */
+  readonly hasModel: boolean;
+  chunks(batch: number): AsyncIterable<Chunk> | Iterable<Chunk>;
+  /** The test rows' `margins` are needed where other hosts have some of their columns. */
+  learnt(weights: Float64Array, margins?: Float64Array): Learnt;
+  close(): Promise<void>;
+}
+
+/** A weight beyond the inputs' is the constant's, and becomes the output's shift. */
+export function linearModel(input: InputLayer, output: OutputLayer, weights: Float64Array): Model {
+  const inputs = input.scale.length;
+  return new Model(
+    { input, output: { ...output, shift: Float64Array.of(weights[inputs] ?? 0) } },
+    weights.slice(0, inputs),
+  );
+}

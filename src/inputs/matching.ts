@@ -1,0 +1,71 @@
+import { sequence } from '../arrays.js';
+import { type Examples, rowOf, rowsOf } from '../data/table.js';
+import { InputError } from '../errors.js';
+import type { NewRows } from './new-rows.js';
+import type { RowEdit, RowStore } from './row-store.js';
+
+/** The edits that take `rows` from a node, or from whichever nodes hold them. Refuses a row that is not there. */
+export function removalsOf(store: RowStore, rows: NewRows, node?: number): RowEdit[] {
+  const { edits, missing } = match(store, rows, node === undefined ? sequence(store.nodes) : [node]);
+  if (missing === undefined) return edits;
+  const only = (part: keyof Examples): Examples[keyof Examples] => rowsOf(rows[part], missing, missing + 1);
+  const [holder] = match(
+    store,
+    { inputs: only('inputs'), targets: only('targets') },
+    sequence(store.nodes),
+  ).edits;
+  const cause = !holder
+    ? 'no node holds this row'
+    : node === undefined || holder.node === node
+      ? 'this row is given more often than it is held'
+      : `this row is on node ${holder.node}, not node ${node}`;
+  throw new InputError(`${rows.placeOf(missing)}: ${cause}. Nothing was changed.`);
+}
+
+function match(
+  store: RowStore,
+  rows: Examples,
+  nodes: Iterable<number>,
+): { edits: RowEdit[]; missing?: number } {
+  const wanted = new Map<number, number[]>();
+  for (let row = 0; row < rows.inputs.rows; row++) {
+    const key = fingerprint(rows, row);
+    if (!wanted.get(key)?.push(row)) wanted.set(key, [row]);
+  }
+  const { train } = store;
+  const edits: RowEdit[] = [];
+  for (const node of nodes) {
+    const removed: number[] = [];
+    store.rowsOf(node).forEach((held, place) => {
+      const alike = wanted.get(fingerprint(train, held)) ?? [];
+      const index = alike.findIndex((row) => areSame(train, held, rows, row));
+      if (index < 0) return;
+      alike.splice(index, 1);
+      removed.push(place);
+    });
+    if (removed.length > 0) edits.push({ node, removed });
+  }
+  return {
+    edits,
+    missing: Int32Array.from([...wanted.values()].flat())
+      .sort()
+      .at(0),
+  };
+}
+
+/** Equal for equal rows, and seldom for others. */
+function fingerprint({ inputs: { columns, values }, targets }: Examples, row: number): number {
+  let sum = targets.values[row * targets.columns];
+  for (let column = 0; column < columns; column++)
+    sum += (values[row * columns + column] || 0) / (column + Math.PI);
+  return sum;
+}
+
+function areSame(a: Examples, rowOfA: number, b: Examples, rowOfB: number): boolean {
+  return (['inputs', 'targets'] as const).every((part) => {
+    const other = rowOf(b[part], rowOfB);
+    return rowOf(a[part], rowOfA).every(
+      (value, i) => value === other[i] || (Number.isNaN(value) && Number.isNaN(other[i])),
+    );
+  });
+}

@@ -1,0 +1,14 @@
+import type { Block } from '../kernels/block.js';
+
+/**
+ * The loss of some rows, summed, as a function of β (M × L). The penalty ‖β‖²/(2C) is not part of it, since each
+ * node's share of that depends on the size of the network.
+ */
+export interface Objective {
+  value(beta: Block): number;
+  addGradient(gradient: Block, beta: Block): void;
+  /** Adds the Hessian at `beta`, times `direction`. */
+  addHessianProduct(product: Block, direction: Block, beta: Block): void;
+  /** Fills a zeroed `beta` with the minimiser of the loss plus ridge · ‖β‖²/2. */
+  minimise(ridge: number, beta: Block): void;
+}

@@ -1,0 +1,80 @@
+import * as z from 'zod/mini';
+import type { Workers } from '../cluster/workers.js';
+import { InputError } from '../errors.js';
+import type { OutputFolder } from '../files/output-folder.js';
+import type { Hosts } from '../hosts/hosts.js';
+import type { Logger } from '../logger.js';
+import { requireObject } from './kinds.js';
+
+export interface Progress {
+  readonly round: number;
+  /** The most that the run may take; Infinity for a stream. */
+  readonly rounds: number;
+  /** As of the latest check. */
+  readonly disagreement: number;
+  readonly distance?: number;
+  /** Means over the rows so far, each predicted before it was learnt. */
+  readonly loss?: number;
+  readonly error?: number;
+  readonly rmse?: number;
+}
+
+/** How a program follows, stops and keeps a run. */
+export interface Hooks {
+  /** Without one, nothing is printed. */
+  readonly logger?: Logger;
+  readonly onProgress?: (progress: Progress) => void;
+  /** Stops the rounds at a barrier, with status `interrupted`. Before they begin, rejects with its reason. */
+  readonly signal?: AbortSignal;
+  /** Keeps a checkpoint in `folder`, every `rounds` or else every ten seconds. `force` replaces a run there. */
+  readonly checkpoint?: {
+    readonly folder: string;
+    readonly rounds?: number;
+    readonly force?: boolean;
+    /** @internal The folder, if the caller has claimed it already. */
+    readonly claimed?: OutputFolder;
+  };
+  /** @internal Of a run that this is one host of. */
+  readonly hosts?: Hosts;
+  /** @internal In place of worker threads. */
+  readonly startWorkers?: () => Workers;
+}
+
+const checkpointHook = z.object({
+  folder: z.string().check(z.minLength(1)),
+  rounds: z.optional(z.int().check(z.positive())),
+  force: z.optional(z.boolean()),
+});
+
+/** Checks the hooks, and returns the other options, which have checks of their own. */
+export function withoutHooks(options: Hooks): object {
+  requireObject(options);
+  const {
+    logger,
+    onProgress,
+    signal,
+    checkpoint,
+    hosts: _hosts,
+    startWorkers: _startWorkers,
+    ...rest
+  } = options;
+  if (onProgress != null && !isFunction(onProgress)) throw refusal('onProgress', 'a function');
+  if (logger != null && ![logger.debug, logger.info, logger.warn].every(isFunction))
+    throw refusal('logger', 'an object with the methods debug, info and warn, such as console');
+  if (signal != null && !isFunction(signal.throwIfAborted))
+    throw refusal('signal', "an AbortSignal, such as an AbortController's signal");
+  if (checkpoint && !checkpointHook.safeParse(checkpoint).success)
+    throw refusal(
+      'checkpoint',
+      '{ folder, rounds, force }: a path, and optionally a whole number above 0, and true or false',
+    );
+  return rest;
+}
+
+function isFunction(value: unknown): boolean {
+  return typeof value === 'function';
+}
+
+function refusal(name: string, expects: string): InputError {
+  return new InputError(`The option ${name} must be ${expects}.`);
+}

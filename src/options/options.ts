@@ -1,0 +1,240 @@
+import * as z from 'zod/mini';
+import type { Partition } from '../data/partition.js';
+import { isSource, type Source } from '../data/source.js';
+import { TOPOLOGIES } from '../graph/topologies.js';
+import type { Graph } from '../graph/types.js';
+import { ACTIVATIONS } from '../kernels/backend.js';
+import { KERNEL_CHOICES } from '../kernels/load.js';
+import type { Logger } from '../logger.js';
+import type { MarginLoss } from '../objectives/margin-losses.js';
+import { PENALTIES } from '../objectives/penalties.js';
+import { TASKS } from '../preprocessing/task.js';
+import type { ParameterName } from '../solvers/catalogue.js';
+import { PARAMETER_NAMES, PARAMETERS, SOLVER_NAMES } from '../solvers/catalogue.js';
+import { parseNumber } from '../text.js';
+import { parseFault } from './fault-syntax.js';
+import {
+  between,
+  choice,
+  described,
+  flagOf,
+  listOf,
+  nonNegative,
+  numberThat,
+  positive,
+  share,
+  text,
+  toggle,
+  whole,
+} from './kinds.js';
+
+/** The weights shrink with C. Far below this their squares are 0, and no distance can be measured. */
+const LEAST_C = 1e-100;
+const PARTITIONS = 'iid, blocks, sorted, dirichlet:α or column:name';
+
+export function parsePartition(text: string): Partition | { kind: 'column'; name: string } | undefined {
+  if (text === 'iid' || text === 'blocks' || text === 'sorted') return { kind: text };
+  const [, kind, argument] = /^(dirichlet|column):(.+)$/s.exec(text) ?? [];
+  if (kind === 'column') return { kind, name: argument };
+  const alpha = parseNumber(argument ?? '');
+  return alpha > 0 && alpha < Infinity ? { kind: 'dirichlet', alpha } : undefined;
+}
+
+const graphObject = z.custom<Graph>((value) => (value as Graph | undefined)?.offsets instanceof Int32Array);
+
+function faults(
+  help: string,
+  expects: string,
+  accepts: (text: string) => boolean,
+): z.ZodMiniOptional<z.ZodMiniType<string[], string | readonly string[]>> {
+  const one = z.string().check(z.refine((text) => parseFault(text) !== undefined && accepts(text)));
+  return listOf(described(one, { help, expects }), help);
+}
+
+const PARAMETER_OPTIONS = Object.fromEntries(
+  PARAMETER_NAMES.map((name) => [name, positive(PARAMETERS[name].help)]),
+) as Record<ParameterName, ReturnType<typeof positive>>;
+
+/** Each option is declared once, and gives the flag, the config key, the library's type and the check. */
+export const OPTION_GROUPS = {
+  Network: {
+    nodes: whole('Number of nodes, V', 1, 1_000_000),
+    workers: whole('Worker threads; by default as many as help, up to the usable cores', 1, 1024),
+    topology: described(z.union([z.string().check(z.minLength(1)), graphObject]), {
+      help: `${TOPOLOGIES.join(', ')}, or an edge-list file`,
+      expects: 'a topology, an edge-list file or a graph',
+      suggestions: TOPOLOGIES,
+    }),
+    degree: positive('Mean degree of a random graph'),
+    redraw: toggle('Draw a random graph afresh every round, or under dfog every step'),
+    partition: described(z.string().check(z.refine((name) => parsePartition(name) !== undefined)), {
+      help: `How rows are dealt to nodes: ${PARTITIONS}`,
+      expects: `${PARTITIONS}, with α above 0`,
+      suggestions: ['iid', 'blocks', 'sorted'],
+    }),
+  },
+  Model: {
+    hidden: whole('Hidden units, L', 1, 10_000),
+    activation: choice('Hidden layer', ACTIVATIONS),
+    weightScale: between('Scale of the hidden weights', 1e-12, 1e12),
+    c: described(z.union([z.literal('auto'), numberThat((value) => value >= LEAST_C)]), {
+      help: 'C: larger values fit the data more closely. auto has tree choose it by leave-one-out error',
+      expects: `a number above 0 (at least ${LEAST_C}), such as 0.25, 2^-2 or 1/4, or auto`,
+    }),
+    loss: text(
+      'squared; under dcelm also logistic, huber, huber:δ or the file of your own; under dfog, logistic or hinge',
+      'the name of a loss',
+      ['squared', 'logistic', 'huber', 'hinge'],
+    ),
+    seed: whole('Fixes every random choice', 0, 2 ** 32 - 1),
+  },
+  Solver: {
+    solver: text(
+      `${SOLVER_NAMES.join(', ')}, or the file of your own`,
+      "a solver's name or file",
+      SOLVER_NAMES,
+    ),
+    ...PARAMETER_OPTIONS,
+    rounds: whole('Most rounds to run', 0, 1e12),
+    tol: nonNegative('Stop when the estimated distance is below this; 0 runs every round'),
+    reference: toggle('Also solve on the pooled rows, and measure the distance from that answer'),
+    kernels: choice('Back end', KERNEL_CHOICES),
+    timeout: positive('Seconds without a sign of life after which a worker is given up; 60 by default'),
+  },
+  Faults: {
+    fail: faults(
+      'Nodes that fail, and after which round: 3@100, 10-19@100 or 20%@100',
+      'nodes and a round, such as 3@100, 10-19@100 or 20%@100',
+      () => true,
+    ),
+    join: faults(
+      'Nodes that join late or come back, and after which round: 3@200',
+      'nodes and a round, such as 3@200 or 10-19@200',
+      (text) => !text.includes('%'),
+    ),
+    linkLoss: share('Share of the messages that are lost', 0.99),
+  },
+  DFOG: {
+    steps: whole('Consensus steps in a round, B', 0, 100_000),
+    mu: positive('The step size is μ/√t'),
+    lambda: nonNegative('Weight of the penalty, λ'),
+    penalty: choice('Penalty', PENALTIES),
+    batch: whole('Rows that share one consensus', 1, 1_000_000),
+    chebyshev: toggle('Accelerate the consensus, which then needs about half the steps'),
+    split: listOf(
+      described(z.pipe(z.union([z.string().check(z.minLength(1)), z.number()]), z.transform(String)), {
+        help: '',
+        expects: 'a number of columns, or their names',
+      }),
+      "Each agent's columns: counts such as 3,3,2, or names such as age+job,balance",
+    ),
+    intercept: toggle('Add a constant column; the default for tables, but not for LIBSVM (--no-intercept)'),
+    shuffle: toggle("Learn a file's rows in a random order, which --seed fixes"),
+    regret: toggle('Measure regret against the best fixed weights in hindsight'),
+  },
+};
+
+export const commonOptions = z.strictObject({
+  ...OPTION_GROUPS.Network,
+  ...OPTION_GROUPS.Model,
+  ...OPTION_GROUPS.Solver,
+  ...OPTION_GROUPS.Faults,
+  ...OPTION_GROUPS.DFOG,
+});
+
+export const EXPERIMENT_OPTIONS = {
+  dataDir: text('Folder of named data sets; or set COPPICE_DATA', 'a folder'),
+};
+
+export const experimentOptions = z.extend(commonOptions, EXPERIMENT_OPTIONS);
+
+const names = (help: string): z.ZodMiniOptional<z.ZodMiniType<string[], string | readonly string[]>> =>
+  listOf(text('', "a column's name or number"), help);
+
+export const DATA_OPTIONS = {
+  target: names('The column to predict; for regression, several with commas between'),
+  task: choice('What the target is', TASKS),
+  test: described(z.custom<Source>(isSource), {
+    help: 'File of test rows',
+    expects: 'a file, { x, y } or a frame',
+  }),
+  testFraction: described(
+    numberThat((value) => value >= 0 && value < 1),
+    {
+      help: 'Share of the rows held out for the test; 0.2 unless --test is given',
+      expects: 'a number from 0 to below 1',
+    },
+  ),
+  key: text('Under dfog, the column by which the rows of several files are matched', "a column's name"),
+  ignore: names('Columns to leave out'),
+  keep: names('Columns to learn from, though they look like identifiers, row counters or constants'),
+  text: names('Columns to take as categories, though they look like numbers'),
+  missing: listOf(text('', 'a word'), 'More ways to write a missing cell, such as unknown,-999'),
+  decimal: choice('Decimal mark, where 1,234 could be read either way', ['point', 'comma']),
+  header: toggle('Whether the first row names the columns, where that is unclear (--no-header)'),
+};
+
+export const ONLINE_OPTIONS = {
+  online: toggle('Learn chunk by chunk, and score each chunk first. --rounds is then for each chunk'),
+  chunk: whole('Rows in a chunk; 100 by default', 1, 10_000_000),
+  window: whole('Keep only this many of the newest rows, over all nodes', 1, 100_000_000),
+};
+
+export const EDIT_OPTIONS = {
+  node: whole('The node whose rows change. Without it, --remove looks on every node', 0, 999_999),
+  add: text('File of rows to add', 'a file'),
+  remove: text('File of rows to remove, which are found by their values', 'a file'),
+  restart: toggle("Drop the agreement reached, and start from each node's own answer as the paper does"),
+};
+
+export const ownDataOptions = z.extend(commonOptions, { ...DATA_OPTIONS, ...ONLINE_OPTIONS });
+export type OwnDataOptions = z.output<typeof ownDataOptions>;
+
+/** Options as checked: numbers are numbers, and any may still be absent. */
+export type CommonOptions = z.output<typeof commonOptions>;
+
+export const ROW_ONLY_OPTIONS = [
+  'partition',
+  'hidden',
+  'activation',
+  'weightScale',
+  'c',
+  ...PARAMETER_NAMES,
+  'tol',
+  'chunk',
+  'window',
+] as const;
+export const COLUMN_ONLY_OPTIONS = [
+  ...(Object.keys(OPTION_GROUPS.DFOG) as (keyof typeof OPTION_GROUPS.DFOG)[]),
+  'key',
+] as const;
+
+export function warnOfUnused(
+  given: OwnDataOptions,
+  unused: readonly (keyof OwnDataOptions)[],
+  logger?: Logger,
+): void {
+  for (const key of unused)
+    if (given[key] !== undefined) logger?.warn(`--${flagOf(key)} has no effect on this solver.`);
+}
+
+/** Options with their values decided: all of `Always`, and those of `WhereApt` that apply. */
+type Decided<Always extends keyof OwnDataOptions, WhereApt extends keyof OwnDataOptions> = Required<
+  Pick<
+    OwnDataOptions,
+    'nodes' | 'workers' | 'redraw' | 'seed' | 'solver' | 'reference' | 'kernels' | 'timeout' | Always
+  >
+> &
+  Pick<OwnDataOptions, 'degree' | WhereApt> & { topology: string };
+
+/** Where the rows are split. */
+export type Settings = Decided<
+  'hidden' | 'activation' | 'weightScale' | 'c' | 'rounds' | 'tol',
+  ParameterName | 'partition' | 'loss' | 'fail' | 'join' | 'linkLoss' | 'online' | 'chunk' | 'window'
+>;
+
+/** Where the columns are split. */
+export type ColumnSettings = Decided<
+  'steps' | 'mu' | 'lambda' | 'penalty' | 'batch' | 'chebyshev' | 'intercept' | 'regret',
+  'split' | 'key' | 'linkLoss' | 'shuffle' | 'rounds' | 'online'
+> & { loss: MarginLoss };

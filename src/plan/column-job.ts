@@ -1,0 +1,45 @@
+import type { ColumnJob } from '../cluster/column-worker.js';
+import { placeOnHost } from '../cluster/hosting.js';
+import type { Hosting } from '../cluster/placement.js';
+import type { Feed } from '../inputs/columns/feed.js';
+import type { BackendSource } from '../kernels/load.js';
+import { findBackend, wasmModule } from '../kernels/load.js';
+import type { MemoryEstimate } from './memory.js';
+import { estimateAgentMemory } from './memory.js';
+import { linkSettingsOf } from './network.js';
+import type { ColumnPlan } from './run-plan.js';
+
+/** A run on split columns whose agents are placed on the workers. */
+export interface PreparedColumns {
+  readonly plan: ColumnPlan;
+  readonly backend: BackendSource;
+  readonly job: ColumnJob;
+  readonly memory: MemoryEstimate;
+}
+
+export function prepareColumns(plan: ColumnPlan, hosting?: Hosting): PreparedColumns {
+  const { settings, network, feed, resumed } = plan;
+  const { graph } = network;
+  const { loss, penalty, mu, lambda, batch, steps, chebyshev, workers } = settings;
+  const { redraw, ...links } = linkSettingsOf(settings, network);
+  const job: ColumnJob = {
+    rule: { loss, penalty, mu, lambda, batch, prior: 1 / feed.inputs },
+    consensus: { graph, steps, chebyshev, batch },
+    links: { ...links, redraw: redraw && { ...redraw, isPooled: true } },
+    placement: placeOnHost(graph, agentCosts(feed, workers), workers, hosting),
+    sumsPenalties: settings.regret,
+    wasm: wasmModule(),
+    firstRound: resumed?.snapshot?.round ?? 0,
+  };
+  const memory = estimateAgentMemory(settings, feed.inputs, feed.whole?.rows.values.length ?? 0);
+  return { plan, backend: findBackend(settings.kernels), job, memory };
+}
+
+/** An agent's work grows with the rows, and with its own non-zeros. */
+function agentCosts({ agents, whole }: Feed, workers: number): Float64Array {
+  const costs = new Float64Array(agents).fill(1 + (whole?.rows.rows ?? 0));
+  if (!whole || workers === 1) return costs;
+  const { indices } = whole.rows;
+  for (let k = 0; k < indices.length; k++) costs[whole.owners[indices[k]]]++;
+  return costs;
+}

@@ -1,0 +1,130 @@
+// Which features of a run go together. Any two do, unless they are listed here or a solver refuses one.
+
+import type { Source } from '../data/source.js';
+import { InputError } from '../errors.js';
+import { STANDARD_INPUT } from '../files/standard-input.js';
+import type { Graph } from '../graph/types.js';
+import { findLoss, parseLoss } from '../objectives/catalogue.js';
+import type { OwnDataOptions } from '../options/options.js';
+import type { ReportedSettings } from '../results/result.js';
+import { isBuiltIn, SOLVER_NAMES, splitsColumns, traitsOf } from '../solvers/catalogue.js';
+import { loadOwnSolver } from '../solvers/own/definition.js';
+import { stateNamesOf } from '../solvers/own/types.js';
+
+/** Each feature, as messages name it. */
+export const FEATURES = {
+  oneWayLinks: 'one-way links',
+  redraw: '--redraw',
+  linkLoss: '--link-loss',
+  membership: '--fail or --join',
+  otherLoss: 'another --loss',
+  checkpoint: '--checkpoint',
+  online: '--online or a stream',
+  live: 'a live network',
+  hosts: 'several hosts',
+  severalFiles: 'several files',
+  partition: '--partition',
+  holdOut: '--test-fraction',
+  shuffle: '--shuffle',
+  chebyshev: '--chebyshev',
+  regret: '--regret',
+} as const;
+
+export type Feature = keyof typeof FEATURES;
+
+const NO_SPECTRUM = 'its weights come from the spectrum of one fixed graph';
+const NOT_KEPT = 'it needs every row at once, and a stream is read only once';
+
+/** Each pair has a reason that completes "… since". */
+export const CONFLICTS: readonly (readonly [Feature, Feature, string])[] = [
+  ['redraw', 'oneWayLinks', 'only a random --topology can be redrawn, and those have two-way links'],
+  ['chebyshev', 'redraw', NO_SPECTRUM],
+  ['chebyshev', 'linkLoss', NO_SPECTRUM],
+  ['shuffle', 'online', NOT_KEPT],
+  ['regret', 'online', NOT_KEPT],
+  ['severalFiles', 'online', 'the rows come in one order, from one place'],
+  ['partition', 'online', 'the rows are dealt to the nodes in turn'],
+  ['holdOut', 'online', 'each row is scored before it is learnt, and none is held out'],
+  ['partition', 'severalFiles', 'each file is a node'],
+  ['online', 'live', "a live network's rows come through add and remove"],
+  ['online', 'hosts', 'hosts agree on their rows before they begin'],
+  ['live', 'hosts', 'hosts agree on their rows before they begin'],
+  ['membership', 'hosts', 'the nodes of each host are fixed when it joins'],
+  ['checkpoint', 'hosts', 'no host holds the state of the whole network'],
+  ['regret', 'hosts', 'it needs every column on one host'],
+];
+
+/** What is known of a run besides its options. */
+export interface Circumstances {
+  /** Each of these two is used if it is there. */
+  readonly checkpoint?: unknown;
+  readonly hosts?: unknown;
+  readonly sources?: readonly Source[];
+  readonly graph?: Graph;
+  readonly isLive?: boolean;
+}
+
+/** Why these features cannot be used together under this solver, if they cannot. */
+export function whyRefused(used: ReadonlySet<Feature>, solver?: string): string | undefined {
+  const conflict = CONFLICTS.find(([a, b]) => used.has(a) && used.has(b));
+  if (conflict) {
+    const [a, b, reason] = conflict;
+    return `A run cannot have both ${FEATURES[a]} and ${FEATURES[b]}, since ${reason}. Leave one out.`;
+  }
+  if (solver === undefined) return undefined;
+  const refusalsOf = (name: string): Partial<Record<Feature, string>> => traitsOf(name).refuses;
+  const refused = [...used].find((feature) => refusalsOf(solver)[feature]);
+  if (!refused) return undefined;
+  const able = SOLVER_NAMES.filter(
+    (name) =>
+      splitsColumns(name) === splitsColumns(solver) &&
+      ![...used].some((feature) => refusalsOf(name)[feature]),
+  );
+  const fix = able.length > 0 ? `Leave that out, or use --solver ${able.join(', ')}.` : 'Leave that out.';
+  return `${solver} cannot take ${FEATURES[refused]}, since ${refusalsOf(solver)[refused]}. ${fix}`;
+}
+
+/** Refuses features that do not go together. An option that has no effect on the solver counts as unused. */
+export function checkFeatures(
+  given: OwnDataOptions,
+  { sources = [], graph, isLive, checkpoint, hosts }: Circumstances,
+): void {
+  const byColumns = splitsColumns(given.solver);
+  const uses: Record<Feature, unknown> = {
+    oneWayLinks: graph?.directed,
+    redraw: given.redraw,
+    linkLoss: given.linkLoss,
+    membership: given.fail ?? given.join,
+    otherLoss: !byColumns && parseLoss(given.loss),
+    checkpoint,
+    online: given.online || (byColumns && sources.includes(STANDARD_INPUT)),
+    live: isLive,
+    hosts,
+    severalFiles: sources.length > 1,
+    partition: !byColumns && given.partition,
+    holdOut: given.testFraction,
+    shuffle: given.shuffle,
+    chebyshev: byColumns && given.chebyshev,
+    regret: byColumns && given.regret,
+  };
+  const refusal = whyRefused(
+    new Set((Object.keys(uses) as Feature[]).filter((feature) => uses[feature])),
+    given.solver,
+  );
+  if (refusal) throw new InputError(refusal);
+}
+
+/** Loads a user's modules here, for what cannot wait until a worker does. */
+export async function checkOwnModules(
+  { solver, loss }: ReportedSettings,
+  hasCheckpoint: boolean,
+): Promise<void> {
+  const choice = splitsColumns(solver) ? undefined : parseLoss(loss);
+  if (choice) await findLoss(choice, 1);
+  if (isBuiltIn(solver)) return;
+  const names = stateNamesOf(await loadOwnSolver(solver));
+  if (hasCheckpoint && !names)
+    throw new InputError(
+      `--checkpoint cannot save the state of ${solver}, which does not name it. List the fields that rounds change, as in state: ['beta'].`,
+    );
+}

@@ -1,0 +1,100 @@
+// What the hosts of a run must agree on.
+
+import { existsSync } from 'node:fs';
+import { nameKey } from '../data/frame.js';
+import { InputError } from '../errors.js';
+import { readSmallFile } from '../files/small-file.js';
+import { formatEdgeList } from '../graph/edge-list.js';
+import type { Graph } from '../graph/types.js';
+import type { Hosts } from '../hosts/hosts.js';
+import type { BackendSource } from '../kernels/load.js';
+import type { Logger } from '../logger.js';
+import { flagOf } from '../options/kinds.js';
+import { OPTION_GROUPS, type OwnDataOptions } from '../options/options.js';
+import type { ReportedSettings } from '../results/result.js';
+import { isBuiltIn, splitsColumns } from '../solvers/catalogue.js';
+import { quoted } from '../text.js';
+import { testFractionOf } from './origin.js';
+
+type Terms = Record<string, unknown>;
+
+const { Network, Model, Solver, Faults, DFOG } = OPTION_GROUPS;
+const OWN_AFFAIRS = ['workers', 'kernels', 'timeout'];
+/** Where hosts bring their own files, these too. */
+const OWN_DEALING = ['partition', 'split'];
+
+/** Those that decide what the hosts first tell each other of their files. */
+export function openingTerms(given: OwnDataOptions, experiment?: string): Terms {
+  const { solver, target, task, key, text, ignore, keep, test, intercept } = given;
+  const names = (list?: readonly string[]): string | undefined => list?.map(nameKey).join();
+  const rowTerms = {
+    text: names(text?.toSorted()),
+    ignore: names(ignore?.toSorted()),
+    keep: names(keep?.toSorted()),
+  };
+  // All the agents must hold out the same rows.
+  const columnTerms = { test: test && 'given', testFraction: testFractionOf(given), intercept };
+  return {
+    experiment,
+    solver: splitsColumns(solver) ? solver : 'one that splits rows',
+    target: names(target),
+    task: task ?? 'auto',
+    key: key && nameKey(key),
+    ...(splitsColumns(solver) ? columnTerms : rowTerms),
+  };
+}
+
+/** Refuses the first that differs, in the same words on every host. */
+export function requireSame(all: readonly Terms[]): void {
+  const shown = (value: unknown): string =>
+    value === undefined ? 'not given' : typeof value === 'string' ? quoted(value) : String(value);
+  for (const key of new Set(all.flatMap(Object.keys))) {
+    const odd = all.findIndex((terms) => terms[key] !== all[0][key]);
+    if (odd < 0) continue;
+    throw new InputError(
+      `--${flagOf(key)} is ${shown(all[0][key])} on host 0, and ${shown(all[odd][key])} on host ${odd}. Make them agree.`,
+    );
+  }
+}
+
+/** Files are compared by what they hold, since each host has its own paths. */
+export async function agreeOnSettings(
+  hosts: Hosts,
+  settings: ReportedSettings,
+  graph: Graph,
+  backend: BackendSource,
+  logger?: Logger,
+): Promise<void> {
+  const { createHash } = await import('node:crypto');
+  const digestOf = (content: string | Buffer): string =>
+    createHash('sha256').update(content).digest('hex').slice(0, 12);
+  const nameOrDigest = (name?: string): string | undefined =>
+    name && !isBuiltIn(name) && !splitsColumns(name) && existsSync(name)
+      ? `a file with SHA-256 ${digestOf(readSmallFile(name))}`
+      : name;
+  const isOwn = (key: string): boolean =>
+    OWN_AFFAIRS.includes(key) || (!settings.experiment && OWN_DEALING.includes(key));
+  const keys = Object.keys({ ...Network, ...Model, ...Solver, ...Faults, ...DFOG }).filter(
+    (key) => !isOwn(key),
+  );
+  // Those that others' defaults follow come first.
+  const terms: Terms = {
+    solver: undefined,
+    seed: undefined,
+    ...Object.fromEntries(
+      keys.map((key) => [key, Array.isArray(settings[key]) ? String(settings[key]) : settings[key]]),
+    ),
+  };
+  terms.solver = nameOrDigest(settings.solver);
+  terms.loss = nameOrDigest(settings.loss);
+  if (existsSync(settings.topology))
+    terms.topology = `a graph with SHA-256 ${digestOf(formatEdgeList(graph))}`;
+
+  const all = await hosts.gather({ terms, kernels: backend.instructionSet ?? backend.name });
+  requireSame(all.map((host) => host.terms));
+  const kernels = new Set(all.map((host) => host.kernels));
+  if (kernels.size > 1)
+    logger?.info(
+      `The hosts' kernels differ (${[...kernels].join(', ')}), so the last bits may differ from one machine's.`,
+    );
+}

@@ -1,0 +1,96 @@
+import { sequence } from '../arrays.js';
+import { dealOnHost, placeOnHost } from '../cluster/hosting.js';
+import type { HeldRows, Job } from '../cluster/job.js';
+import type { Spectrum } from '../graph/spectrum.js';
+import { laplacianExtremes } from '../graph/spectrum.js';
+import type { TrainingData } from '../inputs/training-data.js';
+import type { BackendSource } from '../kernels/load.js';
+import { findBackend } from '../kernels/load.js';
+import { Operators } from '../kernels/operators.js';
+import { outputUnder, parseLoss } from '../objectives/catalogue.js';
+import { rowSolver } from '../solvers/catalogue.js';
+import { loneNodes } from '../solvers/lone-nodes.js';
+import type { MemoryEstimate } from './memory.js';
+import { estimateMemory } from './memory.js';
+import { linkSettingsOf } from './network.js';
+import type { NetworkPart } from './parts.js';
+import { shardsOfPart } from './parts.js';
+import type { RowPlan } from './run-plan.js';
+import { nodeCosts, shapeOf, stepsOf } from './workload.js';
+
+/** Nodes keep their P for the stopping rule while all of those take no more than this. */
+const MOST_HESSIAN_BYTES = 256e6;
+
+/** A run on split rows whose data is loaded, and whose nodes are placed on the workers. */
+export interface PreparedRows {
+  readonly plan: RowPlan;
+  readonly data: TrainingData;
+  readonly backend: BackendSource;
+  readonly spectrum: Spectrum;
+  /** For the whole network, before any round. */
+  readonly job: Job;
+  readonly memory: MemoryEstimate;
+}
+
+export async function prepareRows(plan: RowPlan): Promise<PreparedRows> {
+  const { settings, network } = plan;
+  const backend = findBackend(settings.kernels);
+  const spectrum = laplacianExtremes(network.graph);
+  const data = await plan.data();
+  const job = planJob(
+    plan,
+    data,
+    { nodes: sequence(settings.nodes), network },
+    { train: data.dataset.train, shards: data.shards },
+    spectrum,
+  );
+  return { plan, data, backend, spectrum, job, memory: estimateMemory(job, settings) };
+}
+
+/** The job of one part of the network, in which `rows` are held. */
+export function planJob(
+  { settings, network: whole, stream, isLive }: RowPlan,
+  { architecture, dataset, share }: TrainingData,
+  { nodes, network: { graph, tree }, areLone }: NetworkPart,
+  rows: HeldRows,
+  spectrum = areLone ? { second: 0, largest: 0 } : laplacianExtremes(graph),
+): Job {
+  const { c, seed, workers, hidden } = settings;
+  const solver = areLone ? loneNodes : rowSolver(settings.solver);
+  const loss = parseLoss(settings.loss);
+  const shards = shardsOfPart(rows.shards, nodes);
+  const parameters = Object.keys(solver.parameters ?? {}).map((name) => [name, settings[name]]);
+  const problem = {
+    graph,
+    spectrum,
+    seed,
+    loss,
+    rows: share?.rows ?? shards.rows.length,
+    c: c === 'auto' ? Number.NaN : c,
+    parameters: Object.fromEntries(parameters),
+    startRound: 0,
+    editable: Boolean(stream ?? isLive),
+  };
+  const costs = (): Float64Array =>
+    nodeCosts(graph, shards, shapeOf({ problem, architecture }), stepsOf(solver.name, settings.rounds));
+  return {
+    solver: solver.name,
+    problem,
+    links: linkSettingsOf(settings, whole),
+    architecture: { ...architecture, output: outputUnder(loss, architecture.output) },
+    train: rows.train,
+    test: dataset.test,
+    shards,
+    tree,
+    firstRound: 0,
+    placement: tree
+      ? dealOnHost(tree.order, workers, share?.hosting)
+      : placeOnHost(graph, costs(), workers, share?.hosting),
+    keepsHessians:
+      solver.endsAt === 'optimum' &&
+      settings.tol > 0 &&
+      !loss &&
+      !stream &&
+      settings.nodes * Operators.bytes(hidden) <= MOST_HESSIAN_BYTES,
+  };
+}

@@ -1,0 +1,132 @@
+import { DEFAULT_TIMEOUT_SECONDS } from '../cluster/watchdog.js';
+import { spanningTree } from '../graph/spanning-tree.js';
+import type { Graph } from '../graph/types.js';
+import type { Experiment } from '../inputs/experiments/experiments.js';
+import type { Logger } from '../logger.js';
+import { parseLoss } from '../objectives/catalogue.js';
+import type { Epoch } from '../options/epochs.js';
+import { epochsOf } from '../options/epochs.js';
+import type { Hooks } from '../options/hooks.js';
+import { flagOf } from '../options/kinds.js';
+import type { OwnDataOptions, Settings } from '../options/options.js';
+import { COLUMN_ONLY_OPTIONS, warnOfUnused } from '../options/options.js';
+import { DEFAULT_SEED } from '../random.js';
+import type { ParameterName } from '../solvers/catalogue.js';
+import { PARAMETER_NAMES, rowSolver } from '../solvers/catalogue.js';
+import type { SolverDefinition } from '../solvers/solver.js';
+import { checkFeatures } from './features.js';
+import { leastWorkers } from './memory.js';
+import type { Network } from './network.js';
+import { buildNetwork } from './network.js';
+import { checkRoundLimit } from './parts.js';
+import { chooseWorkers, stepsOf, workersFor } from './workload.js';
+
+const DEFAULT_ROUNDS = 10_000;
+/** For solvers that cannot choose. It suits standardised data, and ADMM slows as C grows. */
+export const FIXED_C = 1;
+
+/** The defaults that come with a kind of data. */
+export type Preset = Pick<Experiment, 'settings' | 'dcelmRounds' | 'networks' | 'shape'>;
+
+/** What is known of a run besides its options and its data. */
+interface Surroundings extends Pick<Hooks, 'logger'> {
+  readonly ownGraph?: Graph;
+  /** Then `--rounds` limits each of its runs, and not the whole. */
+  readonly isLive?: boolean;
+}
+
+/**
+ * Decides every option that the user left open. Several depend on the graph, so that is built here too,
+ * unless the user's own is given.
+ */
+export function resolveSettings(
+  given: OwnDataOptions,
+  preset: Preset,
+  { ownGraph, logger, isLive }: Surroundings = {},
+): { settings: Settings; network: Network } {
+  warnOfUnused(given, COLUMN_ONLY_OPTIONS, logger);
+  const chosen = {
+    seed: DEFAULT_SEED,
+    redraw: false,
+    ...preset.settings,
+    ...(parseLoss(given.loss) && { solver: 'dcelm' }),
+    ...given,
+  };
+  const { seed, hidden, redraw, loss, fail, join, linkLoss } = chosen;
+  const solver = rowSolver(chosen.solver);
+  const topology = typeof chosen.topology === 'string' ? chosen.topology : 'custom';
+  const defaultDegree = preset.networks[chosen.nodes]?.degree;
+  const built = buildNetwork({ ...chosen, topology, ownGraph, defaultDegree }, logger);
+  const { graph, maxDegree, degree } = built;
+  checkFeatures(chosen, { graph });
+  const network = { ...built, tree: solver.usesTree ? spanningTree(graph) : undefined };
+
+  const fixesC = chosen.c === 'auto' && solver.endsAt !== 'exact';
+  if (fixesC && given.c) logger?.info(`Only tree can choose C, so ${solver.name} uses C = ${FIXED_C}.`);
+  const c = fixesC ? FIXED_C : chosen.c;
+
+  // Faults can deepen a tree until it is a path, and have its messages sent many times.
+  const depth =
+    fail || join || linkLoss ? (2 * graph.nodes) / (1 - (linkLoss ?? 0)) : (network.tree?.depth ?? 0);
+  const mostHops = network.tree ? Math.ceil(4 * depth) : 0;
+  const lastFault = (epochsOf({ nodes: graph.nodes, seed, fail, join }).at(-1) as Epoch).round;
+  const papers = solver.name === 'dcelm' ? preset.dcelmRounds : undefined;
+  const rounds = given.rounds ?? lastFault + (papers ?? Math.max(mostHops, DEFAULT_ROUNDS));
+
+  const shape = { ...preset.shape, hidden };
+  const useful = Math.max(
+    workersFor(graph, shape, stepsOf(solver.name, rounds)),
+    leastWorkers(solver, graph, shape, {
+      isLossy: Boolean(linkLoss),
+      isQuadratic: !parseLoss(loss),
+      editable: false,
+    }),
+  );
+  const settings: Settings = {
+    nodes: graph.nodes,
+    workers: chooseWorkers(graph.nodes, given.workers, logger) ?? Math.min(graph.nodes, useful),
+    topology,
+    degree,
+    redraw,
+    partition: given.partition ?? 'iid',
+    hidden,
+    activation: chosen.activation,
+    weightScale: chosen.weightScale,
+    c,
+    loss,
+    seed,
+    solver: solver.name,
+    ...chooseParameters(solver, given, { ...preset.networks[graph.nodes], maxDegree }, logger),
+    rounds,
+    tol: given.tol ?? 1e-6,
+    reference: chosen.reference,
+    kernels: given.kernels ?? 'auto',
+    timeout: given.timeout ?? DEFAULT_TIMEOUT_SECONDS,
+    fail,
+    join,
+    linkLoss,
+  };
+  if (given.rounds !== undefined && !given.online && !isLive) checkRoundLimit(settings, network, rounds);
+  return { settings, network };
+}
+
+type ParameterValues = Partial<Record<ParameterName, number>>;
+
+/** `preset` has an experiment's values for this size of network. */
+function chooseParameters(
+  { name: solver, parameters }: SolverDefinition,
+  given: ParameterValues,
+  { maxDegree, ...preset }: ParameterValues & { maxDegree: number },
+  logger?: Logger,
+): ParameterValues {
+  const values: ParameterValues = {};
+  for (const name of PARAMETER_NAMES) {
+    values[name] = parameters?.[name]?.choose(
+      { given: given[name], preset: preset[name], maxDegree },
+      logger,
+    );
+    if (given[name] !== undefined && values[name] === undefined)
+      logger?.warn(`--${flagOf(name)} has no effect on --solver ${solver}.`);
+  }
+  return values;
+}

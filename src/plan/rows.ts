@@ -1,0 +1,87 @@
+import type { Source } from '../data/source.js';
+import { type Prepared, prepare } from '../inputs/prepare.js';
+import type { Activation } from '../kernels/backend.js';
+import { drawHiddenLayer } from '../model/hidden-layer.js';
+import type { Hooks } from '../options/hooks.js';
+import type { OwnDataOptions } from '../options/options.js';
+import { DEFAULT_SEED } from '../random.js';
+import type { DataOrigin } from '../results/result.js';
+import { givenNetwork, requireNodes } from './network.js';
+import { dataOrigin, testFractionOf } from './origin.js';
+import { type Preset, resolveSettings } from './row-settings.js';
+import type { RowPlan } from './run-plan.js';
+
+/** Leave-one-out costs several times the solve itself, which tells beyond this many units. */
+const MOST_UNITS_FOR_AUTO_C = 2000;
+/** The hidden weights' scale, times the typical length of a row. Each was tuned on held-out rows of real tables. */
+const GAINS: Record<Exclude<Activation, 'conv'>, number> = {
+  sigmoid: 2.5,
+  tanh: 1.25,
+  gaussian: 1,
+  relu: 2,
+  fourier: 0.8,
+};
+
+/** Plans a run on a user's own rows, split across the nodes. An experiment gives its own origin. */
+
+export async function planRows(
+  sources: readonly Source[],
+  given: OwnDataOptions,
+  hooks: Hooks,
+  { origin, isLive }: { origin?: DataOrigin; isLive?: boolean } = {},
+): Promise<RowPlan> {
+  const startedAt = performance.now();
+  const { ownGraph, nodes } = await givenNetwork(given, hooks);
+  const options = {
+    ...given,
+    nodes,
+    seed: given.seed ?? DEFAULT_SEED,
+    testFraction: testFractionOf(given),
+  };
+  const prepared = await prepare(sources, options, hooks);
+  const { dataset, shards, input, output, summaryBytes, rows, hosting } = prepared;
+  const all = shards.offsets.length - 1;
+  requireNodes(ownGraph, all);
+  const { settings, network } = resolveSettings({ ...given, nodes: all }, presetFor(prepared, given), {
+    ownGraph,
+    logger: hooks.logger,
+    isLive,
+  });
+  return {
+    splits: 'rows',
+    settings: {
+      ...(origin ??
+        dataOrigin(sources, options, output.targets, output.classes ? 'classification' : 'regression')),
+      ...settings,
+      partition: sources.length > 1 ? undefined : settings.partition,
+    },
+    network,
+    startedAt,
+    data: async () => ({
+      dataset,
+      shards,
+      architecture: { input, hidden: drawHiddenLayer(input.scale.length, settings), output },
+      summaryBytes,
+      share: hooks.hosts && { hosting, rows },
+    }),
+  };
+}
+
+function presetFor({ shards, input, output, energy, rows }: Prepared, given: OwnDataOptions): Preset {
+  const { activation = 'sigmoid', hidden = rows < 2000 ? 200 : rows < 10_000 ? 400 : 800 } = given;
+  return {
+    settings: {
+      nodes: shards.offsets.length - 1,
+      topology: 'ring',
+      hidden,
+      activation,
+      weightScale:
+        activation === 'conv' ? 1 : Number((GAINS[activation] / Math.sqrt(energy || 1)).toPrecision(2)),
+      c: hidden <= MOST_UNITS_FOR_AUTO_C ? 'auto' : 1,
+      solver: 'tree',
+      reference: false,
+    },
+    networks: {},
+    shape: { rows, inputs: input.scale.length, outputs: output.scale.length },
+  };
+}

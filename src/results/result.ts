@@ -1,0 +1,105 @@
+import type { Percentiles } from '../cluster/timings.js';
+import type { Traffic } from '../cluster/traffic.js';
+import type { Scores } from '../model/scores.js';
+import type { MembershipEvent } from '../options/epochs.js';
+import type { ColumnSettings, Settings } from '../options/options.js';
+import type { Profile } from './profile.js';
+
+export type Status = 'converged' | 'finished' | 'max-rounds' | 'diverged' | 'interrupted' | 'split';
+
+/** The model's scores, with those of the worst node and the nodes' mean. */
+export interface TestScores extends Scores {
+  readonly worst?: Scores;
+  readonly mean?: Scores;
+}
+
+/** Where the data came from, and how it was read. */
+export interface DataOrigin {
+  readonly experiment?: string;
+  readonly files?: readonly string[];
+  /** Of an update: the run that it went on from, the rows that came and went, and its flags. */
+  readonly update?: { readonly from: string; readonly added: number; readonly removed: number };
+  readonly [option: string]: unknown;
+}
+
+/** Every option as resolved. Some are only for split rows, and some only for split columns. */
+export type ReportedSettings = Pick<
+  Settings,
+  'nodes' | 'workers' | 'topology' | 'seed' | 'solver' | 'reference'
+> &
+  Partial<Settings & Omit<ColumnSettings, keyof Settings>> &
+  DataOrigin;
+
+/** Over rows that were each predicted before they were learnt. */
+export interface OnlineScores {
+  /** How many. */
+  readonly rows?: number;
+  /** Means, with that of centralised SGD's loss. */
+  readonly loss?: number;
+  readonly error?: number;
+  readonly rmse?: number;
+  readonly referenceLoss?: number;
+  /** The summed cost, less that of the best fixed weights. */
+  readonly regret?: number;
+}
+
+/** A part of a network that has split. Its distance is from the answer for its own rows. */
+export interface Part extends Pick<Result, 'status' | 'rounds' | 'disagreement' | 'distance'> {
+  readonly nodes: readonly number[];
+  readonly rows: number;
+  readonly test?: Scores;
+}
+
+/** One host's part in a run. */
+export interface HostReport {
+  readonly firstNode: number;
+  readonly nodes: number;
+  /** All that it gave the server for other hosts. */
+  readonly sent: Traffic;
+}
+
+/** What `--json` prints and `result.json` holds. docs/files.md explains each field. */
+export interface Result {
+  readonly formatVersion: number;
+  readonly settings: ReportedSettings;
+  readonly status: Status;
+  readonly message: string;
+  readonly rounds: number;
+  readonly disagreement: number;
+  readonly distance?: number;
+  readonly test?: TestScores;
+  readonly reference?: Scores;
+  readonly online?: OnlineScores;
+  readonly events?: readonly MembershipEvent[];
+  readonly parts?: readonly Part[];
+  readonly data: {
+    readonly rows: number;
+    readonly testRows: number;
+    readonly inputs: number;
+    readonly outputs: number;
+  };
+  readonly graph: {
+    readonly nodes: number;
+    readonly edges: number;
+    readonly maxDegree: number;
+    readonly meanDegree: number;
+    readonly connectivity: number;
+    readonly connectivityEstimated: boolean;
+  };
+  readonly traffic: Traffic & { readonly reduce: Traffic };
+  readonly seconds: Readonly<Record<'load' | 'setup' | 'rounds' | 'observe' | 'total', number>>;
+  readonly roundMicros: Percentiles;
+  readonly profile: Profile;
+  readonly workers: number;
+  readonly kernels: 'wasm' | 'native';
+  readonly instructionSet?: string;
+  readonly host?: HostReport;
+}
+
+/** What was seen at one check. `test` is the score of the node that gives the model. */
+export interface Observation extends OnlineScores {
+  readonly round: number;
+  readonly disagreement: number;
+  readonly distance?: number;
+  readonly test?: Scores;
+}

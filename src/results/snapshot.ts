@@ -1,0 +1,91 @@
+// How far a run has come: all that a checkpoint needs besides the settings and the data.
+
+import type { SharedReadings } from '../cluster/column-worker.js';
+import type { NetworkReading } from '../cluster/coordinator.js';
+import type { HeldRows, NodeStates } from '../cluster/job.js';
+import type { RunTraffic } from '../cluster/traffic.js';
+import type { LazyWeights } from '../solvers/dfog/agents.js';
+import type { Observation } from './result.js';
+
+/** An observation, with the first node's β in place of its score, which is found after the rounds. */
+export interface Check extends Observation, NetworkReading {}
+
+/** What the stopping rule remembers from one check to the next. */
+export interface StoppingState {
+  /** The first spread above 0, the last, and the checks in a row at which it has grown. */
+  readonly startSpread: number;
+  readonly lastSpread: number;
+  readonly rises: number;
+  /** The cost when the spread first looked suspicious, and at the check before this. */
+  readonly startCost: number;
+  readonly lastCost: number;
+  /** After a bound has failed, the cheap estimate must fall below this before the next is tried. */
+  readonly retryBelow: number;
+}
+
+/** One connected part of a network whose rows are split. */
+export interface PartSnapshot {
+  readonly round: number;
+  /** The rounds after which its nodes became a network, and after which its checks were last counted from 0. */
+  readonly startRound: number;
+  readonly firstCheck: number;
+  /** Absent in checkpoints of format version 1. */
+  readonly stopping?: StoppingState;
+  readonly states: NodeStates;
+}
+
+/** The rows of a stream that have been learnt, with checksums by which they can be known again. */
+export interface StreamPosition {
+  readonly rows: number;
+  readonly checksum: number;
+  readonly head?: { readonly rows: number; readonly checksum: number };
+}
+
+export interface RowSnapshot {
+  /** The place in the schedule of faults. */
+  readonly epoch: number;
+  readonly round: number;
+  /** The round from which the run counts its own. Above 0 only for a live network. */
+  readonly origin: number;
+  /** Once it is known. */
+  readonly c?: number;
+  /** Whether the exchange that is to be done again had to choose it. */
+  readonly choosesC?: boolean;
+  readonly history: readonly Check[];
+  readonly traffic: RunTraffic;
+  /** V × M × L. A part whose state is not saved goes on from these. */
+  readonly betas?: Float64Array;
+  /** The largest first. */
+  readonly parts: readonly (PartSnapshot | undefined)[];
+  /** Where they may differ from those that the run began with. */
+  readonly rows?: HeldRows;
+  readonly online?: {
+    readonly position: StreamPosition;
+    readonly chunks: number;
+    /** The last round that the latest chunk may take. */
+    readonly deadline: number;
+    /** Of the predictions so far: their mistakes, or their squared error. */
+    readonly loss: number;
+  };
+}
+
+/** The losses and mistakes of DFOG's predictions so far. */
+export interface Counts {
+  readonly rows: number;
+  readonly loss: number;
+  readonly mistakes: number;
+}
+
+export interface ScoreSnapshot {
+  readonly tally: Counts;
+  readonly history: readonly Observation[];
+  /** Of centralised SGD. */
+  readonly reference?: { readonly tally: Counts; readonly weights: LazyWeights };
+}
+
+export interface ColumnSnapshot extends Pick<SharedReadings, 'penalties' | 'estimates'> {
+  readonly round: number;
+  readonly messages: number;
+  readonly weights: LazyWeights;
+  readonly scores: ScoreSnapshot;
+}

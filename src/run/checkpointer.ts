@@ -1,0 +1,129 @@
+import { join } from 'node:path';
+import { InputError, messageOf, RunError } from '../errors.js';
+import { CHECKPOINT_DATA_FILE, CHECKPOINT_FILE, isSameFile } from '../files/output-files.js';
+import { inputsOf, OutputFolder } from '../files/output-folder.js';
+import type { SavedProgress } from '../formats/checkpoint-file.js';
+import { checkpointName, findCheckpoint, writeData, writeSnapshot } from '../formats/checkpoint-file.js';
+import type { Checkpoint, CheckpointHeader } from '../inputs/checkpoint.js';
+import type { BackendSource } from '../kernels/load.js';
+import type { Hooks } from '../options/hooks.js';
+import type { ReportedSettings } from '../results/result.js';
+import { grouped } from '../text.js';
+import type { Engine, Observer } from './loop.js';
+
+const GAP_MILLISECONDS = 10_000;
+/** Large checkpoints come further apart, so that they take no more than this share of the time. */
+const MOST_SHARE = 0.1;
+
+interface CheckpointedRun {
+  readonly settings: ReportedSettings;
+  readonly backend: BackendSource;
+  /** All that the run reads, so that it can go on without its files. */
+  readonly data: unknown;
+  readonly resumed?: Checkpoint;
+}
+
+/** Keeps a run's checkpoint up to date. No one else can write to its folder until `close`. */
+export class Checkpointer implements Observer {
+  readonly #folder: string;
+  readonly #header: CheckpointHeader;
+  #dueAt = performance.now() + GAP_MILLISECONDS;
+  #dueRound?: number;
+
+  private constructor(
+    folder: string,
+    header: CheckpointHeader,
+    readonly close: () => void,
+  ) {
+    this.#folder = folder;
+    this.#header = header;
+  }
+
+  /** Writes a first checkpoint, if the hooks ask for any. */
+  static async open(
+    { settings, backend, data, resumed }: CheckpointedRun,
+    { checkpoint, logger }: Hooks,
+  ): Promise<Checkpointer | undefined> {
+    const kernels = [backend.name, backend.instructionSet ?? []].flat().join(' ');
+    if (resumed && resumed.kernels !== kernels)
+      logger?.warn(
+        `This run began on ${resumed.kernels} kernels and goes on with ${kernels}, so its last bits may differ.`,
+      );
+    if (!checkpoint) return undefined;
+    const { folder, rounds: every = resumed?.every, force = false, claimed } = checkpoint;
+
+    const isInPlace = resumed !== undefined && isSameFile(resumed.folder, folder);
+    const claim = { kind: 'checkpoint', force: force || isInPlace, inputs: inputsOf(settings) } as const;
+    const output = claimed ?? (await OutputFolder.claim(folder, claim));
+    const close = (): void => (claimed ? undefined : output.release());
+    try {
+      if (isInPlace && findCheckpoint(folder)?.stamp !== resumed.stamp)
+        throw new InputError(`Another Coppice has just written to ${folder}. Resume it again.`);
+      const header = { settings, directory: process.cwd(), kernels, every };
+      const dataDigest = isInPlace
+        ? resumed.dataDigest
+        : await writeFirst(output, data, { ...header, snapshot: resumed?.snapshot });
+      return new Checkpointer(folder, { ...header, dataDigest }, close);
+    } catch (error) {
+      close();
+      throw error;
+    }
+  }
+
+  /** Of the last checkpoint. With it, `Run.save` knows the run's own from another's. */
+  get stamp(): string | undefined {
+    return findCheckpoint(this.#folder)?.stamp;
+  }
+
+  nextPause(round: number): number {
+    const { every } = this.#header;
+    const next = every ? (Math.floor(round / every) + 1) * every : Infinity;
+    this.#dueRound ??= next;
+    return next;
+  }
+
+  async observe(engine: Engine<never>): Promise<void> {
+    const isDue = this.#header.every
+      ? engine.round >= (this.#dueRound ?? Infinity)
+      : performance.now() > this.#dueAt;
+    if (isDue && engine.status !== 'diverged') await this.save(engine, false);
+  }
+
+  async save(engine: Engine<never>, hasEnded: boolean): Promise<void> {
+    const start = performance.now();
+    const snapshot = await engine.snapshot();
+    if (!snapshot) return;
+    const name = checkpointName(CHECKPOINT_FILE, findCheckpoint(this.#folder)?.isPending ?? false);
+    await writeSnapshot(join(this.#folder, name), { ...this.#header, snapshot, hasEnded }).catch((error) => {
+      throw new RunError(
+        `${messageOf(error)} The run stopped at round ${grouped(engine.round)}. Its last checkpoint is intact, and coppice resume goes on from there.`,
+        { cause: error },
+      );
+    });
+    const end = performance.now();
+    this.#dueAt = end + Math.max(GAP_MILLISECONDS, (end - start) / MOST_SHARE);
+    this.#dueRound = undefined;
+  }
+}
+
+/** An old run in the folder stays whole, with its own checkpoint, until the new run is saved. Returns the data's digest. */
+async function writeFirst(
+  folder: OutputFolder,
+  data: unknown,
+  progress: Omit<SavedProgress, 'dataDigest'>,
+): Promise<string> {
+  const keep = folder.outputs();
+  const isPending = keep.length > 0;
+  let dataDigest = '';
+  await folder.replace(
+    {
+      [checkpointName(CHECKPOINT_DATA_FILE, isPending)]: async (path) => {
+        dataDigest = await writeData(path, data);
+      },
+      [checkpointName(CHECKPOINT_FILE, isPending)]: (path) =>
+        writeSnapshot(path, { ...progress, dataDigest }),
+    },
+    { keep },
+  );
+  return dataDigest;
+}

@@ -1,0 +1,164 @@
+import { ownNodes } from '../../cluster/hosting.js';
+import type { Hosting } from '../../cluster/placement.js';
+import type { RunTraffic } from '../../cluster/traffic.js';
+import { addTraffic, NO_TRAFFIC } from '../../cluster/traffic.js';
+import { rowsOfNode } from '../../data/partition.js';
+import { RESULT_FORMAT } from '../../formats/result-file.js';
+import { errorOf } from '../../model/scores.js';
+import type { MembershipEvent } from '../../options/epochs.js';
+import { describeCluster, describeData } from '../../plan/description.js';
+import { Model } from '../../prediction/model.js';
+import { Betas, betaIn } from '../../results/betas.js';
+import type { RunRecord } from '../../results/record.js';
+import type { NodeMeasure } from '../../results/report-data.js';
+import type { Part, Result, Status } from '../../results/result.js';
+import type { Check } from '../../results/snapshot.js';
+import type { Ending } from '../loop.js';
+import type { RowEngine } from './engine.js';
+import type { Evaluation } from './evaluate.js';
+import { evaluate } from './evaluate.js';
+import { OnlineEngine } from './online.js';
+import { rowVerdict, splitVerdict } from './verdict.js';
+
+/** Gathers the nodes' weights, scores them, and makes the run's record. */
+export async function concludeRows(
+  engine: RowEngine,
+  ending: Ending,
+  prelude = engine.prepared.data.prelude,
+): Promise<RunRecord> {
+  const { prepared, jobs, main, store, hooks } = engine;
+  const { plan, data, job } = prepared;
+  if (ending.isCutOff) main.coordinator.leaveHosts();
+  else await engine.checkAll();
+  const present = ending.isCutOff ? ownNodes(job.placement.hosting as Hosting) : engine.present;
+  const current = await jobs.betas();
+  const betas = store ? new Betas(current.values.slice(), current.nodes) : current;
+  const traffic = await jobs.traffic();
+  const timings = await engine.workers.all((service) => service.timings());
+  const reference = await engine.reference();
+  const modelNode = ending.isCutOff ? present[0] : main.part.nodes[0];
+  const checks = engine.history;
+  const { history, test, central, nodeScores, answers } = await evaluate(main.coordinator, {
+    betas,
+    checks,
+    present,
+    modelNode,
+    reference,
+  });
+
+  const isSplit = jobs.parts.length > 1;
+  const hasEnded = ending.status !== 'interrupted' && ending.status !== 'diverged';
+  const parts = isSplit && hasEnded ? await describeParts(engine, betas, nodeScores) : undefined;
+  const rounds = engine.round - engine.origin;
+  // A check sees only the largest part, and a host that is cut off can take no more.
+  const { disagreement, distance } =
+    isSplit || ending.isCutOff
+      ? {
+          disagreement: betas.distance(present, betas.mean(present)),
+          distance: reference && betas.distance(present, reference),
+        }
+      : history[history.length - 1];
+  const online =
+    engine instanceof OnlineEngine ? { rows: engine.forecasts.rows, ...engine.forecasts.scores } : undefined;
+  const owner = store?.owner ?? data.shards.owner;
+  const events = membershipEvents(engine);
+  const cause = ending.isCutOff ? (await hooks.hosts?.whyCut())?.message : undefined;
+  const result: Result = {
+    formatVersion: RESULT_FORMAT.version,
+    settings: { ...plan.settings, ...engine.limits, c: engine.c },
+    status: parts ? 'split' : online && hasEnded ? 'finished' : ending.status,
+    message: parts ? splitVerdict(parts) : rowVerdict(engine, ending, { rounds, rows: online?.rows, cause }),
+    rounds,
+    disagreement,
+    distance,
+    test,
+    reference: central,
+    online,
+    events: events.length > 0 ? events : undefined,
+    parts,
+    data: { ...describeData(prepared), rows: data.share?.rows ?? owner.length },
+    ...describeCluster(prepared),
+    traffic: addTraffic(traffic, summaryTraffic(plan.settings.nodes, data.summaryBytes)),
+    ...engine.stopwatch.describe(timings, main.coordinator.job.placement),
+  };
+  return {
+    result,
+    history,
+    graph: plan.network.graph,
+    model: new Model(
+      job.architecture,
+      betaIn(betas.values, modelNode, result.data.outputs, plan.settings.hidden),
+    ),
+    betas: betas.values,
+    owner,
+    timings,
+    answers,
+    prelude,
+    costs: checks.map(({ bytes, seconds }) => ({ bytes, seconds })),
+    measureNodes: () => measureNodes(betas, present, reference, nodeScores),
+  };
+}
+
+/** Each part's distance is from the answer for its own rows. That of a lone node is the very answer that it solved for. */
+async function describeParts(
+  engine: RowEngine,
+  betas: Betas,
+  scores: Evaluation['nodeScores'],
+): Promise<Part[]> {
+  const { shards } = engine.rows;
+  const measures = engine.prepared.plan.settings.reference;
+  const parts: Part[] = [];
+  for (const running of engine.jobs.parts) {
+    const { nodes, areLone } = running.part;
+    const { round, disagreement } = running.check as Check;
+    const distance = !measures
+      ? undefined
+      : areLone
+        ? 0
+        : betas.distance(nodes, await engine.referenceOf(running));
+    for (const group of areLone ? Array.from(nodes, (node) => [node]) : [[...nodes]]) {
+      parts.push({
+        nodes: group,
+        rows: group.reduce((sum, node) => sum + rowsOfNode(shards, node).length, 0),
+        status: running.status as Status,
+        rounds: Math.max(0, round - engine.origin),
+        disagreement: areLone ? 0 : disagreement,
+        distance,
+        test: scores?.get(group[0]),
+      });
+    }
+  }
+  return parts;
+}
+
+/** Nodes that were absent when the run began count as failed in its round 0. */
+function membershipEvents({ epochs, epoch, origin }: RowEngine): MembershipEvent[] {
+  return epochs
+    .slice(0, epoch + 1)
+    .filter(({ failed, joined }) => failed.length + joined.length > 0)
+    .map(({ round, failed, joined }) => ({ round: Math.max(0, round - origin), failed, joined }));
+}
+
+/** Preprocessing is agreed by one more sum, of the nodes' summaries. */
+function summaryTraffic(nodes: number, summaryBytes?: number): RunTraffic {
+  if (summaryBytes === undefined) return NO_TRAFFIC;
+  const messages = 2 * (nodes - 1);
+  return { ...NO_TRAFFIC, reduce: { messages, bytes: Math.round((messages * summaryBytes) / nodes) } };
+}
+
+function measureNodes(
+  betas: Betas,
+  present: Int32Array,
+  central?: Float64Array,
+  scores?: Evaluation['nodeScores'],
+): NodeMeasure[] {
+  const each = (measure: (node: number) => number): Float64Array =>
+    new Float64Array(betas.nodes).map((_, node) => measure(node));
+  const point = central ?? betas.mean(present);
+  const distances: NodeMeasure = {
+    kind: central ? 'distance' : 'disagreement',
+    values: each((node) => betas.distance(Int32Array.of(node), point)),
+  };
+  if (!scores) return [distances];
+  return [{ kind: 'test', values: each((node) => errorOf(scores.get(node)) ?? Number.NaN) }, distances];
+}

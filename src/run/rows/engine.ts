@@ -1,0 +1,273 @@
+import { sequence } from '../../arrays.js';
+import type { HeldRows } from '../../cluster/job.js';
+import type { Workers } from '../../cluster/workers.js';
+import { shardsOf } from '../../data/partition.js';
+import type { RowCheckpoint } from '../../inputs/checkpoint.js';
+import type { RowEdit } from '../../inputs/row-store.js';
+import { RowStore } from '../../inputs/row-store.js';
+import type { Epoch } from '../../options/epochs.js';
+import { epochsOf } from '../../options/epochs.js';
+import type { Hooks, Progress } from '../../options/hooks.js';
+import type { Settings } from '../../options/options.js';
+import { shardsOfPart } from '../../plan/parts.js';
+import type { PreparedRows } from '../../plan/row-job.js';
+import { Betas } from '../../results/betas.js';
+import type { Status } from '../../results/result.js';
+import type { Check, PartSnapshot, RowSnapshot } from '../../results/snapshot.js';
+import type { Engine } from '../loop.js';
+import { Stopwatch } from '../stopwatch.js';
+import type { JobStart } from './jobs.js';
+import { PartJobs } from './jobs.js';
+import type { RoundRange, RunningPart } from './part.js';
+
+export type RowEvent =
+  | { readonly kind: 'rounds'; readonly range: RoundRange }
+  /** The next nodes in the schedule of faults fail or join. */
+  | { readonly kind: 'membership' }
+  /** `restart` drops the agreement reached, as the DC-ELM paper does. */
+  | { readonly kind: 'rows'; readonly edits: readonly RowEdit[]; readonly restart?: boolean };
+
+/** A network whose rows are split across its nodes. */
+export class RowEngine implements Engine<RowEvent> {
+  readonly jobs: PartJobs;
+  readonly epochs: readonly Epoch[];
+  /** Where rows come and go. */
+  readonly store?: RowStore;
+  readonly stopwatch: Stopwatch;
+  /** The place in `epochs`. */
+  epoch = 0;
+  /** The round from which the run counts its own. */
+  origin = 0;
+  /** The limit and the tolerance of the rounds under way. */
+  limits: Pick<Settings, 'rounds' | 'tol'>;
+  c: number | 'auto';
+  /** The checks of the largest part, with rounds counted from `origin`. */
+  history: Check[] = [];
+  hasModel = false;
+  /** The network has reached this round, whether or not any part ran that far. */
+  #leastRound = 0;
+  #range?: RoundRange;
+  /** Whether C was still open when the range began. */
+  #choosesC = false;
+  #reference?: Float64Array;
+
+  constructor(
+    readonly workers: Workers,
+    readonly prepared: PreparedRows,
+    readonly hooks: Hooks,
+  ) {
+    const { settings, resumed, startedAt } = prepared.plan;
+    this.jobs = new PartJobs(workers, prepared, hooks.hosts);
+    this.epochs = epochsOf(settings);
+    this.store = prepared.job.problem.editable ? new RowStore(prepared.job) : undefined;
+    this.stopwatch = new Stopwatch(startedAt);
+    this.limits = { rounds: settings.rounds, tol: settings.tol };
+    this.c = resumed?.snapshot?.choosesC ? 'auto' : (resumed?.snapshot?.c ?? settings.c);
+  }
+
+  /** The largest part, which gives the model and the history. */
+  get main(): RunningPart {
+    return this.jobs.parts[0];
+  }
+
+  get round(): number {
+    return this.jobs.parts.reduce(
+      (most, { coordinator }) => Math.max(most, coordinator.round),
+      this.#leastRound,
+    );
+  }
+
+  get status(): Status | undefined {
+    const { parts } = this.jobs;
+    if (parts.some(({ status }) => status === 'diverged')) return 'diverged';
+    return parts.every(({ status }) => status) ? this.main.status : undefined;
+  }
+
+  /** A host's signal cuts off the run instead, which stops the other hosts too. */
+  get canStop(): boolean {
+    return this.main.check !== undefined && !this.hooks.hosts;
+  }
+
+  get present(): Int32Array {
+    return this.epochs[this.epoch].present;
+  }
+
+  get rows(): HeldRows {
+    return this.store ? { train: this.store.train, shards: this.store.shards() } : this.prepared.job;
+  }
+
+  get checkpointData(): RowCheckpoint['data'] {
+    return { graph: this.prepared.plan.network.graph, training: this.prepared.data };
+  }
+
+  async start(): Promise<void> {
+    const { plan, data } = this.prepared;
+    const snapshot = plan.resumed?.snapshot;
+    const from = snapshot?.betas ? { betas: snapshot.betas } : data.earlier;
+    const earlier = from && { ...from, betas: new Betas(from.betas, plan.settings.nodes) };
+    if (snapshot) {
+      ({ epoch: this.epoch, origin: this.origin, round: this.#leastRound } = snapshot);
+      this.history = [...snapshot.history];
+    }
+    if (this.origin > 0) await this.#restartTimings();
+    await this.stopwatch.setUp(() => this.#replaceJobs(earlier, snapshot?.parts));
+  }
+
+  /** The rounds of a run whose rows are all known: through its faults, to convergence or the limit. */
+  events(): Iterable<RowEvent> | AsyncIterable<RowEvent> {
+    return this.roundsUntil(this.origin + this.limits.rounds);
+  }
+
+  /** Rounds up to `limit`, with the faults that fall in them. Unless they are provisional, they wait for those faults. */
+  *roundsUntil(limit: number, isProvisional = false): Iterable<RowEvent> {
+    for (;;) {
+      const fault = this.epochs[this.epoch + 1]?.round ?? Infinity;
+      const endsAtFault = fault <= limit;
+      const tol = endsAtFault && !isProvisional ? 0 : this.limits.tol;
+      const last = Math.max(this.round, Math.min(fault, limit));
+      yield { kind: 'rounds', range: { last, tol, endsAtFault, isProvisional } };
+      if (!endsAtFault || (isProvisional && this.round < fault)) return;
+      yield { kind: 'membership' };
+    }
+  }
+
+  async apply(event: RowEvent): Promise<void> {
+    if (event.kind === 'rounds') {
+      const { round } = this;
+      this.#range = event.range;
+      this.#choosesC = this.c === 'auto';
+      for (const part of this.jobs.parts) part.begin(event.range, round);
+      return;
+    }
+    this.#reference = undefined;
+    if (event.kind === 'membership') await this.#changeMembership();
+    else await this.stopwatch.setUp(() => this.#changeRows(event.edits, event.restart ?? false));
+  }
+
+  async advance(pause: number): Promise<void> {
+    for (const part of this.jobs.parts) {
+      if (part.status || (part.isExact && !(await this.#exchange(part)))) continue;
+      const isRecorded = part === this.main && this.recordsEveryCheck;
+      if (isRecorded) await this.reference();
+      const check = await part.advance(pause);
+      if (check && isRecorded) this.record(check);
+      this.hasModel ||= check !== undefined;
+    }
+  }
+
+  progress(): Progress | undefined {
+    if (!this.main.check) return undefined;
+    const { disagreement, distance } = this.main.check;
+    const round = this.round - this.origin;
+    return { round, rounds: this.main.isExact ? round : this.limits.rounds, disagreement, distance };
+  }
+
+  async snapshot(): Promise<RowSnapshot | undefined> {
+    const { jobs, main, epoch } = this;
+    const round = main.isExact ? main.restartRound : this.round;
+    const parts: (PartSnapshot | undefined)[] = [];
+    if (!jobs.areEdited) for (const part of jobs.parts) parts.push(await part.snapshot());
+    return {
+      epoch,
+      round,
+      parts,
+      origin: this.origin,
+      c: this.c === 'auto' ? undefined : this.c,
+      choosesC: this.#choosesC,
+      history: main.isChecked && this.recordsEveryCheck ? this.history.slice(0, -1) : this.history,
+      traffic: main.isExact && !this.store ? jobs.earlierTraffic : await jobs.traffic(),
+      betas: (await jobs.betas()).values,
+      rows: this.store && this.rows,
+    };
+  }
+
+  /** β* of the rows now present, if the settings ask for it. The largest part's checks measure their distance from it. */
+  async reference(): Promise<Float64Array | undefined> {
+    if (!this.prepared.plan.settings.reference || this.c === 'auto') return undefined;
+    this.#reference ??= await this.main.coordinator.findReference(
+      this.c,
+      shardsOfPart(this.rows.shards, this.present).rows,
+    );
+    return this.#reference;
+  }
+
+  /** β* of one part's own rows. */
+  referenceOf({ part, coordinator }: RunningPart): Promise<Float64Array> {
+    this.#reference = undefined;
+    return coordinator.findReference(this.c as number, shardsOfPart(this.rows.shards, part.nodes).rows);
+  }
+
+  /** Checks the parts that were stopped between two checks. */
+  async checkAll(): Promise<void> {
+    for (const part of this.jobs.parts.filter(({ isChecked }) => !isChecked)) {
+      await this.reference();
+      const check = await part.observe();
+      if (part === this.main && this.recordsEveryCheck) this.record(check);
+    }
+  }
+
+  /** Counts rounds, time and traffic from 0 again. */
+  async beginRun(limits: RowEngine['limits']): Promise<void> {
+    this.limits = limits;
+    this.origin = this.round;
+    this.history = [];
+    this.stopwatch.restart();
+    await this.jobs.countTrafficAfresh();
+    await this.#restartTimings();
+  }
+
+  protected get recordsEveryCheck(): boolean {
+    return true;
+  }
+
+  protected record(check: Check): void {
+    const round = Math.max(0, check.round - this.origin);
+    this.history.push({ ...check, round, bytes: this.jobs.earlierTraffic.bytes + check.bytes });
+  }
+
+  /** Returns whether the exchange took place. Until the largest part has chosen C, the others cannot solve. */
+  async #exchange(part: RunningPart): Promise<boolean> {
+    const solution = this.c !== 'auto' || part === this.main ? await part.exchange(this.c) : undefined;
+    if (solution) this.c = solution.c;
+    else {
+      part.status = 'finished';
+      this.#leastRound = (this.#range as RoundRange).last;
+    }
+    return solution !== undefined;
+  }
+
+  /** A node that joins starts at the others' mean. */
+  async #changeMembership(): Promise<void> {
+    const betas = await this.jobs.betas();
+    const mean = betas.mean(this.present);
+    const { round, joined } = this.epochs[++this.epoch];
+    for (const node of joined) betas.of(node).set(mean);
+    this.#leastRound = Math.max(this.round, round);
+    await this.#replaceJobs({ betas });
+  }
+
+  async #changeRows(edits: readonly RowEdit[], restart: boolean): Promise<void> {
+    const store = this.store as RowStore;
+    const isRenumbered = store.makeRoom(edits);
+    const before = store.heldRows();
+    const applied = store.apply(edits);
+    for (const part of this.jobs.parts) part.check = undefined;
+    if (this.jobs.canTake(store)) {
+      const nodes = isRenumbered ? sequence(store.nodes) : edits.map(({ node }) => node);
+      const held = new Map(Array.from(nodes, (node) => [node, store.rowsOf(node)]));
+      await this.jobs.edit({ train: store.train, held, edits: applied }, restart);
+    } else
+      await this.#replaceJobs(
+        restart ? undefined : { betas: await this.jobs.betas(), shards: shardsOf(before) },
+      );
+  }
+
+  #replaceJobs(earlier?: JobStart['earlier'], resumed?: RowSnapshot['parts']): Promise<void> {
+    const { present, rows, round, c } = this;
+    return this.jobs.replace({ present, rows, round, earlier, resumed, c: c === 'auto' ? undefined : c });
+  }
+
+  async #restartTimings(): Promise<void> {
+    await this.workers.all((service) => service.restartTimings(this.origin));
+  }
+}

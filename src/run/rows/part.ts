@@ -1,0 +1,128 @@
+import { relative } from '../../arrays.js';
+import type { Coordinator } from '../../cluster/coordinator.js';
+import { endOfExchange } from '../../cluster/tree-trips.js';
+import type { NetworkPart } from '../../plan/parts.js';
+import type { Status } from '../../results/result.js';
+import type { Check, PartSnapshot, StoppingState } from '../../results/snapshot.js';
+import { rowSolver } from '../../solvers/catalogue.js';
+import type { Solution, SolverDefinition } from '../../solvers/solver.js';
+import { nextCheck } from '../schedule.js';
+import { StoppingRule } from './stopping.js';
+
+/** Rounds during which neither the nodes nor their rows change. */
+export interface RoundRange {
+  readonly last: number;
+  /** With 0, every round is run. */
+  readonly tol: number;
+  /** Whether nodes fail or join after the last round. */
+  readonly endsAtFault: boolean;
+  /** Whether more rows are on their way. The cheap test is then enough to stop, and claims no convergence. */
+  readonly isProvisional: boolean;
+}
+
+/** One connected part of a network whose rows are split, with its job on the workers. */
+export class RunningPart {
+  /** How its rounds last ended. There is none while it has rounds to run. */
+  status?: Status = 'finished';
+  check?: Check;
+  /** From an exact solver. */
+  solution?: Solution;
+  rule: StoppingRule;
+  readonly #endsAt: SolverDefinition['endsAt'];
+  #range!: RoundRange;
+  #firstCheck: number;
+  #nextCheck = 0;
+  /** As it was before the last check. A resumed run takes that check again, since it may have been its last. */
+  #stoppingBefore?: StoppingState;
+  #resumed?: PartSnapshot;
+
+  constructor(
+    readonly part: NetworkPart,
+    readonly coordinator: Coordinator,
+    resumed?: PartSnapshot,
+  ) {
+    this.rule = new StoppingRule(coordinator);
+    this.#endsAt = rowSolver(coordinator.job.solver).endsAt;
+    this.#firstCheck = coordinator.round;
+    this.#resumed = resumed;
+  }
+
+  get isExact(): boolean {
+    return this.#endsAt === 'exact';
+  }
+
+  /** Whether the last check was taken where the nodes now stand. */
+  get isChecked(): boolean {
+    return this.check?.round === this.coordinator.round;
+  }
+
+  /** The round from which it would go on after a checkpoint. An exact solver does its whole exchange again. */
+  get restartRound(): number {
+    return this.isExact ? this.#firstCheck : this.coordinator.round;
+  }
+
+  /** `now` is the whole network's round, which a part that stopped early has not reached. */
+  begin(range: RoundRange, now: number): void {
+    const { round } = this.coordinator;
+    this.#range = range;
+    this.#firstCheck = this.isExact ? now : (this.#resumed?.firstCheck ?? round);
+    this.#nextCheck = round <= this.#firstCheck ? round : this.#checkAfter(round - 1);
+    this.rule = new StoppingRule(this.coordinator, this.#resumed?.stopping);
+    this.status = this.check = this.solution = this.#resumed = undefined;
+  }
+
+  /** Runs an exact solver's exchange. One that a fault would cut short comes to nothing. */
+  async exchange(c: number | 'auto'): Promise<Solution | undefined> {
+    const end = endOfExchange(this.part.network, this.coordinator.job.links, this.#firstCheck, c === 'auto');
+    if (this.#range.endsAtFault && end > this.#range.last) return undefined;
+    this.solution = await this.coordinator.solve(c, this.#firstCheck);
+    this.#nextCheck = this.coordinator.round;
+    return this.solution;
+  }
+
+  /** Runs up to `pause`, or to the next check, which it then judges and returns. */
+  async advance(pause: number): Promise<Check | undefined> {
+    if (pause < this.#nextCheck && !this.isExact) {
+      await this.coordinator.advance(pause);
+      return undefined;
+    }
+    this.#stoppingBefore = this.rule.state;
+    const check = await this.observe(this.#nextCheck);
+    this.status = await this.#judge(check);
+    this.#nextCheck = this.#checkAfter(check.round);
+    return check;
+  }
+
+  /** Takes a check, which decides nothing. */
+  async observe(round = this.coordinator.round): Promise<Check> {
+    const reading = await this.coordinator.check(round);
+    this.check = { round, disagreement: relative(reading.spread, reading.meanLength), ...reading };
+    return this.check;
+  }
+
+  async snapshot(): Promise<PartSnapshot | undefined> {
+    if (this.isExact) return undefined;
+    const { round, job } = this.coordinator;
+    const stopping = this.isChecked ? this.#stoppingBefore : this.rule.state;
+    const states = await this.coordinator.states();
+    return { round, startRound: job.problem.startRound, firstCheck: this.#firstCheck, stopping, states };
+  }
+
+  #checkAfter(round: number): number {
+    return Math.min(this.#range.last, this.#firstCheck + nextCheck(round - this.#firstCheck));
+  }
+
+  async #judge(check: Check): Promise<Status | undefined> {
+    const { last, tol, isProvisional } = this.#range;
+    const isLast = check.round >= last;
+    if (await this.rule.hasDiverged(check)) return 'diverged';
+    if (this.solution) return this.solution.error < tol ? 'converged' : 'finished';
+    if (this.#endsAt === 'start' || (this.#endsAt === 'agreement' && check.disagreement < tol))
+      return 'finished';
+    if (isProvisional) {
+      if ((await this.rule.estimateWithin(check, tol)) !== undefined) return 'finished';
+    } else if (await this.rule.hasConverged(check, tol, isLast)) return 'converged';
+    if (isLast) return tol === 0 ? 'finished' : 'max-rounds';
+    return undefined;
+  }
+}

@@ -1,0 +1,68 @@
+// How a run on split rows ended, and what to do about it, in a sentence or two.
+
+import { parseLoss } from '../../objectives/catalogue.js';
+import type { Settings } from '../../options/options.js';
+import type { Network } from '../../plan/network.js';
+import type { DataOrigin, Part } from '../../results/result.js';
+import { rowSolver } from '../../solvers/catalogue.js';
+import { counted, grouped, rounded } from '../../text.js';
+import type { Ending } from '../loop.js';
+import { streamVerdict } from '../stream-verdict.js';
+import type { RowEngine } from './engine.js';
+import { TOLERANCE_FACTOR } from './stopping.js';
+
+interface Extent {
+  readonly rounds: number;
+  /** Those of a stream. */
+  readonly rows?: number;
+  /** Why this host lost the others, if it did. */
+  readonly cause?: string;
+}
+
+export function rowVerdict(engine: RowEngine, ending: Ending, { rounds, rows, cause }: Extent): string {
+  const { settings, network } = engine.prepared.plan;
+  const { solution, rule } = engine.main;
+  const { tol } = engine.limits;
+  const after = `after ${counted(rounds, 'round')}`;
+  if (ending.status === 'diverged') return `Diverged ${after}${whyDiverged(settings, network)}`;
+  if (cause) return `Interrupted ${after}. ${cause} The model and the figures are of this host's own nodes.`;
+  if (rows !== undefined) {
+    const isShort = ending.status === 'max-rounds';
+    return `${streamVerdict(ending, rows)}${isShort ? ` The last chunk's ${grouped(settings.rounds)} rounds were too few to converge.` : ''}`;
+  }
+  if (ending.status === 'interrupted') return `Interrupted ${after}.`;
+  if (ending.status === 'max-rounds')
+    return `Stopped at the limit of ${counted(rounds, 'round')}, before converging. ${adviceWhenSlow(settings, network, rule.doubt)}`;
+
+  const chosen = solution && settings.c === 'auto' ? ' Leave-one-out error chose C.' : '';
+  if (ending.status === 'converged')
+    return `Converged ${after}, to within ${rounded(solution ? tol : TOLERANCE_FACTOR * tol)} of the centralised answer.${chosen}`;
+  if (tol === 0) return `Finished ${after}.${chosen}`;
+  return solution
+    ? `Finished ${after}, but rounding may have left a distance of ${rounded(solution.error, 1)}. A lower --c would cut that.`
+    : `Finished ${after}. This baseline does not aim at the centralised answer.`;
+}
+
+export function splitVerdict(parts: readonly Part[]): string {
+  const converged = parts.filter(({ status }) => status === 'converged').length;
+  const which =
+    converged === parts.length ? 'Each' : converged === 0 ? 'None' : `Of those, ${grouped(converged)}`;
+  return `The network split into ${grouped(parts.length)} parts. ${which} converged to the answer for its own rows. The model is the largest part's.`;
+}
+
+function whyDiverged(settings: Settings & DataOrigin, { maxDegree }: Network): string {
+  for (const [name, { blame }] of Object.entries(rowSolver(settings.solver).parameters ?? {}))
+    if (blame) return `, ${blame(settings[name] as number, maxDegree)}`;
+  return ": the nodes' cost and their disagreement kept growing, or overflowed.";
+}
+
+function adviceWhenSlow({ solver, redraw, loss }: Settings, { graph }: Network, doubt?: number): string {
+  if (doubt !== undefined)
+    return `The nodes agree, but may be ${rounded(doubt, 1)} or more from the centralised answer. Lower --c, or raise --rounds.`;
+  if (parseLoss(loss)) return 'Raise --rounds, or lower --c.';
+  const usual =
+    graph.directed || redraw
+      ? 'Try --solver pushsum.'
+      : 'With --solver admm or tree it would arrive far sooner.';
+  return rowSolver(solver).whenSlow ?? usual;
+}

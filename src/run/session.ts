@@ -1,0 +1,115 @@
+import { Threads } from '../cluster/threads.js';
+import type { Workers } from '../cluster/workers.js';
+import { usableCores } from '../cores.js';
+import { InputError } from '../errors.js';
+import type { Hooks } from '../options/hooks.js';
+import type { PreparedColumns } from '../plan/column-job.js';
+import { checkOwnModules } from '../plan/features.js';
+import { agreeOnSettings } from '../plan/host-agreement.js';
+import type { PreparedRows } from '../plan/row-job.js';
+import type { RunPlan } from '../plan/run-plan.js';
+import { closeInput } from '../plan/run-plan.js';
+import { counted } from '../text.js';
+import { Checkpointer } from './checkpointer.js';
+import type { Ending, Engine, Observer } from './loop.js';
+import { runLoop } from './loop.js';
+
+/** A set-up that ends this soon after the signal still yields a run. */
+const SET_UP_GRACE_MILLISECONDS = 1000;
+
+/** All that a run holds open: its worker threads, its checkpoint folder and its stream. */
+export class Session {
+  checkpointer?: Checkpointer;
+  readonly #plan: RunPlan;
+  readonly #hooks: Hooks;
+  #workers?: Workers;
+
+  constructor(plan: RunPlan, hooks: Hooks) {
+    this.#plan = plan;
+    this.#hooks = hooks;
+  }
+
+  /** Opens a session for as long as `work` takes. */
+  static async hold<T>(plan: RunPlan, hooks: Hooks, work: (session: Session) => Promise<T>): Promise<T> {
+    const session = new Session(plan, hooks);
+    return work(session).finally(() => session.close());
+  }
+
+  /** Loads the data, refuses a job that does not fit, and returns an engine whose nodes are set up. */
+  async start<Prepared extends PreparedRows | PreparedColumns, Started extends Engine<never>>(
+    prepare: () => Prepared | Promise<Prepared>,
+    createEngine: (workers: Workers, prepared: Prepared) => Started,
+  ): Promise<Started> {
+    const { settings, network, resumed } = this.#plan;
+    const { hosts, logger, signal, checkpoint } = this.#hooks;
+    if (checkpoint) await checkOwnModules(settings, true);
+    // The threads warm up while the data loads. More than there are cores would only hold up a refusal.
+    if (settings.workers <= usableCores()) this.#startWorkers();
+    const prepared = await prepare();
+    const { backend, memory } = prepared;
+    if (memory.refusal) throw new InputError(memory.refusal);
+    if (hosts) await agreeOnSettings(hosts, settings, network.graph, backend, logger);
+
+    const engine = createEngine(this.#startWorkers(), prepared);
+    this.checkpointer = await Checkpointer.open(
+      { settings, backend, data: engine.checkpointData, resumed },
+      this.#hooks,
+    );
+    logger?.debug(`Setting up ${counted(settings.nodes, 'node')} on ${counted(settings.workers, 'worker')}.`);
+    await this.#abandonable(engine, signal, () => engine.start());
+    return engine;
+  }
+
+  /** Runs the loop over these events, and brings the checkpoint up to date. */
+  async drive<Event>(
+    engine: Engine<Event>,
+    events: Iterable<Event> | AsyncIterable<Event>,
+    { signal, onProgress }: Hooks = this.#hooks,
+  ): Promise<Ending> {
+    const showProgress = (): void => {
+      const progress = engine.progress();
+      if (progress) onProgress?.(progress);
+    };
+    const observers: Observer[] = [
+      { observe: showProgress },
+      ...(this.checkpointer ? [this.checkpointer] : []),
+    ];
+    this.#hooks.logger?.debug('Running rounds.');
+    const ending = await this.#abandonable(engine, signal, () => runLoop(engine, events, observers, signal));
+    if (ending.status !== 'diverged') await this.checkpointer?.save(engine, true);
+    return ending;
+  }
+
+  async close(): Promise<void> {
+    this.checkpointer?.close();
+    await Promise.all([this.#workers?.close(), closeInput(this.#plan)]);
+  }
+
+  /** The one place where worker threads start. */
+  #startWorkers(): Workers {
+    const { workers, timeout } = this.#plan.settings;
+    this.#workers ??= this.#hooks.startWorkers?.() ?? new Threads(workers, timeout, this.#hooks.hosts);
+    return this.#workers;
+  }
+
+  /** A set-up or a first exchange has no barrier to stop at. Once the nodes have a model, it is worth waiting for. */
+  async #abandonable<T>(
+    engine: Engine<never>,
+    signal: AbortSignal | undefined,
+    work: () => Promise<T>,
+  ): Promise<T> {
+    let timer: NodeJS.Timeout | undefined;
+    const abandonSoon = (): void => {
+      timer = setTimeout(
+        () => engine.hasModel || this.#workers?.fail(signal?.reason),
+        SET_UP_GRACE_MILLISECONDS,
+      );
+    };
+    if (signal?.aborted) abandonSoon();
+    signal?.addEventListener('abort', abandonSoon);
+    return work().finally(() => {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', abandonSoon);
+    });
+  }
+}

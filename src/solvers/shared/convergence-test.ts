@@ -1,0 +1,162 @@
+import { addScaled, dot, norm } from '../../arrays.js';
+import type { Block } from '../../kernels/block.js';
+import { Cholesky } from '../../kernels/cholesky.js';
+import type { Site } from '../site.js';
+import { localRidge } from '../site.js';
+import { surrogateHessian } from './surrogate.js';
+import { weightsIn } from './weights.js';
+
+/** Conjugate gradients would end within L steps but for rounding, which can make them take several times that. */
+const STEPS_PER_UNIT = 5;
+const EXTRA_STEPS = 20;
+
+/** How far β̄ is from β*: at most `bound`, and probably no less than `estimate`. */
+export interface ErrorBound {
+  readonly estimate: number;
+  readonly bound: number;
+}
+
+/** The sum of the nodes' costs at their own weights, and at β = 0. */
+export interface Costs {
+  readonly now: number;
+  readonly atZero: number;
+}
+
+/** What the nodes can find out, by sums, about how far they are from β*. */
+export class ConvergenceTest {
+  /** β̄, as of the last `spread`. */
+  readonly mean: Block;
+  readonly #site: Site;
+  /** The network's gradient at β̄, as of the last `estimateError`. */
+  readonly #gradient: Block;
+  #surrogate?: Cholesky;
+
+  constructor(site: Site) {
+    this.#site = site;
+    this.mean = this.#block();
+    this.#gradient = this.#block();
+  }
+
+  /** Finds β̄, and returns the largest ‖βᵢ − β̄‖ among the local nodes. */
+  spread(estimates: Block): number {
+    const site = this.#site;
+    const share = 1 / site.problem.graph.nodes;
+    site.sums.add(this.mean, (local, part) =>
+      site.kernels.combine(part, share, weightsIn(site, estimates, local)),
+    );
+    return farthest(estimates, this.mean);
+  }
+
+  costs(estimates: Block): Costs {
+    const site = this.#site;
+    return site.kernels.memory.scoped(() => {
+      const zero = this.#block();
+      const [now, atZero] = site.sums
+        .add(site.kernels.memory.block(1, 2), (local, part) => {
+          const [objective, beta] = [site.objective(local), weightsIn(site, estimates, local)];
+          const penalty = (localRidge(site.problem) * norm(beta.values) ** 2) / 2;
+          part.load([objective.value(beta) + penalty, objective.value(zero)]);
+        })
+        .row(0);
+      return { now, atZero };
+    });
+  }
+
+  /**
+   * The length of Newton's step from β̄, with VĜ in place of the network's Hessian. It is cheap, but proves nothing:
+   * where the rows span less than Ĝ supposes, it is too small by up to a factor of C.
+   */
+  estimateError(hessian?: Block): number {
+    const { kernels } = this.#site;
+    if (!this.#surrogate) {
+      const matrix = hessian ? kernels.memory.copy(hessian) : surrogateHessian(this.#site);
+      // At a very large C, rounding could otherwise leave Ĝ singular.
+      this.#surrogate = new Cholesky(kernels, matrix.addToDiagonal(Number.EPSILON * matrix.trace));
+    }
+    return kernels.memory.scoped(() =>
+      norm(this.#precondition(this.#findGradient(this.#gradient, this.mean)).values),
+    );
+  }
+
+  /**
+   * Goes on from `estimateError` by conjugate gradients on A e = g, until it is clear whether ‖β̄ − β*‖ is within
+   * `limit`. Since A ⪰ I/C, every iterate e with residual r gives a true bound, ‖e‖ + C ‖r‖.
+   */
+  boundError(limit: number): ErrorBound {
+    const { kernels, problem, features } = this.#site;
+    return kernels.memory.scoped(() => {
+      const [step, direction, residual] = [this.#block(), this.#block(), kernels.memory.copy(this.#gradient)];
+      const [e, p, r] = [step.values, direction.values, residual.values];
+      const bound = (): number => norm(e) + problem.c * norm(r);
+      let stepsLeft = STEPS_PER_UNIT * features.size + EXTRA_STEPS;
+      for (let lastSize = Infinity; bound() > limit && norm(e) <= limit && stepsLeft > 0; stepsLeft--) {
+        kernels.memory.scoped(() => {
+          const z = this.#precondition(residual).values;
+          const size = dot(r, z);
+          addScaled(z, size / lastSize, p);
+          p.set(z);
+          lastSize = size;
+          const product = this.#timesHessian(direction).values;
+          const length = size / dot(p, product);
+          // Where rounding has hidden the curvature, no further step can be trusted.
+          if (!(length > 0 && length < Infinity)) stepsLeft = 0;
+          else {
+            addScaled(e, length, p);
+            addScaled(r, -length, product);
+          }
+        });
+      }
+      if (problem.loss && bound() <= limit) {
+        // The Hessian of another loss holds only near β̄, so the residual is replaced by the true gradient at β̄ − e.
+        const point = kernels.memory.copy(this.mean);
+        addScaled(point.values, -1, e);
+        this.#findGradient(residual, point);
+      }
+      return { estimate: norm(e), bound: bound() };
+    });
+  }
+
+  #findGradient(gradient: Block, beta: Block): Block {
+    const site = this.#site;
+    site.sums.add(gradient, (local, part) => site.objective(local).addGradient(part, beta));
+    addScaled(gradient.values, 1 / site.problem.c, beta.values);
+    return gradient;
+  }
+
+  #timesHessian(direction: Block): Block {
+    const site = this.#site;
+    const product = site.sums.add(this.#block(), (local, part) =>
+      site.objective(local).addHessianProduct(part, direction, this.mean),
+    );
+    addScaled(product.values, 1 / site.problem.c, direction.values);
+    return product;
+  }
+
+  /** (VĜ)⁻¹ x, newly allocated. All hosts must get the same bits, or they would take different numbers of steps. */
+  #precondition(x: Block): Block {
+    const { kernels, problem, sums } = this.#site;
+    const solved = this.#block().copyFrom(
+      (this.#surrogate as Cholesky).solve(kernels.memory.copy(x.transposed)).transposed,
+    );
+    return sums.agree(kernels.combine(solved, 1 / problem.graph.nodes, solved));
+  }
+
+  #block(): Block {
+    const { kernels, features } = this.#site;
+    return kernels.memory.block(features.outputs, features.size);
+  }
+}
+
+/** The largest distance from a row of `estimates` to `point`. NaN if any is. */
+export function farthest(estimates: Block, point: Block): number {
+  const { numbers } = estimates.memory;
+  const length = point.rows * point.rowStep;
+  let largest = 0;
+  for (let local = 0; local < estimates.rows; local++) {
+    const start = estimates.indexOf(local, 0);
+    let squares = 0;
+    for (let i = 0; i < length; i++) squares += (numbers[start + i] - numbers[point.start + i]) ** 2;
+    largest = Math.max(largest, squares);
+  }
+  return Math.sqrt(largest);
+}

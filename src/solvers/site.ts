@@ -1,0 +1,119 @@
+// All that a solver may see of the network. It knows no thread, clock, host or file.
+
+import type { Graph } from '../graph/types.js';
+import type { Block } from '../kernels/block.js';
+import type { Kernels } from '../kernels/kernels.js';
+import type { Segments } from '../kernels/segments.js';
+import type { Features } from '../model/features.js';
+import type { Shard } from '../model/shard.js';
+import type { LossChoice } from '../objectives/catalogue.js';
+import type { Objective } from '../objectives/objective.js';
+import type { SquaredError } from '../objectives/squared-error.js';
+
+/** What every node knows before the run. */
+export interface Problem {
+  readonly graph: Graph;
+  /** λ₂ and λ_max of the graph's Laplacian. */
+  readonly spectrum: { readonly second: number; readonly largest: number };
+  /** N, over all nodes. */
+  readonly rows: number;
+  /** NaN while an exact solver has yet to choose it. */
+  readonly c: number;
+  /** The values of those that the solver declares. */
+  readonly parameters: Readonly<Record<string, number>>;
+  readonly seed: number;
+  /** The round after which these nodes became a network. */
+  readonly startRound: number;
+  /** A loss to minimise in place of squared error. */
+  readonly loss?: LossChoice;
+  /** Whether rows will come and go. */
+  readonly editable?: boolean;
+}
+
+/** Each node's share of the penalty: 1/(VC). */
+export function localRidge({ graph, c }: Problem): number {
+  return 1 / (graph.nodes * c);
+}
+
+/** What a solver may know of the links in advance. */
+export interface LinkProperties {
+  readonly isLossy: boolean;
+  readonly isRedrawn: boolean;
+  /** Every graph that a round may have, where they are few enough to prepare for. */
+  readonly graphs: readonly Graph[];
+}
+
+/** What a solver declares about its messages. */
+export interface MessagePlan {
+  /** Numbers in a message, as traffic counts them. */
+  readonly size: number;
+  /** Numbers in a slot: the message with its padding. */
+  readonly width: number;
+  /** Whether a node has one message for all its neighbours, or one for each link. */
+  readonly per: 'node' | 'link';
+  /** Only slots given to `send` count as sent. They carry their round, so that silence shows. */
+  readonly occasional?: boolean;
+  /** Whether a message may arrive while the reply is lost. Otherwise both ends skip such a link for the round. */
+  readonly toleratesOneWayLoss?: boolean;
+}
+
+/**
+ * A worker's messages, one to a row. A step reads `inbox` and writes `outbox`. Between steps the two
+ * change places, and rows from other workers are filled in.
+ */
+export interface Mail {
+  readonly inbox: Block;
+  readonly outbox: Block;
+  /** The links that this round's messages were sent over. */
+  readonly graph: Graph;
+  /**
+   * The row that holds a node's message or, per link, the message over `graph.neighbours[index]`.
+   * Per node, the worker's own nodes come first, in order.
+   */
+  slotOf(index: number): number;
+  /** Whether this round's message from one node got through to another. Both ends know. */
+  arrived(from: number, to: number): boolean;
+  send(slot: number): void;
+  wasSent(slot: number): boolean;
+}
+
+/** Puts one node's part of a sum in a zeroed block. */
+export type Contribution = (local: number, part: Block) => void;
+
+/** The one way to add across the network, on threads or hosts. Every worker makes the same calls in the same order. */
+export interface Sums {
+  /** Fills `total` with the sum over all nodes, taken in node order. */
+  add(total: Block, contribute: Contribution): Block;
+  largest(total: Block, contribute: Contribution): Block;
+  /** Gives every worker the same bits in `block`, which hosts with different kernels may have rounded differently. */
+  agree(block: Block): Block;
+  /** For a solver that declares a tree: sums that are too large to keep one for each node. */
+  readonly tree: TreeSums;
+}
+
+export interface TreeSums {
+  readonly holdsRoot: boolean;
+  /** Adds up what `contribute` puts in the zeroed segments for each node. The root's worker is left with the total. */
+  sumUp(segments: Segments, contribute: (local: number) => void): void;
+  /** Gives every worker the root's segments. */
+  passDown(segments: Segments): void;
+}
+
+/** One worker's share of the network. */
+export interface Site {
+  readonly problem: Problem;
+  readonly kernels: Kernels;
+  readonly features: Features;
+  /** The nodes held here. A place in this list is called `local`. */
+  readonly nodes: Int32Array;
+  readonly links: LinkProperties;
+  readonly sums: Sums;
+  /** After a change: the nodes' last weights, and their objectives at the time. */
+  readonly earlier?: { readonly betas: Block; objective(local: number): Objective };
+  shard(local: number): Shard;
+  objective(local: number): Objective;
+  /** The node's objective, for a solver that refuses other losses. */
+  squaredError(local: number): SquaredError;
+  /** A solver that sends messages in rounds calls this once. */
+  openMail(plan: MessagePlan): Mail;
+}
