@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
@@ -6,5 +7,7 @@ export default defineConfig({
     globalSetup: ['test/support/emulated-addon.ts'],
     setupFiles: ['test/support/seed-properties.ts'],
     testTimeout: 120_000,
+    // Vitest would leave a core idle. Many tests mostly wait for other processes, so one more than the cores fills them.
+    maxWorkers: availableParallelism() + 1,
   },
 });
