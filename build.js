@@ -16,7 +16,11 @@ const COMMON = {
 const bundles = await Promise.all([
   build({
     ...COMMON,
-    entryPoints: { coppice: 'src/cli/main.ts', worker: 'workers/worker.ts', liaison: 'workers/liaison.ts' },
+    entryPoints: {
+      coppice: 'src/cli/main.ts',
+      worker: 'workers/worker.ts',
+      connection: 'workers/connection.ts',
+    },
     platform: 'node',
     // Piscina needs its own files on disk, and few commands need ml-matrix.
     external: ['piscina', 'ml-matrix'],

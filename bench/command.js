@@ -2,7 +2,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { usableCores } from '../dist/src/cores.js';
 import { IMAGE_SETS } from '../dist/src/data/catalogue.js';
-import { locateFiles } from '../dist/src/data/named.js';
+import { locateFiles } from '../dist/src/data/locate.js';
 import { byteSize, duration } from '../dist/src/text.js';
 import { inScratchFolder, interleave, requireAgreement, secondsOf, startTable } from './measure.js';
 import { PYTHON, peerPath, plainEnvironment } from './numpy.js';

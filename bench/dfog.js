@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { A9A } from '../dist/src/data/catalogue.js';
-import { locateFiles } from '../dist/src/data/named.js';
+import { locateFiles } from '../dist/src/data/locate.js';
 import { writeSafetensors } from '../dist/src/files/safetensors.js';
 import { readFrame, train } from '../dist/src/index.js';
 import { Random } from '../dist/src/random.js';

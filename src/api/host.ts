@@ -2,23 +2,23 @@ import { CutOff } from '../cluster/host-port.js';
 import { DEFAULT_TIMEOUT_SECONDS } from '../cluster/watchdog.js';
 import { InputError } from '../errors.js';
 import { STANDARD_INPUT } from '../files/standard-input.js';
+import type { HostSettings } from '../hosts/host-settings.js';
 import { Hosts } from '../hosts/hosts.js';
-import type { Seat } from '../hosts/seat.js';
-import type { Access } from '../hosts/server.js';
+import type { ServerAccess } from '../hosts/server.js';
 import { coppiceVersion } from '../machine.js';
 import type { Hooks } from '../options/hooks.js';
 import type { OwnDataOptions } from '../options/options.js';
 import { experimentNamed, planExperiment } from '../plan/experiment.js';
 import { checkFeatures } from '../plan/features.js';
-import { openingTerms, requireSame } from '../plan/host-agreement.js';
+import { dataSettingsOf, requireSame } from '../plan/host-agreement.js';
 import { planTraining } from '../plan/train.js';
 import { checkSolver } from '../solvers/catalogue.js';
 import type { Run } from './run.js';
 import { runPlan } from './train.js';
 
-export interface Enlistment {
-  readonly access: Access;
-  readonly place: Pick<Seat, 'name' | 'index' | 'of'> & { readonly wait?: number };
+export interface HostOptions {
+  readonly access: ServerAccess;
+  readonly identity: Pick<HostSettings, 'name' | 'index' | 'of'> & { readonly wait?: number };
   /** This host's own files, or an experiment whose data every host has. */
   readonly data:
     | { readonly files: readonly string[] }
@@ -27,16 +27,16 @@ export interface Enlistment {
 }
 
 /** Joins a run, takes this host's part in it, and leaves. */
-export async function runAsHost(enlistment: Enlistment, hooks: Hooks): Promise<Run> {
-  const { access, place, data, given } = enlistment;
-  refuseEarly(enlistment, hooks);
+export async function runAsHost(options: HostOptions, hooks: Hooks): Promise<Run> {
+  const { access, identity, data, given } = options;
+  refuseEarly(options, hooks);
   const { timeout = DEFAULT_TIMEOUT_SECONDS } = given;
-  const seat = { ...place, timeout, wait: place.wait ?? timeout, version: coppiceVersion() };
-  const hosts = await Hosts.join(access, seat, hooks);
-  hooks.logger?.info(`Joined ${place.name} as host ${place.index} of ${place.of}.`);
+  const settings = { ...identity, timeout, wait: identity.wait ?? timeout, version: coppiceVersion() };
+  const hosts = await Hosts.join(access, settings, hooks);
+  hooks.logger?.info(`Joined ${identity.name} as host ${identity.index} of ${identity.of}.`);
   let run: Run | undefined;
   try {
-    hosts.greet(openingTerms(given, 'experiment' in data ? data.experiment : undefined), requireSame);
+    hosts.checkFirst(dataSettingsOf(given, 'experiment' in data ? data.experiment : undefined), requireSame);
     const plan = await ('files' in data
       ? planTraining(data.files, { ...given, ...hooks, hosts })
       : planExperiment(data.experiment, experimentNamed(data.experiment), {
@@ -46,19 +46,19 @@ export async function runAsHost(enlistment: Enlistment, hooks: Hooks): Promise<R
         }));
     run = await runPlan(plan, { ...hooks, hosts });
     if (run.result.status === 'interrupted' && !hooks.signal?.aborted)
-      hooks.logger?.warn((await hosts.whyCut()).message);
+      hooks.logger?.warn((await hosts.cutOffError()).message);
     return run;
   } catch (error) {
     if (!(error instanceof CutOff)) throw error;
     hooks.signal?.throwIfAborted();
-    throw await hosts.whyCut();
+    throw await hosts.cutOffError();
   } finally {
     await hosts.leave(run ? 'done' : 'failed');
   }
 }
 
 /** Before the other hosts are troubled. */
-function refuseEarly({ place: { index, of }, data, given }: Enlistment, { checkpoint }: Hooks): void {
+function refuseEarly({ identity: { index, of }, data, given }: HostOptions, { checkpoint }: Hooks): void {
   if (index >= of) throw new InputError(`--index ${index} is not below --of ${of}. Hosts count from 0.`);
   checkSolver(given.solver);
   checkFeatures(given, { checkpoint, hosts: true });

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { type Enlistment, runAsHost } from '../api/host.js';
+import { type HostOptions, runAsHost } from '../api/host.js';
 import { InputError } from '../errors.js';
 import { described, listOf, parseOptions, positive, text, whole } from '../options/kinds.js';
 import { DATA_OPTIONS, EXPERIMENT_OPTIONS, OPTION_GROUPS } from '../options/options.js';
@@ -10,7 +10,7 @@ import { CONFIG_OPTION, OUTPUT_OPTIONS, presentRun } from './training-command.js
 
 const MOST_HOSTS = 64;
 
-const PLACE = {
+const IDENTITY = {
   name: described(z.string().check(z.regex(/^[\w-]{1,64}$/)), {
     help: "The run's name, which is the same on all its hosts",
     expects: 'up to 64 letters, digits, - and _',
@@ -64,7 +64,7 @@ const GIVEN = {
   ...DFOG,
 };
 const { checkpoint: _checkpoint, dryRun: _dryRun, ...OUTPUT } = OUTPUT_OPTIONS;
-const OWN = { ...PLACE, ...ACCESS, ...DATA, files: listOf(text('', 'a file'), '') };
+const OWN = { ...IDENTITY, ...ACCESS, ...DATA, files: listOf(text('', 'a file'), '') };
 const SHAPE = { ...OWN, ...GIVEN, ...OUTPUT };
 
 export const hostCommand: Command = {
@@ -72,7 +72,7 @@ export const hostCommand: Command = {
   describe: 'Join a run across several machines, through a NATS server',
   positionals: { '[files..]': "This host's own, as for coppice train. Each is a node" },
   flags: {
-    Host: PLACE,
+    Host: IDENTITY,
     Server: ACCESS,
     Data: { ...DATA_OPTIONS, ...DATA },
     ...TRAINING,
@@ -84,12 +84,12 @@ export const hostCommand: Command = {
   ],
   async execute(flags) {
     const args = { ...readConfig(flags.config, SHAPE), ...pick(flags, SHAPE) };
-    const enlistment = enlistmentOf(args);
-    await presentRun(args, (hooks) => runAsHost(enlistment, hooks));
+    const options = hostOptionsOf(args);
+    await presentRun(args, (hooks) => runAsHost(options, hooks));
   },
 };
 
-function enlistmentOf(args: Arguments): Enlistment {
+function hostOptionsOf(args: Arguments): HostOptions {
   const own = parseOptions(z.object(OWN), pick(args, OWN));
   const { name, index, of, wait, files, experiment, dataDir, ...server } = own;
   const { nats = process.env.NATS_URL, token = process.env.NATS_TOKEN } = server;
@@ -99,7 +99,7 @@ function enlistmentOf(args: Arguments): Enlistment {
     throw new InputError("Give this host's files, or --experiment; one or the other.");
   return {
     access: { ...server, nats, token },
-    place: { name, index, of, wait },
+    identity: { name, index, of, wait },
     data: files ? { files } : { experiment: experiment as string, dataDir },
     given: parseOptions(z.object(GIVEN), pick(args, GIVEN)),
   };

@@ -3,13 +3,13 @@ import { InputError } from '../errors.js';
 import { coppiceVersion } from '../machine.js';
 import type { Command } from './command.js';
 import { type Arguments, addFlags, byKey } from './flags.js';
-import { END_OF_FLAGS, plainWords, positionalName } from './words.js';
+import { END_OF_FLAGS, normaliseArguments, positionalName } from './normalise.js';
 
 import yargs = require('yargs/yargs');
 
 /** Each command has a parser of its own, since yargs lays out a subcommand's whole help, at 20 ms, on every run. */
 export function parseCommand(command: Command, words: readonly string[]): Arguments {
-  const parser = parserFor(plainWords(words, command), `coppice ${command.name}`);
+  const parser = parserFor(normaliseArguments(words, command), `coppice ${command.name}`);
   parser.command(usageOf('$0', command), command.describe, (own) => declare(own, command));
   return byKey(parser.parseSync(), command.flags);
 }

@@ -62,7 +62,7 @@ export class ColumnWorker {
     const nodes = nodesOf(placement, worker);
     const barrier = new Barrier(buffers.barrier, worker);
     const channel =
-      placement.hosting && port && new HostChannel(placement.hosting, port, barrier, buffers.isCut);
+      placement.hosting && port && new HostChannel(placement.hosting, port, barrier, buffers.isCutOff);
     const { graph, steps } = consensus;
     const links = linkModelOf(graph, job.links);
     const openMail = (plan: MessagePlan): Mailboxes => {

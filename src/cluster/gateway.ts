@@ -1,6 +1,6 @@
 import type { Graph } from '../graph/types.js';
 import type { HostChannel } from './host-channel.js';
-import type { Awaiting, Sending } from './host-port.js';
+import type { ExpectedNumbers, OutgoingNumbers } from './host-port.js';
 import { hostsOf, otherHosts } from './hosting.js';
 
 /** The messages, by sender or by link, that go one way between this host and another, in ascending order. */
@@ -31,14 +31,14 @@ export class Gateway {
     this.#channel.together(() => {
       if (this.#plan?.graph !== graph) this.#plan = { graph, ...this.#batchesOver(graph) };
       const plan = this.#plan;
-      const sending = plan.out.map(({ host, messages }): Sending => {
+      const outgoing = plan.out.map(({ host, messages }): OutgoingNumbers => {
         const batch = new Float64Array(messages.length * width);
         for (let i = 0; i < messages.length; i++)
           batch.set(mailboxes.subarray(starts[messages[i]], starts[messages[i]] + width), i * width);
         return [host, batch];
       });
-      const awaiting = plan.in.map(({ host, messages }): Awaiting => [host, messages.length * width]);
-      this.#channel.swap(sending, awaiting).forEach((batch, from) => {
+      const expected = plan.in.map(({ host, messages }): ExpectedNumbers => [host, messages.length * width]);
+      this.#channel.exchange(outgoing, expected).forEach((batch, from) => {
         const { messages } = plan.in[from];
         for (let i = 0; i < messages.length; i++)
           mailboxes.set(batch.subarray(i * width, (i + 1) * width), starts[messages[i]]);

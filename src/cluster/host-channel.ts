@@ -1,41 +1,47 @@
 import type { Barrier } from './barrier.js';
-import { type Awaiting, CutOff, type HostPort, type Sending, swapOn } from './host-port.js';
+import {
+  CutOff,
+  type ExpectedNumbers,
+  exchangeOn,
+  type HostPort,
+  type OutgoingNumbers,
+} from './host-port.js';
 import type { Hosting } from './placement.js';
 
 /** A worker's way to the other hosts. */
 export class HostChannel {
-  readonly #line: HostPort;
+  readonly #port: HostPort;
   readonly #barrier: Barrier;
   /** Shared by the host's workers. */
-  readonly #isCut: Int32Array;
+  readonly #isCutOff: Int32Array;
 
   constructor(
     readonly hosting: Hosting,
-    line: HostPort,
+    port: HostPort,
     barrier: Barrier,
-    isCut: Int32Array,
+    isCutOff: Int32Array,
   ) {
-    this.#line = line;
+    this.#port = port;
     this.#barrier = barrier;
-    this.#isCut = isCut;
+    this.#isCutOff = isCutOff;
   }
 
   /** For one worker at a time. */
-  swap(sending: readonly Sending[], awaiting: readonly Awaiting[]): Float64Array[] {
-    const received = swapOn(this.#line, sending, awaiting);
+  exchange(outgoing: readonly OutgoingNumbers[], expected: readonly ExpectedNumbers[]): Float64Array[] {
+    const received = exchangeOn(this.#port, outgoing, expected);
     if (!received) throw new CutOff();
     return received;
   }
 
-  /** Worker 0 does `work`, which may swap, while the rest wait. If the run is cut off, all throw. */
+  /** Worker 0 does `work`, which may exchange, while the rest wait. If the run is cut off, all throw. */
   together(work: () => void): void {
     try {
       if (this.#barrier.worker === 0) work();
     } catch (error) {
       if (!(error instanceof CutOff)) throw error;
-      this.#isCut[0] = 1;
+      this.#isCutOff[0] = 1;
     }
     this.#barrier.wait();
-    if (this.#isCut[0]) throw new CutOff();
+    if (this.#isCutOff[0]) throw new CutOff();
   }
 }

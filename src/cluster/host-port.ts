@@ -11,14 +11,14 @@ export class CutOff extends Error {
   override readonly name = 'CutOff';
 }
 
-export interface Letter {
+export interface HostMessage {
   readonly to: number;
   readonly bytes: Uint8Array;
 }
 
 /** Letters to send, and the hosts from which one is due. */
-export interface Swap {
-  readonly letters: readonly Letter[];
+export interface Exchange {
+  readonly messages: readonly HostMessage[];
   readonly from: readonly number[];
 }
 
@@ -26,55 +26,55 @@ export interface Swap {
 export interface HostPort {
   readonly port: MessagePort;
   /** Set when a reply is in the port. */
-  readonly bell: Int32Array;
+  readonly hasReply: Int32Array;
 }
 
 export function newHostPort(): [HostPort, HostPort] {
   const { port1, port2 } = new MessageChannel();
-  const bell = shared(Int32Array, 1);
+  const hasReply = shared(Int32Array, 1);
   return [
-    { port: port1, bell },
-    { port: port2, bell },
+    { port: port1, hasReply },
+    { port: port2, hasReply },
   ];
 }
 
 export function answerOn(
-  { port, bell }: HostPort,
-  answer: (swap: Swap, reply: (letters?: Uint8Array[]) => void) => void,
+  { port, hasReply }: HostPort,
+  answer: (exchange: Exchange, reply: (messages?: Uint8Array[]) => void) => void,
 ): void {
-  const reply = (letters?: Uint8Array[]): void => {
+  const reply = (messages?: Uint8Array[]): void => {
     port.postMessage(
-      letters,
-      letters?.map(({ buffer }) => buffer as ArrayBuffer),
+      messages,
+      messages?.map(({ buffer }) => buffer as ArrayBuffer),
     );
-    Atomics.store(bell, 0, 1);
-    Atomics.notify(bell, 0);
+    Atomics.store(hasReply, 0, 1);
+    Atomics.notify(hasReply, 0);
   };
-  port.on('message', (swap) => answer(swap, reply));
+  port.on('message', (exchange) => answer(exchange, reply));
 }
 
 /** Numbers for another host, which are given away; or how many are due from one. */
-export type Sending = readonly [host: number, numbers: Float64Array];
-export type Awaiting = readonly [host: number, length: number];
+export type OutgoingNumbers = readonly [host: number, numbers: Float64Array];
+export type ExpectedNumbers = readonly [host: number, length: number];
 
-/** Blocks a worker until its letters are on their way and those that are due have come. Nothing, if the run is cut off. */
-export function swapOn(
-  { port, bell }: HostPort,
-  sending: readonly Sending[],
-  awaiting: readonly Awaiting[],
+/** Blocks a worker until its messages are on their way and those that are due have come. Nothing, if the run is cut off. */
+export function exchangeOn(
+  { port, hasReply }: HostPort,
+  outgoing: readonly OutgoingNumbers[],
+  expected: readonly ExpectedNumbers[],
 ): Float64Array[] | undefined {
-  const letters = sending.map(([to, { buffer }]) => ({ to, bytes: new Uint8Array(buffer) }));
-  const swap: Swap = { letters, from: awaiting.map(([host]) => host) };
-  Atomics.store(bell, 0, 0);
-  port.postMessage(swap, [...new Set(letters.map(({ bytes }) => bytes.buffer as ArrayBuffer))]);
-  while (Atomics.load(bell, 0) === 0) {
-    Atomics.wait(bell, 0, 0, BEAT_MILLISECONDS);
+  const messages = outgoing.map(([to, { buffer }]) => ({ to, bytes: new Uint8Array(buffer) }));
+  const exchange: Exchange = { messages, from: expected.map(([host]) => host) };
+  Atomics.store(hasReply, 0, 0);
+  port.postMessage(exchange, [...new Set(messages.map(({ bytes }) => bytes.buffer as ArrayBuffer))]);
+  while (Atomics.load(hasReply, 0) === 0) {
+    Atomics.wait(hasReply, 0, 0, BEAT_MILLISECONDS);
     // Waiting for a slow host is not being stuck.
     beat();
   }
   const received: Uint8Array[] | undefined = receiveMessageOnPort(port)?.message;
   return received?.map(({ buffer, length }, i) => {
-    const [host, due] = awaiting[i];
+    const [host, due] = expected[i];
     if (length === 8 * due) return new Float64Array(buffer);
     throw new RunError(`host ${host} sent ${grouped(length)} bytes where ${grouped(8 * due)} were due.`);
   });

@@ -61,12 +61,12 @@ export class Reducer {
         this.#memory.scoped(() => contribute(index, total));
         space.set(values, (place + 1) * step);
       }
-      if (channel && first === start && start > 0) channel.together(() => takeOver(channel, sum));
+      if (channel && first === start && start > 0) channel.together(() => receiveSum(channel, sum));
       else this.#barrier.wait();
       this.#foldSlice(step, count, first === 0, how);
       this.#barrier.wait();
     }
-    channel?.together(() => handOn(channel, sum));
+    channel?.together(() => forwardSum(channel, sum));
     values.set(sum);
     // The next reduce may lay its parts where this total lies.
     this.#barrier.wait();
@@ -91,19 +91,19 @@ export class Reducer {
   }
 }
 
-function takeOver(channel: HostChannel, sum: Float64Array): void {
-  sum.set(channel.swap([], [[channel.hosting.index - 1, sum.length]])[0]);
+function receiveSum(channel: HostChannel, sum: Float64Array): void {
+  sum.set(channel.exchange([], [[channel.hosting.index - 1, sum.length]])[0]);
 }
 
 /** The last host has the total, and sends it to all. */
-function handOn(channel: HostChannel, sum: Float64Array): void {
+function forwardSum(channel: HostChannel, sum: Float64Array): void {
   const { index, starts } = channel.hosting;
   const last = starts.length - 2;
   const copy = sum.slice();
   if (index === last)
-    channel.swap(
+    channel.exchange(
       otherHosts(channel.hosting).map((host) => [host, copy]),
       [],
     );
-  else sum.set(channel.swap([[index + 1, copy]], [[last, sum.length]])[0]);
+  else sum.set(channel.exchange([[index + 1, copy]], [[last, sum.length]])[0]);
 }

@@ -25,11 +25,11 @@ import { NetworkSums } from './network-sums.js';
 import { nodesOf } from './placement.js';
 import { Reducer } from './reduce.js';
 import { solveBySums, solveCentrally } from './reference.js';
-import { Relay } from './relay.js';
 import { Scorer } from './scorer.js';
 import type { SharedBuffers } from './shared-buffers.js';
 import type { RunTraffic } from './traffic.js';
 import { NO_TRAFFIC } from './traffic.js';
+import { TreeRelay } from './tree-relay.js';
 import { TreeTrips } from './tree-trips.js';
 import type { WorkerLog } from './worker-log.js';
 import { WorkerSite } from './worker-site.js';
@@ -63,7 +63,7 @@ export class RowWorker {
   readonly #barrier: Barrier;
   readonly #reducer: Reducer;
   readonly #sums: NetworkSums;
-  readonly #relay?: Relay;
+  readonly #relay?: TreeRelay;
   readonly #site: WorkerSite;
   readonly #test: ConvergenceTest;
   #mailboxes?: Mailboxes;
@@ -76,7 +76,7 @@ export class RowWorker {
     const { memory } = features.kernels;
     const barrier = new Barrier(buffers.barrier, worker);
     const channel =
-      placement.hosting && port && new HostChannel(placement.hosting, port, barrier, buffers.isCut);
+      placement.hosting && port && new HostChannel(placement.hosting, port, barrier, buffers.isCutOff);
     const nodes = nodesOf(placement, worker);
     const links = linkModelOf(problem.graph, job.links);
     const openMail = (plan: MessagePlan): Mail => {
@@ -99,7 +99,7 @@ export class RowWorker {
     this.#reducer = new Reducer(buffers.pool, barrier, memory);
     this.#relay =
       tree &&
-      new Relay(tree, new TreeTrips(tree, links, firstRound), {
+      new TreeRelay(tree, new TreeTrips(tree, links, firstRound), {
         pool: buffers.pool,
         turns: new Counters(buffers.turns, worker),
         barrier,
@@ -109,7 +109,13 @@ export class RowWorker {
           return log().phases;
         },
       });
-    this.#sums = new NetworkSums(this.#reducer, nodes, problem.graph.nodes, this.#relay as Relay, channel);
+    this.#sums = new NetworkSums(
+      this.#reducer,
+      nodes,
+      problem.graph.nodes,
+      this.#relay as TreeRelay,
+      channel,
+    );
     this.#site = new WorkerSite(job, { features, nodes, links, sums: this.#sums, openMail, loss });
     this.#test = new ConvergenceTest(this.#site);
   }

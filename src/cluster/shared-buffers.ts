@@ -13,7 +13,7 @@ export interface SharedBuffers {
   /** For the sums in node order and those along a tree, which never run at once. */
   readonly pool: Float64Array;
   /** Set when the run is cut off from the other hosts. */
-  readonly isCut: Int32Array;
+  readonly isCutOff: Int32Array;
 }
 
 export function createSharedBuffers(
@@ -28,7 +28,7 @@ export function createSharedBuffers(
     backend,
     barrier: createCounters(workers, cores),
     turns: createCounters(workers, cores),
-    isCut: shared(Int32Array, 1),
+    isCutOff: shared(Int32Array, 1),
     pool,
   };
 }

@@ -2,7 +2,7 @@ import { shared } from '../arrays.js';
 import { InputError } from '../errors.js';
 import { counted } from '../text.js';
 import { IMAGE_SETS } from './catalogue.js';
-import { type LocateOptions, locateFiles } from './named.js';
+import { type LocateOptions, locateFiles } from './locate.js';
 import { shapeText, UNSIGNED_BYTE } from './readers/array-file.js';
 import { type RawIdx, readRawIdx, tableOf } from './readers/idx.js';
 import type { Dataset, Examples } from './table.js';

@@ -1,6 +1,6 @@
-// A letter from one host to another travels as frames, each small enough for the server:
+// A message from one host to another travels as frames, each small enough for the server:
 //
-//     checksum (4 bytes) · number (float64) · whether more of the letter follows (1 byte) · payload
+//     checksum (4 bytes) · number (float64) · whether more of the message follows (1 byte) · payload
 
 import { crc32 } from 'node:zlib';
 
@@ -24,10 +24,10 @@ export class FrameWriter {
     this.#room = Math.min(payloadLimit, LARGEST_FRAME) - HEADER;
   }
 
-  split(letter: Uint8Array): Buffer[] {
-    const count = Math.max(1, Math.ceil(letter.length / this.#room));
+  split(message: Uint8Array): Buffer[] {
+    const count = Math.max(1, Math.ceil(message.length / this.#room));
     return Array.from({ length: count }, (_, index) => {
-      const payload = letter.subarray(index * this.#room, (index + 1) * this.#room);
+      const payload = message.subarray(index * this.#room, (index + 1) * this.#room);
       const frame = Buffer.allocUnsafe(HEADER + payload.length);
       frame.writeDoubleLE(this.written++, CHECKSUM);
       frame[HEADER - 1] = Number(index < count - 1);
@@ -43,7 +43,7 @@ export class FrameReader {
   /** Frames taken, in order. */
   read = 0;
   /** Whole, in order, and each in a buffer of its own. */
-  readonly letters: Uint8Array[] = [];
+  readonly messages: Uint8Array[] = [];
   readonly #early = new Map<number, Uint8Array>();
   #payloads: Uint8Array[] = [];
 
@@ -58,19 +58,19 @@ export class FrameReader {
     for (let next = this.#early.get(this.read); next; next = this.#early.get(this.read)) {
       this.#early.delete(this.read++);
       this.#payloads.push(next.subarray(HEADER));
-      if (next[HEADER - 1] === 0) this.#endLetter();
+      if (next[HEADER - 1] === 0) this.#endMessage();
     }
     return true;
   }
 
-  #endLetter(): void {
-    const letter = new Uint8Array(this.#payloads.reduce((sum, { length }) => sum + length, 0));
+  #endMessage(): void {
+    const message = new Uint8Array(this.#payloads.reduce((sum, { length }) => sum + length, 0));
     let start = 0;
     for (const payload of this.#payloads) {
-      letter.set(payload, start);
+      message.set(payload, start);
       start += payload.length;
     }
-    this.letters.push(letter);
+    this.messages.push(message);
     this.#payloads = [];
   }
 }

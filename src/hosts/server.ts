@@ -11,8 +11,8 @@ import { readSmallFile } from '../files/small-file.js';
 const CONNECT_MILLISECONDS = 4000;
 const RECONNECT_MILLISECONDS = 200;
 
-/** How to reach the server. None of this may go into a message, a log or a file, but for `Server.address`. */
-export interface Access {
+/** How to connectToServer the server. None of this may go into a message, a log or a file, but for `Server.address`. */
+export interface ServerAccess {
   readonly nats: string;
   readonly token?: string;
   readonly creds?: string;
@@ -27,7 +27,7 @@ export interface Server {
 }
 
 /** The first attempt fails at once. After that, the client reconnects for as long as it is let. */
-export async function reach(access: Access): Promise<Server> {
+export async function connectToServer(access: ServerAccess): Promise<Server> {
   const url = urlOf(access.nats);
   const address = `${url.hostname}:${url.port || 4222}`;
   const options: ConnectionOptions = {
@@ -70,13 +70,13 @@ function urlOf(text: string): URL {
   );
 }
 
-function credentialsOf(url: URL, { token, creds }: Access): ConnectionOptions {
+function credentialsOf(url: URL, { token, creds }: ServerAccess): ConnectionOptions {
   const [user, pass] = [url.username, url.password].map((part) => unescaped(part));
   if (creds) return { authenticator: credsAuthenticator(readSmallFile(creds)) };
   return pass ? { user, pass } : { token: user || token };
 }
 
-function tlsOf(url: URL, { tlsCa, tlsCert, tlsKey }: Access): ConnectionOptions {
+function tlsOf(url: URL, { tlsCa, tlsCert, tlsKey }: ServerAccess): ConnectionOptions {
   if (url.protocol !== 'tls:' && !tlsCa && !tlsCert) return {};
   const [ca, cert, key] = [tlsCa, tlsCert, tlsKey].map((path) => path && readSmallFile(path).toString());
   return { tls: { ca, cert, key } };

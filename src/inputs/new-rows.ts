@@ -4,7 +4,7 @@ import { cellText, type Frame, placeOf, type ReadOptions } from '../data/frame.j
 import { frameOf, isSource, type Source } from '../data/source.js';
 import type { Examples } from '../data/table.js';
 import { InputError } from '../errors.js';
-import type { Selection } from '../preprocessing/census.js';
+import type { Selection } from '../preprocessing/column-profile.js';
 import { alignedWith, readOptionsFor, type Schema } from '../preprocessing/for-model.js';
 import { fieldNamed } from '../preprocessing/roles.js';
 import type { Notice } from '../preprocessing/tables.js';

@@ -8,11 +8,11 @@ import { InputError } from '../errors.js';
 import type { Column, InputLayer, OutputLayer } from '../model/architecture.js';
 import type { Hooks } from '../options/hooks.js';
 import { type OwnDataOptions, parsePartition } from '../options/options.js';
-import { agreeOnColumns, gatherCensuses, type Selection } from '../preprocessing/census.js';
 import { ALONE, type Collective, sourceOn, startsOf } from '../preprocessing/collective.js';
-import { holdOut, ownersByColumn, ownersByFile, testRandom } from '../preprocessing/dealing.js';
+import { agreeOnColumns, gatherProfiles, type Selection } from '../preprocessing/column-profile.js';
 import { alignedWith, readOptionsFor, type Schema } from '../preprocessing/for-model.js';
 import { agreeOnRoles, type Roles } from '../preprocessing/roles.js';
+import { holdOut, ownersByColumn, ownersByFile, testRandom } from '../preprocessing/row-assignment.js';
 import {
   constantColumns,
   networkSummary,
@@ -203,7 +203,7 @@ async function columnsOf(
   const isKept = (name: string): boolean => kept.includes(name);
   const columns = agreeOnColumns(
     inputs,
-    await gatherCensuses(inputs, training, isKept, hosts),
+    await gatherProfiles(inputs, training, isKept, hosts),
     isKept,
     notice,
   );

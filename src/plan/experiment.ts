@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Frame } from '../data/frame.js';
-import { type LocateOptions, locateFiles } from '../data/named.js';
+import { type LocateOptions, locateFiles } from '../data/locate.js';
 import { type Partition, partitionRows } from '../data/partition.js';
 import type { Dataset, Examples } from '../data/table.js';
 import { InputError } from '../errors.js';

@@ -16,40 +16,40 @@ import { isBuiltIn, splitsColumns } from '../solvers/catalogue.js';
 import { quoted } from '../text.js';
 import { testFractionOf } from './origin.js';
 
-type Terms = Record<string, unknown>;
+type SharedSettings = Record<string, unknown>;
 
 const { Network, Model, Solver, Faults, DFOG } = OPTION_GROUPS;
-const OWN_AFFAIRS = ['workers', 'kernels', 'timeout'];
+const PER_HOST = ['workers', 'kernels', 'timeout'];
 /** Where hosts bring their own files, these too. */
-const OWN_DEALING = ['partition', 'split'];
+const PER_HOST_WITH_FILES = ['partition', 'split'];
 
 /** Those that decide what the hosts first tell each other of their files. */
-export function openingTerms(given: OwnDataOptions, experiment?: string): Terms {
+export function dataSettingsOf(given: OwnDataOptions, experiment?: string): SharedSettings {
   const { solver, target, task, key, text, ignore, keep, test, intercept } = given;
   const names = (list?: readonly string[]): string | undefined => list?.map(nameKey).join();
-  const rowTerms = {
+  const rowSettings = {
     text: names(text?.toSorted()),
     ignore: names(ignore?.toSorted()),
     keep: names(keep?.toSorted()),
   };
   // All the agents must hold out the same rows.
-  const columnTerms = { test: test && 'given', testFraction: testFractionOf(given), intercept };
+  const columnSettings = { test: test && 'given', testFraction: testFractionOf(given), intercept };
   return {
     experiment,
     solver: splitsColumns(solver) ? solver : 'one that splits rows',
     target: names(target),
     task: task ?? 'auto',
     key: key && nameKey(key),
-    ...(splitsColumns(solver) ? columnTerms : rowTerms),
+    ...(splitsColumns(solver) ? columnSettings : rowSettings),
   };
 }
 
 /** Refuses the first that differs, in the same words on every host. */
-export function requireSame(all: readonly Terms[]): void {
+export function requireSame(all: readonly SharedSettings[]): void {
   const shown = (value: unknown): string =>
     value === undefined ? 'not given' : typeof value === 'string' ? quoted(value) : String(value);
   for (const key of new Set(all.flatMap(Object.keys))) {
-    const odd = all.findIndex((terms) => terms[key] !== all[0][key]);
+    const odd = all.findIndex((shared) => shared[key] !== all[0][key]);
     if (odd < 0) continue;
     throw new InputError(
       `--${flagOf(key)} is ${shown(all[0][key])} on host 0, and ${shown(all[odd][key])} on host ${odd}. Make them agree.`,
@@ -73,24 +73,24 @@ export async function agreeOnSettings(
       ? `a file with SHA-256 ${digestOf(readSmallFile(name))}`
       : name;
   const isOwn = (key: string): boolean =>
-    OWN_AFFAIRS.includes(key) || (!settings.experiment && OWN_DEALING.includes(key));
+    PER_HOST.includes(key) || (!settings.experiment && PER_HOST_WITH_FILES.includes(key));
   const keys = Object.keys({ ...Network, ...Model, ...Solver, ...Faults, ...DFOG }).filter(
     (key) => !isOwn(key),
   );
   // Those that others' defaults follow come first.
-  const terms: Terms = {
+  const shared: SharedSettings = {
     solver: undefined,
     seed: undefined,
     ...Object.fromEntries(
       keys.map((key) => [key, Array.isArray(settings[key]) ? String(settings[key]) : settings[key]]),
     ),
   };
-  terms.solver = nameOrDigest(settings.solver);
-  terms.loss = nameOrDigest(settings.loss);
+  shared.solver = nameOrDigest(settings.solver);
+  shared.loss = nameOrDigest(settings.loss);
   if (existsSync(settings.topology))
-    terms.topology = `a graph with SHA-256 ${digestOf(formatEdgeList(graph))}`;
+    shared.topology = `a graph with SHA-256 ${digestOf(formatEdgeList(graph))}`;
 
-  const all = await hosts.gather({ terms, kernels: backend.instructionSet ?? backend.name });
+  const all = await hosts.gather({ terms: shared, kernels: backend.instructionSet ?? backend.name });
   requireSame(all.map((host) => host.terms));
   const kernels = new Set(all.map((host) => host.kernels));
   if (kernels.size > 1)

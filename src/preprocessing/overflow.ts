@@ -4,7 +4,7 @@ import type { Table } from '../data/table.js';
 import { InputError } from '../errors.js';
 import { type Architecture, widthOf } from '../model/architecture.js';
 import { quoted } from '../text.js';
-import type { Selection } from './census.js';
+import type { Selection } from './column-profile.js';
 
 /** Squares of numbers up to this size can still be summed. */
 const LARGEST = 1e150;

@@ -4,7 +4,7 @@ import { MOST_CATEGORIES } from '../data/limits.js';
 import { categoryKey } from '../data/readers/cells.js';
 import type { SparseTable } from '../data/table.js';
 import type { Column, InputLayer } from '../model/architecture.js';
-import { mergeCategories } from './census.js';
+import { mergeCategories } from './column-profile.js';
 import { Summary, scaleInputs } from './scaling.js';
 
 /** A stream's column, with its place among the fields and its agent. */

@@ -4,8 +4,8 @@ import { sequence } from '../arrays.js';
 import type { Table } from '../data/table.js';
 import type { Column } from '../model/architecture.js';
 import { grouped, quoted } from '../text.js';
-import type { Selection } from './census.js';
 import { type Collective, sourceOn } from './collective.js';
+import type { Selection } from './column-profile.js';
 
 /** Catches a factor of 100, as between cents and dollars. */
 const LEAST_RATIO = 50;

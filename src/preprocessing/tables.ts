@@ -16,7 +16,7 @@ import { type SparseTable, sideBySide, type Table } from '../data/table.js';
 import { InputError } from '../errors.js';
 import type { Column, OutputLayer } from '../model/architecture.js';
 import { counted, listed, quoted } from '../text.js';
-import type { Selection } from './census.js';
+import type { Selection } from './column-profile.js';
 
 export type Notice = (text: string) => void;
 

@@ -4,8 +4,8 @@ import { categoryKey, isNumber } from '../data/readers/cells.js';
 import { InputError } from '../errors.js';
 import { type OutputLayer, unscaledOutput } from '../model/architecture.js';
 import { counted, grouped, listed, quoted } from '../text.js';
-import { mergeCategories, type Selection } from './census.js';
 import { type Collective, sourceOn } from './collective.js';
+import { mergeCategories, type Selection } from './column-profile.js';
 import { fieldNamed } from './roles.js';
 
 export const TASKS = ['auto', 'regression', 'classification'] as const;

@@ -1,7 +1,7 @@
 // The rows of totals that a spreadsheet puts among its data.
 
 import { type Frame, placeOf } from '../data/frame.js';
-import type { Selection } from './census.js';
+import type { Selection } from './column-profile.js';
 
 const TOTAL = /^((grand|sub)[ -]?)?(totals?|totale|totaal|sum|summe|gesamt|итого|合计|合計):?$/i;
 const MEAN = /^(mean|average|avg\.?):?$/i;

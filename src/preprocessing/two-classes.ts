@@ -3,7 +3,7 @@ import { categoryKey } from '../data/readers/cells.js';
 import { InputError } from '../errors.js';
 import { type OutputLayer, unscaledOutput } from '../model/architecture.js';
 import { listed, quoted } from '../text.js';
-import { mergeCategories } from './census.js';
+import { mergeCategories } from './column-profile.js';
 import { labelTypeOf } from './task.js';
 
 /** Learns the two classes as their rows come, and gives each a sign. */

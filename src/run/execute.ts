@@ -71,7 +71,7 @@ async function runColumns(
 
 /** The result with this host's part in it, and the settings that would have it join again. */
 async function resultOfHost(result: Result, hosts: Hosts, hosting: Hosting): Promise<Result> {
-  const { name, index, of, wait } = hosts.seat;
+  const { name, index, of, wait } = hosts.settings;
   const { settings } = result;
   const own = ownNodes(hosting);
   return {

@@ -5,7 +5,7 @@ import { createServer } from 'node:http';
 import { basename, dirname, join } from 'node:path';
 import { zipSync } from 'fflate';
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
-import { locateFiles } from '../../src/data/named.js';
+import { locateFiles } from '../../src/data/locate.js';
 import { refusal } from '../files/refusal.js';
 import { scratchFile, scratchFolder } from '../support/files.js';
 

@@ -2,8 +2,8 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { Roll } from '../../src/hosts/roll.js';
-import { Streams } from '../../src/hosts/streams.js';
+import { Membership } from '../../src/hosts/membership.js';
+import { NatsStreams } from '../../src/hosts/nats-streams.js';
 import { loadModel } from '../../src/index.js';
 import { expectRefusal, resultOf } from '../support/command.js';
 import { libsvmFile, sparseRows } from '../support/dfog.js';
@@ -74,10 +74,10 @@ describe.skipIf(lacksNats)('when the server', () => {
     });
   });
 
-  test("has lost the files of a run's roll, the next host makes it again", async () => {
+  test("has lost the files of a run's membership, the next host makes it again", async () => {
     const server = await startServer();
     const { connection } = await server.client();
-    await (await Streams.of(connection, { name: 'run', index: 0, timeout: 60 })).create();
+    await (await NatsStreams.of(connection, { name: 'run', index: 0, timeout: 60 })).create();
     // Once restarted, it holds none of them open.
     await server.stop('SIGTERM');
     await server.start();
@@ -175,12 +175,12 @@ describe.skipIf(lacksNats)('when a host', () => {
   test('joins just as others make or remove the streams, it is not refused', async () => {
     const server = await startServer();
     const clients = await Promise.all(Array.from({ length: 8 }, () => server.client()));
-    const watcher = { frames() {}, onGathered() {}, onEnd() {} };
+    const watcher = { frames() {}, onAllJoined() {}, onEnd() {} };
     async function comeAndGo({ connection }, index) {
-      const seat = { name: 'run', index, of: 8, version: '1', timeout: 2, wait: 60 };
-      const roll = new Roll(await Streams.of(connection, seat), seat, watcher);
-      await roll.join();
-      await roll.leave({ cause: 'done', host: index }).catch(() => {});
+      const settings = { name: 'run', index, of: 8, version: '1', timeout: 2, wait: 60 };
+      const membership = new Membership(await NatsStreams.of(connection, settings), settings, watcher);
+      await membership.join();
+      await membership.leave({ cause: 'done', host: index }).catch(() => {});
     }
     for (let run = 0; run < 25; run++) {
       const joins = await Promise.allSettled(clients.map(comeAndGo));

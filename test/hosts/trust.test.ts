@@ -13,20 +13,20 @@ import { csvFile, homes } from '../support/tables.js';
 
 const SINC = 'sinc --hidden 10 --tol 0';
 
-test('letters come whole, in order and once, however their frames are repeated, shuffled, damaged or misdirected', () =>
+test('messages come whole, in order and once, however their frames are repeated, shuffled, damaged or misdirected', () =>
   fc.assert(
     fc.property(
       fc.array(fc.uint8Array({ maxLength: 60 })),
       fc.integer({ min: 18, max: 50 }),
       fc.infiniteStream(fc.nat()),
-      (letters, limit, draws) => {
+      (messages, limit, draws) => {
         const draw = (count) => draws.next().value % count;
         const [writer, stranger, reader] = [
           new FrameWriter('a', limit),
           new FrameWriter('b', limit),
           new FrameReader('a'),
         ];
-        const frames = letters.flatMap((letter) => writer.split(letter));
+        const frames = messages.flatMap((message) => writer.split(message));
         const arrivals = [...frames, ...frames.filter(() => draw(2))]
           .map((frame) => ({ frame, at: draw(1000) }))
           .sort((a, b) => a.at - b.at);
@@ -40,7 +40,7 @@ test('letters come whole, in order and once, however their frames are repeated, 
             true,
           ]);
         }
-        expect(reader.letters).toEqual(letters);
+        expect(reader.messages).toEqual(messages);
       },
     ),
   ));

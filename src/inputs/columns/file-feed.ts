@@ -8,11 +8,11 @@ import { type InputLayer, type OutputLayer, widthOf } from '../../model/architec
 import { scoresOf } from '../../model/scores.js';
 import type { Hooks } from '../../options/hooks.js';
 import { requireAgents, splitColumns } from '../../preprocessing/column-split.js';
-import { holdOut, testRandom } from '../../preprocessing/dealing.js';
 import { joinedFor, readForModel } from '../../preprocessing/for-model.js';
 import { type JoinedFrame, joinColumns } from '../../preprocessing/joining.js';
 import { linearInputs, scaleBulk } from '../../preprocessing/linear-inputs.js';
 import { fieldNamed } from '../../preprocessing/roles.js';
+import { holdOut, testRandom } from '../../preprocessing/row-assignment.js';
 import { namesakes } from '../../preprocessing/row-matching.js';
 import { Summary, scaleInputs } from '../../preprocessing/scaling.js';
 import { inputTable, type Notice, targetTable } from '../../preprocessing/tables.js';

@@ -5,7 +5,7 @@ import { InputError } from '../../errors.js';
 import type { Column } from '../../model/architecture.js';
 import type { MarginLoss } from '../../objectives/margin-losses.js';
 import type { OwnDataOptions } from '../../options/options.js';
-import { agreeOnColumns, takeCensus } from '../../preprocessing/census.js';
+import { agreeOnColumns, profileColumns } from '../../preprocessing/column-profile.js';
 import type { JoinedFrame } from '../../preprocessing/joining.js';
 import { fieldNamed, rolesIn } from '../../preprocessing/roles.js';
 import { TwoClasses } from '../../preprocessing/two-classes.js';
@@ -54,7 +54,7 @@ export function surveyColumns(
     columnsIn(rows) {
       const columns = agreeOnColumns(
         inputs,
-        [takeCensus({ frame, rows }, inputs)],
+        [profileColumns({ frame, rows }, inputs)],
         (name) => kept.includes(name),
         notice,
       );

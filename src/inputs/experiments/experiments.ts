@@ -1,6 +1,6 @@
 import { pixelName } from '../../data/frame.js';
+import type { LocateOptions } from '../../data/locate.js';
 import { loadAllImages, loadThreeAgainstSix } from '../../data/mnist.js';
-import type { LocateOptions } from '../../data/named.js';
 import { generateSinc } from '../../data/sinc.js';
 import type { Dataset } from '../../data/table.js';
 import type { Topology } from '../../graph/topologies.js';

@@ -31,7 +31,7 @@ export async function concludeColumns(engine: ColumnEngine, ending: Ending): Pro
   const { round, disagreement, distance, loss, error, referenceLoss, regret } = history[history.length - 1];
   const { rows } = scores.tally;
   const messages = await engine.messages();
-  const cause = ending.isCutOff ? ` ${(await hooks.hosts?.whyCut())?.message}` : '';
+  const cause = ending.isCutOff ? ` ${(await hooks.hosts?.cutOffError())?.message}` : '';
   const result: Result = {
     formatVersion: RESULT_FORMAT.version,
     settings,

@@ -62,7 +62,7 @@ export async function concludeRows(
     engine instanceof OnlineEngine ? { rows: engine.forecasts.rows, ...engine.forecasts.scores } : undefined;
   const owner = store?.owner ?? data.shards.owner;
   const events = membershipEvents(engine);
-  const cause = ending.isCutOff ? (await hooks.hosts?.whyCut())?.message : undefined;
+  const cause = ending.isCutOff ? (await hooks.hosts?.cutOffError())?.message : undefined;
   const result: Result = {
     formatVersion: RESULT_FORMAT.version,
     settings: { ...plan.settings, ...engine.limits, c: engine.c },

@@ -4,7 +4,7 @@ import type { Series } from '../../report/charts/lines.js';
 import { lineChart, REFERENCE_LINE } from '../../report/charts/lines.js';
 import type { Spec } from '../../report/charts/style.js';
 import { rounded } from '../../text.js';
-import type { Exhibit } from './finding.js';
+import type { PaperFigure } from './finding.js';
 
 const STEPS = [1, 2, 5, 10, 20, 50];
 const DEFAULT_STEPS = 10;
@@ -26,7 +26,7 @@ function lossChart(runs: readonly Run[], nameOf: (run: Run) => string): Spec | u
 }
 
 /** The paper's loss curve for one data set, its row of table 2, and figure 5. */
-export function dfogOn(name: 'a9a' | 'bank', figure: number): Exhibit {
+export function dfogOn(name: 'a9a' | 'bank', figure: number): PaperFigure {
   return {
     heading: `DFOG, figures ${figure} and 5, and table 2: ${name}`,
     method:

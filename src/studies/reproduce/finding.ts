@@ -14,7 +14,7 @@ export interface Finding {
 }
 
 /** One of a paper's figures or tables, made again. */
-export interface Exhibit {
+export interface PaperFigure {
   readonly heading: string;
   readonly method: string;
   make(context: Context): Promise<{ findings: Finding[]; blocks: PageBlock[] }>;

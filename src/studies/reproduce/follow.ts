@@ -10,7 +10,7 @@ import { Session } from '../../run/session.js';
 import type { Context } from './finding.js';
 
 /** Outputs for the test rows. */
-export interface Sighting {
+export interface TestOutputs {
   readonly round: number;
   readonly test: Examples;
   readonly centralised: Float64Array;
@@ -26,7 +26,7 @@ export async function followNodes(
   options: CommonOptions,
   rounds: readonly number[],
   { seed, dataDir, signal, logger }: Context,
-  see: (sighting: Sighting) => void,
+  onRound: (outputs: TestOutputs) => void,
 ): Promise<{ settings: Settings; dataset: Dataset }> {
   const plan = await planDataset(
     name,
@@ -49,7 +49,7 @@ export async function followNodes(
       for (const round of rounds) {
         yield* engine.roundsUntil(round);
         await engine.main.coordinator.score(joined([reference, (await engine.jobs.betas()).values]), outputs);
-        see({ round, test, centralised: outputs[0], nodes: outputs.slice(1) });
+        onRound({ round, test, centralised: outputs[0], nodes: outputs.slice(1) });
       }
     }
     await session.drive(engine, events());

@@ -12,8 +12,8 @@ import type { Point } from '../../results/report-data.js';
 import { deviationOf, meanOf, spreadOf } from '../../statistics.js';
 import { grouped, rounded } from '../../text.js';
 import { centralisedScores } from './centralised.js';
-import type { Context, Exhibit, Finding } from './finding.js';
-import { followNodes, type Sighting } from './follow.js';
+import type { Context, Finding, PaperFigure } from './finding.js';
+import { followNodes, type TestOutputs } from './follow.js';
 
 const { mnist } = EXPERIMENTS;
 const HIDDEN_LAYERS = 50;
@@ -23,7 +23,7 @@ const PAPER = [
   { letter: 'b', nodes: 100, connectivity: '0.3023', maxDegree: '22', accuracy: '0.9200' },
 ];
 
-export const figure6: Exhibit = {
+export const figure6: PaperFigure = {
   heading: 'DC-ELM, figure 6: the two networks',
   method: "Random geometric graphs, drawn to have the paper's mean degrees. The rest depends on the draw.",
   async make({ seed }) {
@@ -55,7 +55,7 @@ export const figure6: Exhibit = {
   },
 };
 
-export const figure7: Exhibit = {
+export const figure7: PaperFigure = {
   heading: 'DC-ELM, figure 7: MNIST, 3 against 6',
   method:
     "On the networks above, with L = 25 and C = 2⁻². The paper's two centralised accuracies are of the same rows, so they differ only by the draw of the hidden layer. Here both networks have the same one.",
@@ -72,7 +72,7 @@ export const figure7: Exhibit = {
   },
 };
 
-function errorRate({ targets }: Sighting['test'], outputs: Float64Array): number {
+function errorRate({ targets }: TestOutputs['test'], outputs: Float64Array): number {
   return (
     outputs.reduce((wrong, output, row) => wrong + Number(Number(output > 0) !== targets.values[row]), 0) /
     outputs.length

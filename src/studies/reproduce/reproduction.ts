@@ -26,7 +26,7 @@ export interface Reproduction {
   readonly sections: readonly Outcome[];
 }
 
-/** Makes both papers' exhibits, and shows each outcome as it comes. One whose data cannot be had says so. */
+/** Makes both papers' figures, and shows each outcome as it comes. One whose data cannot be had says so. */
 export async function reproduce(
   context: Context,
   show: (outcome: Outcome) => void,

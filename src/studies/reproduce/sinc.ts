@@ -9,8 +9,8 @@ import type { Point } from '../../results/report-data.js';
 import { deviationOf, meanOf } from '../../statistics.js';
 import { rounded } from '../../text.js';
 import { centralisedScores } from './centralised.js';
-import type { Context, Exhibit, Finding } from './finding.js';
-import { followNodes, type Sighting } from './follow.js';
+import type { Context, Finding, PaperFigure } from './finding.js';
+import { followNodes, type TestOutputs } from './follow.js';
 
 const TRIALS = 50;
 const UNITS = [5, 10, 20, 30, 50, 75, 100, 150, 200];
@@ -21,7 +21,7 @@ function powerOfTwo(power: number): string {
   return `2${String(power).replace(/\d/g, (digit) => '⁰¹²³⁴⁵⁶⁷⁸⁹'[Number(digit)])}`;
 }
 
-export const figure3: Exhibit = {
+export const figure3: PaperFigure = {
   heading: 'DC-ELM, figure 3: centralised ELM on SinC',
   method: `Test MSE over ${TRIALS} trials, each with its own rows and hidden layer. The values of C are the paper's. Its text gives no errors, nor the values of L that it tried.`,
   async make({ seed: firstSeed, signal }) {
@@ -77,7 +77,7 @@ const CASES = [
   { letter: 'c', power: 8, divisor: 2.1, paper: 'All nodes converge to the centralised ELM' },
 ];
 
-export const figure4: Exhibit = {
+export const figure4: PaperFigure = {
   heading: 'DC-ELM, figure 4: four nodes on SinC',
   method: `A ring of four with L = 100, for ${ROUNDS} rounds. The risk is the mean of ½|y − ŷ| over the test rows and, for DC-ELM, over the nodes (equations 31 and 32).`,
   async make(context) {
@@ -87,7 +87,7 @@ export const figure4: Exhibit = {
   },
 };
 
-function riskOf({ targets }: Sighting['test'], outputs: Float64Array): number {
+function riskOf({ targets }: TestOutputs['test'], outputs: Float64Array): number {
   return (
     outputs.reduce((sum, output, row) => sum + Math.abs(output - targets.values[row]), 0) /
     (2 * outputs.length)
@@ -99,7 +99,7 @@ async function sincCase(
   context: Context,
 ): Promise<{ finding: Finding; figures: Figure[] }> {
   const risks: Point[] = [];
-  let last!: Sighting;
+  let last!: TestOutputs;
   const options = { c: 2 ** power, gamma: 1 / divisor };
   const { dataset } = await followNodes('sinc', options, [...sequence(ROUNDS + 1)], context, (seen) => {
     risks.push({ x: seen.round, y: meanOf(seen.nodes.map((outputs) => riskOf(seen.test, outputs))) });

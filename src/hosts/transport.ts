@@ -1,9 +1,9 @@
 import { setTimeout } from 'node:timers/promises';
 import { type ConsumerMessages, JetStreamApiError, type JsMsg } from '@nats-io/jetstream';
-import type { Letter } from '../cluster/host-port.js';
+import type { HostMessage } from '../cluster/host-port.js';
 import type { Traffic } from '../cluster/traffic.js';
 import { FrameReader, FrameWriter } from './frames.js';
-import type { Streams } from './streams.js';
+import type { NatsStreams } from './nats-streams.js';
 
 /** Frames that may await the server's word. More would hold up this host's signs of life on a slow link. */
 const MOST_UNCONFIRMED = 16;
@@ -12,7 +12,7 @@ const RETRY_MILLISECONDS = 100;
 const CLEARING_BYTES = 32 << 20;
 const OVERHEAD_BYTES = 1024;
 
-export interface PostOptions {
+export interface TransportOptions {
   /** Of every host. */
   readonly ids: readonly string[];
   readonly payloadLimit: number;
@@ -26,19 +26,19 @@ interface Outgoing {
   readonly frame: Uint8Array;
 }
 
-/** Carries letters between this host and each other one: whole, in order and once. */
-export class Post {
+/** Carries messages between this host and each other one: whole, in order and once. */
+export class Transport {
   readonly sent: Traffic = { messages: 0, bytes: 0 };
   readonly writers: readonly FrameWriter[];
   readonly readers: readonly FrameReader[];
-  readonly #streams: Streams;
-  readonly #options: PostOptions;
+  readonly #streams: NatsStreams;
+  readonly #options: TransportOptions;
   readonly #queued: Outgoing[] = [];
   readonly #unconfirmed = new Set<Outgoing>();
   #listening: Promise<ConsumerMessages>;
   #unclearedBytes = 0;
 
-  constructor(streams: Streams, options: PostOptions) {
+  constructor(streams: NatsStreams, options: TransportOptions) {
     const { ids, payloadLimit } = options;
     const { index } = streams;
     this.#streams = streams;
@@ -57,14 +57,14 @@ export class Post {
     return this.#unconfirmed.size === 0;
   }
 
-  send({ to, bytes }: Letter): void {
+  send({ to, bytes }: HostMessage): void {
     const writer = this.writers[to];
     for (const frame of writer.split(bytes)) {
       this.#queued.push({ subject: writer.subject, frame });
       this.sent.messages++;
       this.sent.bytes += frame.length;
     }
-    this.#pump();
+    this.#sendQueued();
   }
 
   /** After a reconnection: whatever was on its way, in either direction, may be lost. */
@@ -74,14 +74,14 @@ export class Post {
     this.#listening = this.#listen();
   }
 
-  #pump(): void {
+  #sendQueued(): void {
     for (const outgoing of this.#queued.splice(0, MOST_UNCONFIRMED - this.#unconfirmed.size)) {
       this.#unconfirmed.add(outgoing);
       this.#publish(outgoing);
     }
   }
 
-  /** It tries until the server has the frame. The roll decides when to give up. */
+  /** It tries until the server has the frame. The membership decides when to give up. */
   async #publish(outgoing: Outgoing): Promise<void> {
     while (this.#unconfirmed.has(outgoing)) {
       try {
@@ -93,7 +93,7 @@ export class Post {
         await setTimeout(RETRY_MILLISECONDS);
       }
     }
-    this.#pump();
+    this.#sendQueued();
     this.#options.onChange();
   }
 

@@ -2,15 +2,15 @@ import * as z from 'zod/mini';
 import { duration } from '../text.js';
 
 /** Why a run ended, and on whose account. It has no free text, which could show the others a host's rows. */
-export const departureSchema = z.object({
+export const exitReasonSchema = z.object({
   cause: z.enum(['done', 'interrupted', 'failed', 'absent', 'silent', 'replaced', 'unheard', 'unreachable']),
   host: z.int(),
   seconds: z.optional(z.number()),
 });
 
-export type Departure = z.output<typeof departureSchema>;
+export type ExitReason = z.output<typeof exitReasonSchema>;
 
-export function describeDeparture({ cause, host, seconds = 0 }: Departure): string {
+export function describeExit({ cause, host, seconds = 0 }: ExitReason): string {
   const time = duration(seconds);
   return {
     done: `Host ${host} has finished.`,

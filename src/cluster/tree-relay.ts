@@ -18,7 +18,7 @@ import type { Traffic } from './traffic.js';
 import type { TreeTrips } from './tree-trips.js';
 
 /** What the relay needs of its worker. */
-export interface RelayParts {
+export interface TreeRelayParts {
   /** Shared room for the buffers. */
   readonly pool: Float64Array;
   readonly turns: Counters;
@@ -33,18 +33,18 @@ export interface RelayParts {
  * parts side by side, then take turns, depth first, to pass them up through a few shared buffers. Where a
  * link crosses hosts, the child's sends its sum, and the parent's takes the child's turn to receive it.
  */
-export class Relay implements TreeSums {
+export class TreeRelay implements TreeSums {
   /** The whole network's. */
   readonly traffic: Traffic = { messages: 0, bytes: 0 };
   readonly trips: TreeTrips;
   readonly holdsRoot: boolean;
   readonly #tree: SpanningTree;
-  readonly #parts: RelayParts;
+  readonly #parts: TreeRelayParts;
   readonly #localOf: Map<number, number>;
   readonly #hostOf?: Int32Array;
   #turnsTaken = 0;
 
-  constructor(tree: SpanningTree, trips: TreeTrips, parts: RelayParts) {
+  constructor(tree: SpanningTree, trips: TreeTrips, parts: TreeRelayParts) {
     this.trips = trips;
     this.#tree = tree;
     this.#parts = parts;
@@ -97,7 +97,7 @@ export class Relay implements TreeSums {
     const { root } = this.#tree;
     const isSource = this.#isHere(root) ? this.holdsRoot : barrier.worker === 0;
     if (channel) {
-      // The last turns must be over, or their letters would mix with this one.
+      // The last turns must be over, or their messages would mix with this one.
       phases.enter('wait');
       barrier.wait();
     }
@@ -122,7 +122,7 @@ export class Relay implements TreeSums {
   #send(hosts: readonly number[], segments: Segments): void {
     const numbers = new Float64Array(segmentsLength(segments));
     packSegments(segments, numbers);
-    this.#parts.channel?.swap(
+    this.#parts.channel?.exchange(
       hosts.map((host) => [host, numbers]),
       [],
     );
@@ -131,7 +131,7 @@ export class Relay implements TreeSums {
   #receive(node: number, segments: Segments): void {
     const host = (this.#hostOf as Int32Array)[node];
     unpackSegments(
-      (this.#parts.channel as HostChannel).swap([], [[host, segmentsLength(segments)]])[0],
+      (this.#parts.channel as HostChannel).exchange([], [[host, segmentsLength(segments)]])[0],
       segments,
     );
   }

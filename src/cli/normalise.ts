@@ -13,21 +13,21 @@ export const END_OF_FLAGS = 'end-of-flags';
 
 export const positionalName = (usage: string): string => usage.replace(/\W/g, '');
 
-export function plainWords(words: readonly string[], command: Command): string[] {
+export function normaliseArguments(words: readonly string[], command: Command): string[] {
   const end = words.indexOf('--');
   const plain = (end < 0 ? words : words.slice(0, end)).map((word) =>
-    word.startsWith('--') ? plainFlag(word, command) : word,
+    word.startsWith('--') ? normaliseFlag(word, command) : word,
   );
-  if (end >= 0) plain.push(`--${END_OF_FLAGS}=true`, ...words.slice(end + 1).map(plainPath));
+  if (end >= 0) plain.push(`--${END_OF_FLAGS}=true`, ...words.slice(end + 1).map(normalisePath));
   return plain.map((word) => (word === '-' ? STANDARD_INPUT : word));
 }
 
-function plainPath(word: string): string {
+function normalisePath(word: string): string {
   return /^-./.test(word) ? `./${word}` : word;
 }
 
 /** yargs would take `--header=yes` for false, and `--no-target` for a column called false. */
-function plainFlag(word: string, { name, flags, positionals }: Command): string {
+function normaliseFlag(word: string, { name, flags, positionals }: Command): string {
   const [, typed, value] = /^--([^=]*)(?:=(.*))?$/s.exec(word) as (string | undefined)[];
   const flag = flagOf(typed as string);
   if (['help', 'version', ...Object.keys(positionals).map(positionalName)].includes(flag)) return word;

@@ -7,7 +7,7 @@ import {
 } from '@nats-io/jetstream';
 import type { NatsConnection } from '@nats-io/transport-node';
 import { LARGEST_FRAME } from './frames.js';
-import type { Seat } from './seat.js';
+import type { HostSettings } from './host-settings.js';
 
 /** Node fires a longer timer at once. */
 const LONGEST_TIMER_MILLISECONDS = 2 ** 31 - 1;
@@ -16,9 +16,9 @@ const LARGEST_ENTRY = 16_384;
 /** JetStream's code for a message that it could not store. */
 const STORE_FAILED = 10_077;
 
-/** A run's streams, on the server's disk: the roll of its hosts, and an inbox for each. */
-export class Streams {
-  readonly roll: string;
+/** A run's streams, on the server's disk: the membership of its hosts, and an inbox for each. */
+export class NatsStreams {
+  readonly members: string;
   readonly inbox: string;
   readonly client: JetStreamClient;
 
@@ -27,13 +27,13 @@ export class Streams {
     readonly name: string,
     readonly index: number,
   ) {
-    this.roll = `coppice-roll-${name}`;
+    this.members = `coppice-roll-${name}`;
     this.inbox = `coppice-inbox${index}-${name}`;
     this.client = manager.jetstream();
   }
 
-  static async of(connection: NatsConnection, { name, index, timeout }: Seat): Promise<Streams> {
-    return new Streams(
+  static async of(connection: NatsConnection, { name, index, timeout }: HostSettings): Promise<NatsStreams> {
+    return new NatsStreams(
       await jetstreamManager(connection, {
         timeout: Math.min(Math.ceil(1e3 * timeout), LONGEST_TIMER_MILLISECONDS),
       }),
@@ -55,7 +55,7 @@ export class Streams {
     return `coppice.${this.name}.mail.${this.index}.>`;
   }
 
-  /** The roll and this host's inbox, unless they are there. */
+  /** The membership and this host's inbox, unless they are there. */
   async create(): Promise<void> {
     const { streams } = this.manager;
     const storage = StorageType.File;
@@ -66,15 +66,15 @@ export class Streams {
       max_msg_size: LARGEST_FRAME,
     });
     await streams.add({
-      ...{ name: this.roll, subjects: [this.entrySubject('*')], storage },
+      ...{ name: this.members, subjects: [this.entrySubject('*')], storage },
       ...{ max_msgs_per_subject: 1, max_msg_size: LARGEST_ENTRY, allow_direct: true },
     });
   }
 
   /** One that was made just as its forerunner was removed can lose its files, and would refuse every run of this name. */
-  async removeRollIfBroken(error: unknown): Promise<void> {
+  async removeMembersIfBroken(error: unknown): Promise<void> {
     if (error instanceof JetStreamApiError && error.code === STORE_FAILED)
-      await this.manager.streams.delete(this.roll).catch(() => {});
+      await this.manager.streams.delete(this.members).catch(() => {});
   }
 
   /** Those of all hosts, one of which may be doing the same. */

@@ -5,7 +5,7 @@ import { categoryKey } from '../data/readers/cells.js';
 import { InputError } from '../errors.js';
 import { Random } from '../random.js';
 import { quoted } from '../text.js';
-import { mergeCategories, type Selection } from './census.js';
+import { mergeCategories, type Selection } from './column-profile.js';
 
 /** A random share of the rows, and the rest, both in file order. At least one is left to train on. */
 export function holdOut(

@@ -2,12 +2,12 @@ import { setTimeout } from 'node:timers/promises';
 import { JetStreamApiCodes, JetStreamApiError } from '@nats-io/jetstream';
 import * as z from 'zod/mini';
 import { InputError } from '../errors.js';
-import { departureSchema } from './departure.js';
-import type { Streams } from './streams.js';
+import { exitReasonSchema } from './exit-reason.js';
+import type { NatsStreams } from './nats-streams.js';
 
 /** An entry that stays the same this long was left by a host that is gone. */
 const STALE_MILLISECONDS = 3000;
-const LOOK_MILLISECONDS = 100;
+const POLL_MILLISECONDS = 100;
 
 const id = z.string().check(z.regex(/^[\w-]{1,64}$/));
 
@@ -21,18 +21,18 @@ const entrySchema = z.object({
   /** Once it has seen all the hosts: their ids, and the frames that it has sent to each. */
   ids: z.optional(z.array(id)),
   sent: z.optional(z.array(z.number())),
-  left: z.optional(departureSchema),
+  left: z.optional(exitReasonSchema),
 });
 
-/** A host's line on the roll. */
-export type Entry = z.output<typeof entrySchema>;
+/** A host's port on the membership. */
+export type MemberEntry = z.output<typeof entrySchema>;
 
 export async function readEntry(
-  streams: Streams,
+  streams: NatsStreams,
   host: number,
-): Promise<{ entry?: Entry; revision: number }> {
+): Promise<{ entry?: MemberEntry; revision: number }> {
   // The ordinary request can crash nats-server 2.9, if it comes while another host is making the stream.
-  const stored = await streams.manager.direct.getMessage(streams.roll, {
+  const stored = await streams.manager.direct.getMessage(streams.members, {
     last_by_subj: streams.entrySubject(host),
   });
   const revision = stored?.seq ?? 0;
@@ -45,24 +45,24 @@ export async function readEntry(
 
 /** With a `revision`, only if the entry is still that one. */
 export async function writeEntry(
-  streams: Streams,
+  streams: NatsStreams,
   host: number,
-  entry: Entry,
+  entry: MemberEntry,
   revision?: number,
 ): Promise<void> {
   const expect = revision === undefined ? undefined : { lastSubjectSequence: revision };
   await streams.client.publish(streams.entrySubject(host), JSON.stringify(entry), { expect });
 }
 
-/** Takes a place on the roll, unless a living host has it. */
-export async function claimEntry(streams: Streams, host: number, entry: Entry): Promise<void> {
+/** Takes a place on the membership, unless a living host has it. */
+export async function claimEntry(streams: NatsStreams, host: number, entry: MemberEntry): Promise<void> {
   const taken = new InputError(
     `The run ${streams.name} already has a host ${host}. Give this one another --index, or its run another --name.`,
   );
   const { entry: earlier, revision } = await readEntry(streams, host);
   const mayBeHeld = earlier && !earlier.left && earlier.id !== entry.id;
-  for (let waited = 0; mayBeHeld && waited < STALE_MILLISECONDS; waited += LOOK_MILLISECONDS) {
-    await setTimeout(LOOK_MILLISECONDS);
+  for (let waited = 0; mayBeHeld && waited < STALE_MILLISECONDS; waited += POLL_MILLISECONDS) {
+    await setTimeout(POLL_MILLISECONDS);
     if ((await readEntry(streams, host)).revision !== revision) throw taken;
   }
   await writeEntry(streams, host, entry, revision).catch((error) => {

@@ -14,7 +14,7 @@ export interface Selection {
   readonly rows: Int32Array;
 }
 
-export interface Census {
+export interface ColumnProfile {
   readonly source: string;
   readonly kind: 'number' | 'text' | 'date' | 'identifier' | 'unread';
   /** Cells that are not missing. For plain numbers it stops at 1, as it matters only whether there are any. */
@@ -34,10 +34,10 @@ const CAMEL_CASE_IDENTIFIER = /[a-z]I[Dd]$/;
 const LEAST_IDENTIFIED_ROWS = 8;
 const DISTINCT_SHARE = 0.9;
 
-export function takeCensus({ frame, rows }: Selection, names: readonly string[]): Census[] {
+export function profileColumns({ frame, rows }: Selection, names: readonly string[]): ColumnProfile[] {
   const { source, fields, values, columns } = frame;
   const find = nameFinder(fields.map(({ name }) => name));
-  return names.map((name): Census => {
+  return names.map((name): ColumnProfile => {
     const column = find(name);
     if (column < 0) return { source, kind: 'number', count: 0, texts: [] };
     const field = fields[column];
@@ -79,24 +79,26 @@ function countsRows({ fields, rows, values, columns, lines }: Frame, column: num
 }
 
 /**
- * The census of every host's files. Text that proves to name its rows, or to be too varied, is left out of the
+ * The profile of every host's files. Text that proves to name its rows, or to be too varied, is left out of the
  * model, so it crosses hosts only as digests: enough to count the distinct ones.
  */
-export async function gatherCensuses(
+export async function gatherProfiles(
   names: readonly string[],
   selections: readonly Selection[],
   isKept: (name: string) => boolean,
   hosts: Collective,
-): Promise<Census[][]> {
+): Promise<ColumnProfile[][]> {
   const own = selections.map(({ frame, rows }) =>
-    takeCensus({ frame: { ...frame, source: sourceOn(hosts, frame) }, rows }, names),
+    profileColumns({ frame: { ...frame, source: sourceOn(hosts, frame) }, rows }, names),
   );
   if (hosts.count === 1) return own;
   const { createHash } = await import('node:crypto');
   const digestOf = (text: string): string =>
     `#${createHash('sha256').update(categoryKey(text)).digest('hex').slice(0, 16)}`;
-  const veiled = own.map((file) => file.map((census) => ({ ...census, texts: census.texts.map(digestOf) })));
-  const all = (await hosts.gather(veiled)).flat();
+  const hashed = own.map((file) =>
+    file.map((profile) => ({ ...profile, texts: profile.texts.map(digestOf) })),
+  );
+  const all = (await hosts.gather(hashed)).flat();
   const isShown = names.map(
     (name, i) =>
       !whyLeftOut(
@@ -105,7 +107,7 @@ export async function gatherCensuses(
       ),
   );
   return (
-    await hosts.gather(own.map((file, f) => file.map((census, i) => (isShown[i] ? census : veiled[f][i]))))
+    await hosts.gather(own.map((file, f) => file.map((profile, i) => (isShown[i] ? profile : hashed[f][i]))))
   ).flat();
 }
 
@@ -121,15 +123,15 @@ export function mergeCategories(texts: Iterable<string>): string[] {
     .map(([, text]) => text);
 }
 
-/** The model's columns, from each holder's census of `names`. Their fills are still to be found. */
+/** The model's columns, from each holder's profile of `names`. Their fills are still to be found. */
 export function agreeOnColumns(
   names: readonly string[],
-  censuses: readonly (readonly Census[])[],
+  profiles: readonly (readonly ColumnProfile[])[],
   isKept: (name: string) => boolean,
   notice: (text: string) => void,
 ): Column[] {
   const leftOut = new Map<string, string[]>();
-  const byColumn = names.map((_, index) => censuses.map((census) => census[index]));
+  const byColumn = names.map((_, index) => profiles.map((profile) => profile[index]));
   const reasons = names.map((name, index) => whyLeftOut(byColumn[index], isKept(name)));
   const columns = names.flatMap((name, index) => {
     const reason = reasons[index];
@@ -146,25 +148,25 @@ export function agreeOnColumns(
   return columns;
 }
 
-function having(all: readonly Census[], kind: Census['kind']): Census | undefined {
+function having(all: readonly ColumnProfile[], kind: ColumnProfile['kind']): ColumnProfile | undefined {
   return all.find(
-    (census) => census.kind === kind && (census.count > 0 || kind === 'date' || kind === 'identifier'),
+    (profile) => profile.kind === kind && (profile.count > 0 || kind === 'date' || kind === 'identifier'),
   );
 }
 
-function whyLeftOut(all: readonly Census[], isKept: boolean): string | undefined {
+function whyLeftOut(all: readonly ColumnProfile[], isKept: boolean): string | undefined {
   if (having(all, 'date')) return 'dates';
   if (having(all, 'identifier')) return IDENTIFIERS;
   if (having(all, 'number')) return isKept ? undefined : all.find(({ suspicion }) => suspicion)?.suspicion;
   if (!having(all, 'text')) return 'empty';
   if (isKept) return undefined;
   const distinct = new Set(all.flatMap(({ texts }) => texts.map(categoryKey))).size;
-  const count = all.reduce((sum, census) => sum + census.count, 0);
+  const count = all.reduce((sum, profile) => sum + profile.count, 0);
   if (count >= LEAST_IDENTIFIED_ROWS && distinct > DISTINCT_SHARE * count) return IDENTIFIERS;
   return distinct > MOST_CATEGORIES ? `text with over ${grouped(MOST_CATEGORIES)} values` : undefined;
 }
 
-function agreeOnColumn(name: string, all: readonly Census[]): Column {
+function agreeOnColumn(name: string, all: readonly ColumnProfile[]): Column {
   const [numbers, words] = [having(all, 'number'), having(all, 'text')];
   if (!words) return { name, kind: 'number', fill: 0 };
   if (numbers) {

@@ -1,4 +1,4 @@
-export interface Seat {
+export interface HostSettings {
   readonly name: string;
   readonly index: number;
   readonly of: number;

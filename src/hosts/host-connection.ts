@@ -1,0 +1,144 @@
+import type { NatsConnection } from '@nats-io/transport-node';
+import { answerOn, type Exchange, type HostPort } from '../cluster/host-port.js';
+import type { Traffic } from '../cluster/traffic.js';
+import { InputError, messageOf, RunError } from '../errors.js';
+import { describeExit, type ExitReason } from './exit-reason.js';
+import type { HostSettings } from './host-settings.js';
+import { Membership } from './membership.js';
+import { NatsStreams } from './nats-streams.js';
+import { connectToServer, type ServerAccess } from './server.js';
+import { Transport } from './transport.js';
+
+/** For a host that is stopping anyway, and may have no server to tell. */
+const LEAVE_MILLISECONDS = 2000;
+
+/** Why the run cannot go on. */
+export interface CutOffCause {
+  readonly message: string;
+  readonly isInputError: boolean;
+}
+
+/** A host's dealings with the server. They have a thread of their own, so that a busy host still shows signs of life. */
+export class HostConnection {
+  #nats?: NatsConnection;
+  #membership?: Membership;
+  #transport?: Transport;
+  #index = 0;
+  #ending?: { readonly reason: ExitReason; readonly cause: CutOffCause };
+  /** Each is tried whenever anything changes, until it returns true. */
+  readonly #waiting = new Set<() => boolean>();
+
+  async join(access: ServerAccess, settings: HostSettings, warn: (message: string) => void): Promise<void> {
+    const { connection, address } = await connectToServer(access);
+    this.#nats = connection;
+    this.#index = settings.index;
+    try {
+      const streams = await NatsStreams.of(connection, settings);
+      const membership = new Membership(streams, settings, {
+        frames: () =>
+          this.#transport && {
+            sent: this.#transport.writers.map(({ written }) => written),
+            read: this.#transport.readers.map(({ read }) => read),
+          },
+        onAllJoined: (ids) => {
+          const payloadLimit = connection.info?.max_payload as number;
+          this.#transport = new Transport(streams, { ids, payloadLimit, warn, onChange: () => this.#wake() });
+          this.#wake();
+        },
+        onEnd: (reason) => this.#end(reason),
+      });
+      await membership.join();
+      this.#membership = membership;
+    } catch (error) {
+      if (error instanceof InputError) throw error;
+      throw new RunError(
+        `The NATS server at ${address} will not keep this run's streams: ${messageOf(error)}.`,
+      );
+    }
+    this.#followConnection(connection, warn);
+  }
+
+  /** Sends the messages, and waits for the next from each of those hosts. Nothing comes back once the run is cause off. */
+  exchange(exchange: Exchange): Promise<Uint8Array[] | undefined> {
+    return new Promise((resolve) => this.#exchange(exchange, resolve));
+  }
+
+  serve(port: HostPort): void {
+    answerOn(port, (exchange, reply) => this.#exchange(exchange, reply));
+  }
+
+  async cutOffError(): Promise<CutOffCause> {
+    await this.#until(() => this.#ending !== undefined);
+    return this.#ending?.cause as CutOffCause;
+  }
+
+  sent(): Traffic {
+    return this.#transport?.sent ?? { messages: 0, bytes: 0 };
+  }
+
+  interrupt(): void {
+    this.#end({ cause: 'interrupted', host: this.#index });
+  }
+
+  async leave(cause: 'done' | 'failed'): Promise<void> {
+    // The others may still need this host's last messages.
+    await this.#until(() => this.#ending !== undefined || (this.#transport?.isFlushed ?? true));
+    await Promise.race([
+      this.#membership?.leave(this.#ending?.reason ?? { cause, host: this.#index }).catch(() => {}),
+      new Promise((resolve) => setTimeout(resolve, LEAVE_MILLISECONDS)),
+    ]);
+    await this.#nats?.close();
+  }
+
+  #exchange({ messages, from }: Exchange, reply: (messages?: Uint8Array[]) => void): void {
+    let unsent = messages;
+    this.#keepTrying(() => {
+      const transport = this.#transport;
+      if (this.#ending) reply();
+      else {
+        if (!transport) return false;
+        for (const message of unsent) transport.send(message);
+        unsent = [];
+        if (transport.hasBacklog || from.some((host) => transport.readers[host].messages.length === 0))
+          return false;
+        reply(from.map((host) => transport.readers[host].messages.shift() as Uint8Array));
+      }
+      return true;
+    });
+  }
+
+  async #followConnection(connection: NatsConnection, warn: (message: string) => void): Promise<void> {
+    for await (const { type } of connection.status()) {
+      if (type === 'disconnect') warn('Lost the connection to the server, and trying again.');
+      if (type === 'reconnect') this.#transport?.resume();
+    }
+  }
+
+  #end(reason: ExitReason | InputError): void {
+    this.#ending ??=
+      reason instanceof InputError
+        ? {
+            reason: { cause: 'failed', host: this.#index },
+            cause: { message: reason.message, isInputError: true },
+          }
+        : { reason: reason, cause: { message: describeExit(reason), isInputError: false } };
+    this.#wake();
+  }
+
+  #until(holds: () => boolean): Promise<void> {
+    return new Promise((resolve) =>
+      this.#keepTrying(() => {
+        if (holds()) resolve();
+        return holds();
+      }),
+    );
+  }
+
+  #keepTrying(attempt: () => boolean): void {
+    if (!attempt()) this.#waiting.add(attempt);
+  }
+
+  #wake(): void {
+    for (const attempt of this.#waiting) if (attempt()) this.#waiting.delete(attempt);
+  }
+}
