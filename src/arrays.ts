@@ -47,7 +47,7 @@ export function joined<T extends Int32Array | Float64Array | Uint8Array>(parts: 
   return whole;
 }
 
-/** Over the entries from `first` on. */
+/** The dot product of the entries from `first` on. */
 export function dot(a: Float64Array, b: Float64Array, first = 0): number {
   let sum = 0;
   for (let i = first; i < a.length; i++) sum += a[i] * b[i];

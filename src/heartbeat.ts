@@ -5,7 +5,7 @@ export function showHeartbeatIn(shared: Int32Array): void {
   cell = shared;
 }
 
-/** Called all through long work, so that slow can be told from stuck. */
+/** Long work calls this often, so that the watchdog can tell a slow worker from a stuck one. */
 export function beat(): void {
   cell[0]++;
 }

@@ -3,7 +3,6 @@ import { cpus, release, totalmem } from 'node:os';
 import { usableCores } from './cores.js';
 import { byteSize, counted } from './text.js';
 
-/** What a measurement was made on. */
 export interface Machine {
   readonly processor: string;
   readonly cores: number;

@@ -1,9 +1,9 @@
-/** `1 node`, `5,000 rows`. */
+/** Writes a count with its noun, such as `1 node` or `5,000 rows`. */
 export function counted(count: number, singular: string, plural = `${singular}s`): string {
   return `${grouped(count)} ${count === 1 ? singular : plural}`;
 }
 
-/** `1,234,567`. The first call to `toLocaleString` would add 20 ms to every command. */
+/** Writes `1,234,567`. The first call to `toLocaleString` would add 20 ms to every command. */
 export function grouped(count: number): string {
   return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
 }
@@ -34,7 +34,7 @@ export function nodeRanges(nodes: Iterable<number>, most = 8): string {
   return shown.join(', ') + (left > 0 ? ` and ${grouped(left)} more` : '');
 }
 
-/** `node 3`, or `nodes 0–3, 7`. */
+/** Writes `node 3`, or `nodes 0–3, 7`. */
 export function namedNodes(nodes: Int32Array | readonly number[], most?: number): string {
   return `${nodes.length > 1 ? 'nodes' : 'node'} ${nodeRanges(nodes, most)}`;
 }

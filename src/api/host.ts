@@ -57,7 +57,7 @@ export async function runAsHost(options: HostOptions, hooks: Hooks): Promise<Run
   }
 }
 
-/** Before the other hosts are troubled. */
+/** Refuses bad options before this host joins, so that they do not stop the other hosts. */
 function refuseEarly({ identity: { index, of }, data, given }: HostOptions, { checkpoint }: Hooks): void {
   if (index >= of) throw new InputError(`--index ${index} is not below --of ${of}. Hosts count from 0.`);
   checkSolver(given.solver);

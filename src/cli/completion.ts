@@ -20,7 +20,7 @@ export const completionCommand: Command = {
   },
 };
 
-/** What the last of `words` could be. With nothing, the shell offers files. */
+/** Lists the completions of the last word. If there are none, the shell offers files. */
 export function completions(commands: readonly Command[], words: readonly string[]): string[] {
   const typed = words.at(-1) ?? '';
   return candidates(commands, words, typed).filter((word) => word.startsWith(typed));

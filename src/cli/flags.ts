@@ -44,7 +44,7 @@ export function pick(args: Arguments, shape: OptionShape): Arguments {
   );
 }
 
-/** A JSON file of options, or a whole `result.json`, whose settings are then used. */
+/** Reads a JSON file of options, or the settings in a `result.json`. */
 export function readConfig(path: unknown, shape: OptionShape): Arguments {
   if (typeof path !== 'string') return {};
   const config = readJson(path);

@@ -6,7 +6,7 @@ import { counted } from '../text.js';
 
 const ROWS_AT_ONCE = 4096;
 
-/** A line for each row, on stdout. Scores, if the rows had their targets, go to stderr. */
+/** Prints a line for each row to stdout. If the rows had their targets, the scores go to stderr. */
 export async function printPredictions(
   model: Model,
   answers: Answers,

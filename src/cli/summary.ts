@@ -6,7 +6,6 @@ import type { TextTable } from '../report/page.js';
 import type { Result } from '../results/result.js';
 import { byteSize, counted, grouped } from '../text.js';
 
-/** A run in a dozen lines. */
 export function summary(result: Result, out?: string): string {
   const outcome = outcomeLines(result);
   if (out) outcome.push(['Saved', `${out}; open ${join(out, REPORT_FILE)}`]);

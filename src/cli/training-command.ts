@@ -83,7 +83,7 @@ export async function present(args: Arguments, planFor: (hooks: Hooks) => Promis
   if (plan.refusal) throw new InputError(plan.refusal);
 }
 
-/** What every command that trains does around its training: logs, progress, Ctrl-C, saving and the summary. */
+/** Wraps `train` in what every training command needs: logs, progress, Ctrl-C, saving and the summary. */
 export async function presentRun(args: Arguments, train: (hooks: Hooks) => Promise<Run>): Promise<void> {
   const options = outputOptionsIn(args);
   await withOutput(options.out, claimOf(args, options), async (folder) => {

@@ -24,15 +24,14 @@ export interface ColumnJob {
   readonly placement: Placement;
   readonly sumsPenalties: boolean;
   readonly wasm: WebAssembly.Module;
-  /** Rounds that came before this job's first. */
   readonly firstRound: number;
 }
 
-/** Shared arrays in which the workers show how things stand at a pause. */
+/** The workers write their state to these shared arrays at each pause, for the main thread to read. */
 export interface SharedReadings {
   /** For each entry of the last rows learnt: x·w, as it was before the row was learnt. */
   readonly terms: Float64Array;
-  /** For each input. */
+  /** The current weight of each input. */
   readonly weights: Float64Array;
   /** For each agent: its summed λ r(wₖ), and its last batch's z. */
   readonly penalties: Float64Array;
@@ -52,7 +51,7 @@ export class ColumnWorker {
   #rows!: LabelledRows;
   #round: number;
   #firstRoundAt?: number;
-  /** Of the round under way, in milliseconds. */
+  /** The round under way has spent this many milliseconds on mail and on waiting. */
   readonly #spent = { mail: 0.0, wait: 0.0 };
 
   constructor(job: ColumnJob, buffers: SharedBuffers, worker: number, log: RoundLog, port?: HostPort) {
@@ -135,7 +134,7 @@ export class ColumnWorker {
     this.#penalties.set(Array.from(this.#agents.held, (agent) => penalties[agent]));
   }
 
-  /** Those that this worker's agents have been sent. */
+  /** Counts the messages that this worker's agents have been sent. */
   messages(): number {
     return this.#mailboxes.messages;
   }

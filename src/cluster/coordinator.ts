@@ -16,7 +16,7 @@ import { totalTraffic } from './traffic.js';
 import type { WorkerService } from './worker-service.js';
 import type { CallScope, Workers } from './workers.js';
 
-/** The whole network's state at a pause. Lengths are absolute. */
+/** The whole network's state at a pause. `spread` and `meanLength` are not divided by anything. */
 export interface NetworkReading {
   readonly spread: number;
   readonly meanLength: number;
@@ -43,7 +43,7 @@ export class Coordinator {
   readonly #part: number;
   #hosts: Collective;
   #referenceLength?: number;
-  /** These are used again and again, since a worker is slow to let go of shared memory. */
+  /** These buffers are reused, since a worker is slow to let go of shared memory. */
   #states?: NodeStates;
   #betas?: Float64Array;
 
@@ -135,7 +135,6 @@ export class Coordinator {
     return (await this.#all((worker) => worker.boundError(limit)))[0];
   }
 
-  /** Each model's summed loss on the test rows. See `Scorer.losses`. */
   async score(models: Float64Array, outputs: Float64Array[]): Promise<Float64Array> {
     const byWorker = await this.#all((worker) => worker.score(models, outputs));
     const total = new Float64Array(byWorker[0][0].length);
@@ -187,7 +186,7 @@ export class Coordinator {
     return betas;
   }
 
-  /** Once the run is cut off from the other hosts, it answers for this host's nodes alone. */
+  /** Makes the coordinator answer for this host's nodes alone, once the run is cut off from the others. */
   leaveHosts(): void {
     this.#hosts = ALONE;
   }

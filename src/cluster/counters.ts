@@ -4,7 +4,7 @@ import { shared } from '../arrays.js';
 const LINE = 32;
 const CELLS_PER_WORKER = 2 * LINE;
 /**
- * About a scheduler tick. Two workers woken onto one core are moved apart only if both stay runnable that
+ * A spin lasts about a scheduler tick. Two workers woken onto one core are moved apart only if both stay runnable that
  * long; with a shorter spin they can go on taking turns there.
  */
 const SPIN_MILLISECONDS = 5;
@@ -87,7 +87,7 @@ export class Counters {
   }
 }
 
-/** By difference, since counts wrap around. */
+/** Compares by the difference, since counts wrap around. */
 function reached(seen: number, count: number): boolean {
   return ((seen - count) | 0) >= 0;
 }

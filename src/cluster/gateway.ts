@@ -17,7 +17,7 @@ export class Gateway {
   readonly #hostOf: Int32Array;
   #plan?: { readonly graph: Graph; readonly out: Batch[]; readonly in: Batch[] };
 
-  /** `width` is the numbers in a message's row. */
+  /** Each message takes `width` numbers. */
   constructor(channel: HostChannel, perLink: boolean, width: number) {
     this.#channel = channel;
     this.#perLink = perLink;

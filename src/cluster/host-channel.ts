@@ -8,11 +8,11 @@ import {
 } from './host-port.js';
 import type { Hosting } from './placement.js';
 
-/** A worker's way to the other hosts. */
+/** Lets a worker exchange numbers with the other hosts. */
 export class HostChannel {
   readonly #port: HostPort;
   readonly #barrier: Barrier;
-  /** Shared by the host's workers. */
+  /** All the host's workers share this flag. */
   readonly #isCutOff: Int32Array;
 
   constructor(
@@ -26,7 +26,7 @@ export class HostChannel {
     this.#isCutOff = isCutOff;
   }
 
-  /** For one worker at a time. */
+  /** Only one of a host's workers may call this at a time. */
   exchange(outgoing: readonly OutgoingNumbers[], expected: readonly ExpectedNumbers[]): Float64Array[] {
     const received = exchangeOn(this.#port, outgoing, expected);
     if (!received) throw new CutOff();

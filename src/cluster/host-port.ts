@@ -6,7 +6,7 @@ import { grouped } from '../text.js';
 
 const BEAT_MILLISECONDS = 50;
 
-/** The hosts can no longer all take part. Workers that throw it are left as their last whole round left them. */
+/** Thrown when the hosts can no longer all take part. A worker that throws it keeps the state of its last whole round. */
 export class CutOff extends Error {
   override readonly name = 'CutOff';
 }
@@ -16,16 +16,16 @@ export interface HostMessage {
   readonly bytes: Uint8Array;
 }
 
-/** Letters to send, and the hosts from which one is due. */
+/** The messages to send, and the hosts from which to wait for one. */
 export interface Exchange {
   readonly messages: readonly HostMessage[];
   readonly from: readonly number[];
 }
 
-/** One end of the line between a worker and the thread that talks to the server. */
+/** One end of the channel between a worker and the thread that talks to the server. */
 export interface HostPort {
   readonly port: MessagePort;
-  /** Set when a reply is in the port. */
+  /** This flag is set when a reply is in the port, so that a worker can block on it. */
   readonly hasReply: Int32Array;
 }
 
@@ -53,11 +53,11 @@ export function answerOn(
   port.on('message', (exchange) => answer(exchange, reply));
 }
 
-/** Numbers for another host, which are given away; or how many are due from one. */
+/** The numbers' buffer is transferred, so the sender cannot use it again. */
 export type OutgoingNumbers = readonly [host: number, numbers: Float64Array];
 export type ExpectedNumbers = readonly [host: number, length: number];
 
-/** Blocks a worker until its messages are on their way and those that are due have come. Nothing, if the run is cut off. */
+/** Blocks a worker until its messages are sent and the expected ones have come. Returns nothing if the run is cut off. */
 export function exchangeOn(
   { port, hasReply }: HostPort,
   outgoing: readonly OutgoingNumbers[],

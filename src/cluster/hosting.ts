@@ -21,7 +21,7 @@ export function otherHosts({ index, starts }: Hosting): number[] {
   return [...sequence(starts.length - 1)].filter((host) => host !== index);
 }
 
-/** As `placeNodes`, for only this host's if there are others. */
+/** Calls `placeNodes` on this host's nodes, which are all of them if there are no other hosts. */
 export function placeOnHost(
   graph: Graph,
   costs: Float64Array,
@@ -33,7 +33,7 @@ export function placeOnHost(
   return amongHosts(placeNodes(subgraph(graph, own), costs.subarray(own[0]), workers), hosting);
 }
 
-/** Likewise for `dealNodes`. */
+/** Calls `dealNodes` on this host's nodes. */
 export function dealOnHost(order: Int32Array, workers: number, hosting?: Hosting): Placement {
   if (!hosting) return dealNodes(order, workers);
   const [first, end] = hosting.starts.subarray(hosting.index);
@@ -41,7 +41,7 @@ export function dealOnHost(order: Int32Array, workers: number, hosting?: Hosting
   return amongHosts(dealNodes(own, workers), hosting);
 }
 
-/** For an experiment, whose data every host has. */
+/** Shares the nodes evenly among the hosts. This suits an experiment, whose data every host has. */
 export function evenHosting(nodes: number, { index, count }: { index: number; count: number }): Hosting {
   if (nodes < count)
     throw new InputError(
@@ -51,8 +51,8 @@ export function evenHosting(nodes: number, { index, count }: { index: number; co
 }
 
 /**
- * From a placement of this host's nodes, numbered from 0, to one of the network's. All the other nodes come last,
- * as if on one more worker, so their messages have places in the mailboxes like any others.
+ * Turns a placement of this host's nodes, numbered from 0, into one of the whole network. All the other nodes come
+ * last, as if on one more worker, so their messages have places in the mailboxes like any others.
  */
 function amongHosts(own: Placement, hosting: Hosting): Placement {
   const { index, starts } = hosting;

@@ -21,11 +21,11 @@ export interface Job extends HeldRows {
   readonly architecture: Architecture;
   readonly test?: Examples;
   readonly placement: Placement;
-  /** For solvers that send along one. */
+  /** This is given only to solvers that send along a tree. */
   readonly tree?: SpanningTree;
   /** Rounds that came before this job's first. */
   readonly firstRound: number;
-  /** Weights to go on from, V × M × L, and the rows that led to them if those were others. */
+  /** A warm start gives its weights, V × M × L, and the rows that led to them if those have changed since. */
   readonly earlier?: { readonly betas: Float64Array; readonly rows?: HeldRows };
   /** Whether nodes keep their P, which makes each step of the stopping rule as cheap as a round. */
   readonly keepsHessians?: boolean;
@@ -34,7 +34,7 @@ export interface Job extends HeldRows {
 /** Rows that have come and gone, by their numbers in `train`. */
 export interface RowChanges {
   readonly train: Examples;
-  /** All the rows of each node that has others now, or other numbers for them. */
+  /** Lists all the rows of each node whose rows have changed or been renumbered. */
   readonly held: ReadonlyMap<number, Int32Array>;
   readonly edits: readonly {
     readonly node: number;

@@ -17,7 +17,7 @@ export interface LinkSettings {
   readonly redraw?: Redraw;
 }
 
-/** The family from which links are drawn afresh. */
+/** The family of random graphs from which each round's links are drawn. */
 export interface Redraw {
   readonly topology: Topology;
   readonly degree?: number;
@@ -63,7 +63,10 @@ export function linkModelOf(graph: Graph, { seed, loss = 0, redraw }: LinkSettin
   };
 }
 
-/** One round's links. Those of a crowded node are weakened, so that a step size that suits d_max suits every round. */
+/**
+ * Draws one round's links. Those of a crowded node are weakened, so that a step size that suits d_max suits every
+ * round.
+ */
 export function drawLinks(
   { topology, degree, maxDegree }: Redraw,
   nodes: number,

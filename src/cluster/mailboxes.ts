@@ -24,7 +24,6 @@ interface Side {
   readonly rows: Block;
   posts: readonly Copy[];
   collections: readonly Copy[];
-  /** Its half of the mailboxes. */
   half: Float64Array;
 }
 
@@ -34,15 +33,15 @@ interface Side {
  */
 export class Mailboxes implements Mail {
   graph: Graph;
-  /** Delivered so far: those to local nodes or, where occasional, those from them. */
+  /** Counts the messages delivered to local nodes so far or, if messages are occasional, those sent by them. */
   messages = 0;
   readonly #links: LinkModel;
   readonly #routes: Routes;
   readonly #nodes: Int32Array;
-  /** The workers, and one more for all other hosts. */
+  /** Each worker writes to the mailboxes, and all the other hosts count as one more writer. */
   readonly #writers: number;
   readonly #gateway?: Gateway;
-  /** For the gateway: where each message begins in a half. */
+  /** Tells the gateway where each message begins in a half of the mailboxes. */
   #starts = new Float64Array();
   #reading: Side;
   #writing: Side;
@@ -165,7 +164,7 @@ export class Mailboxes implements Mail {
     this.#undelivered = 0;
   }
 
-  /** As that many calls of `collect`, for a lone worker whose links are fixed. */
+  /** Has the effect of that many calls of `collect`, for a lone worker whose links are fixed. */
   skip(rounds: number): void {
     if (rounds % 2 === 1) [this.#reading, this.#writing] = [this.#writing, this.#reading];
     this.#round += rounds;

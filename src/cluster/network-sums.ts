@@ -6,7 +6,7 @@ import type { Traffic } from './traffic.js';
 
 /** A worker's part in the network's sums, and the count of their traffic. */
 export class NetworkSums implements Sums {
-  /** The whole network's, counted as a trip up and down a spanning tree for each sum. */
+  /** Counts for the whole network, with a trip up and down a spanning tree for each sum. */
   readonly traffic: Traffic = { messages: 0, bytes: 0 };
   readonly #reducer: Reducer;
   readonly #nodes: Int32Array;

@@ -5,7 +5,7 @@ const MOST_SPANS = 20_000;
 /** Splits a worker's time into phases, for work that has no rounds to time. */
 export class PhaseTimer {
   #totals: Phases = { compute: 0, mail: 0, wait: 0 };
-  /** The first MOST_SPANS. */
+  /** Only the first MOST_SPANS are kept. */
   readonly spans: PhaseSpan[] = [];
   #phase?: keyof Phases;
   #origin?: number;

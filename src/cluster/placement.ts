@@ -15,7 +15,7 @@ export interface Placement {
   readonly order: Int32Array;
   readonly starts: Int32Array;
   readonly workerOf: Int32Array;
-  /** Where other hosts have some of the nodes. */
+  /** This is absent if all the nodes are on this machine. */
   readonly hosting?: Hosting;
 }
 

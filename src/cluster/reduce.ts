@@ -5,20 +5,22 @@ import type { Barrier } from './barrier.js';
 import type { HostChannel } from './host-channel.js';
 import { otherHosts } from './hosting.js';
 
-/** Numbers in 128 bytes. Parts and slices begin at multiples of this, so no two workers write one line. */
+/**
+ * This many numbers fill 128 bytes. Parts and slices begin at multiples of it, so no two workers write one cache line.
+ */
 const LINE = 16;
 const LEAST_NUMBERS = 1 << 20;
 const MOST_LARGE_PARTS = 16;
 
-/** Numbers enough for a total of `largest`, and for enough parts to keep the workers busy. */
+/** Returns the buffer length that holds a total of `largest` numbers, and enough parts to keep the workers busy. */
 export function reduceRoom(largest: number, workers: number): number {
   return Math.max(LEAST_NUMBERS, (Math.min(workers, MOST_LARGE_PARTS) + 1) * roundUp(largest, LINE));
 }
 
 /**
- * The one collective. Parts are numbered, and combined in that order whichever workers hold them, so the
- * total has the same bits on any number of workers. As many as fit are laid side by side; then each
- * worker folds a slice of their columns.
+ * Sums arrays across the workers, or takes their maximum. Parts are numbered, and combined in that order whichever
+ * workers hold them, so the total has the same bits on any number of workers. As many as fit are laid side by side;
+ * then each worker folds a slice of their columns.
  */
 export class Reducer {
   readonly #space: Float64Array;
@@ -73,7 +75,7 @@ export class Reducer {
     return total;
   }
 
-  /** Deals out parts that belong to no node. */
+  /** Says whether this worker computes a part that belongs to no node. */
   takes(part: number): boolean {
     return part % this.#barrier.workers === this.#barrier.worker;
   }

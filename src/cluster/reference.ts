@@ -37,7 +37,7 @@ export function solveCentrally(
   });
 }
 
-/** The same where other hosts have some of the rows: the nodes add up their P and Q. */
+/** Finds β* when other hosts have some of the rows: the nodes add up their P and Q. */
 export function solveBySums(beta: Block, site: Site, c: number): void {
   site.kernels.memory.scoped(() => {
     const moments = new Moments(site.features);

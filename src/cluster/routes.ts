@@ -17,7 +17,7 @@ export interface Routes {
   writerOf(message: number): number;
   /** The worker's rows: its own messages, then those that it hears from other workers. */
   readonly slots: number;
-  /** By sending node, or by link; −1 for messages that this worker never sees. */
+  /** Gives the slot of each sending node or link, or −1 if this worker never sees that message. */
   readonly slotOf: Int32Array;
   /** How many links each of its own messages goes down. */
   readonly fanOut: Int32Array;

@@ -34,7 +34,6 @@ import { TreeTrips } from './tree-trips.js';
 import type { WorkerLog } from './worker-log.js';
 import { WorkerSite } from './worker-site.js';
 
-/** What a worker gives each of its jobs. */
 export interface WorkerContext {
   readonly features: Features;
   readonly buffers: SharedBuffers;
@@ -43,7 +42,7 @@ export interface WorkerContext {
   log(): WorkerLog;
 }
 
-/** One worker's view of the nodes' agreement. Lengths are absolute. */
+/** How well one worker's nodes agree with the rest. `spread` and `meanLength` are not divided by anything. */
 export interface Reading {
   readonly spread: number;
   readonly meanLength: number;
@@ -52,7 +51,7 @@ export interface Reading {
   /** Node 0's β, from the worker that holds it. */
   readonly model?: Float64Array;
   readonly bytes: number;
-  /** Spent in rounds. */
+  /** The time spent in rounds so far. */
   readonly micros: number;
 }
 
@@ -218,7 +217,6 @@ export class RowWorker {
     return this.#test.boundError(limit);
   }
 
-  /** See `Scorer.losses`. */
   score(models: Float64Array, outputs: readonly Float64Array[]): Float64Array[] {
     const { worker, workers } = this.#barrier;
     return new Scorer(this.#site.features, this.#job.test as Examples, worker, workers).losses(
@@ -227,7 +225,7 @@ export class RowWorker {
     );
   }
 
-  /** This worker's share of the network's. What every worker counts in full is given by just one. */
+  /** Returns this worker's share of the traffic. What every worker counts in full is reported by only one. */
   traffic(): RunTraffic {
     const reduce = this.#site.nodes.includes(0) ? this.#sums.traffic : NO_TRAFFIC.reduce;
     if (this.#relay?.holdsRoot) return { ...this.#relay.traffic, reduce };

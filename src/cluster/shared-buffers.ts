@@ -5,12 +5,11 @@ import type { CounterState } from './counters.js';
 import { createCounters } from './counters.js';
 import type { Placement } from './placement.js';
 
-/** What the workers of a job have in common. */
 export interface SharedBuffers {
   readonly backend: BackendSource;
   readonly barrier: CounterState;
   readonly turns: CounterState;
-  /** For the sums in node order and those along a tree, which never run at once. */
+  /** Sums in node order and sums along a tree share this space, since they never run at once. */
   readonly pool: Float64Array;
   /** Set when the run is cut off from the other hosts. */
   readonly isCutOff: Int32Array;

@@ -27,7 +27,7 @@ export class Threads implements Workers {
   #room: Float64Array = new Float64Array();
   #failure?: unknown;
 
-  /** `timeout` is the seconds for which a worker may show no sign of life. `hosts` are those of a run that has others. */
+  /** A worker may show no sign of life for `timeout` seconds. `hosts` is given if the run has several. */
   constructor(
     readonly count: number,
     timeout = DEFAULT_TIMEOUT_SECONDS,

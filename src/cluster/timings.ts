@@ -1,4 +1,4 @@
-/** In microseconds. */
+/** A stretch of time in one phase, in microseconds. */
 export interface PhaseSpan {
   readonly phase: keyof Phases;
   readonly start: number;
@@ -40,7 +40,7 @@ export interface WorkerTimings {
   readonly totals: Phases;
   readonly wall: Percentiles;
   readonly kept: Float64Array;
-  /** What really happened, where the kept rounds are only even shares of it. */
+  /** These are the measured phases of an exact solver, whose kept rounds are only even shares of its time. */
   readonly spans?: readonly PhaseSpan[];
 }
 

@@ -3,14 +3,14 @@ export interface Traffic {
   bytes: number;
 }
 
-/** The solver's own messages, and apart from them the sums that carry summaries and the stopping test. */
+/** Counts the solver's own messages. `reduce` counts the sums that carry summaries and the stopping test. */
 export interface RunTraffic extends Traffic {
   readonly reduce: Traffic;
 }
 
 export const NO_TRAFFIC: RunTraffic = { messages: 0, bytes: 0, reduce: { messages: 0, bytes: 0 } };
 
-/** a + scale · b */
+/** Returns a + scale · b. */
 export function addTraffic(a: RunTraffic, b: RunTraffic, scale = 1): RunTraffic {
   const sum = (x: Traffic, y: Traffic): Traffic => ({
     messages: x.messages + scale * y.messages,

@@ -17,9 +17,7 @@ import { nodesOf, type Placement } from './placement.js';
 import type { Traffic } from './traffic.js';
 import type { TreeTrips } from './tree-trips.js';
 
-/** What the relay needs of its worker. */
 export interface TreeRelayParts {
-  /** Shared room for the buffers. */
   readonly pool: Float64Array;
   readonly turns: Counters;
   readonly barrier: Barrier;
@@ -29,12 +27,12 @@ export interface TreeRelayParts {
 }
 
 /**
- * Mail along a spanning tree, for messages too large to keep one for each node. Nodes work out their own
- * parts side by side, then take turns, depth first, to pass them up through a few shared buffers. Where a
- * link crosses hosts, the child's sends its sum, and the parent's takes the child's turn to receive it.
+ * Sums along a spanning tree, for messages too large to keep one for each node. Nodes work out their own parts side by
+ * side, then take turns, depth first, to pass them up through a few shared buffers. Where a link crosses hosts, the
+ * child's host sends its sum, and the parent's host takes the child's turn to receive it.
  */
 export class TreeRelay implements TreeSums {
-  /** The whole network's. */
+  /** This counts the traffic of the whole network. */
   readonly traffic: Traffic = { messages: 0, bytes: 0 };
   readonly trips: TreeTrips;
   readonly holdsRoot: boolean;

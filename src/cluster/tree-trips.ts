@@ -18,7 +18,6 @@ export class TreeTrips {
     this.#links = links;
   }
 
-  /** Returns the messages sent. */
   travel(direction: 'up' | 'down'): number {
     const { order, parent } = this.#tree;
     const ready = new Float64Array(order.length).fill(this.round);

@@ -2,7 +2,6 @@ import { PhaseTimer } from './phase-timer.js';
 import type { WorkerTimings } from './timings.js';
 import { RoundLog } from './timings.js';
 
-/** A worker's record of its time. */
 export class WorkerLog {
   readonly rounds = new RoundLog();
   readonly phases = new PhaseTimer();

@@ -50,7 +50,6 @@ export class WorkerService {
     return this.#log.report();
   }
 
-  /** Begins a new log, which counts rounds from this one. */
   restartTimings(round: number): void {
     this.#log = new WorkerLog(round);
   }

@@ -13,7 +13,6 @@ import type { LinkProperties, Problem, Site, Sums } from '../solvers/site.js';
 import type { Edit } from '../solvers/solver.js';
 import type { HeldRows, Job, RowChanges } from './job.js';
 
-/** What a site is built from, besides its job. */
 interface SiteParts extends Pick<Site, 'features' | 'nodes' | 'links' | 'sums' | 'openMail'> {
   readonly loss?: Loss;
 }
@@ -31,9 +30,9 @@ export class WorkerSite implements Site {
   readonly #shards: Job['shards'];
   readonly #loss?: Loss;
   #train: Examples;
-  /** The rows of nodes that no longer hold the job's. */
+  /** Edits have given these nodes other rows than the job did. */
   readonly #changed = new Map<number, Int32Array>();
-  /** By local node: the objectives that hold on to H or P. Others are made when they are needed. */
+  /** Keeps, by local node, the objectives that cache H or P. Others are made when they are needed. */
   readonly #objectives = new Map<number, Objective>();
 
   constructor(job: Job, { features, nodes, links, sums, openMail, loss }: SiteParts) {

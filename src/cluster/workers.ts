@@ -9,7 +9,6 @@ export interface CallScope {
   readonly buffers: SharedBuffers;
 }
 
-/** The workers of one run. */
 export interface Workers {
   readonly count: number;
   /** Makes the same call on every worker at once. */
@@ -17,7 +16,7 @@ export interface Workers {
     call: (service: Remote<WorkerService>, worker: number) => Promise<T>,
     scope?: CallScope,
   ): Promise<T[]>;
-  /** Shared room for at least this many numbers. Jobs take turns with it, since a worker is slow to let go of memory. */
+  /** Returns shared space for at least `length` numbers. Jobs reuse it, since a worker is slow to let go of memory. */
   pool(length: number): Float64Array;
   /** Rejects every call, now and later, with the first error given. */
   fail(error: unknown): void;

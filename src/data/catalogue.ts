@@ -1,4 +1,3 @@
-/** A file as its mirrors serve it. */
 export interface NamedFile {
   readonly name: string;
   readonly bytes: number;

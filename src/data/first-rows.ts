@@ -1,7 +1,7 @@
 import type { Frame } from './frame.js';
 import { rowsOf } from './table.js';
 
-/** The frame as if it had ended after `most` rows. */
+/** Cuts a frame down to its first `most` rows. */
 export function firstRows(frame: Frame, most: number): Frame {
   const rows = Math.min(most, frame.rows);
   const { pixels, features } = frame;

@@ -21,10 +21,10 @@ export type Field = {
 export interface Dialect {
   readonly missing?: readonly string[];
   readonly separator?: string;
-  /** If it was given, or the cells showed it. */
+  /** This is known if it was given, or if the cells showed it. */
   readonly decimal?: 'point' | 'comma';
   readonly header?: boolean;
-  /** All the columns in order, with those that are not learnt from. */
+  /** Lists all the columns in order, including those that are not learnt from. */
   readonly names?: readonly string[];
 }
 
@@ -43,7 +43,7 @@ export interface Frame extends Table {
   /** Inputs that come in bulk, beside the fields: an image's pixels, or LIBSVM's features. */
   readonly pixels?: Table;
   readonly features?: SparseTable;
-  /** From arrays: the JavaScript type of each field's cells. */
+  /** If the rows came from arrays, this has the JavaScript type of each field's cells. */
   readonly cellTypes?: readonly string[];
   /** The line of the file on which each row begins. */
   readonly lines?: Int32Array;
@@ -80,7 +80,7 @@ export const isMadeUp = (name: string): boolean => /^column\d+$/.test(name);
 export const pixelName = (index: number): string => `pixel${index}`;
 export const featureName = (index: number): string => `feature${index}`;
 
-/** What a name has in common with its other spellings, such as `Median Income` and `median_income`. */
+/** Returns a key that the spellings of a name share, such as `Median Income` and `median_income`. */
 export function nameKey(name: string): string {
   return name
     .trim()
@@ -102,7 +102,7 @@ export function findColumn(names: readonly string[], wanted: string): number {
   return index < 0 && /^\d+$/.test(wanted) && Number(wanted) <= names.length ? Number(wanted) - 1 : index;
 }
 
-/** The field that `flag` names. */
+/** Finds the field that the user named in `flag`, or refuses the name. */
 export function requireField({ fields, source, named }: Frame, wanted: string, flag: string): number {
   const names = fields.map(({ name }) => name);
   const index = findColumn(names, wanted);
@@ -122,7 +122,7 @@ export function placeOf({ source, lines }: Frame, row: number): string {
   return lines ? `${source}, line ${lines[row]}` : `${source}, row ${row + 1}`;
 }
 
-/** A cell as the user wrote it; nothing if it is missing. */
+/** Returns a cell as the user wrote it, or nothing if it is missing. */
 export function cellText(
   { fields, values, columns }: Frame,
   row: number,

@@ -34,7 +34,7 @@ export class RowBuilder {
     this.#offsets[++this.rows] = this.#entries;
   }
 
-  /** The first rows, valid until `drop`. */
+  /** Returns a view of the first rows, which is valid until `drop`. */
   first(rows: number, columns: number): LabelledRows {
     const entries = this.#offsets[rows];
     return {
@@ -47,7 +47,6 @@ export class RowBuilder {
     };
   }
 
-  /** Forgets the first rows. */
   drop(rows: number): void {
     const entries = this.#offsets[rows];
     this.#indices.copyWithin(0, entries, this.#entries);

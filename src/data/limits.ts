@@ -3,10 +3,10 @@ import { InputError } from '../errors.js';
 import { byteSize, counted, grouped } from '../text.js';
 
 export const MOST_ROWS = 100_000_000;
-/** Of a dense table, and of the inputs that it becomes. */
+/** This limits a dense table, and also the inputs that it is encoded into. */
 export const MOST_COLUMNS = 20_000;
 export const MOST_SPARSE_COLUMNS = 10_000_000;
-/** Of one column, and also the most classes. */
+/** This limits the categories of one column, and also the classes. */
 export const MOST_CATEGORIES = 1000;
 const MOST_CELLS = 2 ** 31 - 1;
 /** A table is held as read, joined and encoded, before the first two are freed. */

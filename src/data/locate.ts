@@ -43,7 +43,7 @@ export async function locateFiles(set: NamedSet, options: LocateOptions): Promis
   return Promise.all(set.files.map((file, i) => unpacked(found[i] ?? join(cache, file.name), file, cache)));
 }
 
-/** The path itself, unless it is an archive: the file wanted from that goes into the cache. */
+/** Returns the path itself or, for an archive, that of the wanted file once it is unpacked into the cache. */
 async function unpacked(path: string, { name, holds }: NamedFile, cache: string): Promise<string> {
   if (holds === undefined || !path.endsWith(name)) return path;
   const { unzipSync } = await import('fflate');

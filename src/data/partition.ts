@@ -35,7 +35,7 @@ export function rowsOfNode({ offsets, rows }: Pick<Shards, 'offsets' | 'rows'>, 
   return rows.subarray(offsets[node], offsets[node + 1]);
 }
 
-/** From a list of rows for each node. */
+/** Makes shards from a list of rows for each node. */
 export function shardsOf(held: readonly Int32Array[]): Pick<Shards, 'offsets' | 'rows'> {
   const offsets = shared(Int32Array, held.length + 1);
   for (const [node, rows] of held.entries()) offsets[node + 1] = offsets[node] + rows.length;
@@ -64,7 +64,7 @@ function chooseOwners(partition: Partition, options: PartitionOptions): Int32Arr
   }
 }
 
-/** Owners for runs of consecutive rows. The first nodes take one more where the rows do not divide. */
+/** Gives each node a block of consecutive rows. The first nodes take one more where the rows do not divide. */
 export function evenBlocks(rows: number, nodes: number): Int32Array {
   const owner = new Int32Array(rows);
   const start = (node: number) => node * Math.floor(rows / nodes) + Math.min(node, rows % nodes);

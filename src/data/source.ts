@@ -20,7 +20,7 @@ export async function frameOf(source: Source, options: ReadOptions, name?: strin
   return isFrame(source) ? source : frameOfArrays(source, options, name);
 }
 
-/** One source, or one for each `holder`: the word for a node in messages. */
+/** Reads each source. If there are several, messages tell them apart by `holder`, such as "node" or "agent". */
 export async function framesOf(
   sources: readonly Source[],
   options: ReadOptions,

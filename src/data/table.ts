@@ -52,7 +52,7 @@ export function sideBySide(rows: number, tables: readonly Table[]): Table {
   return { rows, columns, values };
 }
 
-/** The table with NaN wherever it has one of the codes, in the columns that `applies` to. */
+/** Puts NaN wherever the table has one of the codes, in the columns for which `applies` is true. */
 export function withGaps(
   table: Table,
   codes: readonly number[],

@@ -22,7 +22,7 @@ export async function writeBundle(path: string, format: Format, value: unknown):
   return sha256;
 }
 
-/** Its arrays are in shared memory. */
+/** The arrays of the value that it returns are in shared memory. */
 export async function readBundle<T>(
   path: string,
   format: Format,

@@ -9,7 +9,7 @@ import { crc32 } from 'node:zlib';
 import { InputError } from '../errors.js';
 import { codeOf } from './failures.js';
 
-/** The machine, the folder's inode, the process and when it started, and a random part. */
+/** A lock's name holds the machine, the folder's inode, the process's id and start time, and a random part. */
 const LOCK = /^\.coppice-(\d+)-(\d+)-(\d+)-(\d*)-\w+\.lock$/;
 const TRIES = 6;
 const HEARTBEAT_MILLISECONDS = 5000;
@@ -88,7 +88,7 @@ function machine(): string {
   return String(crc32(hostname() + onLinux(() => readlinkSync('/proc/self/ns/pid'))));
 }
 
-/** Tells a process from a later one with its id, and from what is left of it until its parent has waited for it. */
+/** A start time tells a process from a later one with its id. A zombie process is reported as ended. */
 function startOf(pid: number): string {
   return onLinux(() => {
     const fields = readFileSync(`/proc/${pid}/stat`, 'latin1')

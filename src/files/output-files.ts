@@ -16,7 +16,7 @@ export const CHECKPOINT_FILES = [CHECKPOINT_FILE, CHECKPOINT_DATA_FILE];
 export const PENDING_FILES = CHECKPOINT_FILES.map((name) => `${PENDING_FOLDER}/${name}`);
 const PAGE = [REPORT_FILE, FIGURE_FOLDER];
 
-/** What each kind of work may replace. The first file says that the others are whole. */
+/** Lists the files that each kind of work may replace. The first is written last, so it shows that the rest are whole. */
 export const OUTPUT_FILES = {
   run: [
     RESULT_FILE,
@@ -38,7 +38,7 @@ export type OutputKind = keyof typeof OUTPUT_FILES;
 const FIGURE =
   /^((network|strong|weak|distance-by|dcelm|dfog)-[a-z\d-]+|(loss-)?regret|(running|test)-error|fit(-\d)?|loss|disagreement|distance|confusion|round-time|workers|traffic)\.svg$/;
 
-/** By the end of a file's name, how its content begins. */
+/** Each of Coppice's files is known by the end of its name and the start of its content. */
 const OPENINGS: [ending: string, opening: RegExp][] = [
   ['.safetensors', /^.{8}\{.*?"__metadata__":\{"format":"coppice-/s],
   ['trace.json', /^\[\{"ph":"M","name":"process_name",.*"name":"coppice/],

@@ -27,7 +27,7 @@ export interface Claim {
   readonly inputs?: readonly unknown[];
 }
 
-/** By their names in the folder: each file's content, or a function that writes it. They are written in order. */
+/** Maps each name in the folder to its content, or to a function that writes it. They are written in order. */
 export type Files = Record<string, Content | ((path: string) => Promise<unknown>)>;
 
 interface Journal {
@@ -137,13 +137,13 @@ export class OutputFolder {
   }
 }
 
-/** The paths among a run's options or settings. */
+/** Lists the paths among a run's options or settings. */
 export function inputsOf(options: object): unknown[] {
   const { files, test, topology, solver, loss, add, remove, update } = options as Record<string, unknown>;
   return [files, test, topology, solver, loss, add, remove, update ? inputsOf(update) : []].flat();
 }
 
-/** Refuses what `claim` would, short of another writer, and changes nothing. */
+/** Makes the checks of `claim`, except that for another writer, and changes nothing. */
 export function checkOutputFolder(folder: string, { kind, force, inputs = [] }: Claim): void {
   checkWritable(folder);
   const outputs = outputsIn(folder, kind);
@@ -192,7 +192,7 @@ function finishMoves(folder: string, lock: string): void {
   fs.rmSync(lock, { recursive: true, force: true });
 }
 
-/** Safe to repeat from any point. It is synchronous, so that nothing but a kill can come between the moves. */
+/** This is safe to repeat from any point. It is synchronous, so that nothing but a kill can come between the moves. */
 function followJournal(folder: string, lock: string): void {
   const { kind, remove, add, promote }: Journal = JSON.parse(
     fs.readFileSync(join(lock, JOURNAL_FILE), 'utf8'),

@@ -8,14 +8,14 @@ const LABEL = 'coppice-crc32:';
 const DIGITS = 8;
 export const BLANK_CHECKSUM = LABEL + '0'.repeat(DIGITS);
 
-/** Either the key or the value shows it, so that damage to one cannot pass the file off as one with no checksum. */
+/** Looks at both keys and values, so that damage to one cannot pass the file off as one with no checksum. */
 export function hasChecksum(metadata: Record<string, string>): boolean {
   const isChecksum = (value: string): boolean =>
     value.length === BLANK_CHECKSUM.length && value.startsWith(LABEL);
   return CHECKSUM_KEY in metadata || Object.values(metadata).some(isChecksum);
 }
 
-/** A copy of `header` with the right checksum in it; or nothing, if it has no place for one. */
+/** Returns a copy of `header` with the right checksum in it, or nothing if it has no place for one. */
 export function withChecksum(
   length: Buffer,
   header: Buffer,

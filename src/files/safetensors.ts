@@ -103,7 +103,7 @@ async function readContents(path: string, file: FileHandle): Promise<Contents> {
   return { tensors: Object.fromEntries(tensors), metadata };
 }
 
-/** The bytes of `values`, as views. */
+/** Splits the bytes of `values` into views that one system call can move. */
 export function pieces({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array[] {
   const views: Uint8Array[] = [];
   for (let done = 0; done < byteLength; done += PIECE_BYTES) {

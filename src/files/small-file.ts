@@ -3,7 +3,7 @@ import { InputError } from '../errors.js';
 import { byteSize } from '../text.js';
 import { unreadable } from './failures.js';
 
-/** Room for the result.json of a million nodes. */
+/** This is enough for the result.json of a million nodes. */
 const MOST_BYTES = 64_000_000;
 const PIECE_BYTES = 1 << 16;
 

@@ -11,10 +11,10 @@ export interface Row {
 }
 
 export interface EdgeListText {
-  /** One for each link, with two or three fields. */
+  /** There is a row for each link, with two or three fields. */
   readonly rows: Row[];
   readonly directed: boolean;
-  /** From a `# nodes 5` line. */
+  /** This comes from a line such as `# nodes 5`. */
   readonly declaredNodes?: { readonly count: number; readonly line: number };
 }
 
@@ -99,7 +99,7 @@ function unquoted(cell: string): string {
     .trim();
 }
 
-/** Generous, so that a mistyped first link such as `O 1` is reported and not skipped as a title. */
+/** The test is generous, so that a mistyped first link such as `O 1` is reported and not skipped as a title. */
 function looksLikeLink(fields: string[]): boolean {
   const [from, to, weight] = fields;
   if (isNumber(from)) return isNumber(to) || fields.length <= 3;

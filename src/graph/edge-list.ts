@@ -121,7 +121,7 @@ function parseNumber(text: string): number {
   return isNumber(text) ? Number(text.replace(',', '.')) : Number.NaN;
 }
 
-/** 0 or 1. In a file that declares its size, node 0 may just have no link. */
+/** Says whether the file counts from 0 or from 1. In a file that declares its size, node 0 may just have no link. */
 function firstNode(path: string, links: ListedLink[], declared?: number): number {
   if (declared !== undefined) {
     const has = (node: number): boolean => links.some(({ from, to }) => from === node || to === node);

@@ -43,7 +43,7 @@ export const complete: FixedTopology = {
   },
 };
 
-/** As square as can be. The last row may be short, so a prime number of nodes does not make a line. */
+/** The grid is as square as can be. The last row may be short, so a prime number of nodes does not make a line. */
 export const grid: FixedTopology = {
   links: (nodes) => 2 * nodes - gridColumns(nodes) - Math.ceil(nodes / gridColumns(nodes)),
   build: (nodes) => lattice(nodes, gridColumns(nodes)),

@@ -11,7 +11,7 @@ export function layoutOf(graph: Graph): Float64Array {
   return graph.nodes > MOST_ON_SPRINGS ? circleLayout(graph.nodes) : inUnitSquare(springLayout(graph));
 }
 
-/** Fruchterman and Reingold's: all nodes repel, links attract, and the moves get smaller. */
+/** In Fruchterman and Reingold's layout, all nodes repel, links attract, and the moves get smaller. */
 function springLayout(graph: Graph): Float64Array {
   const positions = circleLayout(graph.nodes);
   const links = [...linksOf(graph)];

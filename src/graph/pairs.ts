@@ -37,7 +37,7 @@ export class Pairs {
 
 interface PairOptions {
   directed?: boolean;
-  /** One for each link; 1 if left out. */
+  /** Each link has weight 1 if this is left out. */
   weights?: ArrayLike<number>;
   positions?: Float64Array;
 }
@@ -64,7 +64,7 @@ export function graphFromPairs(nodes: number, { ends }: Pairs, options: PairOpti
   return { nodes, directed, offsets, neighbours, weights, ...(positions && { positions }) };
 }
 
-/** (row, neighbour) for each entry of the graph's rows, in the order of its weights. */
+/** Lists (row, neighbour) for each entry of the graph's rows, in the order of its weights. */
 export function rowPairs({ nodes, offsets, neighbours }: Graph): Pairs {
   const pairs = new Pairs(neighbours.length);
   for (let node = 0; node < nodes; node++) {

@@ -49,7 +49,7 @@ export function drawConnected(
   }
 }
 
-/** The parts, and a mark on each link whose ends are already connected by the links before it. */
+/** Finds the parts, and marks each link whose ends are already connected by the links before it. */
 function findParts(nodes: number, { ends, count }: Pairs): { parts: DisjointSets; redundant: Uint8Array } {
   const parts = new DisjointSets(nodes);
   const redundant = new Uint8Array(count);

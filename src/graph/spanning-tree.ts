@@ -6,9 +6,9 @@ export interface SpanningTree {
   readonly root: number;
   /** Hops from the root to the farthest node. */
   readonly depth: number;
-  /** −1 at the root. */
+  /** The root's parent is −1. */
   readonly parent: Int32Array;
-  /** Depth first, each node after its children, and of those the one with most descendants first. */
+  /** Lists the nodes depth first, each after its children. The child with the most descendants comes first. */
   readonly order: Int32Array;
 }
 
@@ -42,7 +42,7 @@ export function spanningTree(graph: Graph): SpanningTree {
   };
 }
 
-/** Each search bounds every node's reach from below, so only nodes that could still be better are tried. */
+/** Each search bounds every node's eccentricity from below, so only nodes that could still be better are tried. */
 function centreOf(graph: Graph): number {
   const leastReach = new Int32Array(graph.nodes);
   const search = (from: number): { reach: number; farthest: number } => {
@@ -68,8 +68,8 @@ function centreOf(graph: Graph): number {
 }
 
 /**
- * For a depth-first sum up the tree: the buffer in which each node's children's sums gather. A first
- * child hands its own buffer on to its parent, so at most log₂ V + 1 are ever in use.
+ * Chooses the buffer in which each node's children's sums gather, in a depth-first sum up the tree. A first child
+ * hands its own buffer on to its parent, so at most log₂ V + 1 are ever in use.
  */
 export function gatheringBuffers({ order, parent, root }: SpanningTree): {
   bufferOf: Int32Array;

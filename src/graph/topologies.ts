@@ -37,7 +37,7 @@ const FAMILIES: Record<Topology, FixedTopology | RandomTopology> = {
   exponential,
 };
 
-/** True of the random topologies. The others ignore `degree` and `seed`. */
+/** Only the random topologies take a degree. The others ignore `degree` and `seed`. */
 export function takesDegree(topology: Topology): boolean {
   return 'draw' in FAMILIES[topology];
 }
@@ -78,7 +78,7 @@ export function createGraph(
   return buildGraph(topology, { ...options, seed: options.seed ?? DEFAULT_SEED }).graph;
 }
 
-/** A round's graph, where a random topology is drawn afresh for each. */
+/** Draws the graph of one round, for a run that draws a random topology afresh for each. */
 export function redrawnGraph(
   topology: Topology,
   request: { nodes: number; degree?: number; seed: number },

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { duration } from '../text.js';
 
-/** Why a run ended, and on whose account. It has no free text, which could show the others a host's rows. */
+/** Says why a run ended, and which host caused it. It has no free text, which could show the others a host's rows. */
 export const exitReasonSchema = z.object({
   cause: z.enum(['done', 'interrupted', 'failed', 'absent', 'silent', 'replaced', 'unheard', 'unreachable']),
   host: z.int(),

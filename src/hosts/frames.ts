@@ -8,7 +8,7 @@ const CHECKSUM = 4;
 const HEADER = CHECKSUM + 8 + 1;
 export const LARGEST_FRAME = 1 << 20;
 
-/** It covers the subject, which names both hosts, so a frame is good for one pair in one run. */
+/** The checksum covers the subject, which names both hosts, so a frame is valid for only one pair in one run. */
 function checksumOf(subject: string, frame: Uint8Array): number {
   return crc32(frame.subarray(CHECKSUM), crc32(subject));
 }
@@ -38,18 +38,18 @@ export class FrameWriter {
   }
 }
 
-/** JetStream delivers each frame at least once. After a reconnection they may come again, or out of order. */
+/** Puts frames back together. JetStream delivers each at least once, so they may come twice, or out of order. */
 export class FrameReader {
-  /** Frames taken, in order. */
+  /** Counts the frames taken so far. */
   read = 0;
-  /** Whole, in order, and each in a buffer of its own. */
+  /** These are whole and in order, and each has a buffer of its own. */
   readonly messages: Uint8Array[] = [];
   readonly #early = new Map<number, Uint8Array>();
   #payloads: Uint8Array[] = [];
 
   constructor(readonly subject: string) {}
 
-  /** False if it is not a frame from that host. */
+  /** Returns false if the frame is damaged or from another sender. */
   take(frame: Uint8Array): boolean {
     const view = new DataView(frame.buffer, frame.byteOffset, frame.length);
     if (frame.length < HEADER || view.getUint32(0, true) !== checksumOf(this.subject, frame)) return false;

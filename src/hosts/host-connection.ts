@@ -9,16 +9,15 @@ import { NatsStreams } from './nats-streams.js';
 import { connectToServer, type ServerAccess } from './server.js';
 import { Transport } from './transport.js';
 
-/** For a host that is stopping anyway, and may have no server to tell. */
+/** A host that is leaving waits only this long to say so, since the server may be gone. */
 const LEAVE_MILLISECONDS = 2000;
 
-/** Why the run cannot go on. */
 export interface CutOffCause {
   readonly message: string;
   readonly isInputError: boolean;
 }
 
-/** A host's dealings with the server. They have a thread of their own, so that a busy host still shows signs of life. */
+/** A host's connection to the server. It runs on a thread of its own, so that a busy host still sends heartbeats. */
 export class HostConnection {
   #nats?: NatsConnection;
   #membership?: Membership;
@@ -58,7 +57,7 @@ export class HostConnection {
     this.#followConnection(connection, warn);
   }
 
-  /** Sends the messages, and waits for the next from each of those hosts. Nothing comes back once the run is cause off. */
+  /** Sends the messages, and waits for the next one from each host in `from`. Returns nothing once the run is cut off. */
   exchange(exchange: Exchange): Promise<Uint8Array[] | undefined> {
     return new Promise((resolve) => this.#exchange(exchange, resolve));
   }

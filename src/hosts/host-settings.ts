@@ -3,7 +3,7 @@ export interface HostSettings {
   readonly index: number;
   readonly of: number;
   readonly version: string;
-  /** Seconds for which a host or the server may be silent, and for which hosts may be late to join. */
+  /** A host or the server may be silent for `timeout` seconds, and a host may be `wait` seconds late to join. */
   readonly timeout: number;
   readonly wait: number;
 }

@@ -43,7 +43,7 @@ export class Hosts implements Collective {
     });
   }
 
-  /** Returns once this host is on the membership. It can read its files while the others come. */
+  /** Returns once this host has registered. It can read its files while the others join. */
   static async join(
     access: ServerAccess,
     settings: HostSettings,
@@ -66,7 +66,7 @@ export class Hosts implements Collective {
     return hosts;
   }
 
-  /** Has `check` see every host's `own`, before any later call goes ahead. */
+  /** Gathers a value from every host and runs `check` on them. Every later call waits for that to pass. */
   checkFirst<T>(own: T, check: (all: T[]) => void): void {
     this.#agreement = this.gather(own).then(check);
     this.#agreement.catch(() => {});
@@ -89,7 +89,7 @@ export class Hosts implements Collective {
     return sum;
   }
 
-  /** For a worker to send and receive on. */
+  /** Opens a port on which a worker can send and receive. */
   newHostPort(): HostPort {
     const [near, far] = newHostPort();
     this.#connection.serve(transfer(far, [far.port as unknown as Transferable]));
@@ -100,7 +100,7 @@ export class Hosts implements Collective {
     return this.#orFailure(this.#connection.sent());
   }
 
-  /** After a `CutOff`. */
+  /** Explains why the run was cut off. Call it after catching a `CutOff`. */
   async cutOffError(): Promise<InputError | RunError> {
     const { message, isInputError } = await this.#orFailure(this.#connection.cutOffError());
     return isInputError ? new InputError(message) : new RunError(message);

@@ -11,20 +11,20 @@ const POLL_MILLISECONDS = 100;
 
 const id = z.string().check(z.regex(/^[\w-]{1,64}$/));
 
-/** Its first four fields must stay as they are in every release, so that any two can tell that they differ. */
+/** The first four fields must stay as they are in every release, so that hosts can tell when their versions differ. */
 const entrySchema = z.object({
   id,
   version: z.string(),
   of: z.int(),
   /** Rises each time that the host writes its entry. */
   beat: z.int(),
-  /** Once it has seen all the hosts: their ids, and the frames that it has sent to each. */
+  /** Once a host has seen all the others, it adds their ids and the number of frames that it has sent to each. */
   ids: z.optional(z.array(id)),
   sent: z.optional(z.array(z.number())),
   left: z.optional(exitReasonSchema),
 });
 
-/** A host's port on the membership. */
+/** What one host publishes about itself in the members' stream. */
 export type MemberEntry = z.output<typeof entrySchema>;
 
 export async function readEntry(
@@ -43,7 +43,7 @@ export async function readEntry(
   }
 }
 
-/** With a `revision`, only if the entry is still that one. */
+/** If a `revision` is given, the write fails unless the stored entry still has that revision. */
 export async function writeEntry(
   streams: NatsStreams,
   host: number,
@@ -54,7 +54,7 @@ export async function writeEntry(
   await streams.client.publish(streams.entrySubject(host), JSON.stringify(entry), { expect });
 }
 
-/** Takes a place on the membership, unless a living host has it. */
+/** Registers this host under its index, unless a living host has that index. */
 export async function claimEntry(streams: NatsStreams, host: number, entry: MemberEntry): Promise<void> {
   const taken = new InputError(
     `The run ${streams.name} already has a host ${host}. Give this one another --index, or its run another --name.`,

@@ -15,7 +15,7 @@ const JOIN_ATTEMPTS = 8;
 const JOIN_PAUSE_MILLISECONDS = 20;
 
 export interface MembershipListener {
-  /** Frames so far to and from each host, once there is a transport. */
+  /** Counts the frames sent to and read from each host, once there is a transport. */
   frames(): { sent: number[]; read: number[] } | undefined;
   onAllJoined(ids: readonly string[]): void;
   onEnd(reason: ExitReason | InputError): void;
@@ -31,7 +31,7 @@ interface Peer {
   stall: number;
 }
 
-/** Who is in the run. Each host rewrites its entry at every tick, and reads the others'. */
+/** Tracks which hosts are in the run. At every tick, each host rewrites its entry and reads the others'. */
 export class Membership {
   readonly #streams: NatsStreams;
   readonly #settings: HostSettings;
@@ -136,7 +136,7 @@ export class Membership {
     this.#listener.onAllJoined(this.#entry.ids);
   }
 
-  /** One that has gone ahead without this host belongs to an earlier run. */
+  /** A host that has started without this one belongs to an earlier run. */
   #isInThisRun({ entry, isLive }: Peer): boolean {
     return isLive && (entry?.ids?.includes(this.#entry.id) ?? true);
   }

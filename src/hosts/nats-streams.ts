@@ -16,7 +16,7 @@ const LARGEST_ENTRY = 16_384;
 /** JetStream's code for a message that it could not store. */
 const STORE_FAILED = 10_077;
 
-/** A run's streams, on the server's disk: the membership of its hosts, and an inbox for each. */
+/** A run's JetStream streams, on the server's disk: one that lists its members, and an inbox for each host. */
 export class NatsStreams {
   readonly members: string;
   readonly inbox: string;
@@ -55,7 +55,7 @@ export class NatsStreams {
     return `coppice.${this.name}.mail.${this.index}.>`;
   }
 
-  /** The membership and this host's inbox, unless they are there. */
+  /** Creates the members' stream and this host's inbox, unless they exist. */
   async create(): Promise<void> {
     const { streams } = this.manager;
     const storage = StorageType.File;
@@ -71,13 +71,16 @@ export class NatsStreams {
     });
   }
 
-  /** One that was made just as its forerunner was removed can lose its files, and would refuse every run of this name. */
+  /**
+   * A members' stream that is made just as an earlier one is removed can lose its files, and would then refuse every
+   * run of this name.
+   */
   async removeMembersIfBroken(error: unknown): Promise<void> {
     if (error instanceof JetStreamApiError && error.code === STORE_FAILED)
       await this.manager.streams.delete(this.members).catch(() => {});
   }
 
-  /** Those of all hosts, one of which may be doing the same. */
+  /** Removes the streams of all hosts. Another host may be doing the same, so failures are ignored. */
   async remove(): Promise<void> {
     const { streams } = this.manager;
     const isOurs = new RegExp(`^coppice-(roll|inbox\\d+)-${this.name}$`);

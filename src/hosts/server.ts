@@ -11,7 +11,7 @@ import { readSmallFile } from '../files/small-file.js';
 const CONNECT_MILLISECONDS = 4000;
 const RECONNECT_MILLISECONDS = 200;
 
-/** How to connectToServer the server. None of this may go into a message, a log or a file, but for `Server.address`. */
+/** How to reach the server. None of this may go into a message, a log or a file, except `Server.address`. */
 export interface ServerAccess {
   readonly nats: string;
   readonly token?: string;
@@ -26,7 +26,7 @@ export interface Server {
   readonly address: string;
 }
 
-/** The first attempt fails at once. After that, the client reconnects for as long as it is let. */
+/** If the first attempt fails, this throws at once. After that, the client reconnects until it is closed. */
 export async function connectToServer(access: ServerAccess): Promise<Server> {
   const url = urlOf(access.nats);
   const address = `${url.hostname}:${url.port || 4222}`;

@@ -5,18 +5,19 @@ import type { Traffic } from '../cluster/traffic.js';
 import { FrameReader, FrameWriter } from './frames.js';
 import type { NatsStreams } from './nats-streams.js';
 
-/** Frames that may await the server's word. More would hold up this host's signs of life on a slow link. */
+/** This many frames may await the server's confirmation. More would delay this host's heartbeats on a slow link. */
 const MOST_UNCONFIRMED = 16;
 const RETRY_MILLISECONDS = 100;
-/** The inbox is cleared of what has been read after this much. A work queue, which frees each message, takes the server far longer. */
+/**
+ * The inbox is purged of what has been read after this many bytes. A work queue, which frees each message, takes the
+ * server far longer.
+ */
 const CLEARING_BYTES = 32 << 20;
 const OVERHEAD_BYTES = 1024;
 
 export interface TransportOptions {
-  /** Of every host. */
   readonly ids: readonly string[];
   readonly payloadLimit: number;
-  /** Called when a frame has come or gone. */
   onChange(): void;
   warn(message: string): void;
 }
@@ -67,7 +68,7 @@ export class Transport {
     this.#sendQueued();
   }
 
-  /** After a reconnection: whatever was on its way, in either direction, may be lost. */
+  /** Sends and listens again after a reconnection, since frames in transit in either direction may have been lost. */
   resume(): void {
     for (const outgoing of this.#unconfirmed) this.#publish(outgoing);
     this.#listening.then((earlier) => earlier.stop());
@@ -81,7 +82,7 @@ export class Transport {
     }
   }
 
-  /** It tries until the server has the frame. The membership decides when to give up. */
+  /** Retries until the server has the frame. `Membership` decides when to give up. */
   async #publish(outgoing: Outgoing): Promise<void> {
     while (this.#unconfirmed.has(outgoing)) {
       try {
@@ -97,7 +98,7 @@ export class Transport {
     this.#options.onChange();
   }
 
-  /** From the start of the inbox, since a server that crashed may number its last messages anew. */
+  /** Reads from the start of the inbox, since a server that crashed may number its last messages anew. */
   async #listen(): Promise<ConsumerMessages> {
     const { client, inbox, inboxSubject } = this.#streams;
     for (; ; await setTimeout(RETRY_MILLISECONDS)) {

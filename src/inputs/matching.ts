@@ -53,7 +53,7 @@ function match(
   };
 }
 
-/** Equal for equal rows, and seldom for others. */
+/** Hashes a row: equal rows get the same number, and others seldom do. */
 function fingerprint({ inputs: { columns, values }, targets }: Examples, row: number): number {
   let sum = targets.values[row * targets.columns];
   for (let column = 0; column < columns; column++)

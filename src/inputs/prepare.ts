@@ -45,7 +45,7 @@ export interface Prepared {
   /** The mean of ‖x‖² over the scaled rows. */
   readonly energy: number;
   readonly summaryBytes: number;
-  /** Over all hosts. */
+  /** The number of training rows on all hosts together. */
   readonly rows: number;
   readonly hosting: Hosting;
 }

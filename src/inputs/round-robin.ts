@@ -2,7 +2,10 @@ import { sequence } from '../arrays.js';
 import { type Examples, rowOf, type Table } from '../data/table.js';
 import type { RowEdit } from './row-store.js';
 
-/** Row k of the stream goes to node k mod V, and leaves once `window` newer ones have come. `seen` came before. */
+/**
+ * Sends row k of the stream to node k mod V, and removes it once `window` newer rows have come. `seen` rows came
+ * before these.
+ */
 export function dealInTurn(
   { inputs, targets }: Examples,
   seen: number,

@@ -37,7 +37,7 @@ export class RowStore {
     return this.#held.length;
   }
 
-  /** With the room that is still free left off. */
+  /** The tables, without their unused space. */
   get train(): Examples {
     return {
       inputs: rowsOf(this.#train.inputs, 0, this.#used),
@@ -65,7 +65,7 @@ export class RowStore {
     return shardsOf(this.#held);
   }
 
-  /** Call it before `apply`. Returns whether the rows have new numbers. */
+  /** Makes space for the edits, and so must come before `apply`. Returns whether the rows were renumbered. */
   makeRoom(edits: readonly RowEdit[]): boolean {
     const added = edits.flatMap((edit) => edit.added ?? []);
     const incoming = added.reduce((sum, { inputs }) => sum + inputs.rows, 0);
@@ -92,7 +92,7 @@ export class RowStore {
     return true;
   }
 
-  /** A node's places count its added rows too. */
+  /** The places in `removed` count a node's added rows too. */
   apply(edits: readonly RowEdit[]): RowChanges['edits'] {
     return edits.map(({ node, added: examples, removed: places = [] }) => {
       const added = examples ? this.#append(examples) : new Int32Array();

@@ -12,10 +12,10 @@ export interface TrainingData {
   readonly architecture: Architecture;
   /** The size of the per-node summaries from which the preprocessing was agreed. */
   readonly summaryBytes?: number;
-  /** For an update: every node's β, and the rows that it had before. */
+  /** An update starts from every node's β, and the rows that it had before. */
   readonly earlier?: { readonly betas: Float64Array; readonly shards: Job['shards'] };
-  /** For an update: what came before it, for the report. */
+  /** An update keeps the earlier run's timeline for its report. */
   readonly prelude?: Timeline;
-  /** On one host of several: which nodes are its own, and the rows of them all. */
+  /** If there are several hosts, this says which nodes are this host's, and how many rows they have in all. */
   readonly share?: { readonly hosting: Hosting; readonly rows: number };
 }

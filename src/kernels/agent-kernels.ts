@@ -9,7 +9,7 @@ export interface AgentKernels {
   setPenalty(kind: number, prior: number): void;
   setWeights(count: number, stored: Address, paid: Address): void;
   setRows(offsets: Address, labels: Address, entries: Address, terms: Address): void;
-  /** A sparse matrix W, with a row for each agent held. */
+  /** Sets the sparse mixing matrix W, which has a row for each agent held. */
   setMixing(offsets: Address, sources: Address, weights: Address): void;
 
   /** Writes zₖ = K · xₖ·wₖ for rows `top` up to `end`, with a row of z for each agent held, and each entry's x·w. */

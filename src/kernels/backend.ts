@@ -1,4 +1,4 @@
-/** In the order that the back ends number them. To them, `fourier` is a cosine and `conv` a square root. */
+/** The back ends number the activations in this order. To them, `fourier` is a cosine and `conv` a square root. */
 export const ACTIVATIONS = ['sigmoid', 'gaussian', 'tanh', 'relu', 'fourier', 'conv'] as const;
 export type Activation = (typeof ACTIVATIONS)[number];
 

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { InputError, messageOf } from '../errors.js';
 import type { Backend } from './backend.js';
 
-/** `native` is the quickest of the three instruction sets after it that the processor has. */
+/** `native` picks the quickest of `avx512`, `avx2` and `portable` that the processor has. */
 export const KERNEL_CHOICES = ['auto', 'wasm', 'native', 'avx512', 'avx2', 'portable'] as const;
 export type KernelChoice = (typeof KERNEL_CHOICES)[number];
 
@@ -14,7 +14,7 @@ export type BackendSource =
   | { readonly name: 'native'; readonly path: string; readonly instructionSet: string };
 
 interface Addon {
-  /** Those that this processor can run, quickest first. */
+  /** Lists the instruction sets that this processor can run, quickest first. */
   readonly instructionSets: readonly string[];
   open(instructionSet: string, memory: Uint8Array): Backend;
 }
@@ -35,7 +35,7 @@ export function findBackend(choice: KernelChoice = 'auto', addonPath = installed
   return { name: 'wasm', module: wasmModule() };
 }
 
-/** Compiled once, so that all threads share the optimised code. */
+/** The module is compiled once, so that all threads share the optimised code. */
 export function wasmModule(): WebAssembly.Module {
   compiled ??= new WebAssembly.Module(readFileSync(require.resolve('#kernels.wasm')));
   return compiled;

@@ -87,7 +87,6 @@ export class Memory {
     }
   }
 
-  /** Frees all that was allocated from `address` on. */
   freeFrom(address: Address): void {
     this.#top = address;
   }

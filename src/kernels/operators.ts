@@ -45,7 +45,7 @@ export class Operators {
     return 8 * width * (rank === undefined ? (width + 4) / 2 : roundUp(rank, 2));
   }
 
-  /** Of the node's entry in the table: its matrix's address, its rank and its diagonal. */
+  /** Locates the node's entry in the table, which holds its matrix's address, its rank and its diagonal. */
   addressOf(node: number): Address {
     return this.#entries.byteOffset + 16 * node;
   }
@@ -61,7 +61,7 @@ export class Operators {
     );
   }
 
-  /** Adds to a symmetric one. */
+  /** Adds `scale` times a symmetric matrix to the node's matrix, which must have the symmetric form. */
   addSymmetric(node: number, upper: Block, scale: number): void {
     const { backend } = this.#memory;
     const [bytes, own] = [Operators.bytes(this.size), 8 * this.#startOf(node)];

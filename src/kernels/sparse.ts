@@ -1,6 +1,5 @@
 import type { Memory } from './memory.js';
 
-/** A sparse matrix in kernel memory, filled a row at a time. */
 export class SparseRows {
   readonly offsets: Int32Array;
   readonly sources: Int32Array;

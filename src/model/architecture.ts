@@ -15,7 +15,7 @@ export interface Span {
 /** How a row becomes the d inputs (x − shift) / scale. */
 export interface InputLayer {
   readonly columns: readonly Column[];
-  /** Only in a linear model: a span for each file that has features. Their inputs follow the columns'. */
+  /** A linear model has a span for each file with features. Their inputs follow the columns'. */
   readonly spans?: readonly Span[];
   /** The column by which the rows of several files are matched. */
   readonly key?: string;

@@ -10,7 +10,7 @@ export interface ConvolutionShape {
   /** Along one side: the places of a filter in the image, and the windows over those places. */
   readonly places: number;
   readonly windows: number;
-  /** Each gives windows² units; the last may give fewer. */
+  /** Each filter gives windows² units, though the last may give fewer. */
   readonly filters: number;
 }
 

@@ -19,7 +19,7 @@ export class Convolution {
   readonly #image: Block;
   readonly #patches: SparseRows;
   readonly #windows: SparseRows;
-  /** Each holds a column for each of its filters. */
+  /** Each panel has a column for each of its filters. */
   readonly #panels: Block[] = [];
   readonly #responses: Block;
   readonly #means: Block;

@@ -40,7 +40,7 @@ export class InputEncoder {
   }
 }
 
-/** The usual row, in a loop with no branch. Returns false if it turns out to have a gap. */
+/** Writes the usual row in a loop with no branch. Returns false if the row turns out to have a gap. */
 function writeNumbers(
   values: Table['values'],
   from: number,

@@ -8,11 +8,11 @@ import { Projection } from './projection.js';
 
 /** The hidden layer on one thread's kernels. */
 export class Features {
-  /** L */
+  /** The number of hidden units, L. */
   readonly size: number;
-  /** M */
+  /** The number of outputs, M. */
   readonly outputs: number;
-  /** All of the layer up to its bias and activation. */
+  /** This does all of the layer's work except its bias and activation. */
   readonly firstStage: Projection | Convolution;
   readonly #bias: Block;
 
@@ -33,7 +33,7 @@ export class Features {
     return this.activate(this.weightedSums(table, rows));
   }
 
-  /** What `activate` takes, newly allocated. */
+  /** Returns the layer's values before bias and activation, newly allocated. */
   weightedSums(table: Table, rows: Int32Array): Block {
     const z = this.kernels.memory.block(rows.length, this.size);
     this.firstStage.weigh(z, table, rows);

@@ -7,15 +7,15 @@ import { convolutionShape, FILTER_SIDE } from './convolution-shape.js';
 export interface HiddenSettings {
   readonly activation: Activation;
   readonly hidden: number;
-  /** 1 in the paper. */
+  /** The paper's scale is 1. */
   readonly weightScale: number;
   readonly seed: number;
 }
 
 /**
- * Drawn from the seed alone, so every node has the same layer. With s the scale, weights are uniform in
- * (−s, s) and biases in (−1, 1). Fourier features have normal weights and any phase, which gives the
- * kernel exp(−s² ‖x − y‖² / 2).
+ * Draws the layer from the seed alone, so every node has the same one. With s the scale, weights are uniform in (−s,
+ * s) and biases in (−1, 1). Fourier features have normal weights and any phase, which gives the kernel exp(−s² ‖x −
+ * y‖² / 2).
  */
 export function drawHiddenLayer(inputs: number, settings: HiddenSettings): HiddenLayer {
   const { activation, hidden, weightScale, seed } = settings;
@@ -60,7 +60,7 @@ function drawFilters(inputs: number, { hidden, weightScale, seed }: HiddenSettin
   return filters;
 }
 
-/** Under a Gaussian of one pixel, with each tap keeping its variance. */
+/** Blurs by a Gaussian one pixel wide, in such a way that each tap keeps its variance. */
 function blurred(noise: Float64Array): Float64Array {
   const placeOf = (tap: number): number[] => [Math.floor(tap / FILTER_SIDE), tap % FILTER_SIDE];
   return noise.map((_, tap) => {

@@ -17,7 +17,7 @@ const SPARSE_PANEL = 28;
 export class Projection {
   readonly #kernels: Kernels;
   readonly #encoder: InputEncoder;
-  /** d × L, already divided by the inputs' scale. */
+  /** The weights are d × L, and already divided by the inputs' scale. */
   readonly #weights: Block;
   readonly #oneRow: Float64Array;
   readonly #sparse: SparseRows;

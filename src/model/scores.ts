@@ -136,7 +136,7 @@ function areaUnderCurve(scores: Float64Array, { values }: Table, label: number):
   return wins / (members.length * others.length);
 }
 
-/** Of those that are defined. */
+/** Averages the values that are finite. */
 function definedMean(values: readonly number[]): number | undefined {
   const finite = values.filter(Number.isFinite);
   return finite.length > 0 ? meanOf(finite) : undefined;

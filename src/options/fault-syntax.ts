@@ -1,4 +1,4 @@
-/** Nodes from `first` to `last`, or a `share` of those then present, and the round after which it befalls them. */
+/** A fault befalls the nodes from `first` to `last`, or a `share` of those present, after `round`. */
 export type Fault = { readonly round: number } & (
   | { readonly first: number; readonly last: number }
   | { readonly share: number }

@@ -8,9 +8,9 @@ import { requireObject } from './kinds.js';
 
 export interface Progress {
   readonly round: number;
-  /** The most that the run may take; Infinity for a stream. */
+  /** The most rounds that the run may take, which is Infinity for a stream. */
   readonly rounds: number;
-  /** As of the latest check. */
+  /** These two are measured at the latest check. */
   readonly disagreement: number;
   readonly distance?: number;
   /** Means over the rows so far, each predicted before it was learnt. */
@@ -34,9 +34,9 @@ export interface Hooks {
     /** @internal The folder, if the caller has claimed it already. */
     readonly claimed?: OutputFolder;
   };
-  /** @internal Of a run that this is one host of. */
+  /** @internal The other hosts, if this is one host of several. */
   readonly hosts?: Hosts;
-  /** @internal In place of worker threads. */
+  /** @internal Supplies workers to use in place of threads. */
   readonly startWorkers?: () => Workers;
 }
 

@@ -5,7 +5,7 @@ import { grouped, parseNumber, quoted, rounded } from '../text.js';
 /** What the command line needs to know of an option, besides its check. */
 export interface Description {
   readonly help: string;
-  /** Completes "… is not". */
+  /** This completes the error message "… is not". */
   readonly expects: string;
   readonly isSwitch?: boolean;
   readonly isList?: boolean;
@@ -58,7 +58,7 @@ export function nonNegative(help: string): z.ZodMiniOptional<NumberSchema> {
   );
 }
 
-/** From 0 to `most`, as 0.3 or 30%. */
+/** Declares a share from 0 to `most`, written as 0.3 or 30%. */
 export function share(help: string, most: number): z.ZodMiniOptional<NumberSchema> {
   const fraction = z.transform((value: number | string) =>
     typeof value === 'string' ? value.replace(/%$/, '/100') : value,

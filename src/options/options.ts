@@ -227,13 +227,13 @@ type Decided<Always extends keyof OwnDataOptions, WhereApt extends keyof OwnData
 > &
   Pick<OwnDataOptions, 'degree' | WhereApt> & { topology: string };
 
-/** Where the rows are split. */
+/** The settings of a run whose rows are split. */
 export type Settings = Decided<
   'hidden' | 'activation' | 'weightScale' | 'c' | 'rounds' | 'tol',
   ParameterName | 'partition' | 'loss' | 'fail' | 'join' | 'linkLoss' | 'online' | 'chunk' | 'window'
 >;
 
-/** Where the columns are split. */
+/** The settings of a run whose columns are split. */
 export type ColumnSettings = Decided<
   'steps' | 'mu' | 'lambda' | 'penalty' | 'batch' | 'chebyshev' | 'intercept' | 'regret',
   'split' | 'key' | 'linkLoss' | 'shuffle' | 'rounds' | 'online'

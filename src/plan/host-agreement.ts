@@ -20,10 +20,10 @@ type SharedSettings = Record<string, unknown>;
 
 const { Network, Model, Solver, Faults, DFOG } = OPTION_GROUPS;
 const PER_HOST = ['workers', 'kernels', 'timeout'];
-/** Where hosts bring their own files, these too. */
+/** These may differ too, if each host brings its own files. */
 const PER_HOST_WITH_FILES = ['partition', 'split'];
 
-/** Those that decide what the hosts first tell each other of their files. */
+/** Picks the settings that decide what the hosts tell each other of their files, which must be checked first. */
 export function dataSettingsOf(given: OwnDataOptions, experiment?: string): SharedSettings {
   const { solver, target, task, key, text, ignore, keep, test, intercept } = given;
   const names = (list?: readonly string[]): string | undefined => list?.map(nameKey).join();
@@ -44,7 +44,7 @@ export function dataSettingsOf(given: OwnDataOptions, experiment?: string): Shar
   };
 }
 
-/** Refuses the first that differs, in the same words on every host. */
+/** Refuses the first setting that differs between hosts, in the same words on every host. */
 export function requireSame(all: readonly SharedSettings[]): void {
   const shown = (value: unknown): string =>
     value === undefined ? 'not given' : typeof value === 'string' ? quoted(value) : String(value);

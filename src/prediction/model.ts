@@ -64,7 +64,7 @@ export class Model {
     return this.architecture.output.targets;
   }
 
-  /** Sorted, and as written; absent for regression. */
+  /** The class labels, sorted and as written. A regression model has none. */
   get classes(): readonly string[] | undefined {
     return this.architecture.output.classes;
   }
@@ -90,7 +90,7 @@ export class Model {
     return this.architecture.output.loss === 'logistic';
   }
 
-  /** Against `y`, or against the target columns of `x`. */
+  /** Scores the model against `y`, or against the target columns of `x`. */
   score(x: Input, y?: Rows): Scores {
     const { scores, unscored } = this.#answerTo(x, y);
     if (!scores)
@@ -169,7 +169,7 @@ export class Model {
     );
   }
 
-  /** A bare array with rows left out could not be matched to the caller's rows. */
+  /** Refuses to leave rows out, since a bare array could not then be matched to the caller's rows. */
   #outputForEach(x: Input): Float64Array {
     const { outputs, keys } = this.#answerTo(x);
     if (!keys) return outputs;

@@ -15,7 +15,7 @@ export const ALONE: Collective = {
   fold: async (add) => add(),
 };
 
-/** Where each host's share begins, and last the total, if each has this many of something. */
+/** Given each host's count of something, returns where each host's share begins, followed by the total. */
 export async function startsOf(hosts: Collective, own: number): Promise<Int32Array> {
   const starts = Int32Array.of(0, ...(await hosts.gather(own)));
   for (let host = 1; host < starts.length; host++) starts[host] += starts[host - 1];

@@ -17,11 +17,11 @@ export interface Selection {
 export interface ColumnProfile {
   readonly source: string;
   readonly kind: 'number' | 'text' | 'date' | 'identifier' | 'unread';
-  /** Cells that are not missing. For plain numbers it stops at 1, as it matters only whether there are any. */
+  /** Counts the cells that are not missing. For plain numbers it stops at 1, as it matters only whether there are any. */
   readonly count: number;
   /** Why its numbers seem to name the rows rather than to measure them. */
   readonly suspicion?: typeof IDENTIFIERS | typeof COUNTERS;
-  /** Of a text column, as written. */
+  /** A text column's distinct values, as they were written. */
   readonly texts: readonly string[];
 }
 
@@ -63,7 +63,7 @@ export function profileColumns({ frame, rows }: Selection, names: readonly strin
   });
 }
 
-/** Whether a file's column goes 1, 2, 3 and on, or from 0. Of sorted rows, that would give the target away. */
+/** Whether a file's column counts its rows from 0 or 1. If the rows are sorted, that would give the target away. */
 function countsRows({ fields, rows, values, columns, lines }: Frame, column: number): boolean {
   const first = values[column];
   if (
@@ -79,8 +79,8 @@ function countsRows({ fields, rows, values, columns, lines }: Frame, column: num
 }
 
 /**
- * The profile of every host's files. Text that proves to name its rows, or to be too varied, is left out of the
- * model, so it crosses hosts only as digests: enough to count the distinct ones.
+ * Profiles every host's files. Text that proves to name its rows, or to be too varied, is left out of the model, so it
+ * crosses hosts only as digests, which are enough to count the distinct values.
  */
 export async function gatherProfiles(
   names: readonly string[],

@@ -26,7 +26,7 @@ export interface JoinedFrame extends Frame {
 
 interface Part {
   readonly frame: Frame;
-  /** Its row for each joined row. */
+  /** The frame's row for each joined row. */
   readonly rows: Int32Array;
 }
 

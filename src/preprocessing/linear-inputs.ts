@@ -7,7 +7,7 @@ import { counted } from '../text.js';
 import type { Bulk, JoinedFrame } from './joining.js';
 import { inputTable } from './tables.js';
 
-/** Which features there are, and each one's largest size in the given rows. Centring would fill in their zeros. */
+/** Finds which features there are, and each one's largest size. They are not centred, which would fill in their zeros. */
 export function scaleBulk(
   { table, rows: rowOf }: Bulk,
   rows: Int32Array,

@@ -8,7 +8,10 @@ import type { Selection } from './column-profile.js';
 
 /** Squares of numbers up to this size can still be summed. */
 const LARGEST = 1e150;
-/** In standard deviations. The square of an input beyond this leaves too few digits of the other rows in a sum. */
+/**
+ * An input may be this many standard deviations out. Beyond that, its square leaves too few digits of the other rows
+ * in a sum.
+ */
 const FARTHEST = 1e6;
 
 const isTooLarge = (value: number): boolean => Math.abs(value) > LARGEST;

@@ -7,7 +7,7 @@ import { type Collective, sourceOn } from './collective.js';
 export interface Roles {
   readonly targets: readonly string[];
   readonly inputs: readonly string[];
-  /** Those that the user vouches for, whatever they look like. */
+  /** The user has asked to learn from these columns, whatever they look like. */
   readonly kept: readonly string[];
 }
 

@@ -60,7 +60,7 @@ interface FileColumn {
   readonly name: string;
 }
 
-/** Each column that has the name of one in an earlier file, after that one. Such a column may be a key. */
+/** Pairs each column with the first one of that name in an earlier file. Such a column may be a key. */
 export function namesakes(frames: readonly Frame[], target?: string): [FileColumn, FileColumn][] {
   const firsts = new Map<string, FileColumn>();
   const pairs: [FileColumn, FileColumn][] = [];

@@ -41,7 +41,7 @@ export class Summary {
     return summary;
   }
 
-  /** By Welford's update, which keeps its digits where the mean is far from 0. */
+  /** Uses Welford's update, which keeps its digits where the mean is far from 0. */
   add(column: number, value: number): void {
     if (Math.abs(value) > this.reach[column]) this.#reachTo(column, Math.abs(value));
     const unit = unitFor(this.reach[column]);
@@ -52,7 +52,7 @@ export class Summary {
     this.others[column] += Number(value !== 0 && value !== 1);
   }
 
-  /** By Chan's formula. */
+  /** Uses Chan's formula to combine the means and the squares. */
   merge(other: Summary): this {
     other.count.forEach((added, column) => {
       if (added === 0) return;

@@ -18,7 +18,7 @@ interface Site {
   readonly rows: Int32Array;
 }
 
-/** Of a table that holds the selections end to end. */
+/** Makes a site of each file, for a table that holds the selections end to end. */
 export function sitesByFile(selections: readonly Selection[], hosts: Collective): Site[] {
   let top = 0;
   return selections.map(({ frame, rows }) => {

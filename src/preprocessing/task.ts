@@ -110,7 +110,7 @@ function checkSpellings(
     notice(`${shown(unlike)}. If those are the same two classes, write each one way.`);
 }
 
-/** Of numbers with these distinct values. */
+/** Guesses from a numeric target's distinct values whether it is a quantity, not a set of classes. */
 function isQuantity(labels: readonly string[], rows: number): boolean {
   const areFew = labels.length <= Math.min(MOST_GUESSED_CLASSES, rows / 2);
   return (
@@ -131,7 +131,7 @@ export function labelTypeOf(
   return frame.fields[column].kind === 'number' && arePlain ? 'number' : 'string';
 }
 
-/** As written. One more than the most classes is enough to tell. */
+/** Lists the distinct labels as written. It stops well past the limit on classes, which is enough to refuse them. */
 function labelsIn({ frame, rows }: Selection, target: string): string[] {
   const column = fieldNamed(frame, target);
   const labels = new Map<number, string>();

@@ -5,9 +5,9 @@ import type { Files, OutputFolder } from '../files/output-folder.js';
 import type { Spec } from './charts/style.js';
 import { STYLE_SHEET } from './style-sheet.js';
 
-/** One with no `spec` has nothing to show, and is left out. */
+/** A figure with no `spec` has nothing to show, and is left out. */
 export interface Figure {
-  /** Of its SVG file, and so one that files/output-files.ts lists. */
+  /** This names its SVG file, so files/output-files.ts must list it. */
   readonly name: string;
   readonly title: string;
   readonly caption?: string;

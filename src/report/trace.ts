@@ -1,7 +1,10 @@
 import type { PhaseSpan } from '../cluster/timings.js';
 import { keptRound, keptRounds, type WorkerTimings } from '../cluster/timings.js';
 
-/** Over all workers; about 15 MB. A longer run is traced at every second kept round, or every third, and so on. */
+/**
+ * This many rounds, over all workers, make about 15 MB. A longer run is traced at every second kept round, or every
+ * third, and so on.
+ */
 const MOST_ROUNDS = 60_000;
 
 /** Each worker's timeline as Trace Event JSON, which Perfetto opens. */

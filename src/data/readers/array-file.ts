@@ -15,7 +15,7 @@ export interface ElementType {
 export const UNSIGNED_BYTE: ElementType = { bytes: 1, read: (data, offset) => data.getUint8(offset) };
 
 export interface ArrayHeader {
-  /** Its own length. */
+  /** The length of the header itself. */
   readonly bytes: number;
   readonly shape: number[];
   /** The first dimension. */
@@ -71,7 +71,7 @@ export async function readElements(path: string, stream: ByteStream, header: Arr
   return { rows, columns, values };
 }
 
-/** `60,000 × 28 × 28`, cut short after a few dimensions. */
+/** Writes a shape as `60,000 × 28 × 28`, cut short after a few dimensions. */
 export function shapeText(shape: readonly number[]): string {
   return shape.slice(0, 5).map(grouped).join(' × ') + (shape.length > 5 ? ' × …' : '');
 }

@@ -50,7 +50,7 @@ export function isArrayFile(start: Buffer): boolean {
   return isNpy(start) || isIdx(start);
 }
 
-/** `train-labels-idx1-ubyte` for `train-images-idx3-ubyte`, and `y_train.npy` for `X_train.npy`. */
+/** Finds `train-labels-idx1-ubyte` for `train-images-idx3-ubyte`, and `y_train.npy` for `X_train.npy`. */
 function labelsBeside(path: string): string | undefined {
   const name = basename(path);
   const x = /(?<![a-z])x(?![a-z])/i;

@@ -15,10 +15,10 @@ const DAYS = [
   '(?:19|20)\\d\\d[-/](?:0\\d|1[0-2])',
 ];
 const DATE = new RegExp(`^(?:(?:[a-z]{3,9},? )?(?:${DAYS.join('|')})(?:,?[ t]${TIME})?|${TIME})$`, 'i');
-/** 20240131, a spreadsheet's count of days, or Unix time. */
+/** Matches a date written as 20240131, as a spreadsheet's count of days, or as Unix time. */
 const NUMERIC_DATE = /^((19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])|[2-5]\d{4}(\.\d+)?|1\d{9}(\d{3})?)$/;
 
-/** R's word for a gap, and also North America, Namibia and sodium. */
+/** This is R's word for a missing value, but it may also mean North America, Namibia or sodium. */
 export const NA = 'NA';
 
 export type Decimal = 'point' | 'comma';
@@ -41,7 +41,7 @@ export function isDate(cell: string, column: string): boolean {
   );
 }
 
-/** Takes what spreadsheets write: grouped digits, a currency, a percentage, brackets for a loss. Else NaN. */
+/** Reads what spreadsheets write: grouped digits, a currency, a percentage, brackets for a loss. Anything else is NaN. */
 export function readNumber(cell: string, decimal: Decimal): number {
   const bare = cell
     .replace('−', '-')
@@ -87,7 +87,7 @@ export class MissingCodes {
     return this.numbers.includes(value);
   }
 
-  /** Of a cell in a column that is not known to hold numbers. */
+  /** Tests a cell of a column that is not known to hold numbers. */
   has(cell: string): boolean {
     return (
       this.hasWord(cell) ||
@@ -98,7 +98,7 @@ export class MissingCodes {
   }
 }
 
-/** What a category has in common with its other spellings: its `sortKey`, whatever its width, spacing or final stop. */
+/** Returns a key that the spellings of a category share: its `sortKey`, whatever its width, spacing or final stop. */
 export function categoryKey(text: string): string {
   return sortKey(
     text
@@ -110,8 +110,8 @@ export function categoryKey(text: string): string {
 }
 
 /**
- * The same for `Yes` and `yes`, and for `1` and `+1.0`. Single letters keep their case, since `a` and `A` are
- * often two classes.
+ * Gives one key to `Yes` and `yes`, and to `1` and `+1.0`. Single letters keep their case, since `a` and `A` are often
+ * two classes.
  */
 export function sortKey(text: string): string {
   const value =
@@ -122,7 +122,7 @@ export function sortKey(text: string): string {
   return plain.length > 1 ? plain.toLowerCase() : plain;
 }
 
-/** Numbers by value, then words by their letters. */
+/** Sorts numbers by value, and after them words by their letters. */
 export function compareKeys(a: string, b: string): number {
   const [x, y] = [a, b].map((key) => (Number.isNaN(Number(key)) ? Infinity : Number(key)));
   return x === y ? Number(a > b) - Number(a < b) : x - y;

@@ -20,10 +20,10 @@ const DIGIT_NINE = 57;
 
 /** What the columns of one source have in common. */
 export interface Context {
-  /** Unknown until some cell shows it. */
+  /** This is unknown until some cell shows it. */
   decimal?: Decimal;
   readonly missing: MissingCodes;
-  /** `a.csv, line 7` */
+  /** Names a place for a message, such as `a.csv, line 7`. */
   placeOf(line: number): string;
 }
 

@@ -5,7 +5,7 @@ import { checkColumns } from '../limits.js';
 import { isDate, isMissing, isNumber, MissingCodes } from './cells.js';
 import { RecordSplitter } from './csv-records.js';
 
-/** In order of preference: a file that splits evenly by ; and by , has decimal commas. */
+/** These are in order of preference, since a file that splits evenly by ; and by , has decimal commas. */
 const SEPARATORS = ['\t', ';', '|', ','];
 const SAMPLE_ROWS = 200;
 const MOST_TITLE_ROWS = 30;
@@ -66,7 +66,7 @@ export function findLayout(source: string, head: string, options: ReadOptions): 
   return { separator, names, header, skipped: top + 1, least: reachOf(heads) };
 }
 
-/** Several, with blanks between them. */
+/** Says whether a cell holds several numbers with blanks between them. */
 function holdsNumbers(cell: string): boolean {
   const words = cell.split(/ +/);
   return !isNumber(cell) && words.length > 1 && words.every((word) => isNumber(word) || isMissing(word));
@@ -106,7 +106,7 @@ function splitBy(
 
 const filled = (cells: readonly string[]): string[] => cells.filter((cell) => cell !== '');
 
-/** The fullest of the rows above the first full row of data, or that row itself if all above are titles. */
+/** Finds the first row below the titles: the fullest one above the first full row of data, or else that row itself. */
 function topOfTable(rows: readonly string[][], width: number): number {
   const usual = Math.max(...rows.slice(-SAMPLE_ROWS / 2).map((cells) => filled(cells).length));
   const isFull = (cells: string[]): boolean =>

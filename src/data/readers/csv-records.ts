@@ -3,7 +3,7 @@ import type { ParseResult } from 'papaparse';
 import { InputError } from '../../errors.js';
 import { LONGEST_LINE } from './lines.js';
 
-/** A quoted cell, or as much of it as has come. */
+/** Matches a quoted cell, or as much of it as has been read. */
 const QUOTED = '"[^"]*(?:""[^"]*)*"?';
 const QUOTED_OR_BLANKS = new RegExp(`(?<![^ \\t\\n])(${QUOTED})|^[ \\t]+|[ \\t]+$|([ \\t]+)`, 'gm');
 

@@ -58,7 +58,7 @@ export function parseIdxHeader(path: string, bytes: Buffer): ArrayHeader {
   return { ...checkedShape(path, shape, type), bytes: headerBytes };
 }
 
-/** Of a file of unsigned bytes. */
+/** Copies a file of unsigned bytes into shared memory. */
 export function tableOf({ rows, columns, data }: RawIdx): Table {
   const values = shared(Uint8Array, data.length);
   data.copy(values);

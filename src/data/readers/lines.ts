@@ -4,10 +4,10 @@ import { codeOf } from '../../files/failures.js';
 import { counted } from '../../text.js';
 
 export const LONGEST_LINE = 1 << 25;
-/** Enough to tell a title from a header, and a header from a row. */
+/** This many lines are enough to tell a title from a header, and a header from a row. */
 const FEWEST_LINES = 5;
 
-/** UTF-8 text in runs of whole lines, each ending in \n whichever way the file ends its lines. */
+/** Decodes UTF-8 into runs of whole lines. Each line ends in \n, whichever way the file ends its lines. */
 export async function* wholeLines(source: string, bytes: AsyncIterable<Buffer>): AsyncGenerator<string> {
   const decoder = new TextDecoder('utf-8', { fatal: true });
   let rest = '';
@@ -37,8 +37,8 @@ function withPlainEnds(text: string): string {
 }
 
 /**
- * The first runs of text, joined, and the rest. The head is as long as it takes to satisfy `enough`, or with
- * `patience`, until it has a few lines and no more come for that many milliseconds.
+ * Splits a text into its head and the rest. The head grows until it satisfies `enough` or, with `patience`, until it
+ * has a few lines and no more come for that many milliseconds.
  */
 export async function splitHead(
   runs: AsyncGenerator<string>,

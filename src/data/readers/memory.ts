@@ -35,7 +35,7 @@ interface Grid {
 
 const SURVEYED_ROWS = 200;
 
-/** `width` is that of a flat `x`, where `y` is not there to tell it. */
+/** A flat `x` has `width` columns, unless the length of `y` tells how many. */
 export function frameOfArrays({ x, y }: Arrays, options: ReadOptions, source = 'x', width = 1): Frame {
   const answers = y === undefined ? undefined : gridOf(y, 'y', () => 1);
   const inputs = gridOf(x, source, (length) => (answers ? length / answers.rows : width));

@@ -73,7 +73,7 @@ async function* streamFrames(path: string, options: ReadOptions, patience?: numb
   }
 }
 
-/** Frames from one stream, end to end. */
+/** Joins the frames of one stream end to end. */
 export function joinFrames(frames: readonly Frame[]): Frame {
   const last = frames[frames.length - 1];
   if (!last.lines) return last;

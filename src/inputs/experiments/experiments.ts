@@ -22,7 +22,7 @@ export interface Experiment {
   readonly dcelmRounds?: number;
   /** The paper's networks, by their number of nodes. */
   readonly networks: Readonly<Record<number, { readonly degree?: number; readonly gamma: number }>>;
-  /** Known before the data is read, so that the workers can start meanwhile. */
+  /** This is known before the data is read, so that the workers can start meanwhile. */
   readonly shape: { readonly rows: number; readonly inputs: number; readonly outputs: number };
   /** What every input is divided by. */
   readonly inputScale?: number;

@@ -53,7 +53,7 @@ export function weightOf(input: usize): f64 {
   return copysign(max(0, abs(entry) - owed), entry);
 }
 
-/** The weight, with its stored entry made ready for `subtract`. */
+/** Applies the pending penalty to a weight's stored entry, as `subtract` requires, and returns the weight. */
 export function settle(input: usize): f64 {
   if (penalty === L2) return scale * load<f64>(stored + input * F64);
   const weight = weightOf(input);

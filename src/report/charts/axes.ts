@@ -4,10 +4,9 @@ const MOST_TICKS = 7;
 
 export interface Axis {
   readonly title: string;
-  /** Values that are not above 0 are then left out. */
+  /** A log axis leaves out values that are not above 0. */
   readonly log?: boolean;
   readonly fromZero?: boolean;
-  /** Ticks only at whole numbers. */
   readonly whole?: boolean;
   /** A d3 format, where the size of the values should not choose it. */
   readonly format?: string;
@@ -22,7 +21,7 @@ export function rangeOf(values: readonly number[]): [least: number, most: number
   return [values.reduce((a, b) => Math.min(a, b)), values.reduce((a, b) => Math.max(a, b))];
 }
 
-/** For values that may or may not span orders of magnitude. */
+/** Chooses a log axis if the values span orders of magnitude. */
 export function fittingAxis(title: string, values: readonly (number | undefined)[]): Axis {
   const shown = values.filter((value) => canShow({ title }, value));
   const [least, most] = shown.length > 0 ? rangeOf(shown) : [0, 0];

@@ -7,7 +7,7 @@ export interface Bar {
   readonly name: string;
   readonly value: number;
   readonly label: string;
-  /** Only for scale, and so in grey. */
+  /** Such a bar is there only for scale, and is drawn in grey. */
   readonly isAside?: boolean;
 }
 

@@ -5,7 +5,7 @@ import { chart, INK, layer, type Spec } from './style.js';
 const MOST_WITH_COUNTS = 12;
 const LONGEST_NAME = 18;
 
-/** `counts[actual][predicted]`. Each cell is shaded by its share of its row. */
+/** Draws `counts[actual][predicted]`, with each cell shaded by its share of its row. */
 export function confusionChart(classes: readonly string[], counts: readonly (readonly number[])[]): Spec {
   const cells = counts.flatMap((row, actual) => {
     const total = row.reduce((sum, count) => sum + count) || 1;

@@ -40,7 +40,7 @@ export interface Lines {
 /** The look of a line that the others are judged against. */
 export const REFERENCE_LINE = { colour: INK, dash: 'dashed' } as const;
 
-/** Nothing, if there is no point to show. */
+/** Returns nothing if there is no point to show. */
 export function lineChart(lines: Lines): Spec | undefined {
   const { x, y, series, rules = [], cloud = [], cloudColour = GREY, legend, legendTitle } = lines;
   const shows = (point: Point): boolean => canShow(x, point.x) && canShow(y, point.y);

@@ -14,7 +14,7 @@ const MOST_NUMBERED = 30;
 /** Nodes closer than this would have their numbers overlap. */
 const NUMBER_ROOM = 0.04;
 
-/** `worstOf` takes a value for each node to the largest at each place. It is NaN only where all are. */
+/** Places the nodes, or squares of them. `worstOf` turns a value for each node into the largest at each place. */
 export function networkLayoutOf(graph: Graph): {
   layout: NetworkLayout;
   worstOf(values: Float64Array): Float64Array;

@@ -1,7 +1,7 @@
 /** A Vega-Lite specification, or a part of one. Users' text goes in only as data or titles, never as a field's name. */
 export type Spec = Record<string, unknown>;
 
-/** Okabe and Ito's, which stay apart under the common kinds of colour blindness. */
+/** This is Okabe and Ito's palette, whose colours stay apart under the common kinds of colour blindness. */
 export const COLOURS = [
   '#0072b2',
   '#d55e00',

@@ -7,7 +7,6 @@ import type { Penalty } from '../../objectives/penalties.js';
 import { PENALTIES, penaltyOf } from '../../objectives/penalties.js';
 import { ELSEWHERE, OwnRows, type Places } from './own-rows.js';
 
-/** How the agents learn. */
 export interface Rule {
   readonly loss: MarginLoss;
   readonly penalty: Penalty;
@@ -107,7 +106,7 @@ export class Agents {
     });
   }
 
-  /** Fills in its own inputs' entries. */
+  /** Writes the entries of this worker's inputs, and leaves the others' alone. */
   save(entries: Float64Array): LazyWeights {
     for (const [place, input] of this.#own.entries()) {
       entries[2 * input] = this.#stored[place];

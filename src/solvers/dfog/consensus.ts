@@ -10,7 +10,7 @@ import type { Mail, Site } from '../site.js';
 
 export interface ConsensusPlan {
   readonly graph: Graph;
-  /** B */
+  /** The number of consensus steps in a round, B. */
   readonly steps: number;
   readonly chebyshev: boolean;
   readonly batch: number;

@@ -20,7 +20,7 @@ export function isQuickInHindsight({ values, columns }: LabelledRows, rule: Rule
   return (values.length + 10 * columns) * slowness < QUICK_SIZE;
 }
 
-/** Under the best fixed weights in hindsight: each row's loss f, and the λr that every row adds to it. */
+/** Returns each row's loss f under the best fixed weights in hindsight, and the λr that every row adds to it. */
 export function bestFixedCosts(rows: LabelledRows, rule: Rule): { losses: Float64Array; held: number } {
   const { loss, penalty, prior, lambda } = rule;
   // Under KL the search is over √w, which keeps w above 0.

@@ -2,7 +2,7 @@ import type { LabelledRows } from '../../data/labelled-rows.js';
 import type { AgentKernels } from '../../kernels/agent-kernels.js';
 import type { Memory } from '../../kernels/memory.js';
 
-/** Where an input is learnt, two numbers to an input: its place among the worker's weights, and its agent's. */
+/** Two numbers for each input say where it is learnt: its place among the worker's weights, and its agent's place. */
 export type Places = Int32Array;
 export const ELSEWHERE = -1;
 

@@ -24,7 +24,7 @@ export interface SweepSeries {
 
 export interface Sweep {
   readonly series: readonly SweepSeries[];
-  /** Ascending. */
+  /** The worker counts to time, in ascending order. */
   readonly workers: readonly number[];
   readonly warmUps: number;
   readonly repeats: number;
@@ -37,7 +37,7 @@ export interface Measurement extends Required<SweepSeries> {
   readonly rows: number;
   readonly rounds: number;
   readonly kernels: string;
-  /** Over the repeats, of each run's median round. */
+  /** The spread of each run's median round, over the repeats. */
   readonly roundMicros: Spread;
   readonly setupSeconds: Spread;
   /** Work done in a second, against the fewest workers of the series. */

@@ -9,10 +9,9 @@ import { sourceOf } from '../../report/run/run-page.js';
 import type { Comparison, Step } from './comparison.js';
 import { comparisonTable } from './comparison-table.js';
 
-/** Over all the lines of a figure. */
+/** This limits the points of all a figure's lines together. */
 const MOST_POINTS = 20_000;
 
-/** What the runs had in common. */
 export function commonLines({ runs, machine }: Comparison): Line[] {
   const [first, last] = [runs[0], runs[runs.length - 1]].map(({ result }) => result.settings.seed);
   const seeds: Line =

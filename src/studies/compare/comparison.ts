@@ -9,7 +9,7 @@ import type { ReportedSettings, Result } from '../../results/result.js';
 import { PARAMETER_NAMES, rowSolver, splitsColumns } from '../../solvers/catalogue.js';
 
 const FORMAT_VERSION = 1;
-/** It takes every graph and every fault, and has no defaults of its own. */
+/** This solver takes every graph and every fault, and has no defaults of its own. */
 const NEUTRAL_SOLVER = 'pushsum';
 
 /** A check, with what the run had taken by then. `seconds` includes the set-up. */

@@ -9,7 +9,7 @@ import { RowEngine } from '../../run/rows/engine.js';
 import { Session } from '../../run/session.js';
 import type { Context } from './finding.js';
 
-/** Outputs for the test rows. */
+/** The outputs for the test rows after one round: the centralised model's, and each node's. */
 export interface TestOutputs {
   readonly round: number;
   readonly test: Examples;

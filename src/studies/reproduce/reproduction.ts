@@ -13,7 +13,6 @@ export interface Outcome {
   readonly heading: string;
   readonly method: string;
   readonly findings: readonly Finding[];
-  /** Why it could not be made. */
   readonly missing?: string;
 }
 
