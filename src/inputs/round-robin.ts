@@ -33,3 +33,8 @@ export function dealInTurn(
   }
   return edits;
 }
+
+/** The node of each of the newest `held` rows, once `seen` have come, in the stream's order. */
+export function ownersInTurn(held: number, seen: number, nodes: number): Int32Array {
+  return sequence(held).map((row) => (seen - held + row) % nodes);
+}

@@ -37,7 +37,6 @@ const NOT_KEPT = 'it needs every row at once, and a stream is read only once';
 
 /** Each pair has a reason that completes "… since". */
 export const CONFLICTS: readonly (readonly [Feature, Feature, string])[] = [
-  ['redraw', 'oneWayLinks', 'only a random --topology can be redrawn, and those have two-way links'],
   ['chebyshev', 'redraw', NO_SPECTRUM],
   ['chebyshev', 'linkLoss', NO_SPECTRUM],
   ['shuffle', 'online', NOT_KEPT],

@@ -84,7 +84,9 @@ export function buildNetwork(request: NetworkRequest, logger?: Logger): Network 
   if (request.degree !== undefined && !random)
     logger?.warn(`--degree has no effect on --topology ${topology}.`);
   if (request.redraw && !random) {
-    throw new InputError(`--redraw needs a random --topology: ${TOPOLOGIES.filter(takesDegree).join(', ')}.`);
+    throw new InputError(
+      `--redraw needs a random --topology, since any other has only one form. Use ${TOPOLOGIES.filter(takesDegree).join(', ')}.`,
+    );
   }
   if (ownGraph) return networkOf(ownGraph);
 

@@ -4,6 +4,7 @@ import type { RunTraffic } from '../../cluster/traffic.js';
 import { addTraffic, NO_TRAFFIC } from '../../cluster/traffic.js';
 import { rowsOfNode } from '../../data/partition.js';
 import { RESULT_FORMAT } from '../../formats/result-file.js';
+import { ownersInTurn } from '../../inputs/round-robin.js';
 import { errorOf } from '../../model/scores.js';
 import type { MembershipEvent } from '../../options/epochs.js';
 import { describeCluster, describeData } from '../../plan/description.js';
@@ -60,7 +61,8 @@ export async function concludeRows(
       : history[history.length - 1];
   const online =
     engine instanceof OnlineEngine ? { rows: engine.forecasts.rows, ...engine.forecasts.scores } : undefined;
-  const owner = store?.owner ?? data.shards.owner;
+  const owner =
+    online && store ? ownersInTurn(store.count, online.rows, store.nodes) : (store ?? data.shards).owner;
   const events = membershipEvents(engine);
   const cause = ending.isCutOff ? (await hooks.hosts?.cutOffError())?.message : undefined;
   const result: Result = {

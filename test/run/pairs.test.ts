@@ -1,0 +1,156 @@
+// Every pair of features, under every solver, gives the right answer or is refused for a reason that the docs state.
+import { readFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { Matrix } from 'ml-matrix';
+import { describe, expect, test } from 'vitest';
+import { InputError, openNetwork, resume, resumeNetwork, train } from '../../src/index.js';
+import { dryRun } from '../../src/plan/dry-run.js';
+import { CONFLICTS, FEATURES, whyRefused } from '../../src/plan/features.js';
+import { planTraining } from '../../src/plan/train.js';
+import { Random } from '../../src/random.js';
+import { rowSolver, SOLVER_NAMES, splitsColumns, traitsOf } from '../../src/solvers/catalogue.js';
+import { FEATURE_OPTIONS } from '../support/feature-options.js';
+import { scratchFolder } from '../support/files.js';
+import { noThreads } from '../support/inline-workers.js';
+import { labelledRows, missOf, optimumOf } from '../support/optimum.js';
+import { csvFile } from '../support/tables.js';
+
+const OWN_SOLVER = fileURLToPath(new URL('../fixtures/own-named-state.js', import.meta.url));
+const NODES = 5;
+const rows = labelledRows(60, new Random(1, 'pairs'));
+const extra = labelledRows(6, new Random(2, 'pairs'));
+
+/** Runs across hosts need a server, so test/sweeps/hosts.test.ts has those. */
+const features = Object.keys(FEATURES).filter((feature) => feature !== 'hosts');
+const COLUMNS_ONLY = ['chebyshev', 'regret', 'shuffle'];
+const ROWS_ONLY = ['otherLoss', 'partition'];
+
+function pairsFor(solver) {
+  const own = features.filter(
+    (feature) => !(splitsColumns(solver) ? ROWS_ONLY : COLUMNS_ONLY).includes(feature),
+  );
+  return own.flatMap((a, i) => own.slice(i + 1).map((b) => [a, b]));
+}
+
+function request(solver, pair) {
+  const byColumns = splitsColumns(solver);
+  const files = byColumns
+    ? ['a', 'b', 'c', 'd', 'e'].map((name) => csvFile(rows, [name, 'y']))
+    : Array.from({ length: NODES }, (_, node) => csvFile(rows.slice(12 * node, 12 * node + 12)));
+  const options = {
+    ...(byColumns
+      ? { steps: 120, nodes: NODES }
+      : { hidden: 3, c: 0.02, tol: 1e-8, rounds: 1500, nodes: NODES }),
+    ...(!byColumns && pair.includes('online') && { chunk: 30 }),
+    ...(pair.includes('membership') && { topology: 'complete' }),
+    ...Object.assign({}, ...pair.toReversed().map((feature) => FEATURE_OPTIONS[feature])),
+    ...(pair.includes('checkpoint') && { checkpoint: { folder: scratchFolder() } }),
+    ...noThreads(),
+  };
+  const data = pair.includes('severalFiles') ? files : csvFile(rows);
+  return { data, options: { solver, target: 'y', testFraction: 0, ...options } };
+}
+
+/** With a checkpoint, the run is stopped once and resumed. A live network gains rows between two runs. */
+async function carryOut(pair, { data, options }) {
+  const { checkpoint } = options;
+  if (pair.includes('live')) {
+    let network = await openNetwork(data, options);
+    await network.run({ rounds: 4 });
+    await network.add(0, { x: extra });
+    if (checkpoint) network = await network.close().then(() => resumeNetwork(checkpoint.folder, noThreads()));
+    return network.run().finally(() => network.close());
+  }
+  if (!checkpoint) return train(data, options);
+  const controller = new AbortController();
+  await train(data, {
+    ...options,
+    signal: controller.signal,
+    onProgress: ({ round }) => round > 1 && controller.abort(),
+  });
+  return resume(checkpoint.folder, noThreads());
+}
+
+function expectRowAnswer(run, solver, pair) {
+  const tested = new Set(run.record.answers?.inputs.values);
+  const learnt = [...rows.filter(({ a }) => !tested.has(a)), ...(pair.includes('live') ? extra : [])];
+  expect(run.owner).toHaveLength(learnt.length);
+  const present = [0, 1, 2, 3, 4].filter((node) => node !== 2 || !pair.includes('membership'));
+  const rowsOf = (nodes) => learnt.filter((_, row) => nodes.includes(run.owner[row]));
+  const { endsAt } = rowSolver(solver);
+  const alone = present.map((node) => optimumOf(run, rowsOf([node]), present.length * run.result.settings.c));
+  const mean = alone.reduce((sum, beta) => Matrix.add(sum, beta)).div(present.length);
+  const optimum = optimumOf(run, rowsOf(present));
+  const miss = Math.max(
+    ...present.map((node, i) => missOf(run, node, { start: alone[i], agreement: mean }[endsAt] ?? optimum)),
+  );
+
+  if (run.result.status === 'converged') expect(miss).toBeLessThan(20e-8);
+  // DC-ELM keeps its flows in balance on one-way links only while none is lost. That is the user's algorithm's affair.
+  if (
+    solver === OWN_SOLVER &&
+    pair.includes('oneWayLinks') &&
+    (pair.includes('linkLoss') || pair.includes('membership'))
+  )
+    expect(run.result.status).toBe('max-rounds');
+  else expect(miss).toBeLessThan(['subgradient', 'incremental'].includes(solver) ? 0.15 : 1e-6);
+}
+
+/** With so many steps, DFOG is centralised SGD, which dfog.test.ts holds to the paper's formulas. */
+async function expectColumnAnswer(run, { data, options: { online, testFraction, shuffle } }) {
+  const sgd = await train(data, {
+    solver: 'sgd',
+    target: 'y',
+    online,
+    testFraction,
+    shuffle,
+    ...noThreads(),
+  });
+  expect(run.result).toMatchObject({ status: 'finished', online: { rows: sgd.result.online.rows } });
+  expect([...run.model.beta]).toEqual([...sgd.model.beta].map((weight) => expect.closeTo(weight, 6)));
+}
+
+describe.each([...SOLVER_NAMES, OWN_SOLVER].map((solver) => [solver.split('/').at(-1), solver]))(
+  '%s',
+  (_, solver) => {
+    test.each(pairsFor(solver))('with %s and %s', async (...pair) => {
+      const asked = request(solver, pair);
+      const planned = () =>
+        planTraining(asked.data, asked.options).then((plan) => dryRun(plan, asked.options));
+      // Only a random topology can be redrawn, and none of those has one-way links. sgd has no links at all.
+      const isNoSuchGraph = pair.join() === 'oneWayLinks,redraw' && solver !== 'sgd';
+      if (isNoSuchGraph || whyRefused(new Set(pair), solver)) {
+        const refusal = await carryOut(pair, asked).catch((error) => error);
+        expect(refusal).toBeInstanceOf(InputError);
+        expect(refusal.message).toMatch(/, since /);
+        if (!pair.includes('live')) await expect(planned()).rejects.toThrow(refusal.message);
+        return;
+      }
+      if (!pair.includes('live')) expect((await planned()).refusal).toBeUndefined();
+      const run = await carryOut(pair, asked);
+      if (splitsColumns(solver)) await expectColumnAnswer(run, asked);
+      else expectRowAnswer(run, solver, pair);
+    });
+  },
+);
+
+test('every feature has a way to ask for it here', () => {
+  expect(Object.keys(FEATURE_OPTIONS)).toEqual(Object.keys(FEATURES));
+});
+
+test('the docs state the reason for every refusal', () => {
+  const page = readFileSync(new URL('../../docs/features.md', import.meta.url), 'utf8').replaceAll('`', '');
+  const lines = page.toLowerCase().split('\n');
+  const refusals = [
+    ...CONFLICTS.map(([a, b, reason]) => [FEATURES[a], FEATURES[b], reason]),
+    ...[...SOLVER_NAMES, 'your own'].flatMap((solver) =>
+      Object.entries(traitsOf(solver).refuses).map(([feature, reason]) => [
+        solver,
+        FEATURES[feature],
+        reason,
+      ]),
+    ),
+  ];
+  const isStated = (words) => lines.some((line) => words.every((word) => line.includes(word.toLowerCase())));
+  expect(refusals.filter((words) => !isStated(words))).toEqual([]);
+});
