@@ -4,10 +4,11 @@ import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { readSafetensors } from '../../src/files/safetensors.js';
-import { loadModel, openNetwork } from '../../src/index.js';
+import { loadModel } from '../../src/index.js';
 import { coppice, expectRefusal, finish, MAIN, resultOf, start } from '../support/command.js';
 import { libsvmOf, sparseRows } from '../support/dfog.js';
 import { scratchFile, scratchFolder } from '../support/files.js';
+import { openNetwork } from '../support/library.js';
 import { csvFile, csvOf, homes } from '../support/tables.js';
 
 const nodesIn = (folder) => readFileSync(join(folder, 'nodes.safetensors'));

@@ -4,9 +4,10 @@ import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
-import { loadModel, resume, train } from '../../src/index.js';
+import { loadModel, resume } from '../../src/index.js';
 import { expectRefusal, finish, MAIN, resultOf, start } from '../support/command.js';
 import { contentsOf, scratchFolder } from '../support/files.js';
+import { train } from '../support/library.js';
 import { csvFile, homes } from '../support/tables.js';
 
 const SMALL = { target: 'price', nodes: 3, hidden: 5, solver: 'admm', rounds: 20, tol: 0 };

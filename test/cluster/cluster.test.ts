@@ -20,19 +20,6 @@ test('dcelm gives the same bits on 1, 2, 7 and 100 workers', async () => {
 });
 
 test.each([
-  { solver: 'admm' },
-  { solver: 'tree', c: 'auto' },
-  { solver: 'tree', topology: 'star' },
-  { solver: 'pushsum', topology: 'exponential' },
-  { solver: 'pushsum', redraw: true },
-  { solver: 'subgradient', rounds: 50 },
-  { solver: 'incremental', rounds: 200 },
-])('%j gives the same bits on 1, 2 and 7 workers', async (options) => {
-  const network = { nodes: 30, topology: 'geometric', partition: 'dirichlet:0.5', hidden: 13 };
-  await expectSameBits(smoothData(500, 4, 2), { ...network, ...options }, [1, 2, 7]);
-});
-
-test.each([
   ['process.exit(0)', 'worker exited with code: 0'],
   ['setImmediate(() => { throw new Error("out of cheese"); })', 'out of cheese'],
 ])('a worker that dies of %s ends the run, with its nodes named', async (statement, cause) => {
@@ -58,7 +45,7 @@ test('a signal stops all workers at the same round', async () => {
 
 test.skipIf(process.platform !== 'linux')('no thread is left behind, by success or by failure', async () => {
   const data = smoothData(60);
-  await trainRaw(data, { solver: 'dcelm', rounds: 1 });
+  await trainRaw(data, { solver: 'dcelm', rounds: 1, workers: 1 });
   const before = await threadCount();
   await trainRaw(data, { solver: 'dcelm', rounds: 5, workers: 4 });
   await expect(trainRaw(data, { solver: solverFailingBy('process.exit(0)'), workers: 4 })).rejects.toThrow();

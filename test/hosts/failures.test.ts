@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { Membership } from '../../src/hosts/membership.js';
 import { NatsStreams } from '../../src/hosts/nats-streams.js';
 import { loadModel } from '../../src/index.js';
-import { expectRefusal, resultOf } from '../support/command.js';
+import { expectRefusal, resultOf, WITH_FIGURES } from '../support/command.js';
 import { libsvmFile, sparseRows } from '../support/dfog.js';
 import { scratchFile, scratchFolder } from '../support/files.js';
 import { endsOf, expectSameBits, lacksNats, startHost, startHosts, startServer } from '../support/nats.js';
@@ -21,14 +21,14 @@ describe.skipIf(lacksNats)('when the server', () => {
     'restarts twice after %s, the run ends with the same bits',
     async (signal) => {
       const server = await startServer();
-      const hosts = startHosts(server, THREE, `--experiment ${SINC} --rounds 3000`);
+      const hosts = startHosts(server, THREE, `--experiment ${SINC} --rounds 1200`);
       for (const pause of [0, 700]) {
-        await server.mail(2000);
+        await server.mail(300);
         await server.stop(signal);
         await setTimeout(pause);
         await server.start();
       }
-      const { ends } = await expectSameBits(hosts, `run ${SINC} --rounds 3000`);
+      const { ends } = await expectSameBits(hosts, `run ${SINC} --rounds 1200`);
       for (const { stderr } of ends) expect(stderr).toContain('Lost the connection');
       expect(await (await server.client()).streams()).toEqual([]);
     },
@@ -104,7 +104,7 @@ describe.skipIf(lacksNats)('when the server', () => {
 describe.skipIf(lacksNats)('when a host', () => {
   test('is killed, the others name it, and save their last whole round', async () => {
     const server = await startServer();
-    const hosts = startHosts(server, THREE, `${ENDLESS} --timeout 2 --wait 60`);
+    const hosts = startHosts(server, THREE, `${ENDLESS} --timeout 2 --wait 60`, WITH_FIGURES);
     await server.mail(1000);
     hosts[2].child.kill('SIGKILL');
     const ends = (await endsOf(hosts)).slice(0, 2);

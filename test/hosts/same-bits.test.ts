@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { settingLines } from '../../src/report/facts.js';
 import { commandFor } from '../../src/report/run/repeat.js';
+import { WITH_FIGURES } from '../support/command.js';
 import { libsvmFile, sparseRows } from '../support/dfog.js';
 import { lacksData, scratchFile } from '../support/files.js';
 import { endsOf, expectSameBits, lacksNats, startHost, startHosts, startServer } from '../support/nats.js';
@@ -140,7 +141,7 @@ describe.skipIf(lacksNats)('three hosts give the bits of one machine', () => {
   test.skipIf(lacksData('bank'))('under dfog on bank, with SGD and regret beside it', async () => {
     const common = 'bank --batch 32 --regret';
     const { ends, alone } = await expectSameBits(
-      startHosts(await startServer(), ['', '', ''], `--experiment ${common}`),
+      startHosts(await startServer(), ['', '', ''], `--experiment ${common}`, WITH_FIGURES),
       `run ${common}`,
     );
     for (const { result } of ends) {
@@ -194,6 +195,9 @@ describe.skipIf(lacksNats)('hosts', () => {
   });
 
   test('may be just one', async () => {
-    await expectSameBits(startHosts(await startServer(), [''], '--experiment sinc --workers 2'), 'run sinc');
+    await expectSameBits(
+      startHosts(await startServer(), [''], '--experiment sinc --workers 2', WITH_FIGURES),
+      'run sinc',
+    );
   });
 });

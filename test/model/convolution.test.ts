@@ -1,10 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { sequence } from '../../src/arrays.js';
-import { runExperiment } from '../../src/index.js';
 import { unscaledInput, unscaledOutput } from '../../src/model/architecture.js';
 import { Features } from '../../src/model/features.js';
 import { drawHiddenLayer } from '../../src/model/hidden-layer.js';
-import { lacksData, lacksFashion } from '../support/files.js';
 import { backends, randomMatrix } from '../support/matrices.js';
 import { tableOf } from '../support/training.js';
 
@@ -48,12 +46,4 @@ test('filters have zero mean and unit length', () => {
     expect.closeTo(0, 12),
     expect.closeTo(1, 12),
   ]);
-});
-
-test.skipIf(lacksData('mnist'))('mnist-full reaches 98.4% with its defaults', async () => {
-  expect((await runExperiment('mnist-full')).result.test.accuracy).toBeGreaterThanOrEqual(0.984);
-});
-
-test.skipIf(lacksFashion)('fashion is learnt', async () => {
-  expect((await runExperiment('fashion', { hidden: 400 })).result.test.accuracy).toBeGreaterThan(0.83);
 });

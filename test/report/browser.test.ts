@@ -1,22 +1,15 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { train } from '../../src/index.js';
-import { lacksBrowser, openReport, textsIn } from '../support/browser.js';
-import { coppice, resultOf } from '../support/command.js';
+import { lacksBrowser, ON_SINC, openReport, saved, textsIn } from '../support/browser.js';
 import { libsvmFile, sparseRows } from '../support/dfog.js';
-import { lacksData, scratchFolder } from '../support/files.js';
+import { scratchFolder } from '../support/files.js';
+import { train } from '../support/library.js';
 import { csvFile, homes } from '../support/tables.js';
 
 const NETWORK = ['network-test', 'network-distance'];
 const CURVES = ['disagreement', 'distance', 'test-error'];
 const COSTS = ['round-time', 'workers', 'traffic'];
-
-async function saved(command, env) {
-  const out = scratchFolder();
-  const { stdout, status } = await coppice(`${command} --json --out ${out}`, env);
-  return { out, status, result: JSON.parse(stdout) };
-}
 
 describe.skipIf(lacksBrowser)('in Chromium', () => {
   test('a run leads with its verdict, and marks its faults', async () => {
@@ -160,44 +153,6 @@ describe.skipIf(lacksBrowser)('in Chromium', () => {
       'Ideal',
     ]);
   });
-
-  const ON_SINC = [
-    '3a',
-    '3b',
-    ...['a', 'b', 'c'].flatMap((part) => [`4${part}-outputs`, `4${part}-risk`]),
-    '6a',
-    '6b',
-  ].map((name) => `dcelm-${name}`);
-
-  test.skipIf(['mnist', 'a9a', 'bank'].some(lacksData))(
-    'reproduce draws both papers, with the expected figures',
-    async () => {
-      const { out, result } = await saved('reproduce');
-      await openReport(out, [
-        ...ON_SINC,
-        'dcelm-7a',
-        'dcelm-7b',
-        'dfog-3-a9a',
-        'dfog-5-a9a',
-        'dfog-4-bank',
-        'dfog-5-bank',
-      ]);
-      const numbers = (section, finding) =>
-        result.sections[section].findings[finding].measured.match(/\d[\d.]*(e-\d+)?/g).map(Number);
-      // From NumPy: an MSE of 4e-3 and of 2.6e-4, an accuracy of 0.90 ± 0.03, and SGD's error.
-      expect(numbers(0, 0)[0]).toBeCloseTo(4e-3, 3);
-      expect(numbers(0, 1)[0]).toBeCloseTo(2.6e-4, 4);
-      expect(numbers(3, 4).slice(0, 2)).toEqual([expect.closeTo(0.9, 1.5), expect.closeTo(0.03, 1.7)]);
-      expect(numbers(4, 0)[1]).toBe(0.1503);
-      expect([0, 1, 2].map((part) => Math.sign(numbers(1, part)[1] - numbers(1, part)[0]))).toEqual([
-        1, -1, -1,
-      ]);
-      const { test, reference } = await resultOf('run mnist');
-      expect([numbers(3, 2)[0], numbers(3, 3)[1]]).toEqual(
-        [reference.accuracy, test.mean.accuracy].map((value) => expect.closeTo(value, 4)),
-      );
-    },
-  );
 
   test('reproduce says which data it lacks, and makes the rest', async () => {
     const { out, status } = await saved('reproduce', {

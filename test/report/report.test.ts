@@ -5,26 +5,27 @@ import { fileURLToPath } from 'node:url';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { layoutOf } from '../../src/graph/layouts.js';
-import { createGraph, linksOf, openNetwork, runExperiment, train } from '../../src/index.js';
+import { createGraph, linksOf } from '../../src/index.js';
 import { scaleOf } from '../../src/report/charts/axes.js';
 import { lineChart } from '../../src/report/charts/lines.js';
 import { networkLayoutOf } from '../../src/report/charts/network.js';
 import { renderSvg } from '../../src/report/render.js';
 import { commandFor } from '../../src/report/run/repeat.js';
 import { reportDataOf } from '../../src/report/run/report-data.js';
-import { coppice, expectRefusal, MAIN, resultOf } from '../support/command.js';
+import { coppice, expectRefusal, MAIN, resultOf, WITH_FIGURES } from '../support/command.js';
 import { libsvmFile, sparseRows } from '../support/dfog.js';
 import { scratchFile, scratchFolder } from '../support/files.js';
+import { openNetwork, runExperiment, train } from '../support/library.js';
 import { csvFile, csvOf, homes } from '../support/tables.js';
 
 const htmlIn = (folder) => readFileSync(join(folder, 'report.html'), 'utf8');
 
 test('coppice report remakes the same page, and a new run leaves no old figure', async () => {
   const out = scratchFolder();
-  await resultOf(`run sinc --out ${out}`);
+  await resultOf(`run sinc --out ${out}`, WITH_FIGURES);
   const first = htmlIn(out);
   rmSync(join(out, 'report.html'));
-  expect(await coppice(`report ${out}`)).toEqual({
+  expect(await coppice(`report ${out}`, WITH_FIGURES)).toEqual({
     stdout: `${join(out, 'report.html')}\n`,
     stderr: '',
     status: 0,
@@ -45,7 +46,7 @@ test('report refuses a folder with no run, or a damaged one', async () => {
 test('the report of format version 1 is remade', async () => {
   const folder = scratchFolder();
   cpSync(fileURLToPath(new URL('../samples/v1/report', import.meta.url)), folder, { recursive: true });
-  expect((await coppice(`report ${folder}`)).status).toBe(0);
+  expect((await coppice(`report ${folder}`, WITH_FIGURES)).status).toBe(0);
   expect(htmlIn(folder)).toContain('admm on 5 nodes: sinc');
   expect(readdirSync(join(folder, 'report-figures'))).toHaveLength(9);
 });

@@ -3,9 +3,11 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
 import { writeSafetensors } from '../../src/files/safetensors.js';
-import { loadModel, resume, train } from '../../src/index.js';
+import { loadModel, resume } from '../../src/index.js';
 import { libsvmFile, sparseRows } from '../support/dfog.js';
 import { scratchFile, scratchFolder } from '../support/files.js';
+import { noThreads } from '../support/inline-workers.js';
+import { train } from '../support/library.js';
 import { solverFailingBy, solverWith } from '../support/own-solvers.js';
 import { homes } from '../support/tables.js';
 import { smoothData, trainRaw } from '../support/training.js';
@@ -21,7 +23,7 @@ function expectSame(run, unbroken) {
   expect([run.result.parts, run.result.events]).toEqual([parts, events]);
 }
 
-/** Stops at every `gap`th report of progress, and goes on each time with another number of workers. */
+/** Stops at every `gap`th report of progress, and goes on, by turns on three workers and with no threads. */
 async function runInPieces(data, options, gap) {
   const folder = scratchFolder();
   const hooks = () => {
@@ -32,7 +34,7 @@ async function runInPieces(data, options, gap) {
   let run = await train(data, { ...options, ...hooks(), checkpoint: { folder, rounds: 7 } });
   let pieces = 1;
   for (; run.result.status === 'interrupted'; pieces++)
-    run = await resume(folder, { ...hooks(), workers: 1 + (pieces % 3) });
+    run = await resume(folder, { ...hooks(), ...(pieces % 3 === 1 ? { workers: 3 } : noThreads()) });
   expect(pieces).toBeGreaterThan(1);
   return run;
 }

@@ -1,10 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { graphFromLinks, runExperiment } from '../../src/index.js';
+import { graphFromLinks } from '../../src/index.js';
 import { epochsOf } from '../../src/options/epochs.js';
 import { betasOf, problemOf } from '../support/algebra.js';
 import { coppice, expectRefusal } from '../support/command.js';
 import { dataPath, lacksData } from '../support/files.js';
+import { runExperiment } from '../support/library.js';
 import { relativeError } from '../support/matrices.js';
 import { smoothData, trainRaw } from '../support/training.js';
 

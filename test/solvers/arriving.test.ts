@@ -3,9 +3,9 @@ import { Matrix, solve } from 'ml-matrix';
 import { describe, expect, test } from 'vitest';
 import { spanningTree } from '../../src/graph/spanning-tree.js';
 import { redrawnGraph } from '../../src/graph/topologies.js';
-import { runExperiment } from '../../src/index.js';
 import { distanceOf, problemOf } from '../support/algebra.js';
 import { lacksData, scratchFile } from '../support/files.js';
+import { runExperiment } from '../support/library.js';
 import { smoothData, trainRaw } from '../support/training.js';
 
 const trueDistance = (run, { x, t }) => distanceOf(run, problemOf(run, x, t).central);
@@ -19,7 +19,6 @@ test.each(['admm', 'tree', 'pushsum'])(
       outputs: fc.integer({ min: 1, max: 3 }),
       options: fc.record({
         nodes: fc.integer({ min: 1, max: 16 }),
-        workers: fc.integer({ min: 1, max: 3 }),
         hidden: fc.integer({ min: 1, max: 24 }),
         topology: fc.constantFrom('ring', 'line', 'star', 'complete', 'grid', 'erdos-renyi'),
         partition: fc.constantFrom('iid', 'sorted', 'dirichlet:0.1'),
@@ -85,7 +84,6 @@ describe('tree', () => {
       solver: 'tree',
       nodes: 9,
       topology: 'line',
-      workers: 2,
     });
     const [up, down] = [55 + 20, 20 + 2];
     expect(result).toMatchObject({ rounds: 8, traffic: { messages: 16, bytes: 8 * 8 * (up + down) } });
@@ -111,7 +109,7 @@ describe('tree', () => {
     '--c auto chooses as leaving each row out in turn would, with seed %i',
     async (seed) => {
       const data = smoothData(30, 3, 2, seed);
-      const run = await trainRaw(data, { solver: 'tree', c: 'auto', hidden: 14, workers: 2, seed });
+      const run = await trainRaw(data, { solver: 'tree', c: 'auto', hidden: 14, seed });
       const { h } = problemOf(run, data.x, data.t);
       const leftOutError = (c) =>
         [...Array(h.rows).keys()].reduce((sum, row) => {
@@ -134,7 +132,7 @@ describe('pushsum', () => {
   test('converges on one-way links of unequal degree', async () => {
     const data = smoothData(100);
     const topology = scratchFile('links.txt', '0 -> 1\n1 -> 2\n2 -> 3\n3 -> 0\n0 -> 2\n0 -> 3\n');
-    const run = await trainRaw(data, { solver: 'pushsum', topology, workers: 2 });
+    const run = await trainRaw(data, { solver: 'pushsum', topology });
     expect(trueDistance(run, data)).toBeLessThan(1e-5);
     const messages = 6 * run.result.rounds;
     expect(run.result.traffic).toMatchObject({ messages, bytes: messages * 8 * (55 + 10 + 1) });
@@ -144,7 +142,7 @@ describe('pushsum', () => {
   test("uses each round's own graph when they are redrawn", async () => {
     const data = smoothData(200);
     const network = { topology: 'geometric', nodes: 30, degree: 4 };
-    const run = await trainRaw(data, { solver: 'pushsum', ...network, redraw: true, workers: 2 });
+    const run = await trainRaw(data, { solver: 'pushsum', ...network, redraw: true });
     const fixed = await trainRaw(data, { solver: 'pushsum', ...network });
     expect(trueDistance(run, data)).toBeLessThan(1e-5);
     expect(run.result.rounds).toBeLessThan(fixed.result.rounds / 4);

@@ -5,7 +5,7 @@ import { relativeError } from '../support/matrices.js';
 import { smoothData, trainRaw } from '../support/training.js';
 
 const data = smoothData(120, 8, 2);
-const settings = { activation: 'tanh', hidden: 5, partition: 'sorted', workers: 2 };
+const settings = { activation: 'tanh', hidden: 5, partition: 'sorted' };
 
 async function baseline(solver, options) {
   const run = await trainRaw(data, { ...settings, solver, ...options });
@@ -75,7 +75,7 @@ test.each([
 test.each(['subgradient', 'incremental'])(
   "%s nears β* as its steps shrink, at the steps' rate of 1/√k",
   async (solver) => {
-    const { run } = await baseline(solver, { rounds: 2 ** 16, workers: 1 });
+    const { run } = await baseline(solver, { rounds: 2 ** 16 });
     expect(distanceAt(run, 2 ** 12) / distanceAt(run, 2 ** 16)).toBeCloseTo(4, 0);
     expect(run.result.status).toBe('max-rounds');
   },

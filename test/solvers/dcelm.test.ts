@@ -2,9 +2,9 @@ import fc from 'fast-check';
 import { Matrix } from 'ml-matrix';
 import { expect, test } from 'vitest';
 import { generateSinc } from '../../src/data/sinc.js';
-import { runExperiment } from '../../src/index.js';
 import { betasOf, distanceOf, problemOf, replayDcelm } from '../support/algebra.js';
 import { lacksData, scratchFile } from '../support/files.js';
+import { runExperiment } from '../support/library.js';
 import { relativeError } from '../support/matrices.js';
 import { recordingLogger, smoothData, trainRaw } from '../support/training.js';
 
@@ -21,7 +21,6 @@ test('every node follows Algorithm 1, on any graph, partition and size', async (
     outputs: fc.integer({ min: 1, max: 3 }),
     options: fc.record({
       nodes: fc.integer({ min: 1, max: 14 }),
-      workers: fc.integer({ min: 1, max: 3 }),
       hidden: fc.integer({ min: 1, max: 30 }),
       topology: fc.constantFrom('ring', 'line', 'star', 'complete', 'grid', 'geometric', 'small-world'),
       partition: fc.constantFrom('iid', 'blocks', 'sorted', 'dirichlet:0.1'),
@@ -45,7 +44,7 @@ test('every node follows Algorithm 1, on any graph, partition and size', async (
 test('links pull by their weights', async () => {
   const data = smoothData(90);
   const topology = scratchFile('links.txt', '0 1 0.5\n1 2 3\n2 3 1.25\n0 2 2\n');
-  const run = await dcelm(data, { topology, rounds: 30, workers: 2 });
+  const run = await dcelm(data, { topology, rounds: 30 });
   expect(run.result.graph).toMatchObject({ nodes: 4, edges: 4, maxDegree: 6.25 });
   expect(errorAgainstReplay(run, data)).toBeLessThan(1e-9);
 });

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { norm } from '../../src/arrays.js';
-import { runExperiment, train } from '../../src/index.js';
 import { lossAt } from '../../src/objectives/margin-losses.js';
 import { libsvmFile, metropolis, plainDfog, sparseRows } from '../support/dfog.js';
 import { lacksData, scratchFile } from '../support/files.js';
+import { runExperiment, train } from '../support/library.js';
 
 const learn = (file, options) => train(file, { solver: 'dfog', testFraction: 0, ...options });
 const rules = fc.record({
@@ -48,23 +48,6 @@ test('one agent is SGD', async () => {
   ];
   expect(alone.model.beta).toEqual(sgd.model.beta);
   expect(alone.result.distance).toBe(0);
-});
-
-test.each([
-  {},
-  { steps: 3, chebyshev: true },
-  { batch: 7, chebyshev: true, penalty: 'l1' },
-  { topology: 'geometric', redraw: true, penalty: 'kl', regret: true },
-])('the number of workers does not change the bits, with %o', async (options) => {
-  const file = libsvmFile(sparseRows(300, 20));
-  const [one, three] = [
-    await learn(file, { ...options, workers: 1 }),
-    await learn(file, { ...options, workers: 3 }),
-  ];
-  expect(three.result.workers).toBe(3);
-  expect(three.model.beta).toEqual(one.model.beta);
-  expect(three.history).toEqual(one.history);
-  expect(three.result.traffic).toEqual(one.result.traffic);
 });
 
 test('links that change at each step still lead to the weights of SGD', async () => {

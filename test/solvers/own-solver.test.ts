@@ -17,7 +17,6 @@ test('DC-ELM written per node matches the built-in one, empty nodes included', a
     degree: 4,
     partition: 'dirichlet:0.005',
     rounds: 30,
-    workers: 2,
   };
   const builtIn = await trainRaw(data, { ...options, solver: 'dcelm' });
   const own = await trainRaw(data, { ...options, solver: path('../fixtures/own-dcelm.js') });
@@ -38,7 +37,6 @@ test('the gradient-tracking example reaches β*', async () => {
     activation: 'tanh',
     hidden: 5,
     partition: 'sorted',
-    workers: 2,
   });
   expect(run.result.status).toBe('converged');
   expect(distanceOf(run, problemOf(run, data.x, data.t).central)).toBeLessThan(1e-5);

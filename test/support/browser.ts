@@ -2,7 +2,8 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { chromium } from 'playwright-core';
 import { afterAll, expect, onTestFinished } from 'vitest';
-import { programNamed } from './files.js';
+import { coppice, WITH_FIGURES } from './command.js';
+import { programNamed, scratchFolder } from './files.js';
 
 const executablePath = programNamed('chromium');
 
@@ -60,3 +61,19 @@ export async function openReport(folder, names) {
 }
 
 export const textsIn = (page, selector) => page.locator(selector).allTextContents();
+
+/** Runs a command that saves a report, figures and all. */
+export async function saved(command, env) {
+  const out = scratchFolder();
+  const { stdout, status } = await coppice(`${command} --json --out ${out}`, { ...WITH_FIGURES, ...env });
+  return { out, status, result: JSON.parse(stdout) };
+}
+
+/** The figures that `reproduce` draws with no data set. */
+export const ON_SINC = [
+  '3a',
+  '3b',
+  ...['a', 'b', 'c'].flatMap((part) => [`4${part}-outputs`, `4${part}-risk`]),
+  '6a',
+  '6b',
+].map((name) => `dcelm-${name}`);

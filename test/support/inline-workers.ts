@@ -9,6 +9,7 @@ class InlineWorkers {
   count = 1;
   #service;
   #kernels;
+  #isClosed = false;
   #pool = new Float64Array();
 
   constructor(kernels) {
@@ -29,6 +30,8 @@ class InlineWorkers {
   fail() {}
 
   async close() {
+    if (this.#isClosed) return;
+    this.#isClosed = true;
     idle.set(this.#kernels, [...(idle.get(this.#kernels) ?? []), this.#service]);
   }
 }
@@ -39,3 +42,7 @@ export const noThreads = (kernels = 'auto') => ({
   kernels,
   startWorkers: () => new InlineWorkers(kernels),
 });
+
+/** The same options with no threads, unless they name a number of workers. */
+export const threadsIfAsked = (options = {}) =>
+  options.workers === undefined ? { ...options, ...noThreads(options.kernels) } : options;

@@ -54,7 +54,7 @@ export async function startServer(config = '', jetstream = true) {
       const manager = await jetstreamManager(connection);
       return { connection, manager, streams: async () => (await manager.streams.names().next()).sort() };
     },
-    /** Resolves once this many more frames of mail have passed. */
+    /** Resolves once this many more frames have passed between the hosts. */
     async mail(frames) {
       const connection = await connect({ servers: server.url });
       for await (const _ of connection.subscribe('coppice.*.mail.>', { max: frames }));
@@ -79,8 +79,8 @@ export function startHost(server, index, of, flags, env = {}) {
 }
 
 /** A host for each of `own`, which holds its own flags. */
-export const startHosts = (server, own, common) =>
-  own.map((flags, index) => startHost(server, index, own.length, `${common} ${flags}`));
+export const startHosts = (server, own, common, env) =>
+  own.map((flags, index) => startHost(server, index, own.length, `${common} ${flags}`, env));
 
 export const endsOf = (hosts) => Promise.all(hosts.map(({ ended }) => ended));
 

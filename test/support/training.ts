@@ -8,6 +8,7 @@ import { drawHiddenLayer } from '../../src/model/hidden-layer.js';
 import { parsePartition } from '../../src/options/options.js';
 import { ownGraphOf } from '../../src/plan/network.js';
 import { resolveSettings } from '../../src/plan/row-settings.js';
+import { threadsIfAsked } from './inline-workers.js';
 import { randomMatrix } from './matrices.js';
 
 export function smoothData(rows, inputs = 3, outputs = 1, seed = 1) {
@@ -22,8 +23,9 @@ export const tableOf = (matrix) => ({
   values: sharedCopy(Float64Array.from(matrix.to1DArray())),
 });
 
-/** Trains on the cluster with x and t exactly as they are: no scaling, and no rows held out. */
-export async function trainRaw({ x, t }, options = {}, hooks = {}) {
+/** Trains on x and t exactly as they are: no scaling, and no rows held out. Threads start only if `workers` is given. */
+export async function trainRaw({ x, t }, given = {}, hooks = {}) {
+  const options = threadsIfAsked(given);
   const preset = {
     settings: {
       nodes: 6,
@@ -65,6 +67,5 @@ export function recordingLogger() {
   };
 }
 
-/** Linux only. */
-/** A thread that has ended stays listed for a moment. */
+/** The threads of this process, on Linux only. It waits first, since a thread that has ended stays listed for a moment. */
 export const threadCount = () => setTimeout(200).then(() => readdirSync('/proc/self/task').length);

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { csvLine } from '../../src/files/csv.js';
-import { train } from '../../src/index.js';
 import { prepare } from '../../src/inputs/prepare.js';
 import { refusal } from '../files/refusal.js';
 import { scratchFile } from '../support/files.js';
+import { train } from '../support/library.js';
 import { csvFile, csvOf, homes } from '../support/tables.js';
 
 const SMALL = { hidden: 8, nodes: 2, workers: 1 };

@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
-import { InputError, readFrame, resume, train } from '../../src/index.js';
+import { InputError, readFrame, resume } from '../../src/index.js';
 import { Random } from '../../src/random.js';
 import { libsvmFile, libsvmOf, sparseRows } from '../support/dfog.js';
 import { scratchFile, scratchFolder } from '../support/files.js';
+import { train } from '../support/library.js';
 import { csvFile } from '../support/tables.js';
 
 const OPTIONS = { solver: 'dfog', target: 'y', testFraction: 0, workers: 1 };

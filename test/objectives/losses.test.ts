@@ -1,9 +1,9 @@
 import { Matrix, solve } from 'ml-matrix';
 import { describe, expect, test } from 'vitest';
-import { train } from '../../src/index.js';
 import { betasOf, distanceOf, hiddenOutput } from '../support/algebra.js';
 import { expectRefusal } from '../support/command.js';
 import { scratchFile } from '../support/files.js';
+import { train } from '../support/library.js';
 import { smoothData } from '../support/training.js';
 
 const { x, t } = smoothData(90, 3, 2);

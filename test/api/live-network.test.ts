@@ -1,10 +1,9 @@
 import fc from 'fast-check';
 import { Matrix, solve } from 'ml-matrix';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { openNetwork, train } from '../../src/index.js';
 import { Random } from '../../src/random.js';
 import { distanceOf, hiddenOutput } from '../support/algebra.js';
-import { dataPath, lacksData } from '../support/files.js';
+import { openNetwork, train } from '../support/library.js';
 import { relativeError } from '../support/matrices.js';
 import { csvFile, homes } from '../support/tables.js';
 import { threadCount } from '../support/training.js';
@@ -48,7 +47,7 @@ describe.each(SOLVERS)('%s', (solver) => {
     await fc.assert(
       fc.asyncProperty(
         fc.array(step, { minLength: 4, maxLength: 12 }),
-        fc.constantFrom(1, 2),
+        fc.constantFrom(undefined, undefined, 2),
         async (steps, workers) => {
           const random = new Random(1, 'rows');
           const held = [30, 20, 10, 15].map((count) => draw(count, random));
@@ -187,13 +186,4 @@ test('online, each chunk is scored by the model of the chunks before it', async 
   expect(run.result.online.rmse).toBeCloseTo(Math.sqrt(squares / 300), 9);
   expect(run.history.map((seen) => seen.rows)).toEqual([100, 200, 300]);
   expect(relativeError(Matrix.columnVector([...run.model.beta]), answerFor(run, rows))).toBeLessThan(1e-9);
-});
-
-test.skipIf(lacksData('electricity'))('a window helps under drift', async () => {
-  const [all, recent] = await Promise.all(
-    [undefined, 2000].map((window) =>
-      train(dataPath('electricity', 'elec.csv'), { target: 'class', online: true, hidden: 50, window }),
-    ),
-  );
-  expect(recent.result.online.error).toBeLessThan(all.result.online.error - 0.02);
 });

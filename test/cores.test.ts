@@ -2,8 +2,8 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { usableCores } from '../../src/cores.js';
-import { scratchFolder } from '../support/files.js';
+import { usableCores } from '../src/cores.js';
+import { scratchFolder } from './support/files.js';
 
 test.each([
   [{ 'cpu.max': '150000 100000\n' }, 1],

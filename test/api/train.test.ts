@@ -1,9 +1,10 @@
 import { Matrix, solve } from 'ml-matrix';
-import { describe, expect, test } from 'vitest';
-import { createGraph, readFrame, train } from '../../src/index.js';
+import { expect, test } from 'vitest';
+import { createGraph, readFrame } from '../../src/index.js';
 import { refusal } from '../files/refusal.js';
 import { hiddenOutput } from '../support/algebra.js';
-import { dataPath, lacksData, scratchFile } from '../support/files.js';
+import { scratchFile } from '../support/files.js';
+import { train } from '../support/library.js';
 import { relativeError } from '../support/matrices.js';
 import { csvFile, homes } from '../support/tables.js';
 import { recordingLogger, smoothData, threadCount } from '../support/training.js';
@@ -187,29 +188,4 @@ test.skipIf(process.platform !== 'linux')('twenty runs leave memory and threads 
   expect(after.threads).toBe(before.threads);
   // The workers of one run take about this much.
   expect(after.bytes - before.bytes).toBeLessThan(60e6);
-});
-
-describe.each([
-  ['california-housing', 'housing.csv', { target: 'median_house_value' }, 'r2', 0.74],
-  ['wine-quality', 'winequality-white.csv', { target: 'quality', task: 'regression' }, 'r2', 0.33],
-  ['bank', 'bank.csv', { target: 'y' }, 'auc', 0.85],
-])('%s', (folder, name, options, measure, least) => {
-  test.skipIf(lacksData(folder))(`the defaults reach ${measure} ${least}`, async () => {
-    expect((await train(dataPath(folder, name), options)).result.test[measure]).toBeGreaterThan(least);
-  });
-
-  test.skipIf(lacksData(folder))('admm comes within 1e-6 in 3,000 rounds on a ring of 16', async () => {
-    const settings = {
-      solver: 'admm',
-      nodes: 16,
-      hidden: 200,
-      c: 1,
-      rounds: 3000,
-      tol: 1e-8,
-      reference: true,
-    };
-    expect((await train(dataPath(folder, name), { ...options, ...settings })).result.distance).toBeLessThan(
-      1e-6,
-    );
-  });
 });

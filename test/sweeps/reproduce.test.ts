@@ -1,0 +1,34 @@
+import { expect, test } from 'vitest';
+import { lacksBrowser, ON_SINC, openReport, saved } from '../support/browser.js';
+import { resultOf } from '../support/command.js';
+import { lacksData } from '../support/files.js';
+
+test.skipIf(lacksBrowser || ['mnist', 'a9a', 'bank'].some(lacksData))(
+  'reproduce draws both papers, with the expected figures',
+  async () => {
+    const { out, result } = await saved('reproduce');
+    await openReport(out, [
+      ...ON_SINC,
+      'dcelm-7a',
+      'dcelm-7b',
+      'dfog-3-a9a',
+      'dfog-5-a9a',
+      'dfog-4-bank',
+      'dfog-5-bank',
+    ]);
+    const numbers = (section, finding) =>
+      result.sections[section].findings[finding].measured.match(/\d[\d.]*(e-\d+)?/g).map(Number);
+    // From NumPy: an MSE of 4e-3 and of 2.6e-4, an accuracy of 0.90 ± 0.03, and SGD's error.
+    expect(numbers(0, 0)[0]).toBeCloseTo(4e-3, 3);
+    expect(numbers(0, 1)[0]).toBeCloseTo(2.6e-4, 4);
+    expect(numbers(3, 4).slice(0, 2)).toEqual([expect.closeTo(0.9, 1.5), expect.closeTo(0.03, 1.7)]);
+    expect(numbers(4, 0)[1]).toBe(0.1503);
+    expect([0, 1, 2].map((part) => Math.sign(numbers(1, part)[1] - numbers(1, part)[0]))).toEqual([
+      1, -1, -1,
+    ]);
+    const { test, reference } = await resultOf('run mnist');
+    expect([numbers(3, 2)[0], numbers(3, 3)[1]]).toEqual(
+      [reference.accuracy, test.mean.accuracy].map((value) => expect.closeTo(value, 4)),
+    );
+  },
+);
