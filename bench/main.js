@@ -11,6 +11,7 @@ import { reports } from './reports.js';
 import { rounds } from './rounds.js';
 import { scale, timingCost } from './scale.js';
 import { setUp } from './set-up.js';
+import { stopping } from './stopping.js';
 import { updates } from './updates.js';
 
 const SUITES = {
@@ -22,6 +23,7 @@ const SUITES = {
   csv: largeCsv,
   dfog,
   updates,
+  stopping,
   reports,
   hosts,
   'mnist-full': mnistFull,
