@@ -34,6 +34,7 @@ export function settingLines({
   const [spread, whose] = rowsAreApart ? [`in all hosts' files`, ' on this host'] : [split, ''];
   const connectivity = `λ₂ ${graph.connectivityEstimated ? '≈ ' : ''}${rounded(graph.connectivity)}`;
   const network = `${counted(graph.nodes, 'node')} (${settings.topology}), ${counted(graph.edges, 'link')}`;
+  const losses = settings.linkLoss ? [`${rounded(100 * settings.linkLoss)}% of messages lost`] : [];
   const backend = `${kernels} kernels${instructionSet ? ` (${instructionSet})` : ''}`;
   return [
     [
@@ -44,7 +45,7 @@ export function settingLines({
     ['Model', model],
     [
       'Solver',
-      `${[settings.solver, ...solver].join(', ')}, on ${counted(workers, 'worker')} with ${backend}`,
+      `${[settings.solver, ...solver, ...losses].join(', ')}, on ${counted(workers, 'worker')} with ${backend}`,
     ],
   ];
 }
@@ -62,7 +63,6 @@ function rowWords({
   c,
   gamma,
   loss,
-  linkLoss,
   online,
   chunk = 0,
   window,
@@ -72,10 +72,7 @@ function rowWords({
       ? `in chunks of ${grouped(chunk)}${window ? `, the newest ${grouped(window)} kept` : ''}`
       : (partition ?? 'a file for each node'),
     model: `${counted(hidden, `${activation} unit`)}, ${loss ? `${loss} loss, ` : ''}${typeof c === 'number' ? `C = ${rounded(c, 7)}` : 'C to be chosen'}`,
-    solver: [
-      ...(gamma === undefined ? [] : [`γ = ${rounded(gamma)}`]),
-      ...(linkLoss ? [`${rounded(100 * linkLoss)}% of messages lost`] : []),
-    ],
+    solver: [...(gamma === undefined ? [] : [`γ = ${rounded(gamma)}`])],
   };
 }
 

@@ -51,14 +51,14 @@ describe('a bound that fails', () => {
 
   test('is not tried again until the cheap estimate has fallen by as much as it was wrong', async () => {
     const { judge, seen, rule } = ruleWhereTheEstimateIsTooSmallBy(1000);
-    for (const cheap of [9e-7, 1e-7, 1e-8, 2e-9]) expect(await judge(cheap)).toBe(false);
+    for (const cheap of [9e-7, 1e-7, 3e-8]) expect(await judge(cheap)).toBe(false);
     expect([seen.bounds, rule.doubt]).toEqual([1, expect.closeTo(9e-4, 9)]);
-    expect(await judge(9e-10)).toBe(true);
+    expect(await judge(1.7e-8)).toBe(true);
   });
 
   test('is tried again at the last round', async () => {
     const { judge } = ruleWhereTheEstimateIsTooSmallBy(1000);
-    await judge(9e-7);
-    expect(await judge(1e-8, true)).toBe(true);
+    await judge(2.1e-8);
+    expect([await judge(1.9e-8), await judge(1.9e-8, true)]).toEqual([false, true]);
   });
 });

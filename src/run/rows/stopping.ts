@@ -70,11 +70,10 @@ export class StoppingRule {
     const limit = (allowed * meanLength - spread) / (1 + allowed);
     const { estimate, bound } = await this.#evidence.boundError(limit);
     if (bound <= limit) return true;
-    this.doubt = relative(spread + (estimate > limit ? estimate : bound), meanLength);
-    this.state = {
-      ...this.state,
-      retryBelow: (cheap * tol) / relative(Math.max(estimate, limit), meanLength),
-    };
+    const isRefuted = estimate > limit;
+    this.doubt = relative(spread + (isRefuted ? estimate : bound), meanLength);
+    // Another bound is worth its sums once the cheap estimate has fallen by as much as this one missed, or else by half.
+    this.state = { ...this.state, retryBelow: cheap * (isRefuted ? (0.9 * limit) / estimate : 0.5) };
     return false;
   }
 }
