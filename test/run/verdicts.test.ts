@@ -145,6 +145,13 @@ describe.each(['dcelm', 'admm', 'pushsum'])('a live network under %s that loses 
   });
 });
 
+test("a live network's run whose signal has already come stops where it stands", async () => {
+  const network = await open(sites(5), { solver: 'admm' });
+  const before = await network.run({ rounds: 3 });
+  const { result, record } = await network.run({ signal: AbortSignal.abort() });
+  expect([result.status, result.rounds, record.betas]).toEqual(['interrupted', 0, before.record.betas]);
+});
+
 test('the lone nodes of a star whose centre fails share one job, and each reaches its own answer', async () => {
   const held = sites(40);
   const workers = noThreads();

@@ -211,6 +211,7 @@ export class RowEngine implements Engine<RowEvent> {
     this.limits = limits;
     this.origin = this.round;
     this.history = [];
+    for (const part of this.jobs.parts) part.check = undefined;
     this.stopwatch.restart();
     await this.jobs.countTrafficAfresh();
     await this.#restartTimings();
