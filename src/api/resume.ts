@@ -1,5 +1,7 @@
+import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import * as z from 'zod/mini';
+import type { ReadOptions } from '../data/frame.js';
 import type { Source } from '../data/source.js';
 import { isSource } from '../data/source.js';
 import { InputError } from '../errors.js';
@@ -8,10 +10,15 @@ import { readCheckpoint } from '../formats/checkpoint-file.js';
 import { spanningTree } from '../graph/spanning-tree.js';
 import type { Checkpoint, ColumnCheckpoint, RowCheckpoint } from '../inputs/checkpoint.js';
 import type { RowStream } from '../inputs/chunks.js';
-import { openRows } from '../inputs/chunks.js';
+import { chunksOf, openRows } from '../inputs/chunks.js';
+import type { Feed } from '../inputs/columns/feed.js';
 import { wholeFeed } from '../inputs/columns/file-feed.js';
+import { resumedFeed } from '../inputs/columns/stream-feed.js';
+import type { StreamLayout } from '../inputs/columns/stream-layout.js';
 import { RowStore } from '../inputs/row-store.js';
+import { restAfter } from '../inputs/stream-position.js';
 import type { TrainingData } from '../inputs/training-data.js';
+import { once } from '../logger.js';
 import { isBuiltInLoss } from '../objectives/catalogue.js';
 import type { Hooks } from '../options/hooks.js';
 import { withoutHooks } from '../options/hooks.js';
@@ -21,6 +28,7 @@ import { OPTION_GROUPS } from '../options/options.js';
 import { networkOf } from '../plan/network.js';
 import { checkRoundLimit } from '../plan/parts.js';
 import type { RowPlan, RunPlan } from '../plan/run-plan.js';
+import { closeInput } from '../plan/run-plan.js';
 import { chooseWorkers } from '../plan/workload.js';
 import { readOptionsFor } from '../preprocessing/for-model.js';
 import type { DataOrigin, ReportedSettings } from '../results/result.js';
@@ -57,16 +65,19 @@ export async function planResumed(
   { data, ...given }: Overrides,
   hooks: Hooks,
 ): Promise<RunPlan> {
-  const settings = settingsAfter(checkpoint, given, hooks);
-  if (data !== undefined && !settings.online)
+  const saved = settingsAfter(checkpoint, given, hooks);
+  if (data !== undefined && !isStream(checkpoint))
     throw new InputError(
       `The run in ${checkpoint.folder} is not of a stream, and its checkpoint holds all its rows. Give it no data.`,
     );
+  const settings = data === undefined ? saved : { ...saved, files: filesAfter(saved.files, data) };
+  const source = data ?? settings.files?.at(-1);
   if (splitsColumns(settings.solver)) {
     const resumed = checkpoint as ColumnCheckpoint;
     requireRounds(settings.rounds, resumed.snapshot?.round);
     const network = networkOf(resumed.data.graph, settings.degree);
-    const feed = wholeFeed(resumed.data.loaded);
+    const { loaded } = resumed.data;
+    const feed = loaded ? wholeFeed(loaded) : await reopenColumns(resumed, source, hooks);
     return {
       splits: 'columns',
       settings: settings as ColumnSettings & DataOrigin,
@@ -79,7 +90,7 @@ export async function planResumed(
 
   const resumed = checkpoint as RowCheckpoint;
   const plan = { ...savedRowPlan(resumed, settings), resumed };
-  if (settings.online) return { ...plan, stream: await reopenStream(resumed, data, hooks) };
+  if (settings.online) return { ...plan, stream: await reopenRows(resumed, source, hooks) };
   const { round = 0, origin = 0 } = resumed.snapshot ?? {};
   requireRounds(settings.rounds, round - origin);
   if (!resumed.snapshot?.rows) checkRoundLimit(plan.settings, plan.network, plan.settings.rounds);
@@ -117,7 +128,7 @@ export function settingsAfter(
   { logger }: Hooks,
 ): ReportedSettings {
   const { solver, loss, nodes, workers } = checkpoint.settings;
-  const moved = (name: string): string => savedPath(checkpoint, name);
+  const moved = (name: string): string => (name === STANDARD_INPUT ? name : savedPath(checkpoint, name));
   const settings = {
     ...checkpoint.settings,
     ...given,
@@ -134,19 +145,66 @@ function savedPath({ directory = process.cwd() }: Checkpoint, path: string): str
   return directory === process.cwd() ? path : resolve(directory, path);
 }
 
-async function reopenStream(
-  checkpoint: RowCheckpoint,
-  data: Source | undefined,
-  { signal }: Hooks,
+export function isStream({ settings }: Checkpoint): boolean {
+  return (
+    settings.online === true || (splitsColumns(settings.solver) && !!settings.files?.includes(STANDARD_INPUT))
+  );
+}
+
+/** Whether a stream's file now has rows beyond those learnt. */
+export async function hasGrown(checkpoint: Checkpoint): Promise<boolean> {
+  const file = checkpoint.settings.files?.at(-1);
+  if (!isStream(checkpoint) || !file || file === STANDARD_INPUT) return false;
+  if (!statSync(savedPath(checkpoint, file), { throwIfNoEntry: false })?.isFile()) return false;
+  const plan = await planResumed(checkpoint, {}, {});
+  await closeInput(plan);
+  return !(plan.splits === 'rows' ? plan.stream?.rest : plan.feed.stream)?.isEmpty;
+}
+
+/** Every source that a stream has had, with the one where it goes on last. */
+function filesAfter(files: readonly string[] | undefined, data: Source): readonly string[] | undefined {
+  if (typeof data !== 'string') return undefined;
+  return [...(files ?? []).filter((file) => resolve(file) !== resolve(data)), data];
+}
+
+async function reopenRows(
+  { settings, data, snapshot }: RowCheckpoint,
+  source: Source | undefined,
+  { signal, logger }: Hooks,
 ): Promise<RowStream> {
-  const [file] = checkpoint.settings.files ?? [];
-  const source = data ?? (file && savedPath(checkpoint, file));
   if (!source)
     throw new InputError(
       'This run learnt arrays, which its checkpoint does not hold. Give them again, as the option data.',
     );
-  const stream = await openRows(source, readOptionsFor(checkpoint.data.training.architecture, { signal }), 1);
-  return { ...stream, mayBeNew: data !== undefined || source === STANDARD_INPUT };
+  const { architecture } = data.training;
+  const notice = once((text) => logger?.info(text));
+  const stream = await openRows(source, readOptionsFor(architecture, { signal }), 1);
+  try {
+    const chunks = chunksOf(stream, architecture, settings.chunk as number, notice);
+    return { ...stream, rest: await restAfter(snapshot?.online?.position, chunks, source, notice) };
+  } catch (error) {
+    await stream.close();
+    throw error;
+  }
+}
+
+function reopenColumns(
+  { settings, data, snapshot }: ColumnCheckpoint,
+  path: Source | undefined,
+  hooks: Hooks,
+): Promise<Feed> {
+  if (typeof path !== 'string') throw new InputError('dfog streams only a file. Give its path as data.');
+  const start = {
+    path,
+    layout: data.stream as StreamLayout,
+    loss: settings.loss as string,
+    saved: snapshot?.stream,
+  };
+  return resumedFeed(
+    start,
+    { signal: hooks.signal, decimal: settings.decimal as ReadOptions['decimal'] },
+    hooks,
+  );
 }
 
 function requireRounds(most = Infinity, reached = 0): void {

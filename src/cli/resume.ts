@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { planResumed, RESUME_OPTIONS } from '../api/resume.js';
+import { hasGrown, planResumed, RESUME_OPTIONS } from '../api/resume.js';
 import { isSameFile, RESULT_FILE } from '../files/output-files.js';
 import { readCheckpoint } from '../formats/checkpoint-file.js';
 import { readResult } from '../formats/result-file.js';
@@ -20,14 +20,19 @@ const IN_AND_OUT = {
 export const resumeCommand: Command = {
   name: 'resume',
   describe: 'Go on with a run from its checkpoint',
-  positionals: { '<run>': 'The --out folder of a run that had --checkpoint' },
+  positionals: {
+    '<run>': 'The --out folder of a run that had --checkpoint',
+    '[data]': 'Where a stream goes on: a file, or - for standard input',
+  },
   flags: { Solver: RESUME_OPTIONS, 'In and out': IN_AND_OUT },
   examples: [
     ['run', 'Go on after Ctrl-C or a crash'],
     ['run --rounds 50000 --workers 4', 'Give a run more rounds, on more workers'],
+    ['run today.csv', 'Go on with a stream, from its next rows'],
   ],
   async execute(flags) {
     const folder = flags.run as string;
+    const data = flags.data as string | undefined;
     const given = parseOptions(z.object(RESUME_OPTIONS), pick(flags, RESUME_OPTIONS));
     const {
       out = folder,
@@ -37,14 +42,17 @@ export const resumeCommand: Command = {
     const checkpoint = await readCheckpoint(folder);
     const isInPlace = isSameFile(out, folder);
     const ended =
-      isInPlace && !checkpoint.isPending && finalResult(folder, given.rounds ?? checkpoint.settings.rounds);
-    if (ended) {
+      isInPlace &&
+      !checkpoint.isPending &&
+      data === undefined &&
+      finalResult(folder, given.rounds ?? checkpoint.settings.rounds);
+    if (ended && !(await hasGrown(checkpoint))) {
       createLogger(logLevel, json).info(`The run in ${folder} has already ended.`);
       printResult(ended, json, folder);
       return;
     }
     const args = { checkpoint: true, ...pick(flags, IN_AND_OUT), out, ...(isInPlace && { force: true }) };
-    await present(args, async (hooks) => planResumed(checkpoint, given, hooks));
+    await present(args, async (hooks) => planResumed(checkpoint, { ...given, data }, hooks));
   },
 };
 

@@ -34,6 +34,13 @@ export class RowBuilder {
     this.#offsets[++this.rows] = this.#entries;
   }
 
+  append({ rows, offsets, indices, values, labels }: LabelledRows): void {
+    for (let row = 0; row < rows; row++) {
+      for (let k = offsets[row]; k < offsets[row + 1]; k++) this.add(indices[k], values[k]);
+      this.endRow(labels[row]);
+    }
+  }
+
   /** Returns a view of the first rows, which is valid until `drop`. */
   first(rows: number, columns: number): LabelledRows {
     const entries = this.#offsets[rows];

@@ -4,21 +4,24 @@ import { InputError } from '../errors.js';
 import { readBundle, writeBundle } from '../files/bundle.js';
 import { CHECKPOINT_DATA_FILE, CHECKPOINT_FILE, PENDING_FOLDER } from '../files/output-files.js';
 import { recoverFolder } from '../files/output-folder.js';
-import type { Checkpoint, CheckpointHeader, CheckpointPlace } from '../inputs/checkpoint.js';
-import type { DataV1, ProgressV1 } from './checkpoint-v1.js';
+import type {
+  Checkpoint,
+  CheckpointData,
+  CheckpointPlace,
+  CheckpointProgress,
+} from '../inputs/checkpoint.js';
+import { splitsColumns } from '../solvers/catalogue.js';
 import { dataFromV1, progressFromV1 } from './checkpoint-v1.js';
+import { dataFromV2, progressFromV2, toSavedData, toSavedProgress } from './checkpoint-v2.js';
 
 const FORMAT = { name: 'coppice-checkpoint', version: 2 };
 
-/** What is written again and again. */
-export type SavedProgress = CheckpointHeader & Pick<Checkpoint, 'snapshot' | 'hasEnded'>;
-
-export function writeData(path: string, data: unknown): Promise<string> {
-  return writeBundle(path, FORMAT, data);
+export function writeData(path: string, data: CheckpointData): Promise<string> {
+  return writeBundle(path, FORMAT, toSavedData(data));
 }
 
-export async function writeSnapshot(path: string, progress: SavedProgress): Promise<void> {
-  await writeBundle(path, FORMAT, progress);
+export async function writeSnapshot(path: string, progress: CheckpointProgress): Promise<void> {
+  await writeBundle(path, FORMAT, toSavedProgress(progress));
 }
 
 /** The name in its folder of one of a checkpoint's files. */
@@ -44,18 +47,17 @@ export async function readCheckpoint(folder: string, isPending?: boolean): Promi
     throw new InputError(
       `${folder} holds no checkpoint. Give the --out folder of a run that had --checkpoint.`,
     );
-  const pathOf = (file: string): string => join(folder, checkpointName(file, place.isPending));
-  // A run that was resumed in place has a newer snapshot than its data.
-  const saved = await readBundle<SavedProgress & ProgressV1>(pathOf(CHECKPOINT_FILE), FORMAT);
-  const data = await readBundle<DataV1>(pathOf(CHECKPOINT_DATA_FILE), FORMAT);
-  if (data.digest !== saved.value.dataDigest)
-    throw new InputError(
-      `${pathOf(CHECKPOINT_DATA_FILE)} belongs to another run. Restore it, or train again.`,
-    );
-  return {
-    ...(saved.version < 2 ? progressFromV1(saved.value) : saved.value),
-    ...place,
-    folder,
-    data: data.version < 2 ? dataFromV1(data.value) : data.value,
-  };
+  const [path, dataPath] = [CHECKPOINT_FILE, CHECKPOINT_DATA_FILE].map((file) =>
+    join(folder, checkpointName(file, place.isPending)),
+  );
+  const saved = await readBundle(path, FORMAT);
+  const progress = (saved.version < 2 ? progressFromV1 : progressFromV2)(path, saved.value);
+  // A run that was resumed in place may have data of an older version than its progress.
+  const { value, version, digest } = await readBundle(dataPath, FORMAT);
+  if (digest !== progress.dataDigest)
+    throw new InputError(`${dataPath} belongs to another run. Restore it, or train again.`);
+  const data = (version < 2 ? dataFromV1 : dataFromV2)(dataPath, value);
+  if (!(splitsColumns(progress.settings.solver) ? (data.loaded ?? data.stream) : data.training))
+    throw new InputError(`${dataPath} is damaged: its rows cannot be read. Restore it, or train again.`);
+  return { ...progress, ...place, folder, data };
 }

@@ -1,54 +1,50 @@
 // Reads checkpoints of format version 1, in which the parts of a split network ran one after another.
 
-import type { NodeStates } from '../cluster/job.js';
-import type { RunTraffic } from '../cluster/traffic.js';
-import type { Graph } from '../graph/types.js';
-import type { Checkpoint, CheckpointHeader } from '../inputs/checkpoint.js';
-import type { LoadedColumns } from '../inputs/columns/feed.js';
-import type { TrainingData } from '../inputs/training-data.js';
+import * as z from 'zod/mini';
+import type { CheckpointData, CheckpointProgress } from '../inputs/checkpoint.js';
 import { epochsOf } from '../options/epochs.js';
 import type { ReportedSettings } from '../results/result.js';
-import type { Check, ColumnSnapshot, RowSnapshot, ScoreSnapshot } from '../results/snapshot.js';
+import type { RowSnapshot } from '../results/snapshot.js';
+import * as saved from './checkpoint-parts.js';
+import { anyNumber, checked, floats, list } from './schema.js';
 
-interface RowsV1 {
-  readonly epoch: number;
-  /** Those that had already had this epoch's rounds. */
-  readonly parts: readonly { readonly rounds: number }[];
-  readonly checks: readonly Check[];
-  readonly traffic: RunTraffic;
-  readonly c?: number;
-  readonly betas?: Float64Array;
-  /** Of the next part. */
-  readonly underway?: {
-    readonly round: number;
-    readonly checks: readonly Check[];
-    readonly states: NodeStates;
-  };
-  readonly ended?: { readonly c: number };
+const { object, optional, int } = z;
+
+function rowsSchema() {
+  const checks = list(saved.checkSchema());
+  return object({
+    epoch: int(),
+    // Those that had already had this epoch's rounds.
+    parts: list(object({ rounds: int() })),
+    checks,
+    traffic: saved.trafficSchema(),
+    c: optional(anyNumber()),
+    betas: optional(floats()),
+    // Of the next part.
+    underway: optional(object({ round: int(), checks, states: saved.statesSchema() })),
+    ended: optional(object({ c: anyNumber() })),
+  });
 }
 
-type ColumnsV1 = Omit<ColumnSnapshot, 'scores'> & { readonly observer: ScoreSnapshot };
-
-export interface ProgressV1 extends CheckpointHeader {
-  readonly standing?: RowsV1 | ColumnsV1;
-}
-
-export interface DataV1 {
-  readonly graph: Graph;
-  readonly material?: TrainingData;
-  readonly stock?: LoadedColumns;
-}
-
-export function dataFromV1({ graph, material, stock }: DataV1): Checkpoint['data'] {
+export function dataFromV1(path: string, value: unknown): CheckpointData {
+  const schema = object({
+    graph: saved.graphSchema(),
+    material: optional(saved.trainingSchema()),
+    stock: optional(saved.loadedSchema()),
+  });
+  const { graph, material, stock } = checked(path, schema, value);
   return { graph, training: material, loaded: stock };
 }
 
-export function progressFromV1({
-  standing,
-  ...header
-}: ProgressV1): CheckpointHeader & Pick<Checkpoint, 'snapshot' | 'hasEnded'> {
+export function progressFromV1(path: string, value: unknown): CheckpointProgress {
+  const columns = object({ ...saved.agentFields(), observer: saved.scorekeeperSchema() });
+  const schema = object({ ...saved.headerFields(), standing: optional(z.union([rowsSchema(), columns])) });
+  const { standing, ...header } = checked(path, schema, value);
   if (!standing) return header;
-  if ('observer' in standing) return { ...header, snapshot: { ...standing, scores: standing.observer } };
+  if ('observer' in standing) {
+    const { observer, ...agents } = standing;
+    return { ...header, snapshot: { ...agents, scores: observer } };
+  }
   return {
     ...header,
     snapshot: rowsFromV1(standing, header.settings),
@@ -58,7 +54,7 @@ export function progressFromV1({
 
 /** Only the largest part's state is taken. Any other goes on from its nodes' weights. */
 function rowsFromV1(
-  { epoch, parts, checks, traffic, c, betas, underway, ended }: RowsV1,
+  { epoch, parts, checks, traffic, c, betas, underway, ended }: z.output<ReturnType<typeof rowsSchema>>,
   settings: ReportedSettings,
 ): RowSnapshot {
   const startRound = epochsOf(settings)[epoch].round;

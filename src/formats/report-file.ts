@@ -8,28 +8,26 @@ import { readBundle, writeBundle } from '../files/bundle.js';
 import type { Format } from '../files/format.js';
 import type { ReportData } from '../results/report-data.js';
 import { fromSavedResult, onlineSchema, resultSchema, scoresSchema, toSavedResult } from './result-file.js';
-import { anyNumber, checked, fields, type Unchanged } from './schema.js';
+import { anyNumber, checked, fields, floats, integers, list, type Unchanged } from './schema.js';
 
 export const REPORT_DATA_FILE = 'report.safetensors';
 const FORMAT: Format = { name: 'coppice-report', version: 1 };
 
-const list = <Item extends z.ZodMiniType>(item: Item) => z.readonly(z.array(item));
-
-export function timelineSchema() {
-  const number = anyNumber();
-  const observation = z.extend(onlineSchema(), {
-    ...fields(number, 'round', 'disagreement'),
-    distance: z.optional(number),
+export function observationSchema() {
+  return z.extend(onlineSchema(), {
+    ...fields(anyNumber(), 'round', 'disagreement'),
+    distance: z.optional(anyNumber()),
     test: z.optional(scoresSchema()),
   });
-  const mark = z.object({ round: number, kind: z.enum(['failure', 'join', 'update']) });
-  return z.object({ points: list(observation), marks: list(mark) });
+}
+
+export function timelineSchema() {
+  const mark = z.object({ round: anyNumber(), kind: z.enum(['failure', 'join', 'update']) });
+  return z.object({ points: list(observationSchema()), marks: list(mark) });
 }
 
 function reportSchema() {
   const [number, name] = [anyNumber(), z.string()];
-  const floats = z.custom<Float64Array>((value) => value instanceof Float64Array);
-  const integers = z.custom<Int32Array>((value) => value instanceof Int32Array);
   const points = list(z.object({ x: number, ...fields(z.optional(number), 'y', 'low', 'high') }));
   const confusion = z.object({ classes: list(name), counts: list(z.array(number)) });
   const sample = z.object({
@@ -40,8 +38,8 @@ function reportSchema() {
   return z.object({
     result: resultSchema(),
     timeline: timelineSchema(),
-    drawing: z.object({ places: floats, areSquares: z.boolean(), links: z.optional(integers) }),
-    shadings: list(z.object({ kind: z.enum(['test', 'distance', 'disagreement']), values: floats })),
+    drawing: z.object({ places: floats(), areSquares: z.boolean(), links: z.optional(integers()) }),
+    shadings: list(z.object({ kind: z.enum(['test', 'distance', 'disagreement']), values: floats() })),
     fit: z.optional(z.union([confusion, list(sample)])),
     roundTimes: points,
     lossRegret: z.optional(points),

@@ -8,6 +8,18 @@ export function anyNumber(): z.ZodMiniType<number> {
   return z.custom<number>((value) => typeof value === 'number');
 }
 
+export function floats(): z.ZodMiniType<Float64Array> {
+  return z.custom<Float64Array>((value) => value instanceof Float64Array);
+}
+
+export function integers(): z.ZodMiniType<Int32Array> {
+  return z.custom<Int32Array>((value) => value instanceof Int32Array);
+}
+
+export function list<Item extends z.ZodMiniType>(item: Item): z.ZodMiniReadonly<z.ZodMiniArray<Item>> {
+  return z.readonly(z.array(item));
+}
+
 /** The fields of an object in which each of `names` has the same schema. */
 export function fields<const Name extends string, Schema>(
   schema: Schema,
@@ -28,7 +40,7 @@ export function checked<Saved>(path: string, schema: z.ZodMiniType<Saved>, value
 /** The names of all the fields in a type, at any depth, as `graph.edges`. An open record has none. */
 type FieldsOf<T> = T extends readonly (infer Item)[]
   ? FieldsOf<Item>
-  : T extends ArrayBufferView | string | number | boolean | undefined
+  : T extends ArrayBufferView | string | number | boolean | null | undefined
     ? never
     : string extends keyof T
       ? never

@@ -3,7 +3,7 @@ import { firstRows } from '../data/first-rows.js';
 import type { Frame, ReadOptions } from '../data/frame.js';
 import { joinFrames, openStream } from '../data/readers/read.js';
 import { frameOf, type Source } from '../data/source.js';
-import { type Examples, rowsOf, type Table } from '../data/table.js';
+import { type Examples, rowOf, rowsOf, type Table } from '../data/table.js';
 import type { Architecture } from '../model/architecture.js';
 import { alignedWith } from '../preprocessing/for-model.js';
 import { firstOutOfScale, untilOverflow } from '../preprocessing/overflow.js';
@@ -11,6 +11,9 @@ import { labelledRows, type Notice } from '../preprocessing/tables.js';
 import { withoutTotals } from '../preprocessing/totals.js';
 import { firstOfUnknownClass } from './new-rows.js';
 import { examplesOf } from './prepare.js';
+import type { Piece, StreamRest } from './stream-position.js';
+
+export type RowChunk = Examples & Piece;
 
 /** A source's rows in order, with the first few known beforehand. */
 export interface RowStream {
@@ -18,8 +21,8 @@ export interface RowStream {
   readonly head: Frame;
   /** From the very first row. */
   readonly frames: AsyncIterable<Frame> | Iterable<Frame>;
-  /** For a resumed run: whether the source may hold only new rows, and not those already learnt. */
-  readonly mayBeNew?: boolean;
+  /** For a resumed run, in place of `frames`: the chunks that it has yet to learn. */
+  readonly rest?: StreamRest<RowChunk>;
   close(): Promise<void>;
 }
 
@@ -49,10 +52,10 @@ export async function* chunksOf(
   schema: Architecture,
   size: number,
   notice: Notice,
-): AsyncIterable<Examples> {
+): AsyncIterable<RowChunk> {
   let waiting: Examples[] = [];
   let count = 0;
-  function* flush(least: number): Iterable<Examples> {
+  function* flush(least: number): Iterable<RowChunk> {
     if (count < least) return;
     const all = endToEnd(waiting);
     let top = 0;
@@ -87,8 +90,9 @@ export async function* chunksOf(
   yield* flush(1);
 }
 
-function slice({ inputs, targets }: Examples, top: number, end: number): Examples {
-  return { inputs: rowsOf(inputs, top, end), targets: rowsOf(targets, top, end) };
+export function slice(examples: Examples, top: number, end: number): RowChunk {
+  const [inputs, targets] = [rowsOf(examples.inputs, top, end), rowsOf(examples.targets, top, end)];
+  return { inputs, targets, rows: end - top, valuesOf: (row) => [rowOf(inputs, row), rowOf(targets, row)] };
 }
 
 function endToEnd(parts: readonly Examples[]): Examples {

@@ -49,8 +49,6 @@ export async function planColumns(
   const isStream = sources.includes(STANDARD_INPUT) || given.online === true;
   if (isStream && typeof sources[0] !== 'string')
     throw new InputError('dfog streams only a file. Leave out online.');
-  if (isStream && hooks.checkpoint)
-    throw new InputError('A stream cannot be read again, so it cannot take --checkpoint.');
   if (hooks.hosts && given.reference)
     throw new InputError('Under dfog, --reference needs every column on one host. Leave it out.');
   if (given.loss !== undefined && !MARGIN_LOSSES.includes(given.loss as MarginLoss))

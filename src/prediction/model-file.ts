@@ -13,22 +13,23 @@ const FORMAT_VERSION = 2;
 /** The activation of a model with no hidden layer. */
 const LINEAR = 'none';
 
-const names = z.array(z.string());
-const column = z.union([
-  z.object({ name: z.string(), kind: z.literal('number'), fill: z.number() }),
-  z.object({ name: z.string(), kind: z.literal('category'), categories: names }),
-]);
+const names = z.readonly(z.array(z.string()));
 
-const span = z.object({ first: z.int().check(z.nonnegative()), count: z.int().check(z.nonnegative()) });
-const dialect = z.partial(
-  z.object({
-    missing: names,
-    separator: z.string(),
-    decimal: z.enum(['point', 'comma']),
-    header: z.boolean(),
-    names,
-  }),
-);
+export function inputColumnSchema() {
+  return z.union([
+    z.object({ name: z.string(), kind: z.literal('number'), fill: z.number() }),
+    z.object({ name: z.string(), kind: z.literal('category'), categories: names }),
+  ]);
+}
+
+export function spanSchema() {
+  return z.object({ first: z.int().check(z.nonnegative()), count: z.int().check(z.nonnegative()) });
+}
+
+export function dialectSchema() {
+  const decimal = z.enum(['point', 'comma']);
+  return z.partial(z.object({ missing: names, separator: z.string(), decimal, header: z.boolean(), names }));
+}
 
 function weightShape(activation: Activation, units: number, inputs: number): number[] {
   return activation === 'conv'
@@ -40,6 +41,15 @@ function weightShape(activation: Activation, units: number, inputs: number): num
 function packModel({ input, hidden, output }: Layers, beta: Float64Array): Contents {
   const vector = (values: Float64Array): Tensor => ({ shape: [values.length], values });
   const [inputs, outputs] = [input.scale.length, output.scale.length];
+  // Field by field, so that renaming one in the code cannot change the file.
+  const columns = input.columns.map(
+    (column): z.output<ReturnType<typeof inputColumnSchema>> =>
+      column.kind === 'number'
+        ? { name: column.name, kind: column.kind, fill: column.fill }
+        : { name: column.name, kind: column.kind, categories: column.categories },
+  );
+  const spans = input.spans?.map(({ first, count }) => ({ first, count }));
+  const { missing, separator, decimal, header, names } = input.dialect ?? {};
   return {
     tensors: {
       'input.shift': vector(input.shift),
@@ -59,10 +69,10 @@ function packModel({ input, hidden, output }: Layers, beta: Float64Array): Conte
       format: FORMAT,
       format_version: String(FORMAT_VERSION),
       activation: hidden?.activation ?? LINEAR,
-      columns: JSON.stringify(input.columns),
-      ...(input.spans?.length && { spans: JSON.stringify(input.spans) }),
+      columns: JSON.stringify(columns),
+      ...(spans?.length && { spans: JSON.stringify(spans) }),
       ...(input.key && { key: input.key }),
-      ...(input.dialect && { dialect: JSON.stringify(input.dialect) }),
+      ...(input.dialect && { dialect: JSON.stringify({ missing, separator, decimal, header, names }) }),
       targets: JSON.stringify(output.targets),
       classes: JSON.stringify(output.classes ?? null),
       label_type: output.labelType ?? 'string',
@@ -81,10 +91,10 @@ export async function readModelFile(given: string): Promise<{ architecture: Laye
   const contents = await readSafetensors(path);
   const file = new ModelFile(path, contents);
   const { key, loss } = contents.metadata;
-  const spans = 'spans' in contents.metadata ? file.json('spans', z.array(span)) : undefined;
-  const columns = file.json('columns', z.array(column).check(z.minLength(spans ? 0 : 1)));
-  const classes = file.json('classes', z.nullable(names.check(z.minLength(2)))) ?? undefined;
-  const targets = file.json('targets', names.check(z.minLength(1)));
+  const spans = 'spans' in contents.metadata ? file.json('spans', z.array(spanSchema())) : undefined;
+  const columns = file.json('columns', z.array(inputColumnSchema()).check(z.minLength(spans ? 0 : 1)));
+  const classes = file.json('classes', z.nullable(z.array(z.string()).check(z.minLength(2)))) ?? undefined;
+  const targets = file.json('targets', z.array(z.string()).check(z.minLength(1)));
   const activation = file.checked('activation', z.enum([...ACTIVATIONS, LINEAR]));
   const inputs = (spans ?? []).reduce((sum, { count }) => sum + count, inputCount(columns));
   const outputs = unscaledOutput(targets, classes).scale.length;
@@ -94,7 +104,7 @@ export async function readModelFile(given: string): Promise<{ architecture: Laye
     columns,
     spans,
     key,
-    dialect: 'dialect' in contents.metadata ? file.json('dialect', dialect) : undefined,
+    dialect: 'dialect' in contents.metadata ? file.json('dialect', dialectSchema()) : undefined,
     shift: file.tensor('input.shift', [inputs]),
     scale: file.scale('input.scale', inputs),
   };

@@ -19,13 +19,24 @@ interface Categories {
   readonly inputOf: Map<number, number>;
 }
 
+const STATISTICS = ['count', 'mean', 'squares', 'reach', 'others'] as const;
+
+export interface EncoderState {
+  readonly owners: Int32Array;
+  readonly summary: Readonly<Record<(typeof STATISTICS)[number], Float64Array>>;
+  /** For each column. A number has none. */
+  readonly categories: readonly (readonly { readonly text: string; readonly input: number }[])[];
+  /** The largest absolute value of each feature. */
+  readonly reach: Float64Array;
+}
+
 /**
  * Turns a stream's rows into inputs, scaled by the statistics of the rows so far. An input gets its number when
  * it first appears, so new categories and features need no warning.
  */
 export class RunningEncoder {
   /** The agent of each input. */
-  readonly owners: number[] = [];
+  owners: number[] = [];
   readonly #columns: readonly StreamColumn[];
   readonly #summary: Summary;
   /** For each column: its input if it is a number, else its categories. */
@@ -33,7 +44,7 @@ export class RunningEncoder {
   readonly #constant?: number;
   readonly #firstFeature: number;
   readonly #agentOfFeature: (feature: number) => number;
-  readonly #reach: number[] = [];
+  #reach: number[] = [];
 
   constructor(
     columns: readonly StreamColumn[],
@@ -77,6 +88,26 @@ export class RunningEncoder {
     });
     if (features) this.#writeFeatures(features, row, out);
     if (this.#constant !== undefined) out.add(this.#constant, 1);
+  }
+
+  /** It is valid until the next row is written. */
+  save(): EncoderState {
+    return {
+      owners: Int32Array.from(this.owners),
+      summary: this.#summary,
+      categories: this.#codes.map((code) => (typeof code === 'number' ? [] : [...code.known.values()])),
+      reach: Float64Array.from(this.#reach),
+    };
+  }
+
+  restore({ owners, summary, categories, reach }: EncoderState): void {
+    this.owners = [...owners];
+    this.#reach = [...reach];
+    for (const statistic of STATISTICS) this.#summary[statistic].set(summary[statistic]);
+    categories.forEach((own, column) => {
+      for (const category of own)
+        (this.#codes[column] as Categories).known.set(categoryKey(category.text), category);
+    });
   }
 
   /** The layer as it now stands, and the stream's number for each of its inputs, with the constant's last. */

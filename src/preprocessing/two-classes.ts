@@ -6,17 +6,31 @@ import { listed, quoted } from '../text.js';
 import { mergeCategories } from './column-profile.js';
 import { labelTypeOf } from './task.js';
 
+export interface ClassesState {
+  /** In the order in which they came. */
+  readonly seen: readonly string[];
+  readonly firstSign: number;
+}
+
 /** Learns the two classes as their rows come, and gives each a sign. */
 export class TwoClasses {
-  readonly #seen: string[] = [];
+  readonly #seen: string[];
   /** By the value of a cell. */
   readonly #signs = new Map<number, number>();
-  #firstSign = 0;
+  #firstSign: number;
 
   constructor(
     readonly target: string,
     readonly column: number,
-  ) {}
+    saved?: ClassesState,
+  ) {
+    this.#seen = [...(saved?.seen ?? [])];
+    this.#firstSign = saved?.firstSign ?? 0;
+  }
+
+  save(): ClassesState {
+    return { seen: [...this.#seen], firstSign: this.#firstSign };
+  }
 
   get areKnown(): boolean {
     return this.#seen.length === 2;

@@ -4,6 +4,9 @@ import type { SharedReadings } from '../cluster/column-worker.js';
 import type { NetworkReading } from '../cluster/coordinator.js';
 import type { HeldRows, NodeStates } from '../cluster/job.js';
 import type { RunTraffic } from '../cluster/traffic.js';
+import type { LabelledRows } from '../data/labelled-rows.js';
+import type { EncoderState } from '../preprocessing/running-encoder.js';
+import type { ClassesState } from '../preprocessing/two-classes.js';
 import type { LazyWeights } from '../solvers/dfog/agents.js';
 import type { Observation } from './result.js';
 
@@ -34,11 +37,20 @@ export interface PartSnapshot {
   readonly states: NodeStates;
 }
 
-/** The rows of a stream that have been learnt, with checksums by which they can be known again. */
-export interface StreamPosition {
+/** A count of a stream's rows, with checksums of them all and of the first few, by which they can be known again. */
+export interface RowsSeen {
   readonly rows: number;
   readonly checksum: number;
-  readonly head?: { readonly rows: number; readonly checksum: number };
+  readonly headChecksum: number;
+}
+
+/** How far a stream has been learnt. */
+export interface StreamPosition {
+  readonly all: RowsSeen;
+  /** Those from the latest source, if the run has gone on from one that had only new rows. */
+  readonly latest?: RowsSeen;
+  /** The absolute path of that source, if it is a file. */
+  readonly file?: string;
 }
 
 export interface RowSnapshot {
@@ -88,4 +100,14 @@ export interface ColumnSnapshot extends Pick<SharedReadings, 'penalties' | 'esti
   readonly messages: number;
   readonly weights: LazyWeights;
   readonly scores: ScoreSnapshot;
+  readonly stream?: FeedSnapshot;
+}
+
+/** What DFOG has learnt of a stream, besides the weights. */
+export interface FeedSnapshot {
+  readonly position: StreamPosition;
+  readonly encoder: EncoderState;
+  readonly classes: ClassesState;
+  /** The last rows, if they are short of a batch. They are encoded, and the weights are from before them. */
+  readonly waiting?: LabelledRows;
 }

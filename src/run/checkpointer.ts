@@ -2,9 +2,13 @@ import { join } from 'node:path';
 import { InputError, messageOf, RunError } from '../errors.js';
 import { CHECKPOINT_DATA_FILE, CHECKPOINT_FILE, isSameFile } from '../files/output-files.js';
 import { inputsOf, OutputFolder } from '../files/output-folder.js';
-import type { SavedProgress } from '../formats/checkpoint-file.js';
 import { checkpointName, findCheckpoint, writeData, writeSnapshot } from '../formats/checkpoint-file.js';
-import type { Checkpoint, CheckpointHeader } from '../inputs/checkpoint.js';
+import type {
+  Checkpoint,
+  CheckpointData,
+  CheckpointHeader,
+  CheckpointProgress,
+} from '../inputs/checkpoint.js';
 import type { BackendSource } from '../kernels/load.js';
 import type { Hooks } from '../options/hooks.js';
 import type { ReportedSettings } from '../results/result.js';
@@ -19,7 +23,7 @@ interface CheckpointedRun {
   readonly settings: ReportedSettings;
   readonly backend: BackendSource;
   /** All that the run reads, so that it can go on without its files. */
-  readonly data: unknown;
+  readonly data: CheckpointData;
   readonly resumed?: Checkpoint;
 }
 
@@ -109,8 +113,8 @@ export class Checkpointer implements Observer {
 /** An old run in the folder stays whole, with its own checkpoint, until the new run is saved. Returns the data's digest. */
 async function writeFirst(
   folder: OutputFolder,
-  data: unknown,
-  progress: Omit<SavedProgress, 'dataDigest'>,
+  data: CheckpointData,
+  progress: Omit<CheckpointProgress, 'dataDigest'>,
 ): Promise<string> {
   const keep = folder.outputs();
   const isPending = keep.length > 0;

@@ -1,5 +1,6 @@
 import { CutOff } from '../cluster/host-port.js';
 import { InputError, RunError } from '../errors.js';
+import type { CheckpointData, CheckpointProgress } from '../inputs/checkpoint.js';
 import type { Progress } from '../options/hooks.js';
 import type { Status } from '../results/result.js';
 import { Pace } from './pace.js';
@@ -20,8 +21,8 @@ export interface Engine<Event> {
   advance(pause: number): Promise<void>;
   progress(): Progress | undefined;
   /** What a checkpoint saves: once, and then again and again. There is no snapshot where it could not go on. */
-  readonly checkpointData: unknown;
-  snapshot(): Promise<object | undefined>;
+  readonly checkpointData: CheckpointData;
+  snapshot(): Promise<CheckpointProgress['snapshot']>;
 }
 
 /** Watches the rounds, and changes nothing. */

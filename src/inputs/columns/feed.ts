@@ -3,12 +3,26 @@ import type { LabelledRows } from '../../data/labelled-rows.js';
 import type { InputLayer, OutputLayer } from '../../model/architecture.js';
 import type { Scores, TestAnswers } from '../../model/scores.js';
 import { Model } from '../../prediction/model.js';
+import type { FeedSnapshot } from '../../results/snapshot.js';
+import type { StreamLayout } from './stream-layout.js';
 
 /** Rows to learn, in whole batches except at the very end. */
 export interface Chunk {
   readonly rows: LabelledRows;
   /** The agent of each input that earlier chunks lacked. */
   readonly owners: Int32Array;
+  /** Marks an empty chunk that stands for the rows of a stream beyond the last round. */
+  readonly isPastLimit?: boolean;
+}
+
+/** Where a stream's chunks must end: after whole batches, at the last round, and wherever a checkpoint is due. */
+export interface Cuts {
+  readonly batch: number;
+  readonly firstRound: number;
+  readonly lastRound: number;
+  readonly every: number;
+  /** Whether there are checkpoints, which need checksums of the rows. */
+  readonly isSaved: boolean;
 }
 
 export interface Learnt {
@@ -20,7 +34,7 @@ export interface Learnt {
 }
 
 /** Rows that are known whole, with all that a model of them needs. */
-export interface LoadedColumns extends Chunk {
+export interface LoadedColumns extends Omit<Chunk, 'isPastLimit'> {
   readonly test?: LabelledRows;
   readonly agents: number;
   readonly constant: boolean;
@@ -40,9 +54,16 @@ export interface Feed {
   readonly testRows: number;
   /** For files. */
   readonly whole?: LoadedColumns;
+  readonly stream?: {
+    readonly layout: StreamLayout;
+    /** Whether a resumed run has found no new rows. */
+    readonly isEmpty?: boolean;
+    /** As of the last chunk given out. */
+    snapshot(waiting?: LabelledRows): FeedSnapshot;
+  };
   /** Whether the rows so far are enough for a model. */
   readonly hasModel: boolean;
-  chunks(batch: number): AsyncIterable<Chunk> | Iterable<Chunk>;
+  chunks(cuts: Cuts): AsyncIterable<Chunk> | Iterable<Chunk>;
   /** The test rows' `margins` are needed where other hosts have some of their columns. */
   learnt(weights: Float64Array, margins?: Float64Array): Learnt;
   close(): Promise<void>;

@@ -1,107 +1,151 @@
-import { sequence } from '../../arrays.js';
-import type { Frame } from '../../data/frame.js';
+import type { Frame, ReadOptions } from '../../data/frame.js';
 import { RowBuilder } from '../../data/labelled-rows.js';
 import { openStream } from '../../data/readers/read.js';
 import { frameOf } from '../../data/source.js';
-import { InputError } from '../../errors.js';
-import type { Logger } from '../../logger.js';
-import { type Column, unscaledOutput } from '../../model/architecture.js';
 import type { Hooks } from '../../options/hooks.js';
-import { DEFAULT_AGENTS, isCounts, requireAgents, splitColumns } from '../../preprocessing/column-split.js';
-import { joinedFor } from '../../preprocessing/for-model.js';
-import { type JoinedFrame, joinColumns } from '../../preprocessing/joining.js';
+import { joinColumns } from '../../preprocessing/joining.js';
 import { untilOverflow } from '../../preprocessing/overflow.js';
-import { fieldNamed } from '../../preprocessing/roles.js';
-import { RunningEncoder } from '../../preprocessing/running-encoder.js';
-import { allRows, inputTable } from '../../preprocessing/tables.js';
-import { type Chunk, type Feed, linearModel } from './feed.js';
+import { TwoClasses } from '../../preprocessing/two-classes.js';
+import type { FeedSnapshot } from '../../results/snapshot.js';
+import { fromStart, positionAfter, restAfter } from '../stream-position.js';
+import { type Chunk, type Cuts, type Feed, linearModel } from './feed.js';
 import { LabelRuns } from './label-runs.js';
-import { type FeedOptions, readOptionsOf, surveyColumns } from './survey.js';
+import { type FramePiece, layoutOf, placeIn, readOptionsAfter, type StreamLayout } from './stream-layout.js';
+import { type FeedOptions, readOptionsOf } from './survey.js';
+
+type Stream = Awaited<ReturnType<typeof openStream>>;
+
+interface Start {
+  readonly path: string;
+  readonly layout: StreamLayout;
+  readonly loss: string;
+  readonly saved?: FeedSnapshot;
+}
 
 /** Rows that are learnt as they arrive, and then forgotten. */
-export async function streamFeed(
-  path: string,
-  options: FeedOptions,
-  { logger, signal }: Hooks,
-): Promise<Feed> {
-  const reading = readOptionsOf(options, signal);
+export async function streamFeed(path: string, options: FeedOptions, hooks: Hooks): Promise<Feed> {
+  const reading = readOptionsOf(options, hooks.signal);
   const test = options.test === undefined ? undefined : await frameOf(options.test, reading, 'the test x');
+  return withStream(path, reading, (stream) => {
+    const layout = layoutOf(joinColumns([stream.head]), options, test, (text) => hooks.logger?.info(text));
+    return feedOf(stream, { path, layout, loss: options.loss }, hooks);
+  });
+}
+
+/** The rows that a saved run has yet to learn. */
+export function resumedFeed(start: Start, given: ReadOptions, hooks: Hooks): Promise<Feed> {
+  return withStream(start.path, readOptionsAfter(start.layout, given), (stream) =>
+    feedOf(stream, start, hooks),
+  );
+}
+
+async function withStream(
+  path: string,
+  reading: ReadOptions,
+  open: (stream: Stream) => Promise<Feed>,
+): Promise<Feed> {
   const stream = await openStream(path, reading);
   try {
-    return feedOf(stream, options, test, logger);
+    return await open(stream);
   } catch (error) {
     await stream.close();
     throw error;
   }
 }
 
-function feedOf(
-  stream: Awaited<ReturnType<typeof openStream>>,
-  options: FeedOptions,
-  test: Frame | undefined,
-  logger?: Logger,
-): Feed {
+async function feedOf(
+  stream: Stream,
+  { path, layout, loss, saved }: Start,
+  { logger }: Hooks,
+): Promise<Feed> {
+  const { target, test, dialect } = layout;
   const head = joinColumns([stream.head]);
-  const { classes, constant, columnsIn } = surveyColumns(head, options, (text) => logger?.info(text));
-  const columns = columnsIn(sequence(head.rows));
-  const { agents, encoder } =
-    columns.length > 0 ? tableEncoder(head, columns, constant, options) : featureEncoder(constant, options);
-  if (test && columns.length > 0) {
-    // A test file that lacks a column is refused now. At the end, that would cost all that was learnt.
-    const schema = { input: { columns }, output: unscaledOutput([classes.target]) };
-    inputTable(columns, [allRows(joinedFor(schema, [test]))], () => {});
-  }
+  const { labelField, encoder, pieceOf } = placeIn(layout, head);
+  const classes = new TwoClasses(target, labelField, saved?.classes);
   const builder = new RowBuilder();
+  if (saved) encoder.restore(saved.encoder);
+  else classes.survey(head);
+  if (saved?.waiting) builder.append(saved.waiting);
+
+  async function* pieces(): AsyncIterable<FramePiece> {
+    for await (const frame of untilOverflow(stream.frames)) yield pieceOf(frame);
+  }
+  const rest = saved
+    ? await restAfter(saved.position, pieces(), path, (text) => logger?.info(text))
+    : fromStart(pieces(), path);
+  let { position } = rest;
   const runs = new LabelRuns();
   let dealt = 0;
 
-  function* flush(rows: number): Iterable<Chunk> {
-    if (rows === 0) return;
+  function* flush(rows: number, isPastLimit?: boolean): Iterable<Chunk> {
     const owners = Int32Array.from(encoder.owners.slice(dealt));
     dealt += owners.length;
     const first = builder.first(rows, dealt);
     runs.add(first.labels);
-    yield { rows: first, owners };
+    yield { rows: first, owners, isPastLimit };
     builder.drop(rows);
   }
 
-  async function* chunks(batch: number): AsyncIterable<Chunk> {
+  /** Whole batches come apart from a short one, so that a checkpoint can be taken between them. */
+  function* flushAll(batch: number): Iterable<Chunk> {
+    if (builder.rows >= batch) yield* flush(builder.rows - (builder.rows % batch));
+    if (builder.rows > 0) yield* flush(builder.rows);
+  }
+
+  /** No row is encoded until the chunk before it has been learnt, so the encoder is never ahead of a checkpoint. */
+  async function* chunks({ batch, firstRound, lastRound, every, isSaved }: Cuts): AsyncIterable<Chunk> {
+    let encoded = firstRound * batch + builder.rows;
+    // The agents need the earlier inputs, even if no row follows.
+    if (saved) yield* flush(0);
     try {
-      for await (const frame of untilOverflow(stream.frames)) {
-        const features = joinColumns([frame]).bulk[0]?.table;
-        for (let row = 0; row < frame.rows; row++) {
+      for await (const [piece, top] of rest.pieces) {
+        const { frame, features } = piece;
+        const total = encoded + labelledFrom(frame, top, labelField);
+        for (let row = top; row < frame.rows; row++) {
           const sign = classes.signOf(frame, row);
+          if (sign !== 0 && encoded >= lastRound * batch) return yield* flush(0, true);
+          if (sign !== 0) encoder.write(frame, features, row, builder);
+          if (isSaved) position = positionAfter(position, piece, row);
           if (sign === 0) continue;
-          encoder.write(frame, features, row, builder);
           builder.endRow(sign);
+          const round = ++encoded / batch;
+          if (
+            encoded % batch === 0 &&
+            (total - encoded < batch || round === lastRound || round % every === 0)
+          )
+            yield* flush(builder.rows);
         }
-        yield* flush(builder.rows - (builder.rows % batch));
       }
     } catch (error) {
       // The rows before a bad one are still learnt.
-      yield* flush(builder.rows);
+      yield* flushAll(batch);
       throw error;
     }
-    yield* flush(builder.rows);
+    yield* flushAll(batch);
     runs.warnIfSorted('Train on them as a file, with --shuffle.', logger);
   }
 
   return {
-    agents,
-    target: classes.target,
-    constant,
-    inputs: Math.max(1, head.bulk[0]?.table.columns ?? 0, columns.length + Number(constant)),
+    agents: layout.agents,
+    target,
+    constant: layout.agentOfConstant !== undefined,
+    inputs: layout.inputs,
     testRows: test?.rows ?? 0,
+    stream: {
+      layout,
+      isEmpty: rest.isEmpty,
+      snapshot: (waiting) => ({ position, waiting, encoder: encoder.save(), classes: classes.save() }),
+    },
     get hasModel() {
       return classes.areKnown;
     },
     chunks,
     learnt(weights) {
-      const output = { ...classes.outputLayer(head), loss: options.loss };
+      const output = { ...classes.outputLayer(head), loss };
       const { input, numbers } = encoder.layer();
       const { orientation } = classes;
       const model = linearModel(
-        { ...input, dialect: head.dialect },
+        { ...input, dialect },
         output,
         Float64Array.from(numbers, (number) => orientation * (weights[number] ?? 0)),
       );
@@ -113,35 +157,8 @@ function feedOf(
   };
 }
 
-function tableEncoder(
-  head: JoinedFrame,
-  columns: readonly Column[],
-  constant: boolean,
-  options: FeedOptions,
-): { agents: number; encoder: RunningEncoder } {
-  const names = columns.map(({ name }) => name);
-  const { agents, owners } = splitColumns({ source: head.source, names, inBulk: 0, constant }, options);
-  const placed = columns.map(({ name, kind }, i) => ({
-    name,
-    kind,
-    field: fieldNamed(head, name),
-    agent: owners[i],
-  }));
-  return { agents, encoder: new RunningEncoder(placed, () => 0, owners[names.length]) };
-}
-
-/** How many features there will be is unknown, so they are dealt in turn unless `--split` counts them out. */
-function featureEncoder(
-  constant: boolean,
-  { split, nodes }: FeedOptions,
-): { agents: number; encoder: RunningEncoder } {
-  if (split && !isCounts(split))
-    throw new InputError('Features have no names. Give --split numbers of columns, such as 60,63.');
-  const agents = split?.length ?? nodes ?? DEFAULT_AGENTS;
-  requireAgents('--split names', agents, nodes);
-  let total = 0;
-  const lasts = split?.slice(0, -1).map((count) => (total += Number(count)));
-  const agentOf = (feature: number): number =>
-    lasts?.filter((last) => last < feature).length ?? (feature + agents - 1) % agents;
-  return { agents, encoder: new RunningEncoder([], agentOf, constant ? agents - 1 : undefined) };
+function labelledFrom({ rows, columns, values }: Frame, top: number, field: number): number {
+  let count = 0;
+  for (let row = top; row < rows; row++) count += Number(!Number.isNaN(values[row * columns + field]));
+  return count;
 }

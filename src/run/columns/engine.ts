@@ -1,3 +1,4 @@
+import { deserialize, serialize } from 'node:v8';
 import type { Remote } from 'comlink';
 import { shared } from '../../arrays.js';
 import type { ColumnWorker, SharedReadings } from '../../cluster/column-worker.js';
@@ -36,6 +37,8 @@ export class ColumnEngine implements Engine<Chunk> {
   readonly #partial?: PartialMargins;
   readonly #earlierMessages: number;
   #resumed?: ColumnSnapshot;
+  /** A stream's short last batch is learnt for the model's sake. A run that goes on must fill it first. */
+  #beforeShortBatch?: ColumnSnapshot;
   #readings: SharedReadings;
   /** The chunk being learnt, and the first of its rows that is still to come. */
   #rows!: LabelledRows;
@@ -80,7 +83,8 @@ export class ColumnEngine implements Engine<Chunk> {
   }
 
   get checkpointData(): ColumnCheckpoint['data'] {
-    return { graph: this.prepared.plan.network.graph, loaded: this.#feed.whole as LoadedColumns };
+    const { whole, stream } = this.#feed;
+    return { graph: this.prepared.plan.network.graph, loaded: whole, stream: stream?.layout };
   }
 
   /** The agents' weights and estimates, as of the last observation that looked at them. */
@@ -102,7 +106,11 @@ export class ColumnEngine implements Engine<Chunk> {
   }
 
   async *events(): AsyncIterable<Chunk> {
-    for await (const chunk of this.#feed.chunks(this.#settings.batch)) {
+    const { batch, rounds: lastRound = Infinity } = this.#settings;
+    const { checkpoint } = this.hooks;
+    const every = checkpoint?.rounds ?? this.prepared.plan.resumed?.every ?? Infinity;
+    const cuts = { batch, firstRound: this.round, lastRound, every, isSaved: checkpoint !== undefined };
+    for await (const chunk of this.#feed.chunks(cuts)) {
       yield chunk;
       if (this.status === 'max-rounds') return;
     }
@@ -115,7 +123,9 @@ export class ColumnEngine implements Engine<Chunk> {
     this.scores.reference?.adopt(chunk);
     await this.#all((worker) => worker.load(chunk.rows, chunk.owners));
     if (this.#resumed) await this.#restore(this.#resumed);
-    this.status = this.#statusNow();
+    if (this.#feed.stream && this.hooks.checkpoint && chunk.rows.rows % this.#settings.batch > 0)
+      this.#beforeShortBatch = copyOf(await this.#snapshot(chunk.rows));
+    this.status = chunk.isPastLimit ? 'max-rounds' : this.#statusNow();
   }
 
   async advance(pause: number): Promise<void> {
@@ -150,7 +160,13 @@ export class ColumnEngine implements Engine<Chunk> {
     };
   }
 
+  /** A stream has one only between chunks, since its encoder has seen the whole of the chunk under way. */
   async snapshot(): Promise<ColumnSnapshot | undefined> {
+    if (!this.#rows || (this.#feed.stream && this.#top < this.#rows.rows)) return undefined;
+    return this.#beforeShortBatch ?? this.#snapshot();
+  }
+
+  async #snapshot(waiting?: LabelledRows): Promise<ColumnSnapshot> {
     const inputs = this.#rows.columns;
     if (this.#savedEntries.length !== 2 * inputs) this.#savedEntries = shared(Float64Array, 2 * inputs);
     const [weights] = await this.#all((worker) => worker.saveWeights(this.#savedEntries));
@@ -162,6 +178,7 @@ export class ColumnEngine implements Engine<Chunk> {
       penalties,
       estimates,
       scores: this.scores.save(inputs),
+      stream: this.#feed.stream?.snapshot(waiting),
     };
   }
 
@@ -216,6 +233,11 @@ export class ColumnEngine implements Engine<Chunk> {
       this.#scope,
     );
   }
+}
+
+/** Unlike `structuredClone`, it copies shared memory too. */
+function copyOf<T>(value: T): T {
+  return deserialize(serialize(value));
 }
 
 function endOfSlice(

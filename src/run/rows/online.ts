@@ -1,7 +1,8 @@
-import type { RowStream } from '../../inputs/chunks.js';
-import { chunksOf } from '../../inputs/chunks.js';
+import type { RowChunk, RowStream } from '../../inputs/chunks.js';
+import { chunksOf, slice } from '../../inputs/chunks.js';
 import { dealInTurn } from '../../inputs/round-robin.js';
-import { chunksAfter, positionAfter, STREAM_START } from '../../inputs/stream-position.js';
+import type { StreamRest } from '../../inputs/stream-position.js';
+import { fromStart, positionAfter } from '../../inputs/stream-position.js';
 import { once } from '../../logger.js';
 import type { Progress } from '../../options/hooks.js';
 import type { RowSnapshot } from '../../results/snapshot.js';
@@ -15,30 +16,25 @@ export class OnlineEngine extends RowEngine {
   readonly #saved = this.prepared.plan.resumed?.snapshot?.online;
   readonly forecasts = new Forecasts(
     this.prepared.job.architecture,
-    this.#saved?.position.rows,
+    this.#saved?.position.all.rows,
     this.#saved?.loss,
   );
-  #position = this.#saved?.position ?? STREAM_START;
+  readonly #rest = this.#openRest();
+  #position = this.#rest.position;
   #chunks = this.#saved?.chunks ?? 0;
   #deadline = this.#saved?.deadline ?? 0;
 
   override async *events(): AsyncIterable<RowEvent> {
-    const { settings, stream } = this.prepared.plan;
-    const { signal, logger } = this.hooks;
-    const notice = once((text) => logger?.info(text));
-    const chunks = chunksOf(
-      stream as RowStream,
-      this.prepared.job.architecture,
-      settings.chunk as number,
-      notice,
-    );
-
+    const { settings } = this.prepared.plan;
+    const { signal, checkpoint } = this.hooks;
     if (this.#saved) yield* this.#learnChunk();
-    for await (const chunk of chunksAfter(this.#position, chunks, stream as RowStream, notice)) {
+    for await (const [piece, top] of this.#rest.pieces) {
       signal?.throwIfAborted();
-      const edits = dealInTurn(chunk, this.#position.rows, settings.nodes, settings.window);
+      const chunk = slice(piece, top, piece.rows);
+      const edits = dealInTurn(chunk, this.forecasts.rows, settings.nodes, settings.window);
       this.forecasts.score(chunk, this.main.check?.model);
-      this.#position = positionAfter(this.#position, chunk);
+      if (checkpoint)
+        for (let row = 0; row < chunk.rows; row++) this.#position = positionAfter(this.#position, chunk, row);
       this.#chunks++;
       this.#deadline = this.round + settings.rounds;
       yield { kind: 'rows', edits };
@@ -75,6 +71,14 @@ export class OnlineEngine extends RowEngine {
   /** A stream's history has a check for a chunk, and ever fewer of those. */
   protected override get recordsEveryCheck(): boolean {
     return false;
+  }
+
+  #openRest(): StreamRest<RowChunk> {
+    const { plan, job } = this.prepared;
+    const stream = plan.stream as RowStream;
+    const notice = once((text) => this.hooks.logger?.info(text));
+    const chunks = chunksOf(stream, job.architecture, plan.settings.chunk as number, notice);
+    return stream.rest ?? fromStart(chunks, plan.settings.files?.[0]);
   }
 
   async *#learnChunk(): AsyncIterable<RowEvent> {

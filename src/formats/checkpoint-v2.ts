@@ -1,0 +1,169 @@
+// Checkpoints of format version 2, which is the one that is written.
+
+import * as z from 'zod/mini';
+import type { Frame } from '../data/frame.js';
+import type { CheckpointData, CheckpointProgress } from '../inputs/checkpoint.js';
+import { dialectSchema } from '../prediction/model-file.js';
+import type { ColumnSnapshot, RowSnapshot } from '../results/snapshot.js';
+import * as parts from './checkpoint-parts.js';
+import { anyNumber, checked, fields, floats, integers, list, type Unchanged } from './schema.js';
+
+const { object, optional, extend, int, string, boolean } = z;
+
+function frameSchema() {
+  const field = { name: string(), gapsAreNA: optional(boolean()) };
+  const spellings = optional(list(z.tuple([anyNumber(), string()])));
+  return extend(parts.tableSchema(), {
+    source: string(),
+    named: boolean(),
+    fields: list(
+      z.union([
+        object({ ...field, kind: z.literal('number'), spellings }),
+        object({ ...field, kind: z.literal('text'), texts: list(string()) }),
+        object({ ...field, kind: z.enum(['date', 'identifier', 'unread']) }),
+      ]),
+    ),
+    ...fields(optional(list(string())), 'targets', 'cellTypes'),
+    pixels: optional(parts.tableSchema()),
+    features: optional(parts.sparseSchema()),
+    lines: optional(integers()),
+    dialect: optional(dialectSchema()),
+  });
+}
+
+function dataSchema() {
+  const column = object({
+    name: string(),
+    kind: z.enum(['number', 'category']),
+    agent: int(),
+    keepsNA: boolean(),
+  });
+  const stream = object({
+    ...fields(int(), 'agents', 'inputs'),
+    target: string(),
+    hasTextLabels: boolean(),
+    columns: list(column),
+    lastFeatures: optional(list(int())),
+    agentOfConstant: optional(int()),
+    dialect: optional(dialectSchema()),
+    test: optional(frameSchema()),
+  });
+  return object({
+    graph: parts.graphSchema(),
+    training: optional(parts.trainingSchema()),
+    loaded: optional(parts.loadedSchema()),
+    stream: optional(stream),
+  });
+}
+
+function progressSchema() {
+  const number = anyNumber();
+  const seen = object(fields(int(), 'rows', 'checksum', 'headChecksum'));
+  const position = object({ all: seen, latest: optional(seen), file: optional(string()) });
+  const stopping = object(
+    fields(number, 'startSpread', 'lastSpread', 'rises', 'startCost', 'lastCost', 'retryBelow'),
+  );
+  const part = object({
+    ...fields(int(), 'round', 'startRound', 'firstCheck'),
+    stopping: optional(stopping),
+    states: parts.statesSchema(),
+  });
+  const rows = object({
+    ...fields(int(), 'epoch', 'round', 'origin'),
+    c: optional(number),
+    choosesC: optional(boolean()),
+    history: list(parts.checkSchema()),
+    traffic: parts.trafficSchema(),
+    betas: optional(floats()),
+    parts: list(z.nullable(part)),
+    rows: optional(object({ train: parts.examplesSchema(), shards: parts.shardsSchema() })),
+    online: optional(object({ position, ...fields(number, 'chunks', 'deadline', 'loss') })),
+  });
+  const stream = object({
+    position,
+    encoder: object({
+      owners: integers(),
+      summary: object(fields(floats(), 'count', 'mean', 'squares', 'reach', 'others')),
+      categories: list(list(object({ text: string(), input: int() }))),
+      reach: floats(),
+    }),
+    classes: object({ seen: list(string()), firstSign: int() }),
+    waiting: optional(parts.labelledSchema()),
+  });
+  const columns = object({
+    ...parts.agentFields(),
+    scores: parts.scorekeeperSchema(),
+    stream: optional(stream),
+  });
+  return object({
+    ...parts.headerFields(),
+    directory: optional(string()),
+    hasEnded: optional(boolean()),
+    rows: optional(rows),
+    columns: optional(columns),
+  });
+}
+
+type SavedFrame = z.output<ReturnType<typeof frameSchema>>;
+type SavedData = z.output<ReturnType<typeof dataSchema>>;
+type SavedProgress = z.output<ReturnType<typeof progressSchema>>;
+/** The same fields, without the one that is mapped by hand or never saved. */
+type Without<T, Key extends string> = Omit<NonNullable<T>, Key>;
+
+/** A run on several hosts has no checkpoint, so nothing about them is saved. */
+export function toSavedData({ graph, training, loaded, stream }: CheckpointData): SavedData {
+  const own: {
+    graph: typeof graph;
+    training?: Without<typeof training, 'share'>;
+    loaded?: Without<typeof loaded, 'hosting'>;
+  } = { graph, training, loaded };
+  const layout: Without<typeof stream, 'test'> | undefined = stream;
+  return {
+    ...(own satisfies Unchanged<typeof own, Without<SavedData, 'stream'>>),
+    stream: layout && {
+      ...(layout satisfies Unchanged<typeof layout, Without<SavedData['stream'], 'test'>>),
+      test: stream?.test && toSavedFrame(stream.test),
+    },
+  };
+}
+
+export function dataFromV2(path: string, value: unknown): CheckpointData {
+  const { stream, ...rest } = checked(path, dataSchema(), value);
+  return { ...rest, stream: stream && { ...stream, test: stream.test && fromSavedFrame(stream.test) } };
+}
+
+export function toSavedProgress({ snapshot, settings, ...header }: CheckpointProgress): SavedProgress {
+  type Header = Without<SavedProgress, 'settings' | 'rows' | 'columns'>;
+  const saved = { settings, ...(header satisfies Unchanged<typeof header, Header>) };
+  if (!snapshot) return saved;
+  if ('scores' in snapshot)
+    return { ...saved, columns: snapshot satisfies Unchanged<ColumnSnapshot, SavedProgress['columns']> };
+  const rows = snapshot satisfies Unchanged<RowSnapshot, SavedProgress['rows']>;
+  return { ...saved, rows: { ...rows, parts: rows.parts.map((part) => part ?? null) } };
+}
+
+export function progressFromV2(path: string, value: unknown): CheckpointProgress {
+  const { rows, columns, ...header } = checked(path, progressSchema(), value);
+  return {
+    ...header,
+    snapshot: rows ? { ...rows, parts: rows.parts.map((part) => part ?? undefined) } : columns,
+  };
+}
+
+function toSavedFrame({ fields, ...rest }: Frame): SavedFrame {
+  return {
+    ...(rest satisfies Unchanged<typeof rest, Without<SavedFrame, 'fields'>>),
+    fields: fields.map((field) =>
+      field.kind === 'number' ? { ...field, spellings: field.spellings && [...field.spellings] } : field,
+    ),
+  };
+}
+
+function fromSavedFrame({ fields, ...rest }: SavedFrame): Frame {
+  return {
+    ...rest,
+    fields: fields.map((field) =>
+      field.kind === 'number' ? { ...field, spellings: field.spellings && new Map(field.spellings) } : field,
+    ),
+  };
+}
