@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { writeWhole } from '../dist/src/files/whole.js';
+import { writeAtomically } from '../dist/src/files/atomic-write.js';
 import { Random } from '../dist/src/random.js';
 import { byteSize, duration, grouped } from '../dist/src/text.js';
 import { coppiceCommand, outputOf, peakBytes, timed } from './command.js';
@@ -24,7 +24,7 @@ export async function largeCsv() {
   for (const rows of [100_000, 1_000_000]) {
     await inScratchFolder(async (folder) => {
       const file = join(folder, 'rows.csv');
-      await writeWhole(file, lines(rows));
+      await writeAtomically(file, lines(rows));
       const options = [
         '--target',
         'y',

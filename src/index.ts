@@ -3,7 +3,7 @@ export { resume } from './api/resume.js';
 export type { Run } from './api/run.js';
 export { type ExperimentOptions, runExperiment, type TrainOptions, train } from './api/train.js';
 export type { Frame, ReadOptions } from './data/frame.js';
-export type { Arrays, Rows } from './data/readers/memory.js';
+export type { Arrays, Rows } from './data/readers/in-memory.js';
 export { readFrame } from './data/readers/read.js';
 export type { Source } from './data/source.js';
 export { InputError, RunError } from './errors.js';

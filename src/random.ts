@@ -44,11 +44,11 @@ export class Random {
 }
 
 /** Uniform in [0, 1), and fixed by its arguments alone: for draws that any worker must be able to repeat. */
-export function scramble(seed: number, a: number, b: number): number {
-  return (stir(stir(stir(stir(0x9e3779b9, seed), a), b), a / 2 ** 32) >>> 0) / 2 ** 32;
+export function hashToUniform(seed: number, a: number, b: number): number {
+  return (mix(mix(mix(mix(0x9e3779b9, seed), a), b), a / 2 ** 32) >>> 0) / 2 ** 32;
 }
 
-function stir(state: number, word: number): number {
+function mix(state: number, word: number): number {
   const once = Math.imul(state ^ word, 0x85ebca6b);
   const twice = Math.imul(once ^ (once >>> 13), 0xc2b2ae35);
   return twice ^ (twice >>> 16);
@@ -56,6 +56,6 @@ function stir(state: number, word: number): number {
 
 function hash(text: string, salt: number): number {
   let state = Math.imul(salt, 0x9e3779b9);
-  for (let i = 0; i < text.length; i++) state = stir(state, text.charCodeAt(i));
+  for (let i = 0; i < text.length; i++) state = mix(state, text.charCodeAt(i));
   return state;
 }

@@ -11,10 +11,9 @@ import { planExperiment } from '../plan/experiment.js';
 import { saveWithPage } from '../report/page.js';
 import { splitsColumns } from '../solvers/catalogue.js';
 import { newRecord, recordFiles } from '../studies/bench/record.js';
-import type { SweepSeries } from '../studies/bench/sweep.js';
-import { runSweep, type Sweep } from '../studies/bench/sweep.js';
+import { runSweep, type Sweep, type SweepSeries } from '../studies/bench/sweep.js';
 import { sweepPage } from '../studies/bench/sweep-page.js';
-import { crowdingNotice, sweepHeading, sweepLines } from '../studies/bench/sweep-table.js';
+import { oversubscriptionNotice, sweepHeading, sweepLines } from '../studies/bench/sweep-table.js';
 import type { Command } from './command.js';
 import { EXIT } from './exit-status.js';
 import { type Arguments, pick, readConfig } from './flags.js';
@@ -84,7 +83,7 @@ export const benchCommand: Command = {
           if (!options.json) process.stdout.write(sweepLines(measurements, record.machine.cores));
         }
         if (options.json) process.stdout.write(jsonText(record));
-        const notice = crowdingNotice(record);
+        const notice = oversubscriptionNotice(record);
         if (notice && options.json) createLogger('warn', true).warn(notice);
         else if (notice) process.stdout.write(`\n${notice}\n`);
         maySave = true;
@@ -100,9 +99,8 @@ export const benchCommand: Command = {
 function sweepOf(options: Options, base: Arguments): Sweep {
   const { config, rows = 50, rounds, warmUps = 1, repeats = 3 } = options;
   const hasData = base.experiment !== undefined || base.files !== undefined;
-  const {
-    nodes = config ? [(base.nodes as number | undefined) ?? (hasData ? undefined : 100)] : [100, 2000],
-  } = options;
+  const savedNodes = (base.nodes as number | undefined) ?? (hasData ? undefined : 100);
+  const { nodes = config ? [savedNodes] : [100, 2000] } = options;
   const { scaling = hasData ? ['strong' as const] : (['strong', 'weak'] as const) } = options;
   if (hasData && scaling.includes('weak')) {
     throw new InputError(

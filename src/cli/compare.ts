@@ -89,7 +89,7 @@ export const compareCommand: Command = {
       solvers: [...new Set(solvers)],
       seeds,
       given,
-      planFor: orderer(flags.data as string[], given, hooks),
+      planFor: plannerFor(flags.data as string[], given, hooks),
     };
     const inputs = inputsOf({ ...given, files: flags.data });
     await withOutput(out, { kind: 'compare', force: options.force, inputs }, async (folder) => {
@@ -111,7 +111,7 @@ export const compareCommand: Command = {
   },
 };
 
-function orderer(
+function plannerFor(
   data: readonly string[],
   given: Record<string, unknown>,
   hooks: Hooks,

@@ -28,11 +28,8 @@ export function byKey(parsed: Arguments, groups: Readonly<Record<string, OptionS
   const args = { ...parsed };
   for (const [key, schema] of Object.values(groups).flatMap(Object.entries)) {
     const value = parsed[flagOf(key)];
-    args[key] = Array.isArray(value)
-      ? descriptions.get(schema)?.isList
-        ? value.join(',')
-        : value.at(-1)
-      : value;
+    if (!Array.isArray(value)) args[key] = value;
+    else args[key] = descriptions.get(schema)?.isList ? value.join(',') : value.at(-1);
   }
   return args;
 }

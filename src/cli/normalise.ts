@@ -1,4 +1,4 @@
-// The words of a command line, put so that yargs neither drops nor misreads any of them.
+// Rewrites the words of a command line, so that yargs neither drops nor misreads any of them.
 
 import * as z from 'zod/mini';
 import { InputError } from '../errors.js';

@@ -1,7 +1,7 @@
 import { csvLine } from '../files/csv.js';
 import { chosenClass, probabilitiesOf } from '../model/scores.js';
 import type { Answers, Model } from '../prediction/model.js';
-import { scoreList } from '../report/facts.js';
+import { scoreList } from '../report/run-summary.js';
 import { counted } from '../text.js';
 
 const ROWS_AT_ONCE = 4096;

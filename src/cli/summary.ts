@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { REPORT_FILE } from '../files/output-files.js';
 import type { DryRun } from '../plan/dry-run.js';
-import { type Line, outcomeLines, settingLines } from '../report/facts.js';
 import type { TextTable } from '../report/page.js';
+import { type Line, outcomeLines, settingLines } from '../report/run-summary.js';
 import type { Result } from '../results/result.js';
 import { byteSize, counted, grouped } from '../text.js';
 
@@ -36,13 +36,6 @@ export function labelledLines(lines: readonly Line[]): string {
 export function alignedTable({ header, rows }: Required<TextTable>): string {
   const lines = [header, ...rows];
   const widths = header.map((_, column) => Math.max(...lines.map((cells) => cells[column].length)));
-  return lines
-    .map(
-      (cells) =>
-        `${cells
-          .map((cell, i) => cell.padEnd(widths[i]))
-          .join('  ')
-          .trimEnd()}\n`,
-    )
-    .join('');
+  const padded = lines.map((cells) => cells.map((cell, i) => cell.padEnd(widths[i])).join('  '));
+  return padded.map((line) => `${line.trimEnd()}\n`).join('');
 }

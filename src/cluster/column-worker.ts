@@ -7,8 +7,7 @@ import type { MessagePlan } from '../solvers/site.js';
 import { Barrier } from './barrier.js';
 import { HostChannel } from './host-channel.js';
 import type { HostPort } from './host-port.js';
-import type { LinkSettings } from './links.js';
-import { linkModelOf } from './links.js';
+import { type LinkSettings, linkModelOf } from './links.js';
 import { Mailboxes } from './mailboxes.js';
 import { nodesOf, type Placement } from './placement.js';
 import type { SharedBuffers } from './shared-buffers.js';
@@ -57,24 +56,18 @@ export class ColumnWorker {
   constructor(job: ColumnJob, buffers: SharedBuffers, worker: number, log: RoundLog, port?: HostPort) {
     const { rule, consensus, placement, wasm, firstRound } = job;
     const kernels = new Kernels(buffers.backend);
-    const loops = kernels.memory.openAgentKernels(wasm);
+    const { memory } = kernels;
+    const loops = memory.openAgentKernels(wasm);
     const nodes = nodesOf(placement, worker);
     const barrier = new Barrier(buffers.barrier, worker);
     const channel =
       placement.hosting && port && new HostChannel(placement.hosting, port, barrier, buffers.isCutOff);
     const { graph, steps } = consensus;
     const links = linkModelOf(graph, job.links);
+
+    const firstStep = firstRound * steps;
     const openMail = (plan: MessagePlan): Mailboxes => {
-      this.#mailboxes = new Mailboxes(
-        kernels.memory,
-        graph,
-        placement,
-        worker,
-        plan,
-        links,
-        firstRound * steps,
-        channel,
-      );
+      this.#mailboxes = new Mailboxes(memory, graph, placement, worker, plan, links, firstStep, channel);
       return this.#mailboxes;
     };
     this.#job = job;
@@ -82,7 +75,7 @@ export class ColumnWorker {
     this.#log = log;
     this.#barrier = barrier;
     this.#isAlone = barrier.workers === 1 && !channel;
-    this.#agents = new Agents(kernels.memory, loops, rule, consensus.graph.nodes, nodes);
+    this.#agents = new Agents(memory, loops, rule, graph.nodes, nodes);
     this.#consensus = new Consensus({ kernels, nodes, links, openMail }, loops, consensus);
     this.#penalties = new Float64Array(nodes.length);
   }
@@ -103,10 +96,8 @@ export class ColumnWorker {
 
   /** Learns the loaded rows from `top` up to `end`. */
   advance(top: number, end: number, { terms, penalties, estimates }: SharedReadings): void {
-    const {
-      rule: { batch },
-      sumsPenalties,
-    } = this.#job;
+    const { sumsPenalties } = this.#job;
+    const { batch } = this.#job.rule;
     this.#agents.load(this.#rows, top, end);
     this.#barrier.wait();
     let start = performance.now();

@@ -3,16 +3,14 @@ import { addScaled, norm, relative, roundUp, shared } from '../arrays.js';
 import { buffersNeeded } from '../graph/spanning-tree.js';
 import { PADDING } from '../kernels/backend.js';
 import type { BackendSource } from '../kernels/load.js';
-import type { Collective } from '../preprocessing/collective.js';
-import { ALONE } from '../preprocessing/collective.js';
+import { ALONE, type Collective } from '../preprocessing/collective.js';
 import type { Costs, ErrorBound } from '../solvers/shared/convergence-test.js';
 import type { Solution } from '../solvers/solver.js';
 import type { Job, NodeStates, RowChanges } from './job.js';
 import { reduceRoom } from './reduce.js';
 import type { RowWorker } from './row-worker.js';
 import { createSharedBuffers } from './shared-buffers.js';
-import type { RunTraffic } from './traffic.js';
-import { totalTraffic } from './traffic.js';
+import { type RunTraffic, totalTraffic } from './traffic.js';
 import type { WorkerService } from './worker-service.js';
 import type { CallScope, Workers } from './workers.js';
 

@@ -8,9 +8,9 @@ const CELLS_PER_WORKER = 2 * LINE;
  * long; with a shorter spin they can go on taking turns there.
  */
 const SPIN_MILLISECONDS = 5;
-const LOOKS_PER_CLOCK_READ = 64;
+const POLLS_PER_CLOCK_READ = 64;
 /** After a spin in vain, up to this many waits go straight to sleep. */
-const LONGEST_REST = 2048;
+const LONGEST_BACKOFF = 2048;
 
 export interface CounterState {
   readonly cells: Int32Array;
@@ -32,8 +32,8 @@ export class Counters {
   readonly workers: number;
   readonly #cells: Int32Array;
   readonly #maySpin: boolean;
-  #rest = 0;
-  #nextRest = 0;
+  #backoff = 0;
+  #nextBackoff = 0;
 
   constructor(
     state: CounterState,
@@ -67,22 +67,22 @@ export class Counters {
 
   /** Backs off while spins fail, as they do when another program has taken a worker's core. */
   #spin(cell: number, count: number): boolean {
-    if (this.#rest > 0) {
-      this.#rest--;
+    if (this.#backoff > 0) {
+      this.#backoff--;
       return false;
     }
     let deadline = 0;
     for (let now = 0; now <= deadline; ) {
-      for (let look = 0; look < LOOKS_PER_CLOCK_READ; look++) {
+      for (let look = 0; look < POLLS_PER_CLOCK_READ; look++) {
         if (!reached(Atomics.load(this.#cells, cell), count)) continue;
-        this.#nextRest >>= 1;
+        this.#nextBackoff >>= 1;
         return true;
       }
       now = performance.now();
       deadline ||= now + SPIN_MILLISECONDS;
     }
-    this.#rest = this.#nextRest;
-    this.#nextRest = Math.min(LONGEST_REST, 8 * this.#rest + 4);
+    this.#backoff = this.#nextBackoff;
+    this.#nextBackoff = Math.min(LONGEST_BACKOFF, 8 * this.#backoff + 4);
     return false;
   }
 }

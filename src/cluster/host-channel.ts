@@ -33,6 +33,15 @@ export class HostChannel {
     return received;
   }
 
+  send(hosts: readonly number[], numbers: Float64Array): void {
+    const outgoing = hosts.map((host): OutgoingNumbers => [host, numbers]);
+    this.exchange(outgoing, []);
+  }
+
+  receive(host: number, length: number): Float64Array {
+    return this.exchange([], [[host, length]])[0];
+  }
+
   /** Worker 0 does `work`, which may exchange, while the rest wait. If the run is cut off, all throw. */
   together(work: () => void): void {
     try {

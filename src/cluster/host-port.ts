@@ -38,7 +38,7 @@ export function newHostPort(): [HostPort, HostPort] {
   ];
 }
 
-export function answerOn(
+export function serveExchanges(
   { port, hasReply }: HostPort,
   answer: (exchange: Exchange, reply: (messages?: Uint8Array[]) => void) => void,
 ): void {

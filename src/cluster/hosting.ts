@@ -3,8 +3,7 @@ import { InputError } from '../errors.js';
 import { subgraph } from '../graph/graph.js';
 import type { Graph } from '../graph/types.js';
 import { counted } from '../text.js';
-import type { Hosting } from './placement.js';
-import { dealNodes, type Placement, placeNodes } from './placement.js';
+import { dealNodes, type Hosting, type Placement, placeNodes } from './placement.js';
 
 export function ownNodes({ index, starts }: Hosting): Int32Array {
   return sequence(starts[index + 1]).subarray(starts[index]);

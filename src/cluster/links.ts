@@ -1,8 +1,7 @@
 import { reweighted } from '../graph/graph.js';
-import type { Topology } from '../graph/topologies.js';
-import { redrawnGraph } from '../graph/topologies.js';
+import { redrawnGraph, type Topology } from '../graph/topologies.js';
 import type { Graph } from '../graph/types.js';
-import { scramble } from '../random.js';
+import { hashToUniform } from '../random.js';
 import type { LinkProperties } from '../solvers/site.js';
 
 /** Drawing a graph takes far longer than one of DFOG's steps, so its links come from a pool of this many at most. */
@@ -40,7 +39,7 @@ export function linkModelOf(graph: Graph, { seed, loss = 0, redraw }: LinkSettin
   const losses = {
     isLossy: loss > 0,
     delivers: (round: number, from: number, to: number) =>
-      loss === 0 || scramble(seed, round * nodes + from, to) >= loss,
+      loss === 0 || hashToUniform(seed, round * nodes + from, to) >= loss,
   };
   if (!redraw) return { ...losses, isRedrawn: false, graphs: [graph], graphAt: () => graph };
   if (!redraw.isPooled)
@@ -59,7 +58,7 @@ export function linkModelOf(graph: Graph, { seed, loss = 0, redraw }: LinkSettin
     ...losses,
     isRedrawn: true,
     graphs,
-    graphAt: (step) => graphs[Math.floor(length * scramble(seed, step, 0))],
+    graphAt: (step) => graphs[Math.floor(length * hashToUniform(seed, step, 0))],
   };
 }
 
@@ -74,5 +73,5 @@ export function drawLinks(
   round: number,
 ): Graph {
   const graph = redrawnGraph(topology, { degree, nodes, seed }, round);
-  return reweighted(graph, (weight, crowding) => weight * Math.min(1, maxDegree / crowding));
+  return reweighted(graph, (weight, largerDegree) => weight * Math.min(1, maxDegree / largerDegree));
 }

@@ -154,7 +154,7 @@ export class Mailboxes implements Mail {
       this.graph = this.#links.graphAt(this.#round + 1);
       this.#linksIn = this.#countLinksIn();
     }
-    // First, so that if the run is cut off here, the outbox still has the last round's messages.
+    // This comes first, so that if the run is cut off here, the outbox still has the last round's messages.
     this.#gateway?.carry(this.graph, written.half, this.#starts);
     this.#writing = this.#reading;
     this.#reading = written;

@@ -63,7 +63,8 @@ export class Reducer {
         this.#memory.scoped(() => contribute(index, total));
         space.set(values, (place + 1) * step);
       }
-      if (channel && first === start && start > 0) channel.together(() => receiveSum(channel, sum));
+      if (channel && first === start && start > 0)
+        channel.together(() => sum.set(channel.receive(channel.hosting.index - 1, sum.length)));
       else this.#barrier.wait();
       this.#foldSlice(step, count, first === 0, how);
       this.#barrier.wait();
@@ -93,19 +94,11 @@ export class Reducer {
   }
 }
 
-function receiveSum(channel: HostChannel, sum: Float64Array): void {
-  sum.set(channel.exchange([], [[channel.hosting.index - 1, sum.length]])[0]);
-}
-
 /** The last host has the total, and sends it to all. */
 function forwardSum(channel: HostChannel, sum: Float64Array): void {
   const { index, starts } = channel.hosting;
   const last = starts.length - 2;
   const copy = sum.slice();
-  if (index === last)
-    channel.exchange(
-      otherHosts(channel.hosting).map((host) => [host, copy]),
-      [],
-    );
+  if (index === last) channel.send(otherHosts(channel.hosting), copy);
   else sum.set(channel.exchange([[index + 1, copy]], [[last, sum.length]])[0]);
 }

@@ -3,8 +3,7 @@ import { norm } from '../arrays.js';
 import type { Examples } from '../data/table.js';
 import { InputError } from '../errors.js';
 import type { Block } from '../kernels/block.js';
-import type { Segments } from '../kernels/segments.js';
-import { packSegments, segmentsLength, unpackSegments } from '../kernels/segments.js';
+import { packSegments, type Segments, segmentsLength, unpackSegments } from '../kernels/segments.js';
 import type { Features } from '../model/features.js';
 import { findLoss } from '../objectives/catalogue.js';
 import type { Loss } from '../objectives/loss.js';
@@ -25,10 +24,9 @@ import { NetworkSums } from './network-sums.js';
 import { nodesOf } from './placement.js';
 import { Reducer } from './reduce.js';
 import { solveBySums, solveCentrally } from './reference.js';
-import { Scorer } from './scorer.js';
 import type { SharedBuffers } from './shared-buffers.js';
-import type { RunTraffic } from './traffic.js';
-import { NO_TRAFFIC } from './traffic.js';
+import { testLosses } from './test-losses.js';
+import { NO_TRAFFIC, type RunTraffic } from './traffic.js';
 import { TreeRelay } from './tree-relay.js';
 import { TreeTrips } from './tree-trips.js';
 import type { WorkerLog } from './worker-log.js';
@@ -77,18 +75,10 @@ export class RowWorker {
     const channel =
       placement.hosting && port && new HostChannel(placement.hosting, port, barrier, buffers.isCutOff);
     const nodes = nodesOf(placement, worker);
-    const links = linkModelOf(problem.graph, job.links);
+    const { graph } = problem;
+    const links = linkModelOf(graph, job.links);
     const openMail = (plan: MessagePlan): Mail => {
-      this.#mailboxes = new Mailboxes(
-        memory,
-        problem.graph,
-        placement,
-        worker,
-        plan,
-        links,
-        firstRound,
-        channel,
-      );
+      this.#mailboxes = new Mailboxes(memory, graph, placement, worker, plan, links, firstRound, channel);
       return this.#mailboxes;
     };
     this.#job = job;
@@ -108,13 +98,7 @@ export class RowWorker {
           return log().phases;
         },
       });
-    this.#sums = new NetworkSums(
-      this.#reducer,
-      nodes,
-      problem.graph.nodes,
-      this.#relay as TreeRelay,
-      channel,
-    );
+    this.#sums = new NetworkSums(this.#reducer, nodes, graph.nodes, this.#relay as TreeRelay, channel);
     this.#site = new WorkerSite(job, { features, nodes, links, sums: this.#sums, openMail, loss });
     this.#test = new ConvergenceTest(this.#site);
   }
@@ -218,11 +202,7 @@ export class RowWorker {
   }
 
   score(models: Float64Array, outputs: readonly Float64Array[]): Float64Array[] {
-    const { worker, workers } = this.#barrier;
-    return new Scorer(this.#site.features, this.#job.test as Examples, worker, workers).losses(
-      models,
-      outputs,
-    );
+    return testLosses(this.#site.features, this.#job.test as Examples, models, outputs, this.#barrier);
   }
 
   /** Returns this worker's share of the traffic. What every worker counts in full is reported by only one. */

@@ -1,8 +1,7 @@
 import { shared } from '../arrays.js';
 import { usableCores } from '../cores.js';
 import type { BackendSource } from '../kernels/load.js';
-import type { CounterState } from './counters.js';
-import { createCounters } from './counters.js';
+import { type CounterState, createCounters } from './counters.js';
 import type { Placement } from './placement.js';
 
 export interface SharedBuffers {

@@ -94,6 +94,7 @@ export class Threads implements Workers {
     if (this.#room.length < length) this.#room = shared(Float64Array, length);
     return this.#room;
   }
+
   fail(error: unknown): void {
     this.#failure ??= error;
     for (const reject of this.#waiting) reject(this.#failure);

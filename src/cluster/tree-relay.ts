@@ -120,18 +120,12 @@ export class TreeRelay implements TreeSums {
   #send(hosts: readonly number[], segments: Segments): void {
     const numbers = new Float64Array(segmentsLength(segments));
     packSegments(segments, numbers);
-    this.#parts.channel?.exchange(
-      hosts.map((host) => [host, numbers]),
-      [],
-    );
+    this.#parts.channel?.send(hosts, numbers);
   }
 
   #receive(node: number, segments: Segments): void {
     const host = (this.#hostOf as Int32Array)[node];
-    unpackSegments(
-      (this.#parts.channel as HostChannel).exchange([], [[host, segmentsLength(segments)]])[0],
-      segments,
-    );
+    unpackSegments((this.#parts.channel as HostChannel).receive(host, segmentsLength(segments)), segments);
   }
 
   #count(direction: 'up' | 'down', length: number): void {

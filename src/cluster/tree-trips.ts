@@ -1,7 +1,6 @@
 import type { SpanningTree } from '../graph/spanning-tree.js';
 import type { Graph } from '../graph/types.js';
-import type { LinkModel, LinkSettings } from './links.js';
-import { linkModelOf } from './links.js';
+import { type LinkModel, type LinkSettings, linkModelOf } from './links.js';
 
 /** Counts the rounds and messages of trips along a tree, on which a lost message is sent again in the next round. */
 export class TreeTrips {

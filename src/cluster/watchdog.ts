@@ -3,7 +3,7 @@ import { shared } from '../arrays.js';
 export const DEFAULT_TIMEOUT_SECONDS = 60;
 /** Int32 cells between two workers' heartbeats, so that they share no cache line. */
 const SPACING = 32;
-const LOOKS_PER_TIMEOUT = 8;
+const POLLS_PER_TIMEOUT = 8;
 const LONGEST_GAP_SECONDS = 1;
 
 /** Raises the alarm when work is under way, but no worker has shown a sign of life for `seconds`. */
@@ -13,9 +13,9 @@ export class Watchdog {
 
   constructor(workers: number, seconds: number, isBusy: () => boolean, alarm: () => void) {
     this.#heartbeats = shared(Int32Array, workers * SPACING);
-    const gap = Math.min(LONGEST_GAP_SECONDS, seconds / LOOKS_PER_TIMEOUT);
+    const gap = Math.min(LONGEST_GAP_SECONDS, seconds / POLLS_PER_TIMEOUT);
     let [last, silence] = [0, 0];
-    // Looks are counted, not timed, so that a suspended process does not blame its workers.
+    // Polls are counted, not timed, so that a suspended process does not blame its workers.
     this.#timer = setInterval(() => {
       const now = this.#heartbeats.reduce((sum, beats) => sum + beats);
       // Until the first beat, the threads are still starting.

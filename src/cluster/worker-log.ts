@@ -1,6 +1,5 @@
 import { PhaseTimer } from './phase-timer.js';
-import type { WorkerTimings } from './timings.js';
-import { RoundLog } from './timings.js';
+import { RoundLog, type WorkerTimings } from './timings.js';
 
 export class WorkerLog {
   readonly rounds = new RoundLog();

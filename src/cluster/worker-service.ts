@@ -1,7 +1,6 @@
 import { Kernels } from '../kernels/kernels.js';
 import { Features } from '../model/features.js';
-import type { ColumnJob } from './column-worker.js';
-import { ColumnWorker } from './column-worker.js';
+import { type ColumnJob, ColumnWorker } from './column-worker.js';
 import type { HostPort } from './host-port.js';
 import type { Job } from './job.js';
 import { RowWorker } from './row-worker.js';

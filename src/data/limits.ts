@@ -2,9 +2,9 @@ import { totalmem } from 'node:os';
 import { InputError } from '../errors.js';
 import { byteSize, counted, grouped } from '../text.js';
 
-export const MOST_ROWS = 100_000_000;
+const MOST_ROWS = 100_000_000;
 /** This limits a dense table, and also the inputs that it is encoded into. */
-export const MOST_COLUMNS = 20_000;
+const MOST_COLUMNS = 20_000;
 export const MOST_SPARSE_COLUMNS = 10_000_000;
 /** This limits the categories of one column, and also the classes. */
 export const MOST_CATEGORIES = 1000;

@@ -3,13 +3,11 @@ import { mkdir, readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import { InputError, messageOf, RunError } from '../errors.js';
+import { writeAtomically } from '../files/atomic-write.js';
 import { causeOf } from '../files/failures.js';
-import { writeWhole } from '../files/whole.js';
 import { byteSize, counted } from '../text.js';
 import type { NamedFile, NamedSet } from './catalogue.js';
 import type { DownloadOptions } from './download.js';
-
-export type { NamedSet };
 
 export interface LocateOptions extends DownloadOptions {
   /** A folder with one subfolder for each data set. */
@@ -115,5 +113,5 @@ async function store(cache: string, name: string, content: Uint8Array): Promise<
   await mkdir(cache, { recursive: true }).catch((error) => {
     throw new RunError(`Cannot create the cache ${cache}, which XDG_CACHE_HOME can move: ${causeOf(error)}.`);
   });
-  await writeWhole(join(cache, name), content);
+  await writeAtomically(join(cache, name), content);
 }

@@ -1,4 +1,4 @@
-import { joined, sequence, shared } from '../arrays.js';
+import { joined, sequence, shared, sharedCopy } from '../arrays.js';
 import { InputError } from '../errors.js';
 import { Random } from '../random.js';
 import { dirichletOwners } from './dirichlet.js';
@@ -43,9 +43,7 @@ export function shardsOf(held: readonly Int32Array[]): Pick<Shards, 'offsets' | 
 }
 
 export function shardsFromOwners(owner: Int32Array, nodes: number): Shards {
-  const sharedOwner = shared(Int32Array, owner.length);
-  sharedOwner.set(owner);
-  return { ...groupRows(owner, nodes), owner: sharedOwner };
+  return { ...groupRows(owner, nodes), owner: sharedCopy(owner) };
 }
 
 function chooseOwners(partition: Partition, options: PartitionOptions): Int32Array {

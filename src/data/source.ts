@@ -1,5 +1,5 @@
 import type { Frame, ReadOptions } from './frame.js';
-import { type Arrays, frameOfArrays, type Rows } from './readers/memory.js';
+import { type Arrays, frameOfArrays, type Rows } from './readers/in-memory.js';
 import { readFrame } from './readers/read.js';
 
 /** A file's path, what `readFrame` gave, or arrays. */

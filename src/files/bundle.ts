@@ -40,7 +40,7 @@ export async function readBundle<T>(
 }
 
 async function digestOf(json: string, tensors: Contents['tensors']): Promise<string> {
-  // Not at the top, where it would slow the start of every command.
+  // An import at the top would slow the start of every command.
   const hash = (await import('node:crypto')).createHash('sha256').update(json);
   for (const { values } of Object.values(tensors)) for (const piece of pieces(values)) hash.update(piece);
   return hash.digest('hex');

@@ -32,15 +32,15 @@ export async function lockFolder(folder: string): Promise<FolderLock> {
     const path = join(folder, name);
     mkdirSync(path);
     const others = locksIn(folder).filter((other) => other !== name);
-    const rival = others.find((other) => isHeld(folder, other));
-    if (!rival) {
+    const holder = others.find((other) => isHeld(folder, other));
+    if (!holder) {
       const timer = setInterval(() => utimes(path, new Date(), new Date(), () => {}), HEARTBEAT_MILLISECONDS);
       timer.unref();
       const abandoned = others.map((other) => join(folder, other));
       return { path, abandoned, stopHeartbeat: () => clearInterval(timer) };
     }
     rmSync(path, { recursive: true });
-    if (tries === TRIES) throw inUse(folder, rival);
+    if (tries === TRIES) throw inUse(folder, holder);
     // Two that arrived together have both stepped back. A random pause lets one go first.
     await setTimeout(40 * Math.random());
   }

@@ -4,6 +4,7 @@
 import * as fs from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { InputError, RunError } from '../errors.js';
+import { type Content, removeDrafts, writeAtomically } from './atomic-write.js';
 import { causeOf, codeOf } from './failures.js';
 import { type FolderLock, lockFolder, locksIn } from './folder-lock.js';
 import {
@@ -15,7 +16,6 @@ import {
   outputsIn,
   PENDING_FOLDER,
 } from './output-files.js';
-import { type Content, removeDrafts, writeWhole } from './whole.js';
 
 const JOURNAL_FILE = 'journal.json';
 
@@ -100,7 +100,7 @@ export class OutputFolder {
     try {
       for (const [i, file] of Object.values(files).entries()) {
         const draft = join(this.#lock.path, String(i));
-        await (typeof file === 'function' ? file(draft) : writeWhole(draft, file));
+        await (typeof file === 'function' ? file(draft) : writeAtomically(draft, file));
       }
       checkOutputFolder(this.path, { ...this.#claim, force: true });
       const staying = [...add, ...keep, ...promote.flatMap((name) => [name, `${PENDING_FOLDER}/${name}`])];
@@ -109,7 +109,7 @@ export class OutputFolder {
       for (const name of add) fs.mkdirSync(dirname(join(this.path, name)), { recursive: true });
       for (const name of this.outputs()) deferFreeing(join(this.path, name), this.#lock.path);
       const journal: Journal = { kind, remove, add, promote };
-      await writeWhole(join(this.#lock.path, JOURNAL_FILE), JSON.stringify(journal));
+      await writeAtomically(join(this.#lock.path, JOURNAL_FILE), JSON.stringify(journal));
     } catch (error) {
       const cause = error instanceof RunError ? error.cause : error;
       if (!codeOf(cause)) throw error;

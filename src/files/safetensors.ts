@@ -3,6 +3,7 @@
 import { type FileHandle, open } from 'node:fs/promises';
 import { InputError } from '../errors.js';
 import { quoted } from '../text.js';
+import { writeAtomically } from './atomic-write.js';
 import { unreadable } from './failures.js';
 import { BLANK_CHECKSUM, CHECKSUM_KEY, hasChecksum, withChecksum } from './safetensors-checksum.js';
 import {
@@ -13,7 +14,6 @@ import {
   formatHeader,
   parseHeader,
 } from './safetensors-header.js';
-import { writeWhole } from './whole.js';
 
 export interface Tensor {
   shape: number[];
@@ -40,7 +40,7 @@ export async function writeSafetensors(
   const length = Buffer.alloc(LENGTH_BYTES);
   length.writeBigUInt64LE(BigInt(header.length));
   const data = entries.flatMap(({ name }) => pieces(tensors[name].values));
-  await writeWhole(path, [length, withChecksum(length, header, data) as Buffer, ...data]);
+  await writeAtomically(path, [length, withChecksum(length, header, data) as Buffer, ...data]);
 }
 
 /** Puts the widest elements first, so that each tensor is aligned for readers that map the file. */

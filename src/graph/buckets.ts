@@ -1,11 +1,5 @@
-/** Bucket b holds `items[offsets[b] … offsets[b + 1])`, in ascending order. */
-export interface Buckets {
-  readonly offsets: Int32Array;
-  readonly items: Int32Array;
-}
-
-/** A counting sort: puts item i into bucket `keys[i]`. */
-export function bucketed(keys: Int32Array, buckets: number): Buckets {
+/** Sorts item i into bucket `keys[i]`. Bucket b then holds `items[offsets[b] … offsets[b + 1])`, in ascending order. */
+export function bucketed(keys: Int32Array, buckets: number): { offsets: Int32Array; items: Int32Array } {
   const offsets = bucketOffsets(keys, buckets);
   const free = offsets.slice();
   const items = new Int32Array(keys.length);

@@ -11,13 +11,8 @@ const RANGES_NAMED = 4;
 export function requireConnected(graph: Graph, name: string, first = 0): void {
   const parts = connectedParts(graph);
   if (parts.length === 1) return;
-  const named = parts.slice(0, PARTS_NAMED).map(
-    (part) =>
-      `{${nodeRanges(
-        part.map((node) => node + first),
-        RANGES_NAMED,
-      )}}`,
-  );
+  const renumbered = parts.slice(0, PARTS_NAMED).map((part) => part.map((node) => node + first));
+  const named = renumbered.map((part) => `{${nodeRanges(part, RANGES_NAMED)}}`);
   const unnamed = parts.length - named.length;
   const last = unnamed > 0 ? `${grouped(unnamed)} more` : named.pop();
   const cause = `its nodes fall into ${grouped(parts.length)} parts, ${named.join(', ')} and ${last}`;

@@ -44,24 +44,24 @@ export function spanningTree(graph: Graph): SpanningTree {
 
 /** Each search bounds every node's eccentricity from below, so only nodes that could still be better are tried. */
 function centreOf(graph: Graph): number {
-  const leastReach = new Int32Array(graph.nodes);
-  const search = (from: number): { reach: number; farthest: number } => {
+  const lowerBound = new Int32Array(graph.nodes);
+  const search = (from: number): { eccentricity: number; farthest: number } => {
     const { order, depth } = breadthFirst(graph, from);
     const farthest = order[order.length - 1];
-    const reach = depth[farthest];
+    const eccentricity = depth[farthest];
     depth.forEach((hops, node) => {
-      leastReach[node] = Math.max(leastReach[node], hops, reach - hops);
+      lowerBound[node] = Math.max(lowerBound[node], hops, eccentricity - hops);
     });
-    return { reach, farthest };
+    return { eccentricity, farthest };
   };
 
-  let best = { node: 0, reach: Infinity };
+  let best = { node: 0, eccentricity: Infinity };
   const candidates = Math.max(LEAST_CANDIDATES, SEARCH_BUDGET / (graph.neighbours.length + 1));
   for (let tried = 0; tried < candidates; tried++) {
-    const node = leastReach.indexOf(leastReach.reduce((a, b) => Math.min(a, b)));
-    if (leastReach[node] >= best.reach) break;
-    const { reach, farthest } = search(node);
-    if (reach < best.reach) best = { node, reach };
+    const node = lowerBound.indexOf(lowerBound.reduce((a, b) => Math.min(a, b)));
+    if (lowerBound[node] >= best.eccentricity) break;
+    const { eccentricity, farthest } = search(node);
+    if (eccentricity < best.eccentricity) best = { node, eccentricity };
     search(farthest);
   }
   return best.node;

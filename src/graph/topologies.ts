@@ -23,7 +23,7 @@ export const TOPOLOGIES = [
 export type Topology = (typeof TOPOLOGIES)[number];
 
 /** The rows of a graph this large take half a gigabyte. */
-export const MAX_LINKS = 20_000_000;
+const MAX_LINKS = 20_000_000;
 
 const FAMILIES: Record<Topology, FixedTopology | RandomTopology> = {
   ring,

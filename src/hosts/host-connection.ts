@@ -1,5 +1,5 @@
 import type { NatsConnection } from '@nats-io/transport-node';
-import { answerOn, type Exchange, type HostPort } from '../cluster/host-port.js';
+import { type Exchange, type HostPort, serveExchanges } from '../cluster/host-port.js';
 import type { Traffic } from '../cluster/traffic.js';
 import { InputError, messageOf, RunError } from '../errors.js';
 import { describeExit, type ExitReason } from './exit-reason.js';
@@ -12,18 +12,13 @@ import { Transport } from './transport.js';
 /** A host that is leaving waits only this long to say so, since the server may be gone. */
 const LEAVE_MILLISECONDS = 2000;
 
-export interface CutOffCause {
-  readonly message: string;
-  readonly isInputError: boolean;
-}
-
 /** A host's connection to the server. It runs on a thread of its own, so that a busy host still sends heartbeats. */
 export class HostConnection {
   #nats?: NatsConnection;
   #membership?: Membership;
   #transport?: Transport;
   #index = 0;
-  #ending?: { readonly reason: ExitReason; readonly cause: CutOffCause };
+  #ending?: ExitReason | InputError;
   /** Each is tried whenever anything changes, until it returns true. */
   readonly #waiting = new Set<() => boolean>();
 
@@ -63,12 +58,14 @@ export class HostConnection {
   }
 
   serve(port: HostPort): void {
-    answerOn(port, (exchange, reply) => this.#exchange(exchange, reply));
+    serveExchanges(port, (exchange, reply) => this.#exchange(exchange, reply));
   }
 
-  async cutOffError(): Promise<CutOffCause> {
+  async cutOffError(): Promise<{ message: string; isInputError: boolean }> {
     await this.#until(() => this.#ending !== undefined);
-    return this.#ending?.cause as CutOffCause;
+    const ending = this.#ending as ExitReason | InputError;
+    const isInputError = ending instanceof InputError;
+    return { message: isInputError ? ending.message : describeExit(ending), isInputError };
   }
 
   sent(): Traffic {
@@ -82,8 +79,10 @@ export class HostConnection {
   async leave(cause: 'done' | 'failed'): Promise<void> {
     // The others may still need this host's last messages.
     await this.#until(() => this.#ending !== undefined || (this.#transport?.isFlushed ?? true));
+    const host = this.#index;
+    const reason = this.#ending instanceof InputError ? { cause: 'failed' as const, host } : this.#ending;
     await Promise.race([
-      this.#membership?.leave(this.#ending?.reason ?? { cause, host: this.#index }).catch(() => {}),
+      this.#membership?.leave(reason ?? { cause, host }).catch(() => {}),
       new Promise((resolve) => setTimeout(resolve, LEAVE_MILLISECONDS)),
     ]);
     await this.#nats?.close();
@@ -114,13 +113,7 @@ export class HostConnection {
   }
 
   #end(reason: ExitReason | InputError): void {
-    this.#ending ??=
-      reason instanceof InputError
-        ? {
-            reason: { cause: 'failed', host: this.#index },
-            cause: { message: reason.message, isInputError: true },
-          }
-        : { reason: reason, cause: { message: describeExit(reason), isInputError: false } };
+    this.#ending ??= reason;
     this.#wake();
   }
 

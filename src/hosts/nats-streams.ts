@@ -33,13 +33,8 @@ export class NatsStreams {
   }
 
   static async of(connection: NatsConnection, { name, index, timeout }: HostSettings): Promise<NatsStreams> {
-    return new NatsStreams(
-      await jetstreamManager(connection, {
-        timeout: Math.min(Math.ceil(1e3 * timeout), LONGEST_TIMER_MILLISECONDS),
-      }),
-      name,
-      index,
-    );
+    const milliseconds = Math.min(Math.ceil(1e3 * timeout), LONGEST_TIMER_MILLISECONDS);
+    return new NatsStreams(await jetstreamManager(connection, { timeout: milliseconds }), name, index);
   }
 
   entrySubject(host: number | '*'): string {

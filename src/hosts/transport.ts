@@ -118,7 +118,7 @@ export class Transport {
     this.#unclearedBytes += data.length + OVERHEAD_BYTES;
     if (this.#unclearedBytes < CLEARING_BYTES) return;
     this.#unclearedBytes = 0;
-    // If this fails, the next will do for both.
+    // If this purge fails, the next one clears these messages too.
     this.#streams.manager.streams.purge(this.#streams.inbox, { seq }).catch(() => {});
   }
 }

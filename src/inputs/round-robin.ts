@@ -6,7 +6,7 @@ import type { RowEdit } from './row-store.js';
  * Sends row k of the stream to node k mod V, and removes it once `window` newer rows have come. `seen` rows came
  * before these.
  */
-export function dealInTurn(
+export function dealRoundRobin(
   { inputs, targets }: Examples,
   seen: number,
   nodes: number,

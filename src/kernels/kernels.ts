@@ -82,15 +82,7 @@ export class Kernels {
       const bytes = this.memory.bytes(rows.length * width);
       for (let i = 0; i < rows.length; i++)
         bytes.set(table.subarray(rows[i] * columns, (rows[i] + 1) * columns), i * width);
-      const { offsets, sources, weights } = out;
-      this.#backend.compress(
-        rows.length,
-        width,
-        bytes.byteOffset,
-        offsets.byteOffset,
-        sources.byteOffset,
-        weights.byteOffset,
-      );
+      this.#backend.compress(rows.length, width, bytes.byteOffset, ...out.addresses);
       out.rows = rows.length;
     });
   }
@@ -98,15 +90,7 @@ export class Kernels {
   /** Makes `out` the pixels under each place of a square patch, in a square image held as one row. */
   patches(out: SparseRows, image: Block, patchSide: number): void {
     const side = Math.sqrt(image.columns);
-    const { offsets, sources, weights } = out;
-    this.#backend.patches(
-      side,
-      patchSide,
-      image.address,
-      offsets.byteOffset,
-      sources.byteOffset,
-      weights.byteOffset,
-    );
+    this.#backend.patches(side, patchSide, image.address, ...out.addresses);
     out.rows = (side - patchSide + 1) ** 2;
   }
 

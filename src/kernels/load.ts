@@ -51,12 +51,7 @@ export function openBackend(source: BackendSource, memory: WebAssembly.Memory): 
 }
 
 function installedAddon(): string {
-  return join(
-    dirname(require.resolve('#package')),
-    'dist',
-    'native',
-    `${process.platform}-${process.arch}.node`,
-  );
+  return join(dirname(require.resolve('#package')), `dist/native/${process.platform}-${process.arch}.node`);
 }
 
 function findNative(choice: KernelChoice, path: string): BackendSource {

@@ -52,13 +52,8 @@ export class Operators {
 
   /** The node's matrix becomes `scale` times the symmetric matrix with this upper triangle. */
   setSymmetric(node: number, upper: Block, scale: number): void {
-    this.#memory.backend.packSymmetric(
-      this.size,
-      upper.address,
-      upper.rowStep,
-      scale,
-      8 * this.#startOf(node),
-    );
+    const own = 8 * this.#startOf(node);
+    this.#memory.backend.packSymmetric(this.size, upper.address, upper.rowStep, scale, own);
   }
 
   /** Adds `scale` times a symmetric matrix to the node's matrix, which must have the symmetric form. */

@@ -1,9 +1,12 @@
+import type { Address } from './backend.js';
 import type { Memory } from './memory.js';
 
 export class SparseRows {
   readonly offsets: Int32Array;
   readonly sources: Int32Array;
   readonly weights: Float64Array;
+  /** The back ends take a sparse matrix as the addresses of those three arrays. */
+  readonly addresses: readonly [Address, Address, Address];
   rows = 0;
   #terms = 0;
 
@@ -12,6 +15,7 @@ export class SparseRows {
     // `addNonZeros` writes one term ahead.
     this.sources = memory.integers(mostTerms + 1);
     this.weights = memory.floats(mostTerms + 1);
+    this.addresses = [this.offsets.byteOffset, this.sources.byteOffset, this.weights.byteOffset];
   }
 
   add(source: number, weight: number): void {

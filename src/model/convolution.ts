@@ -68,17 +68,11 @@ export class Convolution {
       let units = z.row(i);
       for (const panel of this.#panels) {
         const width = roundUp(panel.columns, PADDING);
-        const responses = kernels.mix(
-          this.#responses.reshaped(this.#responses.rows, panel.columns, width),
-          this.#patches,
-          panel,
-        );
+        const responses = this.#responses.reshaped(this.#responses.rows, panel.columns, width);
+        kernels.mix(responses, this.#patches, panel);
         kernels.activate('relu', responses, this.#noBias);
-        const means = kernels.mix(
-          this.#means.window(0, 0, this.#means.rows, panel.columns),
-          this.#windows,
-          responses,
-        );
+        const means = this.#means.window(0, 0, this.#means.rows, panel.columns);
+        kernels.mix(means, this.#windows, responses);
         units = takeColumns(means, units);
       }
     });

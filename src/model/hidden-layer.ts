@@ -52,10 +52,7 @@ function drawFilters(inputs: number, { hidden, weightScale, seed }: HiddenSettin
     const mean = noise.reduce((sum, tap) => sum + tap) / taps;
     const centred = noise.map((tap) => tap - mean);
     const scale = weightScale / norm(centred);
-    filters.set(
-      centred.map((tap) => tap * scale),
-      start,
-    );
+    for (let tap = 0; tap < taps; tap++) filters[start + tap] = centred[tap] * scale;
   }
   return filters;
 }

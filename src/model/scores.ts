@@ -105,14 +105,11 @@ export function scoresOf(
   const fits = Array.from({ length: width }, (_, m) => {
     const unit = unitFor(output.scale[m]);
     const actual = new Float64Array(rows.length).map((_, i) => targets.values[i * width + m] / unit);
+    const predicted = column(m).map((value) => value / unit);
     const mean = actual.reduce((sum, value) => sum + value) / actual.length;
     return {
       weight: (unit / errorUnit(output)) ** 2,
-      error:
-        norm(
-          column(m).map((value) => value / unit),
-          actual,
-        ) ** 2,
+      error: norm(predicted, actual) ** 2,
       spread: actual.reduce((sum, value) => sum + (value - mean) ** 2, 0),
     };
   });

@@ -9,8 +9,7 @@ import type { Logger } from '../logger.js';
 import type { MarginLoss } from '../objectives/margin-losses.js';
 import { PENALTIES } from '../objectives/penalties.js';
 import { TASKS } from '../preprocessing/task.js';
-import type { ParameterName } from '../solvers/catalogue.js';
-import { PARAMETER_NAMES, PARAMETERS, SOLVER_NAMES } from '../solvers/catalogue.js';
+import { PARAMETER_NAMES, PARAMETERS, type ParameterName, SOLVER_NAMES } from '../solvers/catalogue.js';
 import { parseNumber } from '../text.js';
 import { parseFault } from './fault-syntax.js';
 import {
@@ -134,7 +133,7 @@ export const OPTION_GROUPS = {
   },
 };
 
-export const commonOptions = z.strictObject({
+const commonOptions = z.strictObject({
   ...OPTION_GROUPS.Network,
   ...OPTION_GROUPS.Model,
   ...OPTION_GROUPS.Solver,

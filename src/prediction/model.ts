@@ -1,7 +1,7 @@
 import { sequence } from '../arrays.js';
 import type { Frame, ReadOptions } from '../data/frame.js';
 import { marginsOf } from '../data/labelled-rows.js';
-import { frameOfArrays, type Rows } from '../data/readers/memory.js';
+import { frameOfArrays, type Rows } from '../data/readers/in-memory.js';
 import { frameOf, isFrame } from '../data/source.js';
 import { InputError } from '../errors.js';
 import type { Layers } from '../model/architecture.js';

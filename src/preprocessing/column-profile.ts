@@ -99,13 +99,7 @@ export async function gatherProfiles(
     file.map((profile) => ({ ...profile, texts: profile.texts.map(digestOf) })),
   );
   const all = (await hosts.gather(hashed)).flat();
-  const isShown = names.map(
-    (name, i) =>
-      !whyLeftOut(
-        all.map((file) => file[i]),
-        isKept(name),
-      ),
-  );
+  const isShown = byColumn(names, all).map((column, i) => !whyLeftOut(column, isKept(names[i])));
   return (
     await hosts.gather(own.map((file, f) => file.map((profile, i) => (isShown[i] ? profile : hashed[f][i]))))
   ).flat();
@@ -131,13 +125,12 @@ export function agreeOnColumns(
   notice: (text: string) => void,
 ): Column[] {
   const leftOut = new Map<string, string[]>();
-  const byColumn = names.map((_, index) => profiles.map((profile) => profile[index]));
-  const reasons = names.map((name, index) => whyLeftOut(byColumn[index], isKept(name)));
+  const all = byColumn(names, profiles);
+  const reasons = names.map((name, index) => whyLeftOut(all[index], isKept(name)));
   const columns = names.flatMap((name, index) => {
     const reason = reasons[index];
     // With nothing else to learn from, a count is the x of a series.
-    if (!reason || (reason === COUNTERS && reasons.every(Boolean)))
-      return [agreeOnColumn(name, byColumn[index])];
+    if (!reason || (reason === COUNTERS && reasons.every(Boolean))) return [agreeOnColumn(name, all[index])];
     leftOut.set(reason, [...(leftOut.get(reason) ?? []), name]);
     return [];
   });
@@ -146,6 +139,10 @@ export function agreeOnColumns(
       `Left out, as ${reason}: ${listed(which)}.${reason === COUNTERS ? ' --keep learns from them.' : ''}`,
     );
   return columns;
+}
+
+function byColumn(names: readonly string[], files: readonly (readonly ColumnProfile[])[]): ColumnProfile[][] {
+  return names.map((_, index) => files.map((file) => file[index]));
 }
 
 function having(all: readonly ColumnProfile[], kind: ColumnProfile['kind']): ColumnProfile | undefined {

@@ -25,7 +25,7 @@ export function fieldNamed(frame: Frame, name: string): number {
 }
 
 /** What a holder of rows tells the others of a file's columns. */
-interface Heading extends Roles {
+interface FileColumns extends Roles {
   readonly source: string;
   readonly names: readonly string[];
   /** The targets and inputs that have any value. */
@@ -39,7 +39,7 @@ export async function agreeOnRoles(
   notice: (text: string) => void,
   hosts: Collective,
 ): Promise<Roles> {
-  const own = frames.map((frame, file): Heading => {
+  const own = frames.map((frame, file): FileColumns => {
     const { targets, inputs, kept } = rolesIn(frame, options, file === 0 ? notice : () => {});
     const names = frame.fields.map(({ name }) => name);
     const find = nameFinder(names);
@@ -97,7 +97,7 @@ function defaultTargets(
   return names.slice(-1);
 }
 
-function requireAll(owner: Heading, other: Heading): void {
+function requireAll(owner: FileColumns, other: FileColumns): void {
   const find = nameFinder(other.names);
   const absent = owner.filled.filter((name) => find(name) < 0);
   if (absent.length > 0) {

@@ -1,5 +1,6 @@
 // Which rows are held out for the test, and which node holds each of the rest.
 
+import { joined } from '../arrays.js';
 import { cellText, placeOf, requireField } from '../data/frame.js';
 import { categoryKey } from '../data/readers/cells.js';
 import { InputError } from '../errors.js';
@@ -27,12 +28,7 @@ export function testRandom(seed: number, file: number): Random {
 }
 
 export function ownersByFile(selections: readonly Selection[]): Int32Array {
-  const owner = new Int32Array(selections.reduce((sum, { rows }) => sum + rows.length, 0));
-  selections.reduce((top, { rows }, node) => {
-    owner.fill(node, top);
-    return top + rows.length;
-  }, 0);
-  return owner;
+  return joined(selections.map(({ rows }, node) => new Int32Array(rows.length).fill(node)));
 }
 
 /** A node for each value that the column has anywhere in the file, in sorted order. */

@@ -43,7 +43,7 @@ export function matchByOrder(
         'by their order: give every file the same rows, or match them with --key.',
     );
   }
-  for (const [a, b] of namesakes(frames, target)) {
+  for (const [a, b] of sameNamedColumns(frames, target)) {
     if (hasValues(a.frame, a.column) && hasValues(b.frame, b.column)) requireSameOrder(a, b);
     else
       notice(
@@ -61,7 +61,7 @@ interface FileColumn {
 }
 
 /** Pairs each column with the first one of that name in an earlier file. Such a column may be a key. */
-export function namesakes(frames: readonly Frame[], target?: string): [FileColumn, FileColumn][] {
+export function sameNamedColumns(frames: readonly Frame[], target?: string): [FileColumn, FileColumn][] {
   const firsts = new Map<string, FileColumn>();
   const pairs: [FileColumn, FileColumn][] = [];
   for (const frame of frames.filter(({ named }) => named)) {

@@ -1,4 +1,4 @@
-// A column that one site measures in other units than the rest.
+// Warns of a column that one site measures in other units than the rest.
 
 import { sequence } from '../arrays.js';
 import type { Table } from '../data/table.js';

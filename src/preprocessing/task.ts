@@ -46,20 +46,15 @@ export async function agreeOnTask(
   });
   const isNumeric = kinds.every((kind) => kind.isNumeric);
   const guesses = task === 'auto' && isNumeric;
-  // Settled before any label is shared, as a quantity's values are its rows'.
+  // This is settled before any label is shared, since a quantity's values would give its rows away.
   if (guesses && kinds.some((kind) => kind.isQuantity)) return unscaledOutput(targets);
 
   const allFiles = (await hosts.gather(files)).flat();
   const classes = mergeCategories(allFiles.flatMap((file) => file.labels));
   checkSpellings(target, classes, allFiles, task, notice);
   if (guesses) {
-    if (
-      isQuantity(
-        classes,
-        kinds.reduce((sum, { rows }) => sum + rows, 0),
-      )
-    )
-      return unscaledOutput(targets);
+    const rows = kinds.reduce((sum, kind) => sum + kind.rows, 0);
+    if (isQuantity(classes, rows)) return unscaledOutput(targets);
     if (classes.length > 2) {
       notice(
         `${quoted(target)} is taken as ${classes.length} classes. If it is a quantity, add --task regression.`,

@@ -1,5 +1,4 @@
-import type { PhaseSpan } from '../cluster/timings.js';
-import { keptRound, keptRounds, type WorkerTimings } from '../cluster/timings.js';
+import { keptRound, keptRounds, type PhaseSpan, type WorkerTimings } from '../cluster/timings.js';
 
 /**
  * This many rounds, over all workers, make about 15 MB. A longer run is traced at every second kept round, or every

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { usableCores } from '../../src/cores.js';
-import { crowdingNotice, sweepTable } from '../../src/studies/bench/sweep-table.js';
+import { oversubscriptionNotice, sweepTable } from '../../src/studies/bench/sweep-table.js';
 import { coppice, expectRefusal, resultOf } from '../support/command.js';
 import { scratchFile, scratchFolder } from '../support/files.js';
 import { csvFile, homes } from '../support/tables.js';
@@ -86,6 +86,8 @@ test('bench marks the cases with more workers than cores', () => {
   const common = { scaling: 'strong', solver: 'admm', topology: 'ring', roundMicros: spread, speedUp: 1 };
   const measurements = [2, 3].map((workers) => ({ ...common, workers }));
   expect(sweepTable(measurements, 2).rows.map((row) => row[5])).toEqual(['2', '*3']);
-  expect(crowdingNotice({ machine: { cores: 2 }, measurements })).toContain('than the 2 usable cores');
-  expect(crowdingNotice({ machine: { cores: 3 }, measurements })).toBeUndefined();
+  expect(oversubscriptionNotice({ machine: { cores: 2 }, measurements })).toContain(
+    'than the 2 usable cores',
+  );
+  expect(oversubscriptionNotice({ machine: { cores: 3 }, measurements })).toBeUndefined();
 });

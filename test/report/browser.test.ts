@@ -18,6 +18,9 @@ describe.skipIf(lacksBrowser)('in Chromium', () => {
     );
     const page = await openReport(out, [...NETWORK, ...CURVES, 'fit', ...COSTS]);
     expect(await textsIn(page, 'h1 + .verdict')).toEqual([`The nodes converged. ${result.message}`]);
+    expect(await page.locator('.verdict').evaluate((box) => getComputedStyle(box).borderLeftWidth)).toBe(
+      '5px',
+    );
     expect(await page.locator('#distance .mark-rule.role-mark line').count()).toBe(3);
     expect(await textsIn(page, '#distance .role-legend-label')).toEqual([
       'Distance',

@@ -10,7 +10,7 @@ import { scaleOf } from '../../src/report/charts/axes.js';
 import { lineChart } from '../../src/report/charts/lines.js';
 import { networkLayoutOf } from '../../src/report/charts/network.js';
 import { renderSvg } from '../../src/report/render.js';
-import { commandFor } from '../../src/report/run/repeat.js';
+import { commandFor } from '../../src/report/run/repeat-command.js';
 import { reportDataOf } from '../../src/report/run/report-data.js';
 import { coppice, expectRefusal, MAIN, resultOf, WITH_FIGURES } from '../support/command.js';
 import { libsvmFile, sparseRows } from '../support/dfog.js';

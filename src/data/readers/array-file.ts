@@ -76,6 +76,6 @@ export function shapeText(shape: readonly number[]): string {
   return shape.slice(0, 5).map(grouped).join(' × ') + (shape.length > 5 ? ' × …' : '');
 }
 
-function damaged(path: string, fault: string): InputError {
+export function damaged(path: string, fault: string): InputError {
   return new InputError(`${path} is ${fault}. Delete it and fetch it again.`);
 }

@@ -19,7 +19,7 @@ const MOST_TEXTS = 20 * MOST_CATEGORIES;
 const DIGIT_NINE = 57;
 
 /** What the columns of one source have in common. */
-export interface Context {
+export interface SourceContext {
   /** This is unknown until some cell shows it. */
   decimal?: Decimal;
   readonly missing: MissingCodes;
@@ -28,13 +28,13 @@ export interface Context {
 }
 
 /** Turns one column's cells into numbers, and learns what kind of column it is. */
-export class ColumnReader {
+class ColumnReader {
   #kind?: Field['kind'];
   readonly #name: string;
   readonly #index: number;
-  readonly #context: Context;
+  readonly #context: SourceContext;
   /** Whether the user, not the cells, chose the kind. */
-  readonly #isTold: boolean;
+  readonly #isKindGiven: boolean;
   readonly #isLabel: boolean;
   readonly #hasCodes: boolean;
   #spellings?: Map<number, string>;
@@ -49,14 +49,14 @@ export class ColumnReader {
   constructor(
     name: string,
     index: number,
-    context: Context,
+    context: SourceContext,
     role: { kind?: Field['kind']; isLabel: boolean; keepsNA: boolean },
   ) {
     this.#name = name;
     this.#index = index;
     this.#context = context;
     this.#kind = role.kind;
-    this.#isTold = role.kind !== undefined;
+    this.#isKindGiven = role.kind !== undefined;
     this.#isLabel = role.isLabel;
     this.#hasCodes = context.missing.numbers.length > 0;
     this.#keepsNA = role.keepsNA;
@@ -104,8 +104,8 @@ export class ColumnReader {
 
   /** A column that opened with words may prove to be numbers, with a word such as `unknown` for its gaps. */
   finish(): void {
-    if (!this.#isTold && this.#firstWord && 2 * this.#numerals > this.#texts.length)
-      throw this.#stray(...this.#firstWord);
+    if (!this.#isKindGiven && this.#firstWord && 2 * this.#numerals > this.#texts.length)
+      throw this.#notANumber(...this.#firstWord);
   }
 
   #isMissing(cell: string): boolean {
@@ -121,7 +121,7 @@ export class ColumnReader {
       if (isMissingNumber(cell)) return Number.NaN;
       context.decimal ??= decimalShownBy(cell);
       value = readNumber(cell, context.decimal ?? 'point');
-      if (Number.isNaN(value)) throw this.#stray(cell, line);
+      if (Number.isNaN(value)) throw this.#notANumber(cell, line);
       if (!context.decimal && value !== readNumber(cell, 'comma')) {
         throw new InputError(
           `${this.#placeOf(line)}: ${quoted(cell)} could be ${value} or ${readNumber(cell, 'comma')}. ` +
@@ -140,7 +140,7 @@ export class ColumnReader {
     if (code !== undefined) return code;
     if (isNumber(cell)) this.#numerals++;
     else if (cell !== NA) this.#firstWord ??= [cell, line];
-    if (this.#texts.length === MOST_TEXTS && !this.#isTold && !this.#isLabel) {
+    if (this.#texts.length === MOST_TEXTS && !this.#isKindGiven && !this.#isLabel) {
       this.#kind = 'identifier';
       return Number.NaN;
     }
@@ -148,7 +148,7 @@ export class ColumnReader {
     return this.#texts.push(cell) - 1;
   }
 
-  #stray(cell: string, line: number): InputError {
+  #notANumber(cell: string, line: number): InputError {
     const { decimal } = this.#context;
     const cause = isNumber(cell)
       ? `is not written like the other numbers, which have a decimal ${decimal}. Correct it`
@@ -165,7 +165,7 @@ export class ColumnReader {
 
 export function columnReaders(
   names: readonly string[],
-  context: Context,
+  context: SourceContext,
   options: ReadOptions,
   named = true,
 ): ColumnReader[] {

@@ -49,7 +49,7 @@ export function findLayout(source: string, head: string, options: ReadOptions): 
     // For a model, an empty last cell may be a gap, unless it is beyond the columns of training.
     const isPadded =
       width > (options.trained?.names?.length ?? (options.onlyNamed ? width : 0)) &&
-      rows.every((cells) => reachOf(cells) < width);
+      rows.every((cells) => filledLength(cells) < width);
     const length = width - Number(isPadded);
     return {
       separator,
@@ -61,9 +61,9 @@ export function findLayout(source: string, head: string, options: ReadOptions): 
   const body = rows.slice(top + 1);
   const heads = header.length < width && hasRowNames(source, header, body) ? ['', ...header] : header;
   // A separator after each row adds no column.
-  const isPadded = body.every((cells) => reachOf(cells) <= heads.length);
+  const isPadded = body.every((cells) => filledLength(cells) <= heads.length);
   const names = namesIn(source, heads, isPadded ? heads.length : width);
-  return { separator, names, header, skipped: top + 1, least: reachOf(heads) };
+  return { separator, names, header, skipped: top + 1, least: filledLength(heads) };
 }
 
 /** Says whether a cell holds several numbers with blanks between them. */
@@ -73,17 +73,17 @@ function holdsNumbers(cell: string): boolean {
 }
 
 /** How many cells there are, up to the last that is not empty. */
-const reachOf = (cells: readonly string[]): number => cells.findLastIndex((cell) => cell !== '') + 1;
+const filledLength = (cells: readonly string[]): number => cells.findLastIndex((cell) => cell !== '') + 1;
 
 /** R writes no name over its row names, so that its header is one cell short. */
 function hasRowNames(source: string, header: readonly string[], body: readonly string[][]): boolean {
-  const named = reachOf(header);
-  if (2 * body.filter((cells) => reachOf(cells) > named).length <= body.length) return false;
+  const named = filledLength(header);
+  if (2 * body.filter((cells) => filledLength(cells) > named).length <= body.length) return false;
   const firsts = new Set(body.map(([cell]) => cell));
   const areNames =
     firsts.size === body.length &&
     ([...firsts].every((cell) => /^\d+$/.test(cell)) || ![...firsts].every(isNumber));
-  if (areNames && body.every((cells) => reachOf(cells) <= named + 1)) return true;
+  if (areNames && body.every((cells) => filledLength(cells) <= named + 1)) return true;
   throw new InputError(
     `${source}: the header has ${counted(named, 'name')} over more columns, so they could belong to the first or the last. Name every column.`,
   );

@@ -2,10 +2,10 @@ import { InputError } from '../../errors.js';
 import { counted } from '../../text.js';
 import type { Dialect, Frame, ReadOptions } from '../frame.js';
 import { type Decimal, decimalShownBy, isNumber, MissingCodes } from './cells.js';
-import { type Context, columnReaders } from './column-reader.js';
+import { columnReaders, type SourceContext } from './column-reader.js';
 import { findLayout, type Layout } from './csv-layout.js';
 import { RecordSplitter, type Records, refuseBadQuote } from './csv-records.js';
-import { frameThenError } from './partial.js';
+import { frameThenError } from './partial-frame.js';
 
 /** Cells from which the columns' kinds and the decimal mark are chosen. */
 const SURVEYED_CELLS = 50_000;
@@ -20,7 +20,7 @@ export async function* csvFrames(
 ): AsyncGenerator<Frame> {
   const layout = findLayout(source, head, options);
   const { names, header } = layout;
-  const context: Context = {
+  const context: SourceContext = {
     missing: new MissingCodes(options),
     placeOf: (line) => `${source}, line ${line}`,
   };

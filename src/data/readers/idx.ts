@@ -9,6 +9,7 @@ import {
   type ArrayHeader,
   checkedShape,
   checkLength,
+  damaged,
   type ElementType,
   UNSIGNED_BYTE,
 } from './array-file.js';
@@ -41,8 +42,7 @@ export function isIdx(start: Buffer): boolean {
 }
 
 export function parseIdxHeader(path: string, bytes: Buffer): ArrayHeader {
-  const damaged = (fault: string) => new InputError(`${path} is ${fault}. Delete it and fetch it again.`);
-  if (bytes.length < 4) throw damaged('cut short: it has no IDX header');
+  if (bytes.length < 4) throw damaged(path, 'cut short: it has no IDX header');
   const type = ELEMENT_TYPES[bytes[2]];
   const dimensions = bytes[3];
   if (bytes.readUInt16BE(0) !== 0 || !type || dimensions === 0) {
@@ -52,7 +52,7 @@ export function parseIdxHeader(path: string, bytes: Buffer): ArrayHeader {
     );
   }
   const headerBytes = 4 + 4 * dimensions;
-  if (bytes.length < headerBytes) throw damaged('cut short: it ends inside its IDX header');
+  if (bytes.length < headerBytes) throw damaged(path, 'cut short: it ends inside its IDX header');
 
   const shape = Array.from({ length: dimensions }, (_, axis) => bytes.readUInt32BE(4 + 4 * axis));
   return { ...checkedShape(path, shape, type), bytes: headerBytes };

@@ -6,7 +6,7 @@ import type { Frame, ReadOptions } from '../frame.js';
 import { MOST_SPARSE_COLUMNS } from '../limits.js';
 import { MissingCodes } from './cells.js';
 import { columnReaders } from './column-reader.js';
-import { frameThenError } from './partial.js';
+import { frameThenError } from './partial-frame.js';
 
 export const LABEL = 'label';
 const SPARSE_LINE = /^\s*(([^\s,;:#]+|\d+(,\d+)+)\s+)?(qid:\d+\s+)?\d+:[-+.\de]+\s*($|#|\s\d+:)/i;

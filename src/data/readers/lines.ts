@@ -37,20 +37,21 @@ function withPlainEnds(text: string): string {
 }
 
 /**
- * Splits a text into its head and the rest. The head grows until it satisfies `enough` or, with `patience`, until it
+ * Splits a text into its head and the rest. The head grows until it satisfies `enough` or, with `idleMilliseconds`, until it
  * has a few lines and no more come for that many milliseconds.
  */
 export async function splitHead(
   runs: AsyncGenerator<string>,
   enough: (head: string) => boolean,
-  patience?: number,
+  idleMilliseconds?: number,
 ): Promise<{ head: string; rest: AsyncIterable<string> }> {
   let head = '';
   while (!enough(head)) {
     const next = runs.next();
-    const mayStart = patience !== undefined && head.trim().split('\n', FEWEST_LINES).length === FEWEST_LINES;
+    const mayStart =
+      idleMilliseconds !== undefined && head.trim().split('\n', FEWEST_LINES).length === FEWEST_LINES;
     const arrived = await (mayStart
-      ? Promise.race([next, setTimeout(patience, undefined, { ref: false })])
+      ? Promise.race([next, setTimeout(idleMilliseconds, undefined, { ref: false })])
       : next);
     if (!arrived) return { head, rest: after(next, runs) };
     if (arrived.done) break;

@@ -13,7 +13,7 @@ import { refuseOtherFormats } from './other-formats.js';
 /** The format, the layout and the columns' kinds are chosen from at least this many lines. */
 const HEAD_LINES = 100;
 /** A live stream that pauses for this long is started on the lines that it has. */
-const PATIENCE_MILLISECONDS = 500;
+const IDLE_MILLISECONDS = 500;
 
 /**
  * Reads a CSV, TSV, LIBSVM, IDX or .npy file, gzipped or not. The content tells which it is, not the name.
@@ -39,7 +39,7 @@ export async function openStream(
   // Aborting is the only way to end a read that is still waiting for its bytes.
   const closing = new AbortController();
   const signal = AbortSignal.any([closing.signal, ...(options.signal ? [options.signal] : [])]);
-  const rest = streamFrames(path, { ...options, signal }, PATIENCE_MILLISECONDS);
+  const rest = streamFrames(path, { ...options, signal }, IDLE_MILLISECONDS);
   let first = await rest.next();
   while (!first.done && first.value.rows === 0) first = await rest.next();
   if (first.done) throw new InputError(`${sourceName(path)} has no rows of data.`);
@@ -55,7 +55,11 @@ export async function openStream(
   return { head, frames: frames(), close };
 }
 
-async function* streamFrames(path: string, options: ReadOptions, patience?: number): AsyncGenerator<Frame> {
+async function* streamFrames(
+  path: string,
+  options: ReadOptions,
+  idleMilliseconds?: number,
+): AsyncGenerator<Frame> {
   const source = sourceName(path);
   const bytes = await openBytes(path, options.signal);
   try {
@@ -66,7 +70,7 @@ async function* streamFrames(path: string, options: ReadOptions, patience?: numb
       return;
     }
     const isEnough = (text: string): boolean => text.split('\n', HEAD_LINES + 1).length > HEAD_LINES;
-    const { head, rest } = await splitHead(wholeLines(source, bytes), isEnough, patience);
+    const { head, rest } = await splitHead(wholeLines(source, bytes), isEnough, idleMilliseconds);
     yield* (isLibsvm(head) ? libsvmFrames : csvFrames)(source, head, rest, options);
   } finally {
     await bytes.close();
@@ -83,25 +87,19 @@ export function joinFrames(frames: readonly Frame[]): Frame {
     rows: lines.length,
     values: joined(frames.map(({ values }) => values)),
     lines,
-    features:
-      last.features &&
-      joinSparse(
-        frames.map(({ features }) => features as SparseTable),
-        lines.length,
-      ),
+    features: last.features && joinSparse(frames.map(({ features }) => features as SparseTable)),
   };
 }
 
-function joinSparse(parts: readonly SparseTable[], rows: number): SparseTable {
+function joinSparse(parts: readonly SparseTable[]): SparseTable {
+  const rows = parts.reduce((sum, part) => sum + part.rows, 0);
   const offsets = shared(Int32Array, rows + 1);
   let row = 0;
   for (const part of parts) {
     const start = offsets[row];
     for (let i = 1; i <= part.rows; i++) offsets[++row] = start + part.offsets[i];
   }
-  const [indices, values] = [
-    joined(parts.map((part) => part.indices)),
-    joined(parts.map((part) => part.values)),
-  ];
+  const indices = joined(parts.map((part) => part.indices));
+  const values = joined(parts.map((part) => part.values));
   return { rows, columns: parts[parts.length - 1].columns, offsets, indices, values };
 }

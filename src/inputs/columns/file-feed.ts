@@ -13,7 +13,7 @@ import { type JoinedFrame, joinColumns } from '../../preprocessing/joining.js';
 import { linearInputs, scaleBulk } from '../../preprocessing/linear-inputs.js';
 import { fieldNamed } from '../../preprocessing/roles.js';
 import { holdOut, testRandom } from '../../preprocessing/row-assignment.js';
-import { namesakes } from '../../preprocessing/row-matching.js';
+import { sameNamedColumns } from '../../preprocessing/row-matching.js';
 import { Summary, scaleInputs } from '../../preprocessing/scaling.js';
 import { inputTable, type Notice, targetTable } from '../../preprocessing/tables.js';
 import { Random } from '../../random.js';
@@ -94,7 +94,7 @@ async function compareIdentifiers(
   signal?: AbortSignal,
 ): Promise<boolean> {
   const target = options.target?.[0];
-  const text = namesakes(frames, target)
+  const text = sameNamedColumns(frames, target)
     .flat()
     .filter(({ frame, column }) => ['identifier', 'date'].includes(frame.fields[column].kind))
     .map(({ name }) => name);

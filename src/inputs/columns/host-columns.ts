@@ -5,7 +5,7 @@ import { type Collective, startsOf } from '../../preprocessing/collective.js';
 import type { LoadedColumns } from '../columns/feed.js';
 
 /**
- * From a host's loaded of its own columns to the network's, in which its rows have only those. The inputs are in
+ * From a host's own loaded columns to the network's, in which its rows have only those. The inputs are in
  * one machine's order: every named column's, then those in bulk, then the last host's constant.
  */
 export async function joinHostColumns(own: LoadedColumns, hosts: Collective): Promise<LoadedColumns> {

@@ -8,7 +8,7 @@ export interface Bar {
   readonly value: number;
   readonly label: string;
   /** Such a bar is there only for scale, and is drawn in grey. */
-  readonly isAside?: boolean;
+  readonly isForScale?: boolean;
 }
 
 /** A few bars, each labelled with its value in place of an axis. */
@@ -27,7 +27,7 @@ export function barChart(bars: readonly Bar[]): Spec {
       scale: { domainMax: Math.max(1, ...bars.map(({ value }) => value)) },
     },
   };
-  const color = { condition: { test: 'datum.isAside', value: GREY }, value: COLOURS[0] };
+  const color = { condition: { test: 'datum.isForScale', value: GREY }, value: COLOURS[0] };
   return chart({
     width: 230,
     height: BAR_STEP * bars.length,

@@ -30,8 +30,8 @@ export interface Lines {
   readonly series: readonly Series[];
   readonly rules?: readonly Rule[];
   /** Dots behind the lines; grey by default. */
-  readonly cloud?: readonly Point[];
-  readonly cloudColour?: string;
+  readonly scatter?: readonly Point[];
+  readonly scatterColour?: string;
   /** By default, a lone series has no legend. */
   readonly legend?: boolean;
   readonly legendTitle?: string;
@@ -42,7 +42,7 @@ export const REFERENCE_LINE = { colour: INK, dash: 'dashed' } as const;
 
 /** Returns nothing if there is no point to show. */
 export function lineChart(lines: Lines): Spec | undefined {
-  const { x, y, series, rules = [], cloud = [], cloudColour = GREY, legend, legendTitle } = lines;
+  const { x, y, series, rules = [], scatter = [], scatterColour = GREY, legend, legendTitle } = lines;
   const shows = (point: Point): boolean => canShow(x, point.x) && canShow(y, point.y);
   const rows = series.flatMap(({ name, points, dots }, line) =>
     points.filter(shows).map((point, order, { length }) => ({
@@ -52,7 +52,7 @@ export function lineChart(lines: Lines): Spec | undefined {
     })),
   );
   if (rows.length === 0) return undefined;
-  const [behind, events] = [cloud.filter(shows), rules.filter((rule) => canShow(x, rule.x))];
+  const [behind, events] = [scatter.filter(shows), rules.filter((rule) => canShow(x, rule.x))];
   const bands = rows.filter(({ low, high }) => canShow(y, low) && canShow(y, high));
 
   const xs = [...rows, ...behind, ...events].map((point) => point.x);
@@ -90,7 +90,7 @@ export function lineChart(lines: Lines): Spec | undefined {
   const path = { x: across, detail: { field: 'line' } };
   return chart({
     layer: [
-      layer(behind, { type: 'circle', size: 10, color: cloudColour, opacity: 0.45 }, { x: across, y: up }),
+      layer(behind, { type: 'circle', size: 10, color: scatterColour, opacity: 0.45 }, { x: across, y: up }),
       layer(
         bands,
         { type: 'area', opacity: 0.2 },

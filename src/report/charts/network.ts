@@ -73,13 +73,8 @@ export function networkChart(
   const dot = isGrid
     ? { type: 'square', size: (SIDE / CELLS) ** 2, opacity: 1 }
     : { type: 'circle', size, opacity: 1, stroke: INK, strokeWidth: 0.5 };
-  const color =
-    shading && known.length > 0
-      ? shadeOf(
-          shading.title,
-          known.map(({ value }) => value),
-        )
-      : { value: COLOURS[0] };
+  const values = known.map(({ value }) => value);
+  const color = shading && known.length > 0 ? shadeOf(shading.title, values) : { value: COLOURS[0] };
   const hasRoom = (a: (typeof nodes)[number]): boolean =>
     nodes.every((b) => a === b || Math.hypot(a.x - b.x, a.y - b.y) > NUMBER_ROOM);
   return chart({

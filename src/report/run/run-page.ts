@@ -7,11 +7,11 @@ import { rangeOf } from '../charts/axes.js';
 import { barChart, stackedChart } from '../charts/bars.js';
 import { lineChart } from '../charts/lines.js';
 import { networkChart } from '../charts/network.js';
-import { outcomeLines, settingLines } from '../facts.js';
 import type { Figure, Page, PageBlock } from '../page.js';
+import { outcomeLines, settingLines } from '../run-summary.js';
 import { curveBlocks, errorTitle, roundTitle, rulesOf } from './curves.js';
 import { fitFigures } from './fit.js';
-import { commandFor } from './repeat.js';
+import { commandFor } from './repeat-command.js';
 
 const VERDICTS: Record<Status, Omit<NonNullable<Page['verdict']>, 'text'>> = {
   converged: { tone: 'good', word: 'The nodes converged.' },
@@ -126,7 +126,7 @@ function trafficFigure({ traffic, data, graph, online }: Result): Figure {
     {
       name: 'For scale: the training rows',
       value: 8 * (online?.rows ?? data.rows) * (data.inputs + data.outputs),
-      isAside: true,
+      isForScale: true,
     },
   ];
   return {

@@ -1,6 +1,6 @@
 import type { RowChunk, RowStream } from '../../inputs/chunks.js';
 import { chunksOf, slice } from '../../inputs/chunks.js';
-import { dealInTurn } from '../../inputs/round-robin.js';
+import { dealRoundRobin } from '../../inputs/round-robin.js';
 import type { StreamRest } from '../../inputs/stream-position.js';
 import { fromStart, positionAfter } from '../../inputs/stream-position.js';
 import { once } from '../../logger.js';
@@ -31,7 +31,7 @@ export class OnlineEngine extends RowEngine {
     for await (const [piece, top] of this.#rest.pieces) {
       signal?.throwIfAborted();
       const chunk = slice(piece, top, piece.rows);
-      const edits = dealInTurn(chunk, this.forecasts.rows, settings.nodes, settings.window);
+      const edits = dealRoundRobin(chunk, this.forecasts.rows, settings.nodes, settings.window);
       this.forecasts.score(chunk, this.main.check?.model);
       if (checkpoint)
         for (let row = 0; row < chunk.rows; row++) this.#position = positionAfter(this.#position, chunk, row);

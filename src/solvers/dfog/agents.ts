@@ -3,8 +3,7 @@ import type { AgentKernels } from '../../kernels/agent-kernels.js';
 import type { Block } from '../../kernels/block.js';
 import type { Memory } from '../../kernels/memory.js';
 import type { MarginLoss } from '../../objectives/margin-losses.js';
-import type { Penalty } from '../../objectives/penalties.js';
-import { PENALTIES, penaltyOf } from '../../objectives/penalties.js';
+import { PENALTIES, type Penalty, penaltyOf } from '../../objectives/penalties.js';
 import { ELSEWHERE, OwnRows, type Places } from './own-rows.js';
 
 export interface Rule {

@@ -25,14 +25,14 @@ export interface ConsensusPlan {
 export class Consensus {
   readonly #mail: Mail;
   readonly #site: Pick<Site, 'kernels' | 'nodes' | 'links'>;
-  readonly #singly: AgentKernels;
+  readonly #agentKernels: AgentKernels;
   readonly #batch: number;
   readonly #matrix: () => SparseRows;
   readonly #omegas: Float64Array;
   readonly #mixed: Block;
   constructor(
     site: Pick<Site, 'kernels' | 'nodes' | 'links' | 'openMail'>,
-    singly: AgentKernels,
+    agentKernels: AgentKernels,
     plan: ConsensusPlan,
   ) {
     const { batch } = plan;
@@ -41,7 +41,7 @@ export class Consensus {
     const { centre, radius } = plan.chebyshev ? otherEigenvalues(plan.graph) : { centre: 0, radius: 0 };
     this.#mail = mail;
     this.#site = site;
-    this.#singly = singly;
+    this.#agentKernels = agentKernels;
     this.#batch = batch;
     this.#mixed = site.kernels.memory.block(site.nodes.length, width);
     this.#matrix = mixer(site, mail, (graph) => metropolisWeights(graph, centre));
@@ -82,19 +82,14 @@ export class Consensus {
     else if (omega === 1) this.#site.kernels.mix(outbox, matrix, inbox);
     else {
       const { kernels, nodes } = this.#site;
-      kernels.combine(
-        outbox.window(0, 0, nodes.length),
-        omega,
-        kernels.mix(this.#mixed, matrix, inbox),
-        1 - omega,
-        outbox,
-      );
+      kernels.mix(this.#mixed, matrix, inbox);
+      kernels.combine(outbox.window(0, 0, nodes.length), omega, this.#mixed, 1 - omega, outbox);
     }
   }
 
   #withMixing({ offsets, sources, weights }: SparseRows): AgentKernels {
-    this.#singly.setMixing(offsets.byteOffset, sources.byteOffset, weights.byteOffset);
-    return this.#singly;
+    this.#agentKernels.setMixing(offsets.byteOffset, sources.byteOffset, weights.byteOffset);
+    return this.#agentKernels;
   }
 }
 

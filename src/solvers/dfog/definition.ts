@@ -1,5 +1,4 @@
-import type { SolverTraits } from '../solver.js';
-import { NEEDS_REPLIES } from '../solver.js';
+import { NEEDS_REPLIES, type SolverTraits } from '../solver.js';
 
 const refuses = {
   live: 'it forgets each row once it has learnt it, and so cannot take one back',

@@ -5,18 +5,18 @@ import { penaltyOf } from '../../objectives/penalties.js';
 import type { Rule } from './agents.js';
 
 /** The corners of the hinge and of |w| are rounded off by each of these in turn. */
-const BLUNTNESS = [1, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5];
+const SMOOTHING = [1, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5];
 
 /** Non-zeros and weights that a search gets through in about a second. */
 const QUICK_SIZE = 600_000;
 
-function bluntnessFor({ loss, penalty }: Rule): readonly number[] {
-  return loss === 'hinge' || penalty === 'l1' ? BLUNTNESS : [1];
+function smoothingFor({ loss, penalty }: Rule): readonly number[] {
+  return loss === 'hinge' || penalty === 'l1' ? SMOOTHING : [1];
 }
 
 export function isQuickInHindsight({ values, columns }: LabelledRows, rule: Rule): boolean {
   // Corners, and a weak penalty, both take many more steps.
-  const slowness = bluntnessFor(rule).length ** 2 * (rule.lambda < 1e-4 ? 4 : 1);
+  const slowness = smoothingFor(rule).length ** 2 * (rule.lambda < 1e-4 ? 4 : 1);
   return (values.length + 10 * columns) * slowness < QUICK_SIZE;
 }
 
@@ -27,11 +27,11 @@ export function bestFixedCosts(rows: LabelledRows, rule: Rule): { losses: Float6
   const weightsAt = (point: Float64Array): Float64Array =>
     penalty === 'kl' ? point.map((root) => root * root) : point;
   let point: Float64Array = new Float64Array(rows.columns).fill(penalty === 'kl' ? Math.sqrt(prior) : 0);
-  for (const bluntness of bluntnessFor(rule)) {
+  for (const smoothing of smoothingFor(rule)) {
     point = minimise(point, (at, gradient) => {
       const weights = weightsAt(at);
       const cost =
-        meanLoss(rows, rule, weights, bluntness, gradient) + addPenalty(rule, weights, bluntness, gradient);
+        meanLoss(rows, rule, weights, smoothing, gradient) + addPenalty(rule, weights, smoothing, gradient);
       if (penalty === 'kl') for (let i = 0; i < at.length; i++) gradient[i] *= 2 * at[i];
       return cost;
     });
@@ -48,12 +48,12 @@ function meanLoss(
   rows: LabelledRows,
   { loss }: Rule,
   weights: Float64Array,
-  bluntness: number,
+  smoothing: number,
   gradient: Float64Array,
 ): number {
   const { offsets, indices, values, labels } = rows;
   // A logistic loss that is moved to the hinge's corner, and narrowed, tends to the hinge.
-  const [corner, width] = loss === 'hinge' ? [1, bluntness] : [0, 1];
+  const [corner, width] = loss === 'hinge' ? [1, smoothing] : [0, 1];
   return marginsOf(rows, weights).reduce((sum, margin, row) => {
     const past = (margin * labels[row] - corner) / width;
     const slope = (labels[row] * logisticSlope(past)) / rows.rows;
@@ -65,12 +65,12 @@ function meanLoss(
 function addPenalty(
   { penalty, prior, lambda }: Rule,
   weights: Float64Array,
-  bluntness: number,
+  smoothing: number,
   gradient: Float64Array,
 ): number {
   return weights.reduce((sum, weight, i) => {
     if (penalty === 'l1') {
-      const size = Math.hypot(weight, bluntness);
+      const size = Math.hypot(weight, smoothing);
       gradient[i] += (lambda * weight) / size;
       return sum + lambda * size;
     }

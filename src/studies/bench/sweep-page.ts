@@ -1,12 +1,11 @@
 import { basename } from 'node:path';
-import type { Series } from '../../report/charts/lines.js';
-import { lineChart, pointOf, REFERENCE_LINE } from '../../report/charts/lines.js';
+import { lineChart, pointOf, REFERENCE_LINE, type Series } from '../../report/charts/lines.js';
 import type { Figure, Page, Section } from '../../report/page.js';
 import type { Point } from '../../results/report-data.js';
 import { counted, grouped } from '../../text.js';
 import type { SweepRecord } from './record.js';
 import type { Measurement } from './sweep.js';
-import { crowdingNotice, sweepMethod, sweepTable } from './sweep-table.js';
+import { oversubscriptionNotice, sweepMethod, sweepTable } from './sweep-table.js';
 
 type Label = (measurement: Measurement) => string;
 
@@ -22,7 +21,7 @@ export function sweepPage(record: SweepRecord): Page {
   return {
     title: `Scale-out on ${data === 'generated' ? 'generated rows' : data}`,
     sections: [
-      { blocks: [`${sweepMethod(record).join('. ')}.`, crowdingNotice(record)] },
+      { blocks: [`${sweepMethod(record).join('. ')}.`, oversubscriptionNotice(record)] },
       ...scalings.map((scaling) =>
         scalingSection(
           scaling,

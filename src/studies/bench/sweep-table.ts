@@ -33,7 +33,10 @@ export function sweepMethod({ machine, repeats, warmUps }: SweepRecord): string[
 }
 
 /** Says why some rows are marked, if any are. */
-export function crowdingNotice({ machine: { cores }, measurements }: SweepRecord): string | undefined {
+export function oversubscriptionNotice({
+  machine: { cores },
+  measurements,
+}: SweepRecord): string | undefined {
   if (measurements.every(({ workers }) => workers <= cores)) return undefined;
   return `Cases with more workers than the ${counted(cores, 'usable core')} here (*) show how the workers share a core, not how the solver scales.`;
 }

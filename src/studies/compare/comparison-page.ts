@@ -3,9 +3,9 @@ import { thinned } from '../../arrays.js';
 import { describeMachine } from '../../machine.js';
 import type { Axis } from '../../report/charts/axes.js';
 import { lineChart } from '../../report/charts/lines.js';
-import { type Line, settingLines } from '../../report/facts.js';
 import type { Figure, Page } from '../../report/page.js';
 import { sourceOf } from '../../report/run/run-page.js';
+import { type Line, settingLines } from '../../report/run-summary.js';
 import type { Comparison, Step } from './comparison.js';
 import { comparisonTable } from './comparison-table.js';
 

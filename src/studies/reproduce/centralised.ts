@@ -1,5 +1,5 @@
 import { sequence } from '../../arrays.js';
-import { Scorer } from '../../cluster/scorer.js';
+import { testLosses } from '../../cluster/test-losses.js';
 import type { Dataset, Examples } from '../../data/table.js';
 import type { Experiment } from '../../inputs/experiments/experiments.js';
 import type { Kernels } from '../../kernels/kernels.js';
@@ -32,13 +32,8 @@ export function centralisedScores(
       copy.stacked.copyFrom(moments.stacked);
       copy.solve(1 / c, betas.window(i * outputs, 0, outputs));
     }
-    const chunks = new Scorer(features, test, 0, 1).losses(betas.store(), []);
-    return cs.map((_, i) =>
-      scoresFromLoss(
-        architecture.output,
-        chunks.reduce((sum, losses) => sum + losses[i], 0),
-        test.inputs.rows,
-      ),
-    );
+    const chunks = testLosses(features, test, betas.store());
+    const lossOf = (model: number): number => chunks.reduce((sum, losses) => sum + losses[model], 0);
+    return cs.map((_, i) => scoresFromLoss(architecture.output, lossOf(i), test.inputs.rows));
   });
 }

@@ -1,7 +1,6 @@
 import type { Run } from '../../api/run.js';
 import { runExperiment } from '../../api/train.js';
-import type { Series } from '../../report/charts/lines.js';
-import { lineChart, REFERENCE_LINE } from '../../report/charts/lines.js';
+import { lineChart, REFERENCE_LINE, type Series } from '../../report/charts/lines.js';
 import type { Spec } from '../../report/charts/style.js';
 import { rounded } from '../../text.js';
 import type { PaperFigure } from './finding.js';

@@ -1,7 +1,7 @@
 import type { Hooks } from '../../options/hooks.js';
 import type { PageBlock } from '../../report/page.js';
 
-export interface Context extends Pick<Hooks, 'logger' | 'signal'> {
+export interface ReproduceOptions extends Pick<Hooks, 'logger' | 'signal'> {
   readonly dataDir?: string;
   readonly seed: number;
 }
@@ -17,5 +17,5 @@ export interface Finding {
 export interface PaperFigure {
   readonly heading: string;
   readonly method: string;
-  make(context: Context): Promise<{ findings: Finding[]; blocks: PageBlock[] }>;
+  make(context: ReproduceOptions): Promise<{ findings: Finding[]; blocks: PageBlock[] }>;
 }

@@ -12,12 +12,12 @@ import type { Point } from '../../results/report-data.js';
 import { deviationOf, meanOf, spreadOf } from '../../statistics.js';
 import { grouped, rounded } from '../../text.js';
 import { centralisedScores } from './centralised.js';
-import type { Context, Finding, PaperFigure } from './finding.js';
-import { followNodes, type TestOutputs } from './follow.js';
+import type { Finding, PaperFigure, ReproduceOptions } from './finding.js';
+import { followNodes, type TestOutputs } from './follow-nodes.js';
 
 const { mnist } = EXPERIMENTS;
 const HIDDEN_LAYERS = 50;
-const ROUNDS_BETWEEN_LOOKS = 25;
+const ROUNDS_BETWEEN_POINTS = 25;
 const PAPER = [
   { letter: 'a', nodes: 25, connectivity: '0.9234', maxDegree: '11', accuracy: '0.8989' },
   { letter: 'b', nodes: 100, connectivity: '0.3023', maxDegree: '22', accuracy: '0.9200' },
@@ -81,12 +81,12 @@ function errorRate({ targets }: TestOutputs['test'], outputs: Float64Array): num
 
 async function mnistCase(
   { letter, nodes, accuracy }: (typeof PAPER)[number],
-  context: Context,
+  context: ReproduceOptions,
 ): Promise<{ findings: Finding[]; figure: Figure; dataset: Dataset }> {
   const last = mnist.dcelmRounds;
   const rounds = Array.from(
-    { length: 1 + last / ROUNDS_BETWEEN_LOOKS },
-    (_, look) => look * ROUNDS_BETWEEN_LOOKS,
+    { length: 1 + last / ROUNDS_BETWEEN_POINTS },
+    (_, look) => look * ROUNDS_BETWEEN_POINTS,
   );
   const points: Point[] = [];
   let central = 0;
@@ -127,7 +127,10 @@ async function mnistCase(
   };
 }
 
-async function overHiddenLayers(dataset: Dataset, { seed: firstSeed, signal }: Context): Promise<Finding> {
+async function overHiddenLayers(
+  dataset: Dataset,
+  { seed: firstSeed, signal }: ReproduceOptions,
+): Promise<Finding> {
   const kernels = new Kernels(findBackend());
   const { hidden, c } = mnist.settings;
   const accuracies: number[] = [];

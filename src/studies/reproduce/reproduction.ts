@@ -3,7 +3,7 @@ import { describeMachine, type Machine, thisMachine } from '../../machine.js';
 import type { Page, PageBlock, TextTable } from '../../report/page.js';
 import { duration } from '../../text.js';
 import { dfogOn } from './dfog.js';
-import type { Context, Finding } from './finding.js';
+import type { Finding, ReproduceOptions } from './finding.js';
 import { figure6, figure7 } from './mnist.js';
 import { figure3, figure4 } from './sinc.js';
 
@@ -27,7 +27,7 @@ export interface Reproduction {
 
 /** Makes both papers' figures, and shows each outcome as it comes. One whose data cannot be had says so. */
 export async function reproduce(
-  context: Context,
+  context: ReproduceOptions,
   show: (outcome: Outcome) => void,
 ): Promise<{ record: Reproduction; page: Page }> {
   const start = performance.now();

@@ -9,8 +9,8 @@ import type { Point } from '../../results/report-data.js';
 import { deviationOf, meanOf } from '../../statistics.js';
 import { rounded } from '../../text.js';
 import { centralisedScores } from './centralised.js';
-import type { Context, Finding, PaperFigure } from './finding.js';
-import { followNodes, type TestOutputs } from './follow.js';
+import type { Finding, PaperFigure, ReproduceOptions } from './finding.js';
+import { followNodes, type TestOutputs } from './follow-nodes.js';
 
 const TRIALS = 50;
 const UNITS = [5, 10, 20, 30, 50, 75, 100, 150, 200];
@@ -96,7 +96,7 @@ function riskOf({ targets }: TestOutputs['test'], outputs: Float64Array): number
 
 async function sincCase(
   { letter, power, divisor, paper }: (typeof CASES)[number],
-  context: Context,
+  context: ReproduceOptions,
 ): Promise<{ finding: Finding; figures: Figure[] }> {
   const risks: Point[] = [];
   let last!: TestOutputs;
@@ -128,7 +128,7 @@ async function sincCase(
         spec: lineChart({
           x: { title: 'x' },
           y: { title: 'y' },
-          cloud: sampled(dataset.train.inputs.values, dataset.train.targets.values, 500),
+          scatter: sampled(dataset.train.inputs.values, dataset.train.targets.values, 500),
           series: [
             ...last.nodes.map((outputs, node) => ({ name: `Node ${node}`, points: curve(outputs) })),
             { name: 'Centralised', points: curve(last.centralised), ...REFERENCE_LINE },

@@ -4,10 +4,9 @@ import { EXPERIMENTS } from '../../inputs/experiments/experiments.js';
 import type { CommonOptions, Settings } from '../../options/options.js';
 import { planDataset } from '../../plan/experiment.js';
 import { prepareRows } from '../../plan/row-job.js';
-import type { RowEvent } from '../../run/rows/engine.js';
-import { RowEngine } from '../../run/rows/engine.js';
+import { RowEngine, type RowEvent } from '../../run/rows/engine.js';
 import { Session } from '../../run/session.js';
-import type { Context } from './finding.js';
+import type { ReproduceOptions } from './finding.js';
 
 /** The outputs for the test rows after one round: the centralised model's, and each node's. */
 export interface TestOutputs {
@@ -25,7 +24,7 @@ export async function followNodes(
   name: keyof typeof EXPERIMENTS,
   options: CommonOptions,
   rounds: readonly number[],
-  { seed, dataDir, signal, logger }: Context,
+  { seed, dataDir, signal, logger }: ReproduceOptions,
   onRound: (outputs: TestOutputs) => void,
 ): Promise<{ settings: Settings; dataset: Dataset }> {
   const plan = await planDataset(

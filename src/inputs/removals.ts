@@ -9,11 +9,8 @@ export function removalsOf(store: RowStore, rows: NewRows, node?: number): RowEd
   const { edits, missing } = match(store, rows, node === undefined ? sequence(store.nodes) : [node]);
   if (missing === undefined) return edits;
   const only = (part: keyof Examples): Examples[keyof Examples] => rowsOf(rows[part], missing, missing + 1);
-  const [holder] = match(
-    store,
-    { inputs: only('inputs'), targets: only('targets') },
-    sequence(store.nodes),
-  ).edits;
+  const row = { inputs: only('inputs'), targets: only('targets') };
+  const [holder] = match(store, row, sequence(store.nodes)).edits;
   const cause = !holder
     ? 'no node holds this row'
     : node === undefined || holder.node === node
@@ -45,12 +42,8 @@ function match(
     });
     if (removed.length > 0) edits.push({ node, removed });
   }
-  return {
-    edits,
-    missing: Int32Array.from([...wanted.values()].flat())
-      .sort()
-      .at(0),
-  };
+  const unmatched = Int32Array.from([...wanted.values()].flat()).sort();
+  return { edits, missing: unmatched.at(0) };
 }
 
 /** Hashes a row: equal rows get the same number, and others seldom do. */

@@ -10,9 +10,9 @@ export type Content = Chunk | Iterable<Chunk>;
 const BATCH_CHARACTERS = 1 << 18;
 
 /** Writes a file whole or not at all: a reader, or a crash, finds either the old content or the new. */
-export async function writeWhole(path: string, content: Content): Promise<void> {
+export async function writeAtomically(path: string, content: Content): Promise<void> {
   const chunks = typeof content === 'string' || content instanceof Uint8Array ? [content] : content;
-  // In the same folder, because a rename is atomic only within one file system.
+  // The draft goes in the same folder, because a rename is atomic only within one file system.
   const draft = join(dirname(path), `.coppice-${crypto.randomUUID()}.tmp`);
   try {
     await writeFile(draft, batched(chunks), { flush: true });

@@ -29,7 +29,7 @@ export function settingLines({
   kernels,
   instructionSet,
 }: Pick<Result, 'settings' | 'data' | 'graph' | 'workers' | 'kernels' | 'instructionSet'>): Line[] {
-  const { split, model, solver } = settings.hidden === undefined ? columnWords(settings) : rowWords(settings);
+  const { split, model, solver } = settings.hidden === undefined ? columnTexts(settings) : rowTexts(settings);
   const rowsAreApart = settings.of !== undefined && !settings.experiment && settings.hidden !== undefined;
   const [spread, whose] = rowsAreApart ? [`in all hosts' files`, ' on this host'] : [split, ''];
   const connectivity = `λ₂ ${graph.connectivityEstimated ? '≈ ' : ''}${rounded(graph.connectivity)}`;
@@ -50,13 +50,13 @@ export function settingLines({
   ];
 }
 
-interface Words {
+interface SettingTexts {
   readonly split: string;
   readonly model: string;
   readonly solver: readonly string[];
 }
 
-function rowWords({
+function rowTexts({
   partition,
   hidden = 0,
   activation,
@@ -66,7 +66,7 @@ function rowWords({
   online,
   chunk = 0,
   window,
-}: ReportedSettings): Words {
+}: ReportedSettings): SettingTexts {
   return {
     split: online
       ? `in chunks of ${grouped(chunk)}${window ? `, the newest ${grouped(window)} kept` : ''}`
@@ -76,7 +76,7 @@ function rowWords({
   };
 }
 
-function columnWords({
+function columnTexts({
   solver,
   loss,
   penalty,
@@ -85,7 +85,7 @@ function columnWords({
   steps,
   chebyshev,
   batch = 1,
-}: ReportedSettings): Words {
+}: ReportedSettings): SettingTexts {
   return {
     split: solver === 'sgd' ? 'centralised' : 'columns split',
     model: `linear, ${loss} loss, ${penalty?.toUpperCase()} penalty, λ = ${rounded(lambda)}`,
