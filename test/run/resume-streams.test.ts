@@ -147,6 +147,16 @@ describe.each([
   });
 });
 
+test('rows that are short of a batch outlast a resumed run that has no rounds left', async () => {
+  const [file, folder] = [fileOf(HEADER, TABLE.slice(0, 125)), scratchFolder()];
+  const options = { ...COLUMNS, batch: 8 };
+  await train(file, { ...options, checkpoint: { folder } });
+  appendFileSync(file, TABLE.slice(125).join(''));
+  expect((await resume(folder, { ...noThreads(), rounds: 15 })).result.status).toBe('max-rounds');
+  const resumed = await resume(folder, { ...noThreads(), rounds: 100 });
+  expect(outcomeOf(resumed)).toEqual(outcomeOf(await train(file, options)));
+});
+
 test('dfog goes on once a bad row has been corrected', async () => {
   const [file, folder] = [fileOf(HEADER, TABLE.with(150, '1,2,red,3,maybe\n')), scratchFolder()];
   const options = { ...COLUMNS, batch: 7 };

@@ -48,3 +48,16 @@ export function stoppingAt(round) {
   const onProgress = (progress) => progress.round >= round && controller.abort();
   return { ...noThreads(), signal: controller.signal, onProgress };
 }
+
+/** A solver that draws random numbers, as it starts and in every round. */
+export const NOISY_SOLVER = `export default {
+  state: ['x', 'drift'],
+  init: ({ h, t }, node) => ({ node, x: h.transpose().mmul(t), drift: node.random() }),
+  message: ({ x }) => x,
+  update({ node, x, drift }, inbox) {
+    const next = x.clone();
+    for (const { value } of inbox) next.add(value.sub(x).mul(0.2));
+    return { node, x: next.add(drift - 0.5), drift: node.random() };
+  },
+  estimate: ({ x }) => x,
+};`;

@@ -11,7 +11,7 @@ export interface Chunk {
   readonly rows: LabelledRows;
   /** The agent of each input that earlier chunks lacked. */
   readonly owners: Int32Array;
-  /** Marks an empty chunk that stands for the rows of a stream beyond the last round. */
+  /** Marks a chunk that is not to be learnt, since the stream has gone beyond the last round. */
   readonly isPastLimit?: boolean;
 }
 

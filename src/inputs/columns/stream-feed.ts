@@ -103,7 +103,7 @@ async function feedOf(
         const total = encoded + labelledFrom(frame, top, labelField);
         for (let row = top; row < frame.rows; row++) {
           const sign = classes.signOf(frame, row);
-          if (sign !== 0 && encoded >= lastRound * batch) return yield* flush(0, true);
+          if (sign !== 0 && encoded >= lastRound * batch) return yield* flush(builder.rows, true);
           if (sign !== 0) encoder.write(frame, features, row, builder);
           if (isSaved) position = positionAfter(position, piece, row);
           if (sign === 0) continue;
