@@ -11,7 +11,8 @@ import { anyNumber, checked, floats, list } from './schema.js';
 const { object, optional, int } = z;
 
 function rowsSchema() {
-  const checks = list(saved.checkSchema());
+  // The earliest files have no traffic or time in their checks.
+  const checks = list(z.partial(saved.checkSchema(), { bytes: true, seconds: true }));
   return object({
     epoch: int(),
     // Those that had already had this epoch's rounds.
@@ -66,7 +67,7 @@ function rowsFromV1(
     origin: 0,
     c: ended?.c ?? c,
     choosesC: settings.c === 'auto' && c === undefined,
-    history: [...checks, ...(main?.checks ?? [])],
+    history: [...checks, ...(main?.checks ?? [])].map((check) => ({ bytes: 0, seconds: 0, ...check })),
     traffic,
     betas,
     parts: main ? [{ round, startRound, firstCheck: startRound, states: main.states }] : [],

@@ -18,6 +18,7 @@ const ROWS = {
   hidden: 6,
   chunk: 20,
   rounds: 15,
+  solver: 'dcelm',
   ...noThreads(),
 };
 

@@ -49,6 +49,14 @@ test('a checkpoint of version 1 can be resumed in place, again and again', async
   expect([...model.beta]).toEqual(await savedBeta(`${V1}/link-loss/resumed.safetensors`));
 });
 
+test('the earliest kind of checkpoint can still be read once it has been resumed', async () => {
+  const folder = scratchFolder();
+  await resume(sample('v1/checkpoint'), { rounds: 20, ...noThreads(), checkpoint: { folder } });
+  const { model } = await resume(folder, { rounds: 40, ...noThreads() });
+  const beta = await savedBeta('v1/checkpoint/model-after-40-rounds.safetensors');
+  expect([...model.beta]).toEqual(beta.map((weight) => expect.closeTo(weight, 10)));
+});
+
 const FORMAT = { name: 'coppice-checkpoint', version: 2 };
 
 test.each([
