@@ -3,10 +3,10 @@ import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
-import { train } from '../src/index.js';
 import { resultOf } from './support/command.js';
 import { scratchFile, scratchFolder } from './support/files.js';
 import { found } from './support/found.js';
+import { train } from './support/library.js';
 import { homes } from './support/tables.js';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
@@ -73,7 +73,8 @@ test.skipIf(lacksNumpy).each(['sigmoid', 'gaussian', 'tanh', 'relu', 'fourier'])
   async (activation) => {
     const cwd = scratchFolder();
     const run = await train({ x: homes(80) }, { target: 'price', hidden: 20, activation });
-    await run.save(join(cwd, 'run'));
+    mkdirSync(join(cwd, 'run'));
+    await run.model.save(join(cwd, 'run', 'model.safetensors'));
     const printed = execFileSync('python3', ['-c', examplesIn('docs/numpy.md', 'python')[0]], {
       cwd,
       encoding: 'utf8',

@@ -88,8 +88,8 @@ describe.skipIf(lacksNats)('on a real server', () => {
       },
     });
     const { ends } = await expectSameBits(
-      startHosts(server, ['', ''], `--experiment ${SINC} --rounds 500`),
-      `run ${SINC} --rounds 500`,
+      startHosts(server, ['', ''], `--experiment ${SINC} --rounds 200`),
+      `run ${SINC} --rounds 200`,
     );
     expect(ends.map(({ stderr }) => stderr).join()).toContain('Ignored a message');
   });

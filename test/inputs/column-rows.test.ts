@@ -6,7 +6,7 @@ import { scratchFile, scratchFolder } from '../support/files.js';
 import { train } from '../support/library.js';
 import { csvFile } from '../support/tables.js';
 
-const OPTIONS = { solver: 'dfog', target: 'y', testFraction: 0, workers: 1 };
+const OPTIONS = { solver: 'dfog', target: 'y', testFraction: 0 };
 
 function points(count, idOf = (i) => 7 * i) {
   const random = new Random(1, 'points');

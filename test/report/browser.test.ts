@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
-import { lacksBrowser, ON_SINC, openReport, saved, textsIn } from '../support/browser.js';
+import { afterAll, describe, expect, test } from 'vitest';
+import { closeBrowser, lacksBrowser, ON_SINC, openReport, saved, textsIn } from '../support/browser.js';
 import { libsvmFile, sparseRows } from '../support/dfog.js';
 import { scratchFolder } from '../support/files.js';
 import { train } from '../support/library.js';
@@ -10,6 +10,8 @@ import { csvFile, homes } from '../support/tables.js';
 const NETWORK = ['network-test', 'network-distance'];
 const CURVES = ['disagreement', 'distance', 'test-error'];
 const COSTS = ['round-time', 'workers', 'traffic'];
+
+afterAll(closeBrowser);
 
 describe.skipIf(lacksBrowser)('in Chromium', () => {
   test('a run leads with its verdict, and marks its faults', async () => {

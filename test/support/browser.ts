@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { chromium } from 'playwright-core';
-import { afterAll, expect, onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { coppice, WITH_FIGURES } from './command.js';
 import { programNamed, scratchFolder } from './files.js';
 
@@ -11,7 +11,12 @@ const executablePath = programNamed('chromium');
 export const lacksBrowser = !executablePath;
 
 let launching = null;
-afterAll(async () => (await launching)?.close());
+
+/** For `afterAll`, in each file that opens a report. */
+export async function closeBrowser() {
+  await (await launching)?.close();
+  launching = null;
+}
 
 /** What is wrong with each figure on the page. This runs in the browser. */
 function inspect(figures) {

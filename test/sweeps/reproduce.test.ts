@@ -1,7 +1,9 @@
-import { expect, test } from 'vitest';
-import { lacksBrowser, ON_SINC, openReport, saved } from '../support/browser.js';
+import { afterAll, expect, test } from 'vitest';
+import { closeBrowser, lacksBrowser, ON_SINC, openReport, saved } from '../support/browser.js';
 import { resultOf } from '../support/command.js';
 import { lacksData } from '../support/files.js';
+
+afterAll(closeBrowser);
 
 test.skipIf(lacksBrowser || ['mnist', 'a9a', 'bank'].some(lacksData))(
   'reproduce draws both papers, with the expected figures',
