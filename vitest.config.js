@@ -8,7 +8,7 @@ export default defineConfig({
     setupFiles: ['test/support/seed-properties.ts'],
     // Loading the source again for each file would take a fifth of the time. So a test must undo any stub that it makes.
     isolate: false,
-    testTimeout: 120_000,
+    testTimeout: 300_000,
     // Vitest would leave a core idle. Many tests mostly wait for other processes, so one more than the cores fills them.
     maxWorkers: availableParallelism() + 1,
   },

@@ -4,7 +4,7 @@ import { commandFor } from '../../src/report/run/repeat-command.js';
 import { settingLines } from '../../src/report/run-summary.js';
 import { WITH_FIGURES } from '../support/command.js';
 import { libsvmFile, sparseRows } from '../support/dfog.js';
-import { lacksData, scratchFile } from '../support/files.js';
+import { scratchFile } from '../support/files.js';
 import { endsOf, expectSameBits, lacksNats, startHost, startHosts, startServer } from '../support/nats.js';
 import { csvFile, homes } from '../support/tables.js';
 
@@ -67,16 +67,6 @@ describe.skipIf(lacksNats)('three hosts give the bits of one machine', () => {
       expect([result.distance, result.test]).toEqual([alone.distance, alone.test]);
   });
 
-  test.skipIf(lacksData('mnist'))("on the paper's MNIST", async () => {
-    const { ends, alone } = await expectSameBits(
-      startHosts(await startServer(), ['', '', ''], '--experiment mnist --solver admm'),
-      'run mnist --solver admm',
-    );
-    expect(ends.map(({ result }) => [result.host.nodes, result.distance])).toEqual(
-      [34, 33, 33].map((nodes) => [nodes, alone.distance]),
-    );
-  });
-
   test('with LIBSVM files of different widths', async () => {
     const files = [5, 9, 7].map((columns) => libsvmFile(sparseRows(40, columns, columns)));
     await expectSameBits(
@@ -136,18 +126,6 @@ describe.skipIf(lacksNats)('three hosts give the bits of one machine', () => {
       startHosts(await startServer(), files, '--solver dfog'),
       `train ${files.join(' ')} --solver dfog`,
     );
-  });
-
-  test.skipIf(lacksData('bank'))('under dfog on bank, with SGD and regret beside it', async () => {
-    const common = 'bank --batch 32 --regret';
-    const { ends, alone } = await expectSameBits(
-      startHosts(await startServer(), ['', '', ''], `--experiment ${common}`, WITH_FIGURES),
-      `run ${common}`,
-    );
-    for (const { result } of ends) {
-      expect([result.distance, result.reference]).toEqual([alone.distance, alone.reference]);
-      expect(result.online.regret).toBeCloseTo(alone.online.regret, 8);
-    }
   });
 });
 

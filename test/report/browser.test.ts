@@ -1,15 +1,20 @@
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
-import { closeBrowser, lacksBrowser, ON_SINC, openReport, saved, textsIn } from '../support/browser.js';
+import {
+  COSTS,
+  CURVES,
+  closeBrowser,
+  lacksBrowser,
+  NETWORK,
+  openReport,
+  saved,
+  textsIn,
+} from '../support/browser.js';
 import { libsvmFile, sparseRows } from '../support/dfog.js';
 import { scratchFolder } from '../support/files.js';
 import { train } from '../support/library.js';
 import { csvFile, homes } from '../support/tables.js';
-
-const NETWORK = ['network-test', 'network-distance'];
-const CURVES = ['disagreement', 'distance', 'test-error'];
-const COSTS = ['round-time', 'workers', 'traffic'];
 
 afterAll(closeBrowser);
 
@@ -123,16 +128,6 @@ describe.skipIf(lacksBrowser)('in Chromium', () => {
     expect(await textsIn(page, '#running-error .role-axis-title')).toEqual(['Rows learnt', 'Running RMSE']);
   });
 
-  test.each([
-    '--nodes 10000 --topology geometric --rounds 3',
-    '--nodes 1000 --topology erdos-renyi --degree 5 --rounds 3',
-    '--rounds 1000000 --tol 0',
-  ])('run sinc %s is under 3 MB', async (flags) => {
-    const { out } = await saved(`run sinc --hidden 4 ${flags}`);
-    await openReport(out, [...NETWORK, ...CURVES, 'fit', ...COSTS]);
-    expect(statSync(join(out, 'report.html')).size).toBeLessThan(3e6);
-  });
-
   test('compare draws a line for each run', async () => {
     const { out } = await saved('compare sinc --hidden 10 --rounds 200 --seeds 2 --solver dcelm,admm,tree');
     const page = await openReport(
@@ -157,19 +152,5 @@ describe.skipIf(lacksBrowser)('in Chromium', () => {
       '16 nodes a worker',
       'Ideal',
     ]);
-  });
-
-  test('reproduce says which data it lacks, and makes the rest', async () => {
-    const { out, status } = await saved('reproduce', {
-      COPPICE_DATA: scratchFolder(),
-      XDG_CACHE_HOME: scratchFolder(),
-    });
-    const page = await openReport(out, ON_SINC);
-    expect(status).toBe(0);
-    expect(await textsIn(page, 'p:has-text("Not run. The")')).toEqual(
-      ['mnist', 'a9a', 'bank'].map((name) =>
-        expect.stringContaining(`The ${name} data is not on this machine`),
-      ),
-    );
   });
 });

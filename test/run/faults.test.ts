@@ -4,8 +4,6 @@ import { graphFromLinks } from '../../src/index.js';
 import { epochsOf } from '../../src/options/epochs.js';
 import { betasOf, problemOf } from '../support/algebra.js';
 import { coppice, expectRefusal } from '../support/command.js';
-import { dataPath, lacksData } from '../support/files.js';
-import { runExperiment } from '../support/library.js';
 import { relativeError } from '../support/matrices.js';
 import { smoothData, trainRaw } from '../support/training.js';
 
@@ -121,14 +119,6 @@ test('the seed chooses which share of the nodes fails', () => {
   expect(failedBy(1)).toHaveLength(20);
   expect(failedBy(1)).toEqual(failedBy(1));
   expect(failedBy(1)).not.toEqual(failedBy(2));
-});
-
-describe.skipIf(lacksData('mnist')).each(['admm', 'tree', 'pushsum'])('%s on mnist', (solver) => {
-  test.each([{ fail: '20%@50' }, { linkLoss: '30%' }])('reaches 1e-6 with %o', async (fault) => {
-    const { result } = await runExperiment('mnist', { solver, ...fault, tol: 1e-7, dataDir: dataPath() });
-    expect(result.status).toBe('converged');
-    expect(result.distance).toBeLessThan(1e-6);
-  });
 });
 
 test('the summary names the faults and the parts', async () => {

@@ -50,24 +50,6 @@ describe('admm', () => {
     });
   });
 
-  test.skipIf(lacksData('mnist')).each(['iid', 'sorted'])(
-    'reaches 1e-6 on %s MNIST in a median of 300 rounds',
-    async (partition) => {
-      const rounds = [];
-      for (let seed = 1; seed <= 7; seed++) {
-        const { history } = await runExperiment('mnist', {
-          solver: 'admm',
-          partition,
-          seed,
-          rounds: 1000,
-          tol: 1e-7,
-        });
-        rounds.push(history.find(({ distance }) => distance <= 1e-6).round);
-      }
-      expect(rounds.sort((a, b) => a - b)[3]).toBeLessThanOrEqual(300);
-    },
-  );
-
   test('respects the weights of links', async () => {
     const data = smoothData(100);
     const run = await trainRaw(data, {

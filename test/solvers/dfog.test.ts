@@ -1,10 +1,9 @@
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
-import { norm } from '../../src/arrays.js';
+import { expect, test } from 'vitest';
 import { lossAt } from '../../src/objectives/margin-losses.js';
 import { libsvmFile, metropolis, plainDfog, sparseRows } from '../support/dfog.js';
-import { lacksData, scratchFile } from '../support/files.js';
-import { runExperiment, train } from '../support/library.js';
+import { scratchFile } from '../support/files.js';
+import { train } from '../support/library.js';
 
 const learn = (file, options) => train(file, { solver: 'dfog', testFraction: 0, ...options });
 const rules = fc.record({
@@ -92,37 +91,4 @@ test('margins of ±1,000 do not overflow', async () => {
 test('weights that overflow are reported as diverged', async () => {
   const { result } = await learn(libsvmFile(sparseRows(2000, 6)), { lambda: 1e6 });
   expect(result.status).toBe('diverged');
-});
-
-describe.skipIf(lacksData('a9a'))('on a9a', () => {
-  const onRing = async (options) => (await runExperiment('a9a', { topology: 'ring', ...options })).result;
-
-  test.each([
-    [1, 0.2406, 16],
-    [2, 0.1604, 0.51],
-    [5, 0.1528, 0.37],
-    [10, 0.1504, 0.24],
-    [20, 0.1504, 9.4e-3],
-    [50, 0.1503, 5e-8],
-  ])('%i steps give a test error of %f and a distance of %f', async (steps, error, distance) => {
-    const result = await onRing({ steps });
-    expect(result.test.error).toBeCloseTo(error, 3);
-    expect(result.reference.error).toBeCloseTo(0.1503, 3);
-    expect(Number(result.distance.toPrecision(2))).toBe(distance);
-  });
-
-  test('Chebyshev beats 20 plain steps with half their messages', async () => {
-    const [plain, quick] = [await onRing({ steps: 20 }), await onRing({ steps: 10, chebyshev: true })];
-    expect(quick.distance).toBeLessThan(plain.distance);
-    expect(quick.traffic.messages).toBe(plain.traffic.messages / 2);
-  });
-});
-
-test.skipIf(lacksData('bank'))('bank has the rows of the paper, and matches SGD as B grows', async () => {
-  const [{ result, model }, sgd] = [
-    await runExperiment('bank', { steps: 200 }),
-    await runExperiment('bank', { solver: 'sgd' }),
-  ];
-  expect(result.data).toMatchObject({ rows: 4068, testRows: 453 });
-  expect(norm(model.beta, sgd.model.beta) / norm(sgd.model.beta)).toBeLessThan(1e-6);
 });

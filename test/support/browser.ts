@@ -82,3 +82,8 @@ export const ON_SINC = [
   '6a',
   '6b',
 ].map((name) => `dcelm-${name}`);
+
+// The figures of a run's report.
+export const NETWORK = ['network-test', 'network-distance'];
+export const CURVES = ['disagreement', 'distance', 'test-error'];
+export const COSTS = ['round-time', 'workers', 'traffic'];

@@ -1,5 +1,6 @@
-// What the defaults reach on whole data sets.
+// What the solvers reach on whole data sets.
 import { describe, expect, test } from 'vitest';
+import { norm } from '../../src/arrays.js';
 import { runExperiment, train } from '../../src/index.js';
 import { dataPath, lacksData, lacksFashion } from '../support/files.js';
 
@@ -43,4 +44,63 @@ test.skipIf(lacksData('mnist'))('mnist-full reaches 98.4% with its defaults', as
 
 test.skipIf(lacksFashion)('fashion is learnt', async () => {
   expect((await runExperiment('fashion', { hidden: 400 })).result.test.accuracy).toBeGreaterThan(0.83);
+});
+
+test.skipIf(lacksData('mnist')).each(['iid', 'sorted'])(
+  'admm reaches 1e-6 on %s MNIST in a median of 300 rounds',
+  async (partition) => {
+    const rounds = [];
+    for (let seed = 1; seed <= 7; seed++) {
+      const { history } = await runExperiment('mnist', {
+        solver: 'admm',
+        partition,
+        seed,
+        rounds: 1000,
+        tol: 1e-7,
+      });
+      rounds.push(history.find(({ distance }) => distance <= 1e-6).round);
+    }
+    expect(rounds.sort((a, b) => a - b)[3]).toBeLessThanOrEqual(300);
+  },
+);
+
+describe.skipIf(lacksData('mnist')).each(['admm', 'tree', 'pushsum'])('%s on mnist', (solver) => {
+  test.each([{ fail: '20%@50' }, { linkLoss: '30%' }])('reaches 1e-6 with %o', async (fault) => {
+    const { result } = await runExperiment('mnist', { solver, ...fault, tol: 1e-7, dataDir: dataPath() });
+    expect(result.status).toBe('converged');
+    expect(result.distance).toBeLessThan(1e-6);
+  });
+});
+
+describe.skipIf(lacksData('a9a'))('on a9a', () => {
+  const onRing = async (options) => (await runExperiment('a9a', { topology: 'ring', ...options })).result;
+
+  test.each([
+    [1, 0.2406, 16],
+    [2, 0.1604, 0.51],
+    [5, 0.1528, 0.37],
+    [10, 0.1504, 0.24],
+    [20, 0.1504, 9.4e-3],
+    [50, 0.1503, 5e-8],
+  ])('%i steps give a test error of %f and a distance of %f', async (steps, error, distance) => {
+    const result = await onRing({ steps });
+    expect(result.test.error).toBeCloseTo(error, 3);
+    expect(result.reference.error).toBeCloseTo(0.1503, 3);
+    expect(Number(result.distance.toPrecision(2))).toBe(distance);
+  });
+
+  test('Chebyshev beats 20 plain steps with half their messages', async () => {
+    const [plain, quick] = [await onRing({ steps: 20 }), await onRing({ steps: 10, chebyshev: true })];
+    expect(quick.distance).toBeLessThan(plain.distance);
+    expect(quick.traffic.messages).toBe(plain.traffic.messages / 2);
+  });
+});
+
+test.skipIf(lacksData('bank'))('bank has the rows of the paper, and matches SGD as B grows', async () => {
+  const [{ result, model }, sgd] = [
+    await runExperiment('bank', { steps: 200 }),
+    await runExperiment('bank', { solver: 'sgd' }),
+  ];
+  expect(result.data).toMatchObject({ rows: 4068, testRows: 453 });
+  expect(norm(model.beta, sgd.model.beta) / norm(sgd.model.beta)).toBeLessThan(1e-6);
 });

@@ -1,7 +1,7 @@
 import { afterAll, expect, test } from 'vitest';
-import { closeBrowser, lacksBrowser, ON_SINC, openReport, saved } from '../support/browser.js';
+import { closeBrowser, lacksBrowser, ON_SINC, openReport, saved, textsIn } from '../support/browser.js';
 import { resultOf } from '../support/command.js';
-import { lacksData } from '../support/files.js';
+import { lacksData, scratchFolder } from '../support/files.js';
 
 afterAll(closeBrowser);
 
@@ -34,3 +34,17 @@ test.skipIf(lacksBrowser || ['mnist', 'a9a', 'bank'].some(lacksData))(
     );
   },
 );
+
+test.skipIf(lacksBrowser)('reproduce says which data it lacks, and makes the rest', async () => {
+  const { out, status } = await saved('reproduce', {
+    COPPICE_DATA: scratchFolder(),
+    XDG_CACHE_HOME: scratchFolder(),
+  });
+  const page = await openReport(out, ON_SINC);
+  expect(status).toBe(0);
+  expect(await textsIn(page, 'p:has-text("Not run. The")')).toEqual(
+    ['mnist', 'a9a', 'bank'].map((name) =>
+      expect.stringContaining(`The ${name} data is not on this machine`),
+    ),
+  );
+});
