@@ -68,6 +68,19 @@ test.skipIf(lacksNumpy)('the NumPy page reads gaps and other spellings as predic
   expect(JSON.parse(printed)).toEqual(model.predict(rows).map((price) => expect.closeTo(price, 6)));
 });
 
+test.skipIf(lacksNumpy)('the NumPy page deskews as predict does', async () => {
+  const cwd = scratchFolder();
+  const x = Array.from({ length: 12 }, (_, i) =>
+    Object.fromEntries(Array.from({ length: 16 }, (_, at) => [`p${at}`, (i + 3) ** 2 % (at + 2)])),
+  );
+  const { model } = await train({ x, y: x.map((_, i) => i + 0.5) }, { hidden: 10, nodes: 1, deskew: true });
+  mkdirSync(join(cwd, 'run'));
+  await model.save(join(cwd, 'run', 'model.safetensors'));
+  const code = `${examplesIn('docs/numpy.md', 'python')[0]}print(predict(${JSON.stringify(x[4])})[0])`;
+  const printed = execFileSync('python3', ['-c', code], { cwd, encoding: 'utf8' }).split('\n')[1];
+  expect(Number(printed)).toBeCloseTo(model.predict([x[4]])[0], 6);
+});
+
 test.skipIf(lacksNumpy).each(['sigmoid', 'gaussian', 'tanh', 'relu', 'fourier'])(
   'the NumPy page predicts as a %s model does',
   async (activation) => {

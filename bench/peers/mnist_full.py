@@ -30,10 +30,26 @@ BLOCK = 2000
 pool = np.array([[4 * window <= place < 4 * window + 6 for place in range(22)] for window in range(5)]) / 6
 
 
+def deskew(images):
+    """Mixes each pair of rows, then each pair of columns. The weights are the same all along a row."""
+    images = images.reshape(-1, 28, 28)
+    each, line = np.arange(len(images))[:, None], np.arange(28) - 13.5
+    r, c = np.repeat(line, 28), np.tile(line, 28)
+    sums = images.reshape(-1, 784) @ np.stack([np.ones(784), r, c, r * r, r * c], 1)
+    mean_r, mean_c, rr, rc = (sums[:, 1:] / sums[:, :1]).T[:, :, None]
+    x = mean_c + (rc - mean_r * mean_c) / (rr - mean_r**2) * line
+    top, left = np.floor(mean_r).astype(int), np.floor(x).astype(int)
+    down, right = (mean_r - top)[..., None], (x - left)[..., None]
+    lines = sliding_window_view(np.pad(images, ((0, 0), (15, 15), (29, 29))), 29, 2)
+    rows, columns = top + np.arange(28) + 15, np.clip(left + 29, 0, 57)
+    mixed = (1 - down) * lines[each, rows, columns] + down * lines[each, rows + 1, columns]
+    return (1 - right) * mixed[..., :-1] + right * mixed[..., 1:]
+
+
 def fill(h, images):
     """An image at a time, so that its responses stay in cache."""
     responses = np.empty((484, filters.shape[1]))
-    patches = sliding_window_view(images.reshape(-1, 28, 28).astype(float), (7, 7), (1, 2))
+    patches = sliding_window_view(deskew(images), (7, 7), (1, 2))
     for row, own in zip(h, patches):
         np.dot(own.reshape(484, 49), filters, out=responses)
         np.maximum(responses, 0, out=responses)

@@ -45,11 +45,16 @@ export function pick(args: Arguments, shape: OptionShape): Arguments {
 export function readConfig(path: unknown, shape: OptionShape): Arguments {
   if (typeof path !== 'string') return {};
   const config = readJson(path);
-  const options = isObject(config) && isObject(config.settings) ? config.settings : config;
+  const options = isObject(config) && isObject(config.settings) ? asRun(config.settings) : config;
   if (!isObject(options)) throw new InputError(`${path} does not hold an object such as {"nodes": 25}.`);
   const keyOf = new Map(Object.keys(shape).map((key) => [flagOf(key), key]));
   const entries = Object.entries(options).map(([key, value]) => [keyOf.get(key) ?? key, value ?? undefined]);
   return parseOptions(z.strictObject(shape), Object.fromEntries(entries), `${path}: `);
+}
+
+/** A run on split rows that does not record `deskew` had none, whatever its experiment's default is now. */
+function asRun(settings: Arguments): Arguments {
+  return 'hidden' in settings ? { deskew: false, ...settings } : settings;
 }
 
 function isEmptyList(value: unknown): boolean {

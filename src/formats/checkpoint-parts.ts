@@ -45,6 +45,7 @@ function layerFields() {
       spans: optional(list(spanSchema())),
       key: optional(string()),
       dialect: optional(dialectSchema()),
+      deskew: optional(z.boolean()),
       ...scaling,
     }),
     output: object({

@@ -109,7 +109,8 @@ export async function prepare(sources: readonly Source[], options: Options, hook
   const sites = groups
     ? groups.map((group, node) => ({ name: `the rows of ${quoted(group)}`, rows: rowsOfNode(dealt, node) }))
     : sitesByFile(training, hosts);
-  const arePixels = frames[0].pixels !== undefined || options.activation === 'conv';
+  const arePixels =
+    frames[0].pixels !== undefined || options.activation === 'conv' || Boolean(options.deskew);
   const { columns } = schema.input;
   if (!arePixels) await noticeOddUnits(columns, train.inputs, sites, notice, hosts);
   if (!output.classes) {

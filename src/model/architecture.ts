@@ -21,6 +21,8 @@ export interface InputLayer {
   readonly key?: string;
   /** How the first training file was read. */
   readonly dialect?: Dialect;
+  /** The inputs are a square image, which is centred and straightened. */
+  readonly deskew?: boolean;
   readonly shift: Float64Array;
   readonly scale: Float64Array;
 }

@@ -1,8 +1,9 @@
 import type { Table } from '../data/table.js';
 import type { Block } from '../kernels/block.js';
 import type { InputLayer, OutputLayer } from './architecture.js';
+import { Deskewer } from './deskew.js';
 
-/** Turns rows of a table into inputs: gaps filled, categories spread out, shifted. Scaling is left to the caller. */
+/** Turns rows of a table into inputs: gaps filled, categories spread out, shifted, deskewed. The caller scales them. */
 export class InputEncoder {
   /** True when a row with no gaps needs no change at all. */
   readonly passesThrough: boolean;
@@ -11,18 +12,25 @@ export class InputEncoder {
   readonly #fills: Float64Array;
   /** Each column's number of categories, or −1 for a number. */
   readonly #categories: Int32Array;
+  readonly #deskewer?: Deskewer;
 
-  constructor({ columns, shift }: InputLayer) {
+  constructor({ columns, shift, deskew }: InputLayer) {
     this.#shift = shift;
     this.#fills = Float64Array.from(columns, (column) => (column.kind === 'number' ? column.fill : 0));
     this.#categories = Int32Array.from(columns, (column) =>
       column.kind === 'category' ? column.categories.length : -1,
     );
     this.#allNumbers = this.#categories.every((count) => count < 0);
-    this.passesThrough = this.#allNumbers && shift.every((value) => value === 0);
+    this.#deskewer = deskew ? new Deskewer(shift.length) : undefined;
+    this.passesThrough = this.#allNumbers && !deskew && shift.every((value) => value === 0);
   }
 
-  write({ values, columns }: Table, row: number, out: Float64Array, start: number): void {
+  write(table: Table, row: number, out: Float64Array, start: number): void {
+    this.#writeShifted(table, row, out, start);
+    this.#deskewer?.straighten(out, start);
+  }
+
+  #writeShifted({ values, columns }: Table, row: number, out: Float64Array, start: number): void {
     const shift = this.#shift;
     const categories = this.#categories;
     if (this.#allNumbers && writeNumbers(values, row * columns, shift, out, start)) return;

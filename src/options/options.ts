@@ -76,6 +76,7 @@ export const OPTION_GROUPS = {
     hidden: whole('Hidden units, L', 1, 10_000),
     activation: choice('Hidden layer', ACTIVATIONS),
     weightScale: between('Scale of the hidden weights', 1e-12, 1e12),
+    deskew: toggle('Centre and straighten square images; the default for mnist-full (--no-deskew)'),
     c: described(z.union([z.literal('auto'), numberThat((value) => value >= LEAST_C)]), {
       help: 'C: larger values fit the data more closely. auto has tree choose it by leave-one-out error',
       expects: `a number above 0 (at least ${LEAST_C}), such as 0.25, 2^-2 or 1/4, or auto`,
@@ -197,6 +198,7 @@ export const ROW_ONLY_OPTIONS = [
   'hidden',
   'activation',
   'weightScale',
+  'deskew',
   'c',
   ...PARAMETER_NAMES,
   'tol',
@@ -229,7 +231,16 @@ type Decided<Always extends keyof OwnDataOptions, WhereApt extends keyof OwnData
 /** The settings of a run whose rows are split. */
 export type Settings = Decided<
   'hidden' | 'activation' | 'weightScale' | 'c' | 'rounds' | 'tol',
-  ParameterName | 'partition' | 'loss' | 'fail' | 'join' | 'linkLoss' | 'online' | 'chunk' | 'window'
+  | ParameterName
+  | 'partition'
+  | 'deskew'
+  | 'loss'
+  | 'fail'
+  | 'join'
+  | 'linkLoss'
+  | 'online'
+  | 'chunk'
+  | 'window'
 >;
 
 /** The settings of a run whose columns are split. */

@@ -14,6 +14,7 @@ import {
 import type { TrainingData } from '../inputs/training-data.js';
 import type { Logger } from '../logger.js';
 import { type Architecture, unscaledInput, unscaledOutput } from '../model/architecture.js';
+import { withDeskewing } from '../model/deskew.js';
 import { drawHiddenLayer, type HiddenSettings } from '../model/hidden-layer.js';
 import { type Hooks, withoutHooks } from '../options/hooks.js';
 import { parseOptions } from '../options/kinds.js';
@@ -126,13 +127,13 @@ function trainingDataOf(experiment: Experiment, dataset: Dataset, settings: Sett
 export function architectureOf(
   experiment: Experiment,
   { train, classes }: Dataset,
-  layer: HiddenSettings,
+  layer: HiddenSettings & Pick<Settings, 'deskew'>,
 ): Architecture {
   const { columns } = train.inputs;
   const input = unscaledInput(Array.from({ length: columns }, (_, i) => experiment.columnName(i)));
   input.scale.fill(experiment.inputScale ?? 1);
   return {
-    input,
+    input: withDeskewing(input, layer.deskew),
     hidden: drawHiddenLayer(columns, layer),
     output: unscaledOutput([experiment.target], classes),
   };

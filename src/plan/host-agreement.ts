@@ -31,6 +31,11 @@ export function dataSettingsOf(given: OwnDataOptions, experiment?: string): Shar
     text: names(text?.toSorted()),
     ignore: names(ignore?.toSorted()),
     keep: names(keep?.toSorted()),
+    // Either makes the inputs pixels, which are scaled in their own way.
+    ...(!experiment && {
+      deskew: Boolean(given.deskew),
+      activation: given.activation === 'conv' ? 'conv' : 'another than conv',
+    }),
   };
   // All the agents must hold out the same rows.
   const columnSettings = { test: test && 'given', testFraction: testFractionOf(given), intercept };

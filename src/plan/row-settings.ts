@@ -92,6 +92,7 @@ export function resolveSettings(
     hidden,
     activation: chosen.activation,
     weightScale: chosen.weightScale,
+    deskew: chosen.deskew ?? false,
     c,
     loss,
     seed,

@@ -1,6 +1,7 @@
 import type { Source } from '../data/source.js';
 import { type Prepared, prepare } from '../inputs/prepare.js';
 import type { Activation } from '../kernels/backend.js';
+import { withDeskewing } from '../model/deskew.js';
 import { drawHiddenLayer } from '../model/hidden-layer.js';
 import type { Hooks } from '../options/hooks.js';
 import type { OwnDataOptions } from '../options/options.js';
@@ -60,7 +61,11 @@ export async function planRows(
     data: async () => ({
       dataset,
       shards,
-      architecture: { input, hidden: drawHiddenLayer(input.scale.length, settings), output },
+      architecture: {
+        input: withDeskewing(input, settings.deskew),
+        hidden: drawHiddenLayer(input.scale.length, settings),
+        output,
+      },
       summaryBytes,
       share: hooks.hosts && { hosting, rows },
     }),

@@ -6,6 +6,7 @@ import { type Contents, readSafetensors, type Tensor, writeSafetensors } from '.
 import { ACTIVATIONS, type Activation } from '../kernels/backend.js';
 import { inputCount, LABEL_TYPES, type Layers, unscaledOutput } from '../model/architecture.js';
 import { convolutionShape, FILTER_SIDE } from '../model/convolution-shape.js';
+import { whyNoImage } from '../model/deskew.js';
 
 export const MODEL_FILE = 'model.safetensors';
 const FORMAT = 'coppice-model';
@@ -73,6 +74,7 @@ function packModel({ input, hidden, output }: Layers, beta: Float64Array): Conte
       ...(spans?.length && { spans: JSON.stringify(spans) }),
       ...(input.key && { key: input.key }),
       ...(input.dialect && { dialect: JSON.stringify({ missing, separator, decimal, header, names }) }),
+      ...(input.deskew && { deskew: 'true' }),
       targets: JSON.stringify(output.targets),
       classes: JSON.stringify(output.classes ?? null),
       label_type: output.labelType ?? 'string',
@@ -99,12 +101,14 @@ export async function readModelFile(given: string): Promise<{ architecture: Laye
   const inputs = (spans ?? []).reduce((sum, { count }) => sum + count, inputCount(columns));
   const outputs = unscaledOutput(targets, classes).scale.length;
   const units = activation === LINEAR ? inputs : file.lengthOf('hidden.bias');
+  const deskew = activation === LINEAR || whyNoImage({ columns }) ? z.literal(false) : z.boolean();
 
   const input = {
     columns,
     spans,
     key,
     dialect: 'dialect' in contents.metadata ? file.json('dialect', dialectSchema()) : undefined,
+    deskew: 'deskew' in contents.metadata ? file.json('deskew', deskew) : undefined,
     shift: file.tensor('input.shift', [inputs]),
     scale: file.scale('input.scale', inputs),
   };

@@ -64,6 +64,7 @@ test.each([
   [({ metadata }) => Object.assign(metadata, { format_version: '99' }), /version 99.*Upgrade/],
   [({ metadata }) => Object.assign(metadata, { columns: '[{' }), /damaged: its columns/],
   [({ metadata }) => Object.assign(metadata, { activation: 'swish' }), /damaged: its activation/],
+  [({ metadata }) => Object.assign(metadata, { deskew: 'true' }), /damaged: its deskew/],
   [({ tensors }) => delete tensors['output.weight'], /it has no output.weight/],
   [({ tensors }) => tensors['hidden.weight'].shape.reverse(), /hidden.weight is not F64 of shape \[8, 5\]/],
   [({ tensors }) => tensors['hidden.bias'].values.fill(Number.NaN, 0, 1), /hidden.bias is not finite/],

@@ -38,8 +38,8 @@ test.skipIf(lacksData('electricity'))('a window helps under drift', async () => 
   expect(recent.result.online.error).toBeLessThan(all.result.online.error - 0.02);
 });
 
-test.skipIf(lacksData('mnist'))('mnist-full reaches 98.4% with its defaults', async () => {
-  expect((await runExperiment('mnist-full')).result.test.accuracy).toBeGreaterThanOrEqual(0.984);
+test.skipIf(lacksData('mnist'))('mnist-full reaches 99.1% with its defaults', async () => {
+  expect((await runExperiment('mnist-full')).result.test.accuracy).toBeGreaterThanOrEqual(0.991);
 });
 
 test.skipIf(lacksFashion)('fashion is learnt', async () => {

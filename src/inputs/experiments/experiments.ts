@@ -14,6 +14,7 @@ export interface Experiment {
     readonly hidden: number;
     readonly activation: Activation;
     readonly weightScale: number;
+    readonly deskew?: boolean;
     readonly c: number | 'auto';
     readonly solver: string;
     readonly reference: boolean;
@@ -73,6 +74,7 @@ export const EXPERIMENTS = {
   },
   'mnist-full': {
     ...ALL_IMAGES,
+    settings: { ...ALL_IMAGES.settings, deskew: true },
     title: 'all ten MNIST digits',
     target: 'digit',
     load: (options) => loadAllImages('mnist', options),
