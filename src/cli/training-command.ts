@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import type { Run } from '../api/run.js';
 import { saveRun } from '../api/run-folder.js';
-import { runPlan } from '../api/train.js';
+import { planAndRun } from '../api/train.js';
 import { InputError } from '../errors.js';
 import { jsonText } from '../files/json.js';
 import { type Claim, checkOutputFolder, inputsOf, OutputFolder } from '../files/output-folder.js';
@@ -74,7 +74,7 @@ function hooksFor(
 
 /** Carries out a plan or, with `--dry-run`, prints it. */
 export async function present(args: Arguments, planFor: (hooks: Hooks) => Promise<RunPlan>): Promise<void> {
-  if (!args.dryRun) return presentRun(args, async (hooks) => runPlan(await planFor(hooks), hooks));
+  if (!args.dryRun) return presentRun(args, (hooks) => planAndRun(planFor, hooks));
   const options = outputOptionsIn(args);
   if (options.out) checkOutputFolder(options.out, claimOf(args, options));
   const hooks = hooksFor(options);

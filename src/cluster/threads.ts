@@ -3,6 +3,8 @@ import { MessageChannel, type MessagePort } from 'node:worker_threads';
 import { type Endpoint, type Remote, wrap } from 'comlink';
 import type { Piscina } from 'piscina';
 import { shared } from '../arrays.js';
+import type { Scan, ScanRules, ScanSpace } from '../data/readers/csv-scan.js';
+import type { Scanners } from '../data/readers/scan-queue.js';
 import { InputError, messageOf, RunError } from '../errors.js';
 import { requireAddressSpace } from '../kernels/address-space.js';
 import { duration, namedNodes } from '../text.js';
@@ -14,7 +16,7 @@ import type { WorkerService } from './worker-service.js';
 import type { CallScope, Workers } from './workers.js';
 
 /** The worker threads of one run. They start at once, and can warm up while the data loads. */
-export class Threads implements Workers {
+export class Threads implements Workers, Scanners {
   readonly #pool: Piscina;
   readonly #ports: MessagePort[] = [];
   readonly #services: Remote<WorkerService>[] = [];
@@ -85,6 +87,18 @@ export class Threads implements Workers {
       });
       Promise.all(calls)
         .then(resolve, (error) => (error instanceof CutOff ? reject(error) : this.fail(error)))
+        .finally(() => this.#waiting.delete(reject));
+    });
+  }
+
+  /** A worker takes its runs of lines in turn, so several may be waiting. */
+  scan(worker: number, space: ScanSpace, length: number, rules: ScanRules): Promise<Scan | undefined> {
+    if (this.#failure) return Promise.reject(this.#failure);
+    return new Promise((resolve, reject) => {
+      this.#waiting.add(reject);
+      this.#services[worker]
+        .scan(space, length, rules)
+        .then(resolve, (error) => this.fail(this.#explain(error, worker)))
         .finally(() => this.#waiting.delete(reject));
     });
   }

@@ -1,3 +1,4 @@
+import { type Scan, type ScanRules, type ScanSpace, scanLines } from '../data/readers/csv-scan.js';
 import { Kernels } from '../kernels/kernels.js';
 import { Features } from '../model/features.js';
 import { type ColumnJob, ColumnWorker } from './column-worker.js';
@@ -23,6 +24,10 @@ export class WorkerService {
   /** `port` leads to the other hosts, if there are any. */
   constructor(port?: HostPort) {
     this.#port = port;
+  }
+
+  scan(space: ScanSpace, length: number, rules: ScanRules): Scan | undefined {
+    return scanLines(space, length, rules);
   }
 
   /** Sets up a part's nodes; the first part replaces all earlier jobs. Returns the length of the mailboxes needed. */

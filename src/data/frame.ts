@@ -1,5 +1,6 @@
 import { InputError } from '../errors.js';
 import { listed, quoted } from '../text.js';
+import type { Scanners } from './readers/scan-queue.js';
 import type { SparseTable, Table } from './table.js';
 
 /** A column as it was read. `unread` is one that the reader was told to pass over. */
@@ -73,6 +74,8 @@ export interface ReadOptions {
   /** Settles whether the first row names the columns. */
   readonly header?: boolean;
   readonly signal?: AbortSignal;
+  /** @internal Starts threads to share the reading of a large file, if there can be any. */
+  readonly scanners?: () => Scanners | undefined;
 }
 
 export const madeUpName = (index: number): string => `column${index + 1}`;

@@ -23,6 +23,11 @@ export function checkColumns(source: string, columns: number): void {
   );
 }
 
+/** The most rows of numbers that `checkSize` allows. */
+export function mostRows(columns: number): number {
+  return Math.floor(Math.min(MOST_ROWS, Math.min(MOST_CELLS, availableMemory() / (8 * COPIES)) / columns));
+}
+
 /** May be called as the rows come, so that a file that is too large is refused before it is all read. */
 export function checkSize(source: string, rows: number, cells: number, bytesPerCell = 8): void {
   const refuse = (cause: string): never => {

@@ -1,4 +1,4 @@
-import { createReadStream } from 'node:fs';
+import { createReadStream, statSync } from 'node:fs';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { InputError } from '../errors.js';
@@ -10,12 +10,19 @@ const CHUNK_BYTES = 1 << 18;
 
 export const sourceName = (path: string): string => (path === STANDARD_INPUT ? 'standard input' : path);
 
+/** It is 0 for a pipe. */
+export const storedSize = (path: string): number =>
+  path === STANDARD_INPUT ? 0 : (statSync(path, { throwIfNoEntry: false })?.size ?? 0);
+
 /** Bytes that are read once, in order, with a look ahead. That suits pipes as well as files. */
 export class ByteStream implements AsyncIterable<Buffer> {
   readonly #chunks: AsyncIterator<Buffer>;
   #ahead = Buffer.alloc(0);
 
-  constructor(chunks: AsyncIterable<Buffer>) {
+  constructor(
+    chunks: AsyncIterable<Buffer>,
+    readonly isUnzipped = false,
+  ) {
     this.#chunks = chunks[Symbol.asyncIterator]();
   }
 
@@ -76,5 +83,8 @@ export async function openBytes(path: string, signal?: AbortSignal): Promise<Byt
   const stored = new ByteStream(explained(file));
   if (!isGzip(await stored.peek(2))) return stored;
   // A failure reaches the reader through the last stream.
-  return new ByteStream(explained(pipeline(stored, createGunzip({ chunkSize: CHUNK_BYTES }), () => {})));
+  return new ByteStream(
+    explained(pipeline(stored, createGunzip({ chunkSize: CHUNK_BYTES }), () => {})),
+    true,
+  );
 }

@@ -1,7 +1,8 @@
 import { joined } from '../arrays.js';
 import { firstRows } from '../data/first-rows.js';
 import type { Frame, ReadOptions } from '../data/frame.js';
-import { joinFrames, openStream } from '../data/readers/read.js';
+import { joinFrames } from '../data/readers/frame-joiner.js';
+import { openStream } from '../data/readers/read.js';
 import { frameOf, type Source } from '../data/source.js';
 import { type Examples, rowOf, rowsOf, type Table } from '../data/table.js';
 import type { Architecture } from '../model/architecture.js';

@@ -58,9 +58,12 @@ export async function prepare(sources: readonly Source[], options: Options, hook
   const { missing, decimal, header, text = [] } = options;
   const partition = parsePartition(options.partition ?? 'iid');
   const grouping = partition?.kind === 'column' ? [partition.name] : [];
+  const likelyNodes = options.nodes ?? (sources.length > 1 ? sources.length : DEFAULT_NODES);
+  const scanners: ReadOptions['scanners'] = () =>
+    hooks.earlyThreads?.start(Math.min(options.workers ?? Infinity, likelyNodes), options.timeout);
   const frames = await readAll(
     sources,
-    trainingReadOptions({ ...options, text: [...text, ...grouping] }, signal),
+    { ...trainingReadOptions({ ...options, text: [...text, ...grouping] }, signal), scanners },
     hosts,
   );
 

@@ -11,8 +11,10 @@ const LEAST_BYTES = 2 ** 32;
 
 /** Refuses threads that cannot fit, since V8 ends the whole process if one of them has no room to start. */
 export function requireAddressSpace(threads: number): void {
-  if (addressLimit() < threads * LEAST_BYTES) throw new RunError(NO_ADDRESS_SPACE);
+  if (!hasAddressSpace(threads)) throw new RunError(NO_ADDRESS_SPACE);
 }
+
+export const hasAddressSpace = (threads: number): boolean => addressLimit() >= threads * LEAST_BYTES;
 
 function addressLimit(): number {
   try {

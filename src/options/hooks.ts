@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import type { Workers } from '../cluster/workers.js';
+import type { Scanners } from '../data/readers/scan-queue.js';
 import { InputError } from '../errors.js';
 import type { OutputFolder } from '../files/output-folder.js';
 import type { Hosts } from '../hosts/hosts.js';
@@ -17,6 +18,14 @@ export interface Progress {
   readonly loss?: number;
   readonly error?: number;
   readonly rmse?: number;
+}
+
+/** @internal */
+export interface EarlyThreads {
+  /** Starts them, unless they have started. There are at most `most`, and one for each core. */
+  start(most: number, timeout?: number): Scanners | undefined;
+  /** Hands them on if there are this many, and otherwise ends them. */
+  take(count: number): Workers | undefined;
 }
 
 /** How a program follows, stops and keeps a run. */
@@ -38,6 +47,8 @@ export interface Hooks {
   readonly hosts?: Hosts;
   /** @internal Supplies workers to use in place of threads. */
   readonly startWorkers?: () => Workers;
+  /** @internal Threads that read the data while the run is planned, and then become its workers. */
+  readonly earlyThreads?: EarlyThreads;
 }
 
 const checkpointHook = z.object({
@@ -56,6 +67,7 @@ export function withoutHooks(options: Hooks): object {
     checkpoint,
     hosts: _hosts,
     startWorkers: _startWorkers,
+    earlyThreads: _earlyThreads,
     ...rest
   } = options;
   if (onProgress != null && !isFunction(onProgress)) throw refusal('onProgress', 'a function');

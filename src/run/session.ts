@@ -2,7 +2,8 @@ import { Threads } from '../cluster/threads.js';
 import type { Workers } from '../cluster/workers.js';
 import { usableCores } from '../cores.js';
 import { InputError } from '../errors.js';
-import type { Hooks } from '../options/hooks.js';
+import { hasAddressSpace } from '../kernels/address-space.js';
+import type { EarlyThreads, Hooks } from '../options/hooks.js';
 import type { PreparedColumns } from '../plan/column-job.js';
 import { checkOwnModules } from '../plan/features.js';
 import { agreeOnSettings } from '../plan/host-agreement.js';
@@ -16,6 +17,30 @@ import { runLoop } from './loop.js';
 
 /** A set-up that ends this soon after the signal still yields a run. */
 const SET_UP_GRACE_MILLISECONDS = 1000;
+
+/**
+ * Lets `work` start threads to read its data, before a plan says how many workers it needs. If the guess was right, the
+ * session takes them over. Worker threads start here or in a session, and nowhere else.
+ */
+export async function withEarlyThreads<T>(hooks: Hooks, work: (hooks: Hooks) => Promise<T>): Promise<T> {
+  let threads: Threads | undefined;
+  let closing: Promise<void> | undefined;
+  const earlyThreads: EarlyThreads = {
+    start(most, timeout) {
+      const count = Math.min(most, usableCores());
+      if (!hooks.startWorkers && !hooks.hosts && hasAddressSpace(count))
+        threads ??= new Threads(count, timeout);
+      return threads;
+    },
+    take(count) {
+      const taken = threads?.count === count ? threads : undefined;
+      if (!taken) closing ??= threads?.close();
+      threads = undefined;
+      return taken;
+    },
+  };
+  return work({ ...hooks, earlyThreads }).finally(() => Promise.all([closing, threads?.close()]));
+}
 
 /** All that a run holds open: its worker threads, its checkpoint folder and its stream. */
 export class Session {
@@ -85,10 +110,10 @@ export class Session {
     await Promise.all([this.#workers?.close(), closeInput(this.#plan)]);
   }
 
-  /** The one place where worker threads start. */
   #startWorkers(): Workers {
     const { workers, timeout } = this.#plan.settings;
-    this.#workers ??= this.#hooks.startWorkers?.() ?? new Threads(workers, timeout, this.#hooks.hosts);
+    const { startWorkers, earlyThreads, hosts } = this.#hooks;
+    this.#workers ??= startWorkers?.() ?? earlyThreads?.take(workers) ?? new Threads(workers, timeout, hosts);
     return this.#workers;
   }
 

@@ -70,12 +70,17 @@ export function decimalShownBy(cell: string): Decimal | undefined {
 export class MissingCodes {
   readonly #words: ReadonlySet<string>;
   readonly numbers: readonly number[];
+  /** Every number that one of the words could be, with either decimal mark. */
+  readonly possibleNumbers: readonly number[];
 
   constructor({ missing = [], decimal = 'point' }: { missing?: readonly string[]; decimal?: Decimal }) {
     const words = missing.map((word) => word.trim().toLowerCase());
     this.#words = new Set(words);
     this.numbers = words
       .map((word) => readNumber(word, decimalShownBy(word) ?? decimal))
+      .filter((value) => !Number.isNaN(value));
+    this.possibleNumbers = words
+      .flatMap((word) => [readNumber(word, 'point'), readNumber(word, 'comma')])
       .filter((value) => !Number.isNaN(value));
   }
 

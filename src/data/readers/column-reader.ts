@@ -13,6 +13,7 @@ import {
   NA,
   readNumber,
 } from './cells.js';
+import { LIST, PARSE, SKIP } from './csv-scan.js';
 
 /** A column with more distinct texts than this names its rows, and they are not worth keeping. */
 const MOST_TEXTS = 20 * MOST_CATEGORIES;
@@ -28,7 +29,7 @@ export interface SourceContext {
 }
 
 /** Turns one column's cells into numbers, and learns what kind of column it is. */
-class ColumnReader {
+export class ColumnReader {
   #kind?: Field['kind'];
   readonly #name: string;
   readonly #index: number;
@@ -70,6 +71,16 @@ class ColumnReader {
     return kind === 'number' ? { name, kind, spellings: this.#spellings, ...marks } : { name, kind };
   }
 
+  get kind(): Field['kind'] | undefined {
+    return this.#kind;
+  }
+
+  /** What a scan may do with this column's cells. It stays right for all later cells, whatever they turn out to be. */
+  get action(): number {
+    if (this.#kind === 'number') return this.#spellings ? LIST : PARSE;
+    return this.#kind === undefined || this.#kind === 'text' ? LIST : SKIP;
+  }
+
   /** Chooses a kind from some of the column's cells, unless it has one. Returns the cells that are numbers. */
   survey(sample: readonly string[]): string[] {
     const all = sample.map((cell) => cell.trim());
@@ -85,6 +96,7 @@ class ColumnReader {
     return this.#kind === 'number' ? cells : [];
   }
 
+  /** A cell that comes again gets the same value and changes nothing, for as long as the kind stays the same. */
   read(cell: string, line: number): number {
     if (this.#kind === 'number' && this.#context.decimal === 'point' && !this.#spellings) {
       // Nearly every cell ends here. Number() also takes blanks for 0, and 0x1F, which go the long way.

@@ -51,6 +51,12 @@ export class RecordSplitter {
     };
   }
 
+  /** Counts lines that were read in another way, and returns the number of the first. */
+  passOver(lines: number): number {
+    this.#line += lines;
+    return this.#line - lines;
+  }
+
   /** The line of a quote that is still open. */
   get openQuote(): number | undefined {
     return this.#unfinished ? this.#line : undefined;

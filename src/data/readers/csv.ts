@@ -2,21 +2,28 @@ import { InputError } from '../../errors.js';
 import { counted } from '../../text.js';
 import type { Dialect, Frame, ReadOptions } from '../frame.js';
 import { type Decimal, decimalShownBy, isNumber, MissingCodes } from './cells.js';
-import { columnReaders, type SourceContext } from './column-reader.js';
+import { type ColumnReader, columnReaders, type SourceContext } from './column-reader.js';
 import { findLayout, type Layout } from './csv-layout.js';
 import { RecordSplitter, type Records, refuseBadQuote } from './csv-records.js';
+import type { Scan, ScanRules, ScanSpace } from './csv-scan.js';
+import { textOf } from './lines.js';
 import { frameThenError } from './partial-frame.js';
+import { type Scanners, scannedRuns } from './scan-queue.js';
 
 /** Cells from which the columns' kinds and the decimal mark are chosen. */
 const SURVEYED_CELLS = 50_000;
 const LEAST_SURVEYED_ROWS = 20;
 
-/** A table of separated values, as a frame for each run of lines. Codes of text mean the same in all. */
+/**
+ * A table of separated values, as a frame for each run of lines. Codes of text mean the same in all. A frame's arrays
+ * may be overwritten by the next.
+ */
 export async function* csvFrames(
   source: string,
   head: string,
-  rest: AsyncIterable<string>,
+  rest: AsyncIterable<Buffer>,
   options: ReadOptions,
+  scanners?: Scanners,
 ): AsyncGenerator<Frame> {
   const layout = findLayout(source, head, options);
   const { names, header } = layout;
@@ -30,6 +37,16 @@ export async function* csvFrames(
   const readers = columnReaders(known ?? names, context, { ...options, labels }, known !== undefined);
   const splitter = new RecordSplitter(layout.separator);
 
+  const frameOf = (values: Float64Array, lines: Int32Array): Frame => ({
+    source,
+    fields: readers.map(({ field }) => field),
+    named: header !== undefined,
+    rows: lines.length,
+    columns: names.length,
+    values: values.subarray(0, lines.length * names.length),
+    lines,
+    dialect,
+  });
   const framesOf = ({ rows, lines, badQuote }: Records, first: number): Iterable<Frame> => {
     refuseBadQuote(source, badQuote);
     const values = new Float64Array(rows.length * names.length);
@@ -44,16 +61,30 @@ export async function* csvFrames(
         kept.push(lines[row]);
       }
     };
-    return frameThenError(read, () => ({
-      source,
-      fields: readers.map(({ field }) => field),
-      named: header !== undefined,
-      rows: kept.length,
-      columns: names.length,
-      values: values.subarray(0, kept.length * names.length),
-      lines: Int32Array.from(kept),
-      dialect,
-    }));
+    return frameThenError(read, () => frameOf(values, Int32Array.from(kept)));
+  };
+  const scannedFrames = ({ values, lines, listed }: ScanSpace, scan: Scan): Iterable<Frame> => {
+    const firstLine = splitter.passOver(scan.lineCount);
+    for (let row = 0; row < scan.rows; row++) lines[row] += firstLine;
+    let row = 0;
+    const read = (): void => {
+      let known: number[] = [];
+      for (let i = 0; i < scan.listedCount; i++) {
+        const cell = listed[i];
+        const entry = values[cell] | 0;
+        if (known[entry] === undefined) {
+          row = Math.floor(cell / readers.length);
+          const reader = readers[cell % readers.length];
+          const { kind } = reader;
+          const value = reader.read(scan.texts[entry], lines[row]);
+          if (reader.kind !== kind) known = [];
+          known[entry] = value;
+        }
+        values[cell] = known[entry];
+      }
+      row = scan.rows;
+    };
+    return frameThenError(read, () => frameOf(values, lines.subarray(0, row)));
   };
 
   const first = splitter.split(head);
@@ -77,9 +108,44 @@ export async function* csvFrames(
   context.decimal =
     decimal ?? (separator === ';' || numbers.some((cell) => cell.includes(',')) ? undefined : 'point');
   yield* framesOf(first, layout.skipped);
-  for await (const run of rest) yield* framesOf(splitter.split(run), 0);
+  // Runs of blanks are left to the splitter.
+  if (separator === ' ') for await (const run of rest) yield* framesOf(splitter.split(textOf(run)), 0);
+  else {
+    for await (const { space, length, scan } of scannedRuns(
+      rest,
+      scanRules(layout, readers, context),
+      scanners,
+    )) {
+      // A run that begins inside a quoted cell was scanned in vain.
+      if (scan && splitter.openQuote === undefined) yield* scannedFrames(space, scan);
+      else yield* framesOf(splitter.split(textOf(space.bytes.subarray(0, length))), 0);
+    }
+  }
   refuseBadQuote(source, splitter.openQuote);
   for (const reader of readers) reader.finish();
+}
+
+/** The rules follow what the readers have learnt so far. */
+function scanRules(
+  { separator, header }: Layout,
+  readers: readonly ColumnReader[],
+  context: SourceContext,
+): () => ScanRules {
+  const repeatable = header?.every(isNumber) ? undefined : header;
+  const isUnderWord = Uint8Array.from(readers, (_, column) =>
+    Number(!repeatable || (column < repeatable.length && !isNumber(repeatable[column]))),
+  );
+  return () => {
+    const mark = context.decimal && (context.decimal === 'point' ? '.' : ',');
+    return {
+      separator: separator.charCodeAt(0),
+      mark: mark && mark !== separator ? mark.charCodeAt(0) : -1,
+      actions: Uint8Array.from(readers, ({ action }) => action),
+      codes: context.missing.possibleNumbers,
+      header: repeatable,
+      isUnderWord,
+    };
+  };
 }
 
 function decimalShownIn(numbers: readonly string[]): Decimal | undefined {

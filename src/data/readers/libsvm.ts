@@ -6,6 +6,7 @@ import type { Frame, ReadOptions } from '../frame.js';
 import { MOST_SPARSE_COLUMNS } from '../limits.js';
 import { MissingCodes } from './cells.js';
 import { columnReaders } from './column-reader.js';
+import { textOf } from './lines.js';
 import { frameThenError } from './partial-frame.js';
 
 export const LABEL = 'label';
@@ -22,7 +23,7 @@ export function isLibsvm(head: string): boolean {
 export async function* libsvmFrames(
   source: string,
   head: string,
-  rest: AsyncIterable<string>,
+  rest: AsyncIterable<Buffer>,
   options: ReadOptions,
 ): AsyncGenerator<Frame> {
   const placeOf = (line: number): string => `${source}, line ${line}`;
@@ -82,7 +83,7 @@ export async function* libsvmFrames(
   };
 
   yield* framesOf(head);
-  for await (const run of rest) yield* framesOf(run);
+  for await (const run of rest) yield* framesOf(textOf(run));
   labels.finish();
 }
 

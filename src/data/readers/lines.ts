@@ -1,39 +1,54 @@
+import { isUtf8 } from 'node:buffer';
 import { setTimeout } from 'node:timers/promises';
 import { InputError } from '../../errors.js';
-import { codeOf } from '../../files/failures.js';
 import { counted } from '../../text.js';
 
 export const LONGEST_LINE = 1 << 25;
 /** This many lines are enough to tell a title from a header, and a header from a row. */
 const FEWEST_LINES = 5;
+const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 
-/** Decodes UTF-8 into runs of whole lines. Each line ends in \n, whichever way the file ends its lines. */
-export async function* wholeLines(source: string, bytes: AsyncIterable<Buffer>): AsyncGenerator<string> {
-  const decoder = new TextDecoder('utf-8', { fatal: true });
-  let rest = '';
-  try {
-    for await (const chunk of bytes) {
-      const text = decoder.decode(chunk, { stream: true });
-      // A \r at the very end may be half of \r\n.
-      const end = 1 + Math.max(text.lastIndexOf('\n'), text.slice(0, -1).lastIndexOf('\r'));
-      if (end > 0) yield withPlainEnds(rest + text.slice(0, end));
-      rest = end > 0 ? text.slice(end) : rest + text;
-      if (rest.length > LONGEST_LINE) {
-        throw new InputError(
-          `${source} has a line of over ${counted(LONGEST_LINE, 'character')}, which is the limit.`,
-        );
-      }
+/** Cuts UTF-8 into runs of whole lines, and leaves out a byte order mark. */
+export async function* wholeLines(source: string, bytes: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  const notText = (): InputError =>
+    new InputError(`${source} is not UTF-8 text, IDX or .npy. Save it as CSV in UTF-8.`);
+  let isFirst = true;
+  const runOf = (parts: Buffer[]): Buffer => {
+    const run = Buffer.concat(parts);
+    if (!isUtf8(run)) throw notText();
+    const isMarked = isFirst && run.subarray(0, BYTE_ORDER_MARK.length).equals(BYTE_ORDER_MARK);
+    isFirst = false;
+    return isMarked ? run.subarray(BYTE_ORDER_MARK.length) : run;
+  };
+  // It checks and measures the unfinished line, which in a binary file may never end.
+  let decoder = new TextDecoder('utf-8', { fatal: true });
+  let rest: Buffer[] = [];
+  let characters = 0;
+  for await (const chunk of bytes) {
+    // A \r at the very end may be half of \r\n.
+    const end = 1 + Math.max(chunk.lastIndexOf('\n'), chunk.subarray(0, -1).lastIndexOf('\r'));
+    const run = end > 0 ? runOf([...rest, chunk.subarray(0, end)]) : undefined;
+    if (run) [decoder, rest, characters] = [new TextDecoder('utf-8', { fatal: true }), [], 0];
+    rest.push(chunk.subarray(end));
+    try {
+      characters += decoder.decode(chunk.subarray(end), { stream: true }).length;
+    } catch {
+      throw notText();
     }
-    rest += decoder.decode();
-  } catch (error) {
-    if (codeOf(error) !== 'ERR_ENCODING_INVALID_ENCODED_DATA') throw error;
-    throw new InputError(`${source} is not UTF-8 text, IDX or .npy. Save it as CSV in UTF-8.`);
+    if (run) yield run;
+    if (characters > LONGEST_LINE) {
+      throw new InputError(
+        `${source} has a line of over ${counted(LONGEST_LINE, 'character')}, which is the limit.`,
+      );
+    }
   }
-  if (rest) yield withPlainEnds(`${rest}\n`);
+  const last = runOf([...rest, Buffer.from('\n')]);
+  if (last.length > 1) yield last;
 }
 
-function withPlainEnds(text: string): string {
-  return text.replace(/\r\n?/g, '\n');
+/** Each line ends in \n, whichever way the file ends its lines. */
+export function textOf(run: Uint8Array): string {
+  return Buffer.from(run.buffer, run.byteOffset, run.length).toString().replace(/\r\n?/g, '\n');
 }
 
 /**
@@ -41,10 +56,10 @@ function withPlainEnds(text: string): string {
  * has a few lines and no more come for that many milliseconds.
  */
 export async function splitHead(
-  runs: AsyncGenerator<string>,
+  runs: AsyncGenerator<Buffer>,
   enough: (head: string) => boolean,
   idleMilliseconds?: number,
-): Promise<{ head: string; rest: AsyncIterable<string> }> {
+): Promise<{ head: string; rest: AsyncIterable<Buffer> }> {
   let head = '';
   while (!enough(head)) {
     const next = runs.next();
@@ -55,15 +70,15 @@ export async function splitHead(
       : next);
     if (!arrived) return { head, rest: after(next, runs) };
     if (arrived.done) break;
-    head += arrived.value;
+    head += textOf(arrived.value);
   }
   return { head, rest: runs };
 }
 
 async function* after(
-  next: Promise<IteratorResult<string>>,
-  runs: AsyncGenerator<string>,
-): AsyncIterable<string> {
+  next: Promise<IteratorResult<Buffer>>,
+  runs: AsyncGenerator<Buffer>,
+): AsyncIterable<Buffer> {
   const { done, value } = await next;
   if (!done) yield value;
   yield* runs;

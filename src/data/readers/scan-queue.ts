@@ -1,0 +1,54 @@
+import { type Scan, type ScanRules, type ScanSpace, scanLines, scanSpace } from './csv-scan.js';
+
+/** Enough that no thread waits while the results of another are taken in. */
+const RUNS_PER_THREAD = 4;
+
+/** Other threads, which can call `scanLines`. */
+export interface Scanners {
+  readonly count: number;
+  scan(thread: number, space: ScanSpace, length: number, rules: ScanRules): Promise<Scan | undefined>;
+}
+
+export interface ScannedRun {
+  readonly space: ScanSpace;
+  readonly length: number;
+  /** It is absent if the scan declined the run. */
+  readonly scan?: Scan;
+}
+
+/** Scans runs of lines, and yields them in order. A run's space is used again as soon as the next is asked for. */
+export async function* scannedRuns(
+  runs: AsyncIterable<Buffer>,
+  rulesNow: () => ScanRules,
+  scanners?: Scanners,
+): AsyncGenerator<ScannedRun> {
+  // With no other threads nothing is read ahead, so that a live stream's rows are not held back.
+  const depth = scanners ? RUNS_PER_THREAD * scanners.count : 1;
+  const spaces: ScanSpace[] = [];
+  const queue: Promise<ScannedRun>[] = [];
+  const start = async (run: Buffer, slot: number): Promise<ScannedRun> => {
+    const { length } = run;
+    if (!(spaces[slot]?.bytes.length >= length)) spaces[slot] = scanSpace(2 * length);
+    const space = spaces[slot];
+    space.bytes.set(run);
+    const scan = scanners
+      ? await scanners.scan(slot % scanners.count, space, length, rulesNow())
+      : scanLines(space, length, rulesNow());
+    return { space, length, scan };
+  };
+
+  let started = 0;
+  try {
+    for await (const run of runs) {
+      const scanning = start(run, started++ % depth);
+      // A failure is raised in its turn, or not at all if the reading ends first.
+      scanning.catch(() => {});
+      if (queue.push(scanning) === depth) yield queue.shift() as Promise<ScannedRun>;
+    }
+  } catch (error) {
+    // A fault in an earlier line comes first.
+    yield* queue;
+    throw error;
+  }
+  yield* queue;
+}
