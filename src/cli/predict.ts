@@ -1,12 +1,18 @@
 import * as z from 'zod/mini';
+import type { Frame } from '../data/frame.js';
+import { chunksIn } from '../inputs/file-chunks.js';
+import { once } from '../logger.js';
 import { listOf, parseOptions, text, toggle } from '../options/kinds.js';
 import { DATA_OPTIONS } from '../options/options.js';
 import { loadModel } from '../prediction/model.js';
-import { readForModel } from '../preprocessing/for-model.js';
+import { StreamScores } from '../prediction/stream-scores.js';
+import { readForModel, readOptionsFor } from '../preprocessing/for-model.js';
+import { scoreList } from '../report/run-summary.js';
+import { counted } from '../text.js';
 import type { Command } from './command.js';
 import { pick } from './flags.js';
 import { createLogger } from './logger.js';
-import { printPredictions } from './predictions.js';
+import { csvPrinter, jsonPrinter } from './predictions.js';
 import { OUTPUT_OPTIONS } from './training-command.js';
 
 const { missing, decimal, header } = DATA_OPTIONS;
@@ -41,11 +47,26 @@ export const predictCommand: Command = {
     } = parseOptions(z.object(SHAPE), pick(flags, SHAPE));
     const logger = createLogger(logLevel, json);
     const loaded = await loadModel(model);
-    const frames = await readForModel(loaded.architecture, files, dialect);
-    await printPredictions(
-      loaded,
-      loaded.answer(frames, (notice) => logger.info(notice)),
-      { outputs, json },
-    );
+    const { architecture } = loaded;
+    const notice = once((text) => logger.info(text));
+    const printer = json ? jsonPrinter(loaded) : csvPrinter(loaded, outputs);
+    const scores = new StreamScores(architecture);
+    const answer = async (frames: readonly Frame[]): Promise<void> => {
+      const chunk = loaded.outputsOf(frames, frames.length > 1 ? notice : undefined);
+      scores.add(chunk.frame, chunk.outputs);
+      await printer.print(chunk);
+    };
+    // Several files are read whole, since their rows have to be matched.
+    if (files.length > 1) await answer(await readForModel(architecture, files, dialect));
+    else {
+      for await (const frame of chunksIn(files[0], readOptionsFor(architecture, dialect))) {
+        await answer([frame]);
+        if (process.stdout.destroyed) return;
+      }
+    }
+    const scored = scores.finish(notice);
+    await printer.finish(scored?.scores);
+    if (scored && !json)
+      process.stderr.write(`${scoreList(scored.scores)}, on ${counted(scored.rows, 'row')}\n`);
   },
 };

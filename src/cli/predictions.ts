@@ -1,49 +1,68 @@
 import { csvLine } from '../files/csv.js';
-import { chosenClass, probabilitiesOf } from '../model/scores.js';
-import type { Answers, Model } from '../prediction/model.js';
-import { scoreList } from '../report/run-summary.js';
-import { counted } from '../text.js';
+import { chosenClass, probabilitiesOf, type Scores } from '../model/scores.js';
+import type { Model, Outputs } from '../prediction/model.js';
 
-const ROWS_AT_ONCE = 4096;
+/** Prints a model's answers as they come, a chunk of rows at a time. */
+export interface Printer {
+  print(chunk: Outputs): Promise<void>;
+  finish(scores?: Scores): Promise<void>;
+}
 
-/** Prints a line for each row to stdout. If the rows had their targets, the scores go to stderr. */
-export async function printPredictions(
-  model: Model,
-  answers: Answers,
-  options: { outputs?: boolean; json: boolean },
-): Promise<void> {
-  const { targets, classes } = model;
-  const { rows, outputs, scores, scored, keys } = answers;
-  const width = model.architecture.output.scale.length;
-  const outputsOf = (row: number): number[] => Array.from(outputs.subarray(row * width, (row + 1) * width));
-  if (options.json) {
-    const probabilities = model.hasProbabilities
-      ? Array.from({ length: rows }, (_, row) => probabilitiesOf(outputsOf(row)))
-      : undefined;
-    process.stdout.write(
-      `${JSON.stringify({ keys, predictions: model.decode(outputs), probabilities, scores })}\n`,
-    );
-    return;
-  }
+/** Waits for the reader, so that the text does not pile up in memory. */
+async function write(text: string): Promise<void> {
+  if (!process.stdout.destroyed) await new Promise((written) => process.stdout.write(text, written));
+}
+
+/** A header, and a line for each row. */
+export function csvPrinter(model: Model, showsOutputs = false): Printer {
+  const { targets, classes, architecture } = model;
+  const width = architecture.output.scale.length;
   const chances = classes && model.hasProbabilities ? classes.map((label) => `probability_${label}`) : [];
-  const raw = classes && options.outputs ? classes.slice(-width).map((label) => `output_${label}`) : [];
-  const lineOf = (row: number): string => {
-    const own = outputsOf(row);
-    if (!classes) return csvLine(own);
-    const label = classes[chosenClass(outputs, row * width, width)];
-    return csvLine([
-      ...(keys ? [keys[row]] : []),
-      label,
-      ...(chances.length > 0 ? probabilitiesOf(own) : []),
-      ...own.slice(0, raw.length),
-    ]);
+  const raw = classes && showsOutputs ? classes.slice(-width).map((label) => `output_${label}`) : [];
+  let isFirst = true;
+  return {
+    async print({ outputs, keys }): Promise<void> {
+      const keyName = keys ? [architecture.input.key as string] : [];
+      const header = isFirst ? csvLine([...keyName, ...targets, ...chances, ...raw]) : '';
+      isFirst = false;
+      const lines = model
+        .rowsOf(outputs)
+        .map((own, row) =>
+          csvLine(
+            classes
+              ? [
+                  ...(keys ? [keys[row]] : []),
+                  classes[chosenClass(outputs, row * width, width)],
+                  ...(chances.length > 0 ? probabilitiesOf(own) : []),
+                  ...own.slice(0, raw.length),
+                ]
+              : own,
+          ),
+        );
+      await write(header + lines.join(''));
+    },
+    finish: async () => {},
   };
-  const keyName = keys ? [model.architecture.input.key as string] : [];
-  process.stdout.write(csvLine([...keyName, ...targets, ...chances, ...raw]));
-  for (let top = 0; top < rows && !process.stdout.destroyed; top += ROWS_AT_ONCE) {
-    const lines = Array.from({ length: Math.min(ROWS_AT_ONCE, rows - top) }, (_, i) => lineOf(top + i));
-    await new Promise((written) => process.stdout.write(lines.join(''), written));
-  }
-  if (scores && scored)
-    process.stderr.write(`${scoreList(scores)}, on ${counted(scored.targets.rows, 'row')}\n`);
+}
+
+/** One object. Its probabilities follow all the predictions, so the outputs that give them are kept until then. */
+export function jsonPrinter(model: Model): Printer {
+  const itemsOf = (list: readonly unknown[]): string => JSON.stringify(list).slice(1, -1);
+  const kept: Float64Array[] = [];
+  let isFirst = true;
+  return {
+    async print({ outputs, keys }): Promise<void> {
+      const start = isFirst ? `{${keys ? `"keys":${JSON.stringify(keys)},` : ''}"predictions":[` : ',';
+      isFirst = false;
+      if (model.hasProbabilities) kept.push(outputs);
+      await write(start + itemsOf(model.decode(outputs)));
+    },
+    async finish(scores): Promise<void> {
+      for (const [place, outputs] of kept.entries())
+        await write(
+          (place === 0 ? '],"probabilities":[' : ',') + itemsOf(model.rowsOf(outputs).map(probabilitiesOf)),
+        );
+      await write(`]${scores ? `,"scores":${JSON.stringify(scores)}` : ''}}\n`);
+    },
+  };
 }

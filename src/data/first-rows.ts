@@ -18,3 +18,15 @@ export function firstRows(frame: Frame, most: number): Frame {
     },
   };
 }
+
+/** A view of the rows of a table or a LIBSVM file from `top` up to `end`, or to their own end. */
+export function sliceFrame(frame: Frame, top: number, end: number): Frame {
+  const { lines, features } = frame;
+  const table = rowsOf(frame, top, Math.min(end, frame.rows));
+  return {
+    ...frame,
+    ...table,
+    lines: lines?.subarray(top, end),
+    features: features && { ...features, rows: table.rows, offsets: features.offsets.subarray(top, end + 1) },
+  };
+}

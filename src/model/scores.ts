@@ -1,4 +1,4 @@
-import { norm, sequence } from '../arrays.js';
+import { sequence } from '../arrays.js';
 import type { Table } from '../data/table.js';
 import type { Block } from '../kernels/block.js';
 import { meanOf } from '../statistics.js';
@@ -88,42 +88,109 @@ export function scoresOf(
   output: OutputLayer,
   targets: Table,
   outputs: Float64Array,
-  rows = sequence(targets.rows),
+  rows?: Int32Array,
 ): Scores {
-  const width = output.scale.length;
-  const column = (m: number): Float64Array =>
-    new Float64Array(rows.length).map((_, i) => outputs[rows[i] * width + m]);
-  if (output.classes) {
-    const isRight = (row: number, i: number): boolean =>
-      !Number.isNaN(outputs[row * width]) && chosenClass(outputs, row * width, width) === targets.values[i];
-    const accuracy = rows.filter(isRight).length / rows.length;
-    const auc = definedMean(
-      Array.from({ length: width }, (_, m) => areaUnderCurve(column(m), targets, width === 1 ? 1 : m)),
-    );
-    return auc === undefined ? { accuracy } : { accuracy, auc };
-  }
-  const fits = Array.from({ length: width }, (_, m) => {
-    const unit = unitFor(output.scale[m]);
-    const actual = new Float64Array(rows.length).map((_, i) => targets.values[i * width + m] / unit);
-    const predicted = column(m).map((value) => value / unit);
-    const mean = actual.reduce((sum, value) => sum + value) / actual.length;
-    return {
-      weight: (unit / errorUnit(output)) ** 2,
-      error: norm(predicted, actual) ** 2,
-      spread: actual.reduce((sum, value) => sum + (value - mean) ** 2, 0),
-    };
-  });
-  const rmse =
-    Math.sqrt(fits.reduce((sum, { error, weight }) => sum + error * weight, 0) / (rows.length * width)) *
-    errorUnit(output);
-  const r2 = definedMean(fits.map(({ error, spread }) => 1 - error / spread));
-  return r2 === undefined ? { rmse } : { rmse, r2 };
+  const running = new RunningScores(output);
+  running.add(targets, outputs, rows);
+  return running.scores;
 }
 
-/** The chance that a row of the class outscores a row of another, with ties counting half. */
-function areaUnderCurve(scores: Float64Array, { values }: Table, label: number): number {
-  const members = scores.filter((_, i) => values[i] === label).sort();
-  const others = scores.filter((_, i) => values[i] !== label).sort();
+/** The scores of rows that come in chunks. Only AUC keeps anything of each row, since it ranks their outputs. */
+export class RunningScores {
+  rows = 0;
+  readonly #output: OutputLayer;
+  #right = 0;
+  /** For each output: its values on the rows of its class, and on the others. */
+  readonly #ranked: { members: Float64Array[]; others: Float64Array[] }[];
+  /** For each target: its mean, and the summed squares about that and about the outputs. */
+  readonly #fits: { unit: number; mean: number; spread: number; error: number }[];
+
+  constructor(output: OutputLayer) {
+    this.#output = output;
+    this.#ranked = Array.from(output.scale, () => ({ members: [], others: [] }));
+    this.#fits = Array.from(output.scale, (scale) => ({
+      unit: unitFor(scale),
+      mean: 0,
+      spread: 0,
+      error: 0,
+    }));
+  }
+
+  /** Takes what `scoresOf` does. */
+  add(targets: Table, outputs: Float64Array, rows = sequence(targets.rows)): void {
+    if (this.#output.classes) this.#addClasses(targets, outputs, rows);
+    else this.#addNumbers(targets, outputs, rows);
+    this.rows += rows.length;
+  }
+
+  get scores(): Scores {
+    if (this.#output.classes) {
+      const accuracy = this.#right / this.rows;
+      const auc = definedMean(
+        this.#ranked.map(({ members, others }) => areaUnderCurve(sorted(members), sorted(others))),
+      );
+      return auc === undefined ? { accuracy } : { accuracy, auc };
+    }
+    const common = errorUnit(this.#output);
+    const squares = this.#fits.reduce((sum, { error, unit }) => sum + error * (unit / common) ** 2, 0);
+    const rmse = Math.sqrt(squares / (this.rows * this.#fits.length)) * common;
+    const r2 = definedMean(this.#fits.map(({ error, spread }) => 1 - error / spread));
+    return r2 === undefined ? { rmse } : { rmse, r2 };
+  }
+
+  #addClasses({ values }: Table, outputs: Float64Array, rows: Int32Array): void {
+    const width = this.#ranked.length;
+    for (let i = 0; i < rows.length; i++) {
+      const at = rows[i] * width;
+      this.#right += Number(!Number.isNaN(outputs[at]) && chosenClass(outputs, at, width) === values[i]);
+    }
+    this.#ranked.forEach(({ members, others }, m) => {
+      const label = width === 1 ? 1 : m;
+      const both = new Float64Array(rows.length);
+      let [front, back] = [0, rows.length];
+      for (let i = 0; i < rows.length; i++)
+        both[values[i] === label ? front++ : --back] = outputs[rows[i] * width + m];
+      members.push(both.subarray(0, front));
+      others.push(both.subarray(front));
+    });
+  }
+
+  /** Chunks merge by Chan's formula. */
+  #addNumbers({ values }: Table, outputs: Float64Array, rows: Int32Array): void {
+    const width = this.#fits.length;
+    const share = rows.length / (this.rows + rows.length);
+    this.#fits.forEach((fit, m) => {
+      let [mean, spread, error] = [0, 0, 0];
+      for (let i = 0; i < rows.length; i++) mean += values[i * width + m] / fit.unit;
+      mean /= rows.length;
+      for (let i = 0; i < rows.length; i++) {
+        const actual = values[i * width + m] / fit.unit;
+        spread += (actual - mean) ** 2;
+        error += (outputs[rows[i] * width + m] / fit.unit - actual) ** 2;
+      }
+      const gap = mean - fit.mean;
+      fit.spread += spread + gap * this.rows * share * gap;
+      fit.mean += gap * share;
+      // Going by way of the length keeps the last bit of the scores that runs have saved.
+      fit.error += Math.sqrt(error) ** 2;
+    });
+  }
+}
+
+function sorted(parts: readonly Float64Array[]): Float64Array {
+  if (parts.length === 1) return parts[0].sort();
+  // Shared memory would be copied once more to be sorted.
+  const whole = new Float64Array(parts.reduce((sum, part) => sum + part.length, 0));
+  let start = 0;
+  for (const part of parts) {
+    whole.set(part, start);
+    start += part.length;
+  }
+  return whole.sort();
+}
+
+/** The chance that a row of the class outscores a row of another, with ties counting half. Both are sorted. */
+function areaUnderCurve(members: Float64Array, others: Float64Array): number {
   let [wins, below, notAbove] = [0, 0, 0];
   for (const score of members) {
     while (others[below] < score) below++;

@@ -17,7 +17,14 @@ import {
 import { alignedWith, joinedFor, readOptionsFor } from '../preprocessing/for-model.js';
 import { linearInputs } from '../preprocessing/linear-inputs.js';
 import { keysOf } from '../preprocessing/row-matching.js';
-import { allRows, inputTable, labelledRows, noKnownClass, targetTable } from '../preprocessing/tables.js';
+import {
+  allRows,
+  inputTable,
+  labelledRows,
+  type Notice,
+  noKnownClass,
+  targetTable,
+} from '../preprocessing/tables.js';
 import { withoutTotals } from '../preprocessing/totals.js';
 import { listed } from '../text.js';
 import { readModelFile, writeModelFile } from './model-file.js';
@@ -29,12 +36,17 @@ export type Prediction = string | boolean | number | number[];
 type Input = Rows | Frame | readonly Frame[];
 
 /** @internal */
-export interface Answers {
-  readonly rows: number;
+export interface Outputs {
+  /** The rows, under the model's names for their columns. */
+  readonly frame: Frame;
   /** Rows × M, in the targets' units. */
   readonly outputs: Float64Array;
   /** Each row's key, where some rows of the first file were left out. */
   readonly keys?: readonly string[];
+}
+
+/** @internal */
+export interface Answers extends Outputs {
   /** On the rows that have their targets, if any do. */
   readonly scores?: Scores;
   readonly scored?: TestAnswers;
@@ -75,7 +87,7 @@ export class Model {
 
   /** The M outputs of each row. Two classes share one, positive for the second; more have one each. */
   outputs(x: Input): number[][] {
-    return this.#rowsOf(this.#outputForEach(x));
+    return this.rowsOf(this.#outputForEach(x));
   }
 
   /** For each row, the probability of each of `classes`. Only the logistic loss gives them. */
@@ -113,7 +125,7 @@ export class Model {
   }
 
   /** @internal Several frames hold different columns of the same rows. */
-  answer(frames: readonly Frame[], notice: (text: string) => void = () => {}): Answers {
+  outputsOf(frames: readonly Frame[], notice: Notice = () => {}): Outputs {
     const { input, hidden, output } = this.architecture;
     if (hidden && frames.length > 1)
       throw new InputError('Only a model whose columns were split takes several files. Give one at a time.');
@@ -136,21 +148,26 @@ export class Model {
         this.beta,
       );
     }
-    inTargetUnits(output, outputs);
+    return { frame, outputs: inTargetUnits(output, outputs), keys };
+  }
+
+  /** @internal The outputs, with their scores. */
+  answer(frames: readonly Frame[], notice: Notice = () => {}): Answers {
+    const { output } = this.architecture;
+    const found = this.outputsOf(frames, notice);
+    const { frame, outputs } = found;
     const labelled = withoutTotals(labelledRows(frame, output.targets), output.targets, (text) =>
       notice(`For the scores, ${text}`),
     );
-    if (labelled.rows.length === 0) return { rows: frame.rows, outputs, keys };
+    if (labelled.rows.length === 0) return found;
     const scored = { targets: targetTable(output, [labelled], notice), outputs, rows: labelled.rows };
     if (scored.targets.values.every(Number.isNaN)) {
       const unscored = noKnownClass(frame, output);
       notice(unscored);
-      return { rows: frame.rows, outputs, keys, unscored };
+      return { ...found, unscored };
     }
     return {
-      rows: frame.rows,
-      outputs,
-      keys,
+      ...found,
       scores: scoresOf(output, scored.targets, outputs, scored.rows),
       scored,
     };
@@ -159,7 +176,7 @@ export class Model {
   /** @internal */
   decode(outputs: Float64Array): Prediction[] {
     const { classes, labelType, scale } = this.architecture.output;
-    if (!classes) return scale.length === 1 ? Array.from(outputs) : this.#rowsOf(outputs);
+    if (!classes) return scale.length === 1 ? Array.from(outputs) : this.rowsOf(outputs);
     const labels = classes.map((label) =>
       labelType === 'number' ? Number(label) : labelType === 'boolean' ? label === 'true' : label,
     );
@@ -185,7 +202,8 @@ export class Model {
     return this.answer([frameOfArrays({ x: x as Rows, y }, options, 'x', width)]);
   }
 
-  #rowsOf(outputs: Float64Array): number[][] {
+  /** @internal */
+  rowsOf(outputs: Float64Array): number[][] {
     const width = this.architecture.output.scale.length;
     return Array.from({ length: outputs.length / width }, (_, row) =>
       Array.from(outputs.subarray(row * width, (row + 1) * width)),
