@@ -1,5 +1,6 @@
 import type { Frame, ReadOptions } from '../data/frame.js';
-import { joinFrames, openStream } from '../data/readers/read.js';
+import { joinFrames } from '../data/readers/frame-joiner.js';
+import { openStream } from '../data/readers/read.js';
 
 /** A chunk ends once it has this many rows or cells. That is enough for what each chunk costs not to tell. */
 const CHUNK_ROWS = 8192;
