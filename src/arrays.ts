@@ -15,6 +15,14 @@ export function sequence(count: number): Int32Array {
   return values;
 }
 
+/** Does what `filter` does, without its list of the kept values, which takes several times the time and the memory. */
+export function filtered(values: Int32Array, keeps: (value: number, index: number) => boolean): Int32Array {
+  const kept = new Int32Array(values.length);
+  let count = 0;
+  for (let i = 0; i < values.length; i++) if (keeps(values[i], i)) kept[count++] = values[i];
+  return kept.subarray(0, count);
+}
+
 export function roundUp(value: number, multiple: number): number {
   return Math.ceil(value / multiple) * multiple;
 }

@@ -131,9 +131,11 @@ export function cellText(
   row: number,
   column: number,
 ): string | undefined {
-  const field = fields[column];
   const value = values[row * columns + column];
-  if (Number.isNaN(value)) return undefined;
+  return Number.isNaN(value) ? undefined : valueText(fields[column], value);
+}
+
+export function valueText(field: Field, value: number): string {
   if (field.kind === 'text') return field.texts[value];
   return (field.kind === 'number' && field.spellings?.get(value)) || String(value);
 }

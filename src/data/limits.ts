@@ -12,8 +12,11 @@ const MOST_CELLS = 2 ** 31 - 1;
 /** A table is held as read, joined and encoded, before the first two are freed. */
 const COPIES = 3;
 
+let memory: number | undefined;
+
 export function availableMemory(): number {
-  return Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  memory ??= Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  return memory;
 }
 
 export function checkColumns(source: string, columns: number): void {

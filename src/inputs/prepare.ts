@@ -23,6 +23,7 @@ import {
 import { noticeOddUnits, sitesByFile } from '../preprocessing/site-units.js';
 import {
   inputTable,
+  inputTableInPlace,
   labelledRows,
   type Notice,
   noKnownClass,
@@ -87,7 +88,6 @@ export async function prepare(sources: readonly Source[], options: Options, hook
     input: { columns: await columnsOf(training, roles, notice, hosts), dialect },
     output,
   };
-  const train = examplesOf(schema, training, notice);
 
   let testing = splits.map(({ test }) => test);
   if (options.test !== undefined) {
@@ -100,6 +100,14 @@ export async function prepare(sources: readonly Source[], options: Options, hook
   const test = testing.some(({ rows }) => rows.length > 0) ? examplesOf(schema, testing, notice) : undefined;
   if (options.test !== undefined && test?.targets.values.every(Number.isNaN))
     throw new InputError(noKnownClass(testing[0].frame, output));
+  // Nothing looks at a lone file's cells from here on, unless they say which node has each row.
+  const isSpent = sources.length === 1 && typeof sources[0] === 'string' && grouping.length === 0;
+  const train = isSpent
+    ? {
+        targets: targetTable(output, training, notice),
+        inputs: inputTableInPlace(schema.input.columns, training[0], notice),
+      }
+    : examplesOf(schema, training, notice);
 
   const { groups, ...dealt } = deal(
     training,

@@ -44,13 +44,15 @@ export function profileColumns({ frame, rows }: Selection, names: readonly strin
     const mayIdentify =
       field.kind === 'number' && (IDENTIFIER_NAME.test(field.name) || CAMEL_CASE_IDENTIFIER.test(field.name));
     const seen = new Set<number>();
+    const hasText = new Uint8Array(field.kind === 'text' ? field.texts.length : 0);
     let count = 0;
     for (let i = 0; i < rows.length; i++) {
       const value = values[rows[i] * columns + column];
       if (Number.isNaN(value)) continue;
       count++;
       if (field.kind !== 'text' && !mayIdentify) break;
-      if (field.kind === 'text' || Number.isInteger(value)) seen.add(value);
+      if (field.kind === 'text' ? !hasText[value] : Number.isInteger(value)) seen.add(value);
+      if (field.kind === 'text') hasText[value] = 1;
     }
     const identifies = mayIdentify && count > 1 && seen.size > DISTINCT_SHARE * count;
     return {

@@ -1,6 +1,6 @@
 // Which rows are held out for the test, and which node holds each of the rest.
 
-import { joined } from '../arrays.js';
+import { filtered, joined } from '../arrays.js';
 import { cellText, placeOf, requireField } from '../data/frame.js';
 import { categoryKey } from '../data/readers/cells.js';
 import { InputError } from '../errors.js';
@@ -15,11 +15,11 @@ export function holdOut(
   random: Random,
 ): { train: Selection; test: Selection } {
   const count = Math.min(rows.length - 1, Math.round(share * rows.length));
-  const isTest = new Int32Array(rows.length).fill(1, 0, Math.max(0, count));
-  if (count > 0) random.shuffle(isTest);
+  if (count <= 0) return { train: { frame, rows }, test: { frame, rows: new Int32Array() } };
+  const isTest = random.shuffle(new Int32Array(rows.length).fill(1, 0, count));
   return {
-    train: { frame, rows: rows.filter((_, i) => !isTest[i]) },
-    test: { frame, rows: rows.filter((_, i) => isTest[i]) },
+    train: { frame, rows: filtered(rows, (_, i) => isTest[i] === 0) },
+    test: { frame, rows: filtered(rows, (_, i) => isTest[i] === 1) },
   };
 }
 

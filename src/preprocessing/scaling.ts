@@ -32,10 +32,22 @@ export class Summary {
 
   static of({ values, columns }: Table, rows: Int32Array): Summary {
     const summary = new Summary(columns);
-    for (const row of rows) {
-      for (let column = 0; column < columns; column++) {
-        const value = values[row * columns + column];
-        if (!Number.isNaN(value)) summary.add(column, value);
+    const { count, mean, squares, reach, others } = summary;
+    // Up to these sizes a value changes no reach and needs no unit, so `add` comes to the lines below.
+    const plain = new Float64Array(columns).fill(-1);
+    for (let i = 0; i < rows.length; i++) {
+      for (let column = 0, at = rows[i] * columns; column < columns; column++) {
+        const value = values[at++];
+        if (Math.abs(value) <= plain[column]) {
+          const gap = value - mean[column];
+          const moved = mean[column] + gap / ++count[column];
+          mean[column] = moved;
+          squares[column] += gap * (value - moved);
+          others[column] += +(value !== 0) & +(value !== 1);
+        } else if (!Number.isNaN(value)) {
+          summary.add(column, value);
+          plain[column] = unitFor(reach[column]) === 1 ? reach[column] : -1;
+        }
       }
     }
     return summary;

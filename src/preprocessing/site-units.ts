@@ -20,6 +20,8 @@ interface Site {
 
 /** Makes a site of each file, for a table that holds the selections end to end. */
 export function sitesByFile(selections: readonly Selection[], hosts: Collective): Site[] {
+  // A lone site has none to differ from.
+  if (selections.length === 1 && hosts.count === 1) return [];
   let top = 0;
   return selections.map(({ frame, rows }) => {
     const site = { name: sourceOn(hosts, frame), rows: sequence(rows.length).map((row) => top + row) };

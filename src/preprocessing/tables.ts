@@ -9,6 +9,7 @@ import {
   nameFinder,
   pixelName,
   placeOf,
+  valueText,
 } from '../data/frame.js';
 import { checkColumns, checkSize } from '../data/limits.js';
 import { categoryKey, NA, sortKey } from '../data/readers/cells.js';
@@ -25,9 +26,15 @@ export const allRows = (frame: Frame): Selection => ({ frame, rows: sequence(fra
 /** The rows that have every one of the targets. */
 export function labelledRows(frame: Frame, targets: readonly string[]): Selection {
   const columns = targets.map(nameFinder(frame.fields.map(({ name }) => name)));
-  const hasTargets = (row: number): boolean =>
-    columns.every((column) => !Number.isNaN(frame.values[row * frame.columns + column]));
-  return { frame, rows: columns.includes(-1) ? new Int32Array() : sequence(frame.rows).filter(hasTargets) };
+  const rows = sequence(columns.includes(-1) ? 0 : frame.rows);
+  const { values, columns: step } = frame;
+  let count = 0;
+  for (let row = 0; row < rows.length; row++) {
+    let gaps = 0;
+    for (let i = 0; i < columns.length; i++) gaps += Number(Number.isNaN(values[row * step + columns[i]]));
+    if (gaps === 0) rows[count++] = row;
+  }
+  return { frame, rows: rows.subarray(0, count) };
 }
 
 /** The frame with a field for each of its features from `first` up to `end`. Those that a row lacks are 0. */
@@ -89,6 +96,16 @@ export function inputTable(
   return table;
 }
 
+/** The same as `inputTable`, for rows in file order, but written over a CSV's frame, which is then of no more use. */
+export function inputTableInPlace(columns: readonly Column[], selection: Selection, notice: Notice): Table {
+  const { frame, rows } = selection;
+  if (!frame.lines || !(frame.values.buffer instanceof SharedArrayBuffer))
+    return inputTable(columns, [selection], notice);
+  const values = frame.values.subarray(0, rows.length * columns.length);
+  copyFields(columns, selection, values, notice);
+  return { rows: rows.length, columns: columns.length, values };
+}
+
 /** For classes, each row's class number, or NaN for a class that the model does not know. */
 export function targetTable(
   { targets, classes }: OutputLayer,
@@ -133,45 +150,66 @@ function copyFields(
   const absent = columns.filter((_, i) => sources[i] < 0).map(({ name }) => name);
   if (absent.length > 0)
     throw new InputError(`${frame.source} lacks ${listed(absent)}, which the model needs.`);
-  const { values, columns: step } = frame;
-  for (let i = 0, to = 0; i < rows.length; i++) {
-    for (let column = 0; column < sources.length; column++)
-      out[to++] = values[rows[i] * step + sources[column]];
-  }
+  for (const [i, { kind }] of columns.entries())
+    if (kind !== 'category') requireNumbers(selection, sources[i]);
+  gather(frame, rows, Int32Array.from(sources), out);
+  const cells = out.subarray(0, rows.length * columns.length);
   columns.forEach((column, i) => {
-    if (column.kind === 'category')
-      recode(column, selection, sources[i], out.subarray(i), columns.length, notice);
-    else requireNumbers(selection, sources[i]);
+    if (column.kind !== 'category') return;
+    const unseen = recode(column.categories, frame.fields[sources[i]], cells.subarray(i), columns.length);
+    if (unseen.length > 0)
+      notice(`${frame.source}: no training row had ${listed(unseen, 5)} for ${quoted(column.name)}.`);
   });
 }
 
-function recode(
-  { name, categories }: Column & { kind: 'category' },
-  { frame, rows }: Selection,
-  source: number,
+/** `out` may be the table's own values. */
+function gather(
+  { values, columns }: Table,
+  rows: Int32Array,
+  sources: Int32Array,
   out: Table['values'],
-  step: number,
-  notice: Notice,
 ): void {
+  // Columns that change their order would overwrite one another.
+  const row = sources.some((source, i) => source < i) ? new Float64Array(columns) : undefined;
+  const from = row ?? values;
+  for (let i = 0, to = 0; i < rows.length; i++) {
+    const start = rows[i] * columns;
+    row?.set(values.subarray(start, start + columns));
+    const first = row ? 0 : start;
+    for (let column = 0; column < sources.length; column++) out[to++] = from[first + sources[column]];
+  }
+}
+
+/** Turns every `step`th cell from the field's value into a place in `categories`. Returns the texts that have none. */
+function recode(categories: readonly string[], field: Field, cells: Table['values'], step: number): string[] {
   // A model of format 1 may hold two categories with one key, so the closer spelling comes first.
   const [close, known] = [sortKey, categoryKey].map(
     (keyOf) => new Map(categories.map((category, code) => [keyOf(category), code])),
   );
-  const gap = frame.fields[source].gapsAreNA && categories.includes(NA) ? categories.indexOf(NA) : Number.NaN;
-  const codes = new Map([[Number.NaN, gap]]);
+  const gap = field.gapsAreNA && categories.includes(NA) ? categories.indexOf(NA) : Number.NaN;
+  const codes = new Map<number, number>();
   const unseen: string[] = [];
-  rows.forEach((row, i) => {
-    const value = out[i * step];
+  const codeOf = (value: number): number => {
     if (!codes.has(value)) {
-      const text = cellText(frame, row, source) as string;
+      const text = valueText(field, value);
       const code = close.get(sortKey(text)) ?? known.get(categoryKey(text));
       if (code === undefined && text !== NA) unseen.push(text);
       codes.set(value, code ?? Number.NaN);
     }
-    out[i * step] = codes.get(value) as number;
-  });
-  if (unseen.length > 0)
-    notice(`${frame.source}: no training row had ${listed(unseen, 5)} for ${quoted(name)}.`);
+    return codes.get(value) as number;
+  };
+  // Texts are numbered from 0, so an array finds them sooner than the map.
+  const ofText = new Float64Array(field.kind === 'text' ? field.texts.length : 0).fill(-1);
+  for (let at = 0; at < cells.length; at += step) {
+    const value = cells[at];
+    if (Number.isNaN(value)) cells[at] = gap;
+    else if (ofText.length === 0) cells[at] = codeOf(value);
+    else {
+      if (ofText[value] < 0) ofText[value] = codeOf(value);
+      cells[at] = ofText[value];
+    }
+  }
+  return unseen;
 }
 
 function requireNumbers({ frame, rows }: Selection, source: number): void {
