@@ -31,6 +31,11 @@ export class NetworkSums implements Sums {
     return this.#reduce(this.#counted(total), contribute, 'sum');
   }
 
+  mean(total: Block, rows: Block): Block {
+    const count = this.#count;
+    return this.#reducer.addRows(this.#counted(total), count, this.#nodes, rows, 1 / count, this.#channel);
+  }
+
   largest(total: Block, contribute: Contribution): Block {
     return this.#reduce(this.#counted(total), contribute, 'max');
   }

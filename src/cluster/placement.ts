@@ -1,5 +1,7 @@
-import { sequence, shared, sharedCopy } from '../arrays.js';
-import type { Graph } from '../graph/types.js';
+import { sequence, shared } from '../arrays.js';
+import { bucketed } from '../graph/buckets.js';
+import { picked, renumbered } from '../graph/locality.js';
+import type { Graph, Links } from '../graph/types.js';
 
 /** Host h holds the nodes from `starts[h]` up to `starts[h + 1]`. This one is `index`. */
 export interface Hosting {
@@ -9,6 +11,8 @@ export interface Hosting {
 
 /** Nodes this close in a sweep can change places and still find their neighbours in cache. */
 const NEARBY_NODES = 128;
+/** Longer loops over a node's links gain nothing from being foreseen. */
+const MOST_DEGREE = 64;
 
 /** Worker w holds the nodes `order[starts[w] … starts[w + 1])`. */
 export interface Placement {
@@ -28,19 +32,31 @@ export function nodesOf({ order, starts }: Placement, worker: number): Int32Arra
  * breadth-first sweep. Every worker gets a node, while there are enough.
  */
 export function placeNodes(graph: Graph, costs: Float64Array, workers: number): Placement {
+  const links = renumbered(graph);
+  const costsByRank = picked(costs, links.order, new Float64Array(graph.nodes));
+  const { order, starts, workerOf } = placeByRank(links, costsByRank, workers);
+  return {
+    order: picked(links.order, order, shared(Int32Array, graph.nodes)),
+    starts,
+    workerOf: picked(workerOf, links.rankOf, shared(Int32Array, graph.nodes)),
+  };
+}
+
+function placeByRank(graph: Links, costs: Float64Array, workers: number): Placement {
   const order = sequence(graph.nodes);
   const starts = new Int32Array(workers + 1).fill(graph.nodes);
-  const workerOf = shared(Int32Array, graph.nodes);
+  const workerOf = new Int32Array(graph.nodes);
   const waiting = new Uint8Array(graph.nodes);
 
   const divide = (start: number, end: number, firstWorker: number, count: number): void => {
     const part = order.subarray(start, end);
     // The second sweep sets out from where the first ended, which is an edge of the network.
-    sweep(graph, part, waiting);
+    // The whole network's first sweep is its numbering.
+    if (part.length < graph.nodes) sweep(graph, part, waiting);
     sweep(graph, part.reverse(), waiting);
     if (count === 1) {
       starts[firstWorker] = start;
-      for (const node of part) workerOf[node] = firstWorker;
+      for (let i = 0; i < part.length; i++) workerOf[part[i]] = firstWorker;
       groupByDegree(graph, part);
       return;
     }
@@ -52,13 +68,13 @@ export function placeNodes(graph: Graph, costs: Float64Array, workers: number): 
   };
   divide(0, graph.nodes, 0, Math.min(workers, graph.nodes));
 
-  const placement = { order: sharedCopy(order), starts, workerOf };
+  const placement = { order, starts, workerOf };
   if (workers > 1) groupByReaders(graph, placement);
   return placement;
 }
 
 /** Puts `part` in breadth-first order, using only the links inside it. */
-function sweep({ offsets, neighbours }: Graph, part: Int32Array, waiting: Uint8Array): void {
+function sweep({ offsets, neighbours }: Links, part: Int32Array, waiting: Uint8Array): void {
   const roots = part.slice();
   for (let i = 0; i < roots.length; i++) waiting[roots[i]] = 1;
   for (let next = 0, found = 0, root = 0; next < part.length; next++) {
@@ -76,11 +92,11 @@ function sweep({ offsets, neighbours }: Graph, part: Int32Array, waiting: Uint8A
 }
 
 /** A processor predicts the end of a node's loop over its links if the node before had as many. */
-function groupByDegree({ offsets }: Graph, part: Int32Array): void {
+function groupByDegree({ offsets }: Links, part: Int32Array): void {
   for (let start = 0; start < part.length; start += NEARBY_NODES) {
-    part
-      .subarray(start, start + NEARBY_NODES)
-      .sort((a, b) => offsets[a + 1] - offsets[a] - (offsets[b + 1] - offsets[b]));
+    const nodes = part.slice(start, start + NEARBY_NODES);
+    const degrees = nodes.map((node) => Math.min(MOST_DEGREE, offsets[node + 1] - offsets[node]));
+    picked(nodes, bucketed(degrees, MOST_DEGREE + 1).items, part.subarray(start));
   }
 }
 
@@ -92,7 +108,7 @@ function prefixWithShare(part: Int32Array, costs: Float64Array, share: number): 
 }
 
 /** Nodes that the same workers hear from go side by side, so that their mail is copied in a few long runs. */
-function groupByReaders({ nodes, offsets, neighbours }: Graph, placement: Placement): void {
+function groupByReaders({ nodes, offsets, neighbours }: Links, placement: Placement): void {
   const { order, starts, workerOf } = placement;
   const readers = new Array<string>(nodes).fill('');
   const lastReader = workerOf.slice();
@@ -106,9 +122,12 @@ function groupByReaders({ nodes, offsets, neighbours }: Graph, placement: Placem
     }
   }
   for (let worker = 0; worker + 1 < starts.length; worker++) {
-    nodesOf(placement, worker).sort(
-      (a, b) => Number(readers[a] > readers[b]) - Number(readers[a] < readers[b]),
-    );
+    const own = nodesOf(placement, worker);
+    const heard = own
+      .filter((node) => readers[node] !== '')
+      .sort((a, b) => Number(readers[a] > readers[b]) - Number(readers[a] < readers[b]));
+    own.set(own.filter((node) => readers[node] === ''));
+    own.set(heard, own.length - heard.length);
   }
 }
 

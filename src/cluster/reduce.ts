@@ -1,4 +1,6 @@
 import { roundUp } from '../arrays.js';
+import { bucketed } from '../graph/buckets.js';
+import { beat } from '../heartbeat.js';
 import type { Block } from '../kernels/block.js';
 import type { Memory } from '../kernels/memory.js';
 import type { Barrier } from './barrier.js';
@@ -11,6 +13,11 @@ import { otherHosts } from './hosting.js';
 const LINE = 16;
 const LEAST_NUMBERS = 1 << 20;
 const MOST_LARGE_PARTS = 16;
+const ROWS_FETCHED_TOGETHER = 64;
+const NUMBERS_PER_CACHE_LINE = 8;
+
+/** Writes some of a worker's parts to their places in the shared space. */
+type Lay = (indices: Int32Array, placeOf: (index: number) => number) => void;
 
 /** Returns the buffer length that holds a total of `largest` numbers, and enough parts to keep the workers busy. */
 export function reduceRoom(largest: number, workers: number): number {
@@ -45,6 +52,44 @@ export class Reducer {
     how: 'sum' | 'max' = 'sum',
     channel?: HostChannel,
   ): Block {
+    const { values } = total;
+    // `total` serves as each part in turn.
+    const lay: Lay = (indices, placeOf) => {
+      for (const index of indices) {
+        values.fill(0);
+        this.#memory.scoped(() => contribute(index, total));
+        this.#space.set(values, placeOf(index));
+      }
+    };
+    return this.#combine(total, parts, mine, lay, how, channel);
+  }
+
+  /** A sum whose parts are `scale` times the rows of a block, a row for each of `mine`. */
+  addRows(
+    total: Block,
+    parts: number,
+    mine: Int32Array,
+    rows: Block,
+    scale: number,
+    channel?: HostChannel,
+  ): Block {
+    const lay: Lay = (indices, placeOf) => layRows(this.#space, rows, scale, indices, placeOf);
+    return this.#combine(total, parts, mine, lay, 'sum', channel);
+  }
+
+  /** Says whether this worker computes a part that belongs to no node. */
+  takes(part: number): boolean {
+    return part % this.#barrier.workers === this.#barrier.worker;
+  }
+
+  #combine(
+    total: Block,
+    parts: number,
+    mine: Int32Array,
+    lay: Lay,
+    how: 'sum' | 'max',
+    channel?: HostChannel,
+  ): Block {
     const space = this.#space;
     const { values } = total;
     const step = roundUp(values.length, LINE);
@@ -53,20 +98,16 @@ export class Reducer {
 
     const [start, end] = channel?.hosting.starts.subarray(channel.hosting.index) ?? [0, parts];
     const sum = space.subarray(0, values.length);
-    for (let first = start; first < end; first += room) {
-      const count = Math.min(room, end - first);
-      // `total` serves as each part in turn.
-      for (let index = 0; index < mine.length; index++) {
-        const place = mine[index] - first;
-        if (place < 0 || place >= count) continue;
-        values.fill(0);
-        this.#memory.scoped(() => contribute(index, total));
-        space.set(values, (place + 1) * step);
-      }
+    const turnOf = new Int32Array(mine.length);
+    for (let index = 0; index < mine.length; index++) turnOf[index] = (mine[index] - start) / room;
+    const { offsets, items } = bucketed(turnOf, Math.ceil((end - start) / room));
+    for (let first = start, turn = 0; first < end; first += room, turn++) {
+      beat();
+      lay(items.subarray(offsets[turn], offsets[turn + 1]), (index) => (mine[index] - first + 1) * step);
       if (channel && first === start && start > 0)
         channel.together(() => sum.set(channel.receive(channel.hosting.index - 1, sum.length)));
       else this.#barrier.wait();
-      this.#foldSlice(step, count, first === 0, how);
+      this.#foldSlice(values.length, Math.min(room, end - first), first === 0, how);
       this.#barrier.wait();
     }
     channel?.together(() => forwardSum(channel, sum));
@@ -76,21 +117,45 @@ export class Reducer {
     return total;
   }
 
-  /** Says whether this worker computes a part that belongs to no node. */
-  takes(part: number): boolean {
-    return part % this.#barrier.workers === this.#barrier.worker;
-  }
-
-  #foldSlice(step: number, count: number, afresh: boolean, how: 'sum' | 'max'): void {
+  #foldSlice(length: number, count: number, afresh: boolean, how: 'sum' | 'max'): void {
     const space = this.#space;
+    const step = roundUp(length, LINE);
     const slice = roundUp(step / this.#barrier.workers, LINE);
-    const start = Math.min(step, this.#barrier.worker * slice);
-    const end = Math.min(step, start + slice);
+    const start = Math.min(length, this.#barrier.worker * slice);
+    const end = Math.min(length, start + slice);
     if (afresh) space.fill(how === 'sum' ? 0 : -Infinity, start, end);
-    for (let part = step; part <= count * step; part += step) {
+    let part = step;
+    // Four parts at a time, still added from the left, spare most of the writes.
+    for (; how === 'sum' && part + 3 * step <= count * step; part += 4 * step) {
+      for (let i = start, at = part + start; i < end; i++, at++)
+        space[i] = space[i] + space[at] + space[at + step] + space[at + 2 * step] + space[at + 3 * step];
+    }
+    for (; part <= count * step; part += step) {
       if (how === 'sum') for (let i = start; i < end; i++) space[i] += space[part + i];
       else for (let i = start; i < end; i++) space[i] = Math.max(space[i], space[part + i]);
     }
+  }
+}
+
+function layRows(
+  space: Float64Array,
+  { memory: { numbers }, start, rowStep }: Block,
+  scale: number,
+  indices: Int32Array,
+  placeOf: (index: number) => number,
+): void {
+  const copy = (first: number, end: number, stride: number): void => {
+    for (let k = first; k < end; k++) {
+      const from = start + indices[k] * rowStep;
+      const to = placeOf(indices[k]);
+      for (let i = rowStep - 1; i >= 0; i -= stride) space[to + i] = scale * numbers[from + i];
+    }
+  };
+  for (let first = 0; first < indices.length; first += ROWS_FETCHED_TOGETHER) {
+    const end = Math.min(indices.length, first + ROWS_FETCHED_TOGETHER);
+    // The rows lie far apart. Touching each of their cache lines first lets the waits for memory overlap.
+    copy(first, end, NUMBERS_PER_CACHE_LINE);
+    copy(first, end, 1);
   }
 }
 

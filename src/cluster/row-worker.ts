@@ -9,7 +9,7 @@ import { findLoss } from '../objectives/catalogue.js';
 import type { Loss } from '../objectives/loss.js';
 import { rowSolver } from '../solvers/catalogue.js';
 import type { Costs, ErrorBound } from '../solvers/shared/convergence-test.js';
-import { ConvergenceTest, farthest } from '../solvers/shared/convergence-test.js';
+import { ConvergenceTest } from '../solvers/shared/convergence-test.js';
 import { weightsIn } from '../solvers/shared/weights.js';
 import type { Mail, MessagePlan } from '../solvers/site.js';
 import type { Solution, SolverState } from '../solvers/solver.js';
@@ -180,9 +180,8 @@ export class RowWorker {
     const estimates = this.#estimates();
     const first = this.#site.nodes.indexOf(0);
     return {
-      spread: this.#test.spread(estimates),
+      ...this.#test.measure(estimates, this.#reference),
       meanLength: norm(this.#test.mean.values),
-      error: this.#reference && farthest(estimates, this.#reference),
       model: first < 0 ? undefined : weightsIn(this.#site, estimates, first).store(),
       bytes: this.traffic().bytes,
       micros: this.#log().rounds.micros,
@@ -218,8 +217,8 @@ export class RowWorker {
     const site = this.#site;
     const estimates = this.#estimates();
     const length = site.features.outputs * site.features.size;
-    for (const [local, node] of site.nodes.entries())
-      weightsIn(site, estimates, local).store(betas, node * length);
+    for (let local = 0; local < site.nodes.length; local++)
+      weightsIn(site, estimates, local).store(betas, site.nodes[local] * length);
     return this.#round;
   }
 

@@ -1,12 +1,15 @@
 import { sequence } from '../arrays.js';
-import type { Examples } from '../data/table.js';
+import type { Examples, Table } from '../data/table.js';
+import { Block } from '../kernels/block.js';
+import type { Memory } from '../kernels/memory.js';
+import type { OutputLayer } from '../model/architecture.js';
 import type { Features } from '../model/features.js';
-import { summedLoss } from '../model/scores.js';
+import { chosenClass, errorUnit } from '../model/scores.js';
 
 /** Test rows are dealt to the workers in chunks of this size. */
 const TEST_CHUNK_ROWS = 256;
 /** Models that share one matrix product. */
-const BATCH = 128;
+const BATCH = 120;
 
 /**
  * Returns the summed loss of each model, for each of one worker's chunks of the test rows. `models` holds them end to
@@ -32,17 +35,59 @@ export function testLosses(
       for (let first = 0; first < count; first += BATCH) {
         memory.scoped(() => {
           const batch = Math.min(BATCH, count - first);
-          const betas = memory.block(batch * width, size).load(models, first * width * size);
-          const y = kernels.product(h, betas.transposed);
-          for (let model = first; model < first + batch; model++) {
-            const own = y.window(0, (model - first) * width, rows.length, width);
-            losses[model] = summedLoss(architecture.output, test.targets, top, own);
-            if (model < outputs.length) own.store(outputs[model], top * width);
-          }
+          const betas = memory.floats(batch * width * size);
+          betas.set(models.subarray(first * width * size, (first + batch) * width * size));
+          const y = kernels.product(h, new Block(memory, betas.byteOffset / 8, size, batch * width, 1, size));
+          losses.set(lossesOf(memory, architecture.output, test.targets, top, y), first);
+          for (let model = first; model < Math.min(first + batch, outputs.length); model++)
+            y.window(0, (model - first) * width, rows.length, width).store(outputs[model], top * width);
         });
       }
     });
     chunks.push(losses);
   }
   return chunks;
+}
+
+/**
+ * Each model's wrong answers, or its squared error in `errorUnit`, newly allocated. `y` has the models' outputs side by
+ * side, for the rows from `top` on.
+ */
+function lossesOf(
+  memory: Memory,
+  output: OutputLayer,
+  { values }: Table,
+  top: number,
+  y: Block,
+): Float64Array {
+  const { classes, shift, scale } = output;
+  const width = scale.length;
+  const models = y.columns / width;
+  const losses = memory.block(1, models);
+  const { measures, numbers } = memory;
+  const unit = errorUnit(output);
+  for (let row = top, at = y.start; row < top + y.rows; row++, at += y.rowStep) {
+    if (!classes) {
+      for (let m = 0; m < width; m++) {
+        const target = values[row * width + m];
+        measures.addSquaredErrors(
+          models,
+          8 * (at + m),
+          width,
+          scale[m],
+          shift[m],
+          target,
+          unit,
+          losses.address,
+        );
+      }
+    } else if (width === 1) measures.addSignMistakes(models, 8 * at, values[row], losses.address);
+    else {
+      for (let model = 0, own = at; model < models; model++, own += width) {
+        const isWrong = Number.isNaN(numbers[own]) || chosenClass(numbers, own, width) !== values[row];
+        numbers[losses.start + model] += Number(isWrong);
+      }
+    }
+  }
+  return losses.row(0);
 }

@@ -2,7 +2,7 @@ import { sequence } from '../arrays.js';
 import { InputError } from '../errors.js';
 import { grouped, nodeRanges } from '../text.js';
 import { reversed } from './graph.js';
-import type { Graph } from './types.js';
+import type { Graph, Links } from './types.js';
 
 const PARTS_NAMED = 5;
 const RANGES_NAMED = 4;
@@ -42,7 +42,7 @@ export function connectedParts(graph: Graph): Int32Array[] {
  * out of reach is left out of `order`, and has parent and depth −1.
  */
 export function breadthFirst(
-  graph: Graph,
+  graph: Links,
   root: number,
 ): { order: Int32Array; parent: Int32Array; depth: Int32Array } {
   const search = new Search(graph);
@@ -53,10 +53,10 @@ export function breadthFirst(
 class Search {
   readonly parent: Int32Array;
   readonly depth: Int32Array;
-  readonly #graph: Graph;
+  readonly #graph: Links;
   readonly #queue: Int32Array;
 
-  constructor(graph: Graph) {
+  constructor(graph: Links) {
     this.#graph = graph;
     this.#queue = new Int32Array(graph.nodes);
     this.parent = new Int32Array(graph.nodes).fill(-1);

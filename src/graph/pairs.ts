@@ -1,5 +1,7 @@
-import { bucketed, bucketOffsets } from './buckets.js';
+import { bucketOffsets } from './buckets.js';
 import type { Graph } from './types.js';
+
+const LONGEST_SHORT_ROW = 48;
 
 /** A growing list of links, in one typed array because there may be millions. */
 export class Pairs {
@@ -45,23 +47,46 @@ interface PairOptions {
 /** Packs links into compressed rows, and checks nothing. */
 export function graphFromPairs(nodes: number, { ends }: Pairs, options: PairOptions = {}): Graph {
   const { directed = false, weights: linkWeights, positions } = options;
-  const endsByNode = bucketed(ends, nodes);
-  const offsets = directed ? bucketOffsets(hearingEnds(ends), nodes) : endsByNode.offsets;
+  const offsets = bucketOffsets(directed ? hearingEnds(ends) : ends, nodes);
   const free = offsets.slice();
   const neighbours = new Int32Array(offsets[nodes]);
-  const weights = new Float64Array(offsets[nodes]).fill(1);
+  // Of a link's two ends, the second always hears.
+  const [firstEnd, step] = directed ? [1, 2] : [0, 1];
+  for (let end = firstEnd; end < ends.length; end += step) neighbours[free[ends[end]]++] = ends[end ^ 1];
+  for (let node = 0; node < nodes; node++) sortRow(neighbours, offsets[node], offsets[node + 1]);
 
-  // Going through the links sender by sender leaves every row in ascending order.
-  for (let sender = 0; sender < nodes; sender++) {
-    for (let k = endsByNode.offsets[sender]; k < endsByNode.offsets[sender + 1]; k++) {
-      const end = endsByNode.items[k];
-      if (directed && end % 2 === 1) continue;
-      const slot = free[ends[end ^ 1]]++;
-      neighbours[slot] = sender;
-      if (linkWeights) weights[slot] = linkWeights[end >> 1];
-    }
+  const weights = new Float64Array(offsets[nodes]).fill(linkWeights ? 0 : 1);
+  for (let end = firstEnd; linkWeights && end < ends.length; end += step) {
+    let slot = firstPlaceOf(ends[end ^ 1], neighbours, offsets[ends[end]], offsets[ends[end] + 1]);
+    // Parallel links keep their order.
+    while (weights[slot] !== 0) slot++;
+    weights[slot] = linkWeights[end >> 1];
   }
   return { nodes, directed, offsets, neighbours, weights, ...(positions && { positions }) };
+}
+
+/** Most rows are so short that an insertion sort is over before the library's has begun. */
+function sortRow(values: Int32Array, start: number, end: number): void {
+  if (end - start > LONGEST_SHORT_ROW) {
+    values.subarray(start, end).sort();
+    return;
+  }
+  for (let sorted = start + 1; sorted < end; sorted++) {
+    const value = values[sorted];
+    let place = sorted;
+    for (; place > start && values[place - 1] > value; place--) values[place] = values[place - 1];
+    values[place] = value;
+  }
+}
+
+function firstPlaceOf(value: number, sorted: Int32Array, start: number, end: number): number {
+  let low = start;
+  for (let high = end; low < high; ) {
+    const middle = (low + high) >>> 1;
+    if (sorted[middle] < value) low = middle + 1;
+    else high = middle;
+  }
+  return low;
 }
 
 /** Lists (row, neighbour) for each entry of the graph's rows, in the order of its weights. */

@@ -1,8 +1,10 @@
+import { dot } from '../arrays.js';
 import { Random } from '../random.js';
 import { breadthFirst } from './components.js';
+import { picked, type Renumbered, renumbered } from './locality.js';
 import { graphFromPairs, rowPairs } from './pairs.js';
 import { Tridiagonal } from './tridiagonal.js';
-import type { Graph } from './types.js';
+import type { Graph, Links } from './types.js';
 
 /** An eigenvalue is settled once its error bound is this share of it… */
 const TOLERANCE = 1e-8;
@@ -29,7 +31,7 @@ export function laplacianExtremes(graph: Graph): Spectrum {
   const undirected = graph.directed ? symmetrised(graph) : graph;
   const workPerStep = undirected.neighbours.length + 5 * graph.nodes;
   const lastStep = Math.max(FEWEST_STEPS, Math.floor(WORK_BUDGET / workPerStep));
-  const lanczos = new Lanczos(undirected, startingVector(undirected));
+  const lanczos = new Lanczos(undirected);
   const { matrix } = lanczos;
 
   // Rounding makes copies of a settled eigenvalue, which blur its error bound: once settled, it stays so.
@@ -55,31 +57,37 @@ function symmetrised(graph: Graph): Graph {
  * Distance from a node on the rim is already close to λ₂'s eigenvector on the long, thin graphs where
  * Lanczos's method is slowest. A little noise gives every other eigenvector a share.
  */
-function startingVector(graph: Graph): Float64Array {
-  const { order } = breadthFirst(graph, 0);
-  const { depth } = breadthFirst(graph, order[order.length - 1]);
+function startingVector(links: Renumbered): Float64Array {
+  const { depth } = breadthFirst(links, links.reached - 1);
   const random = new Random(0, 'spectrum');
-  return Float64Array.from(depth).map((distance) => distance + random.uniform());
+  const vector = new Float64Array(links.nodes);
+  for (let node = 0; node < links.nodes; node++) vector[node] = depth[links.rankOf[node]] + random.uniform();
+  return vector;
 }
 
 /**
  * Lanczos's recurrence for the Laplacian, kept clear of the constant vector so that λ₂ is the lowest
- * eigenvalue left. The extremes need no reorthogonalisation, so two vectors are enough.
+ * eigenvalue left. The extremes need no reorthogonalisation, so two vectors are enough. They are held twice: renumbered
+ * for the product, and by node for the sums, whose rounding then owes nothing to the numbering.
  */
 class Lanczos {
   readonly matrix = new Tridiagonal();
   /** True once the vectors so far span all that the starting vector can reach. */
   exhausted = false;
-  readonly #graph: Graph;
-  #previous: Float64Array;
-  #current: Float64Array;
+  readonly #links: Renumbered;
+  readonly #weights?: Float64Array;
+  #byRank: [current: Float64Array, previous: Float64Array];
+  #byNode: [current: Float64Array, spare: Float64Array];
   #coupling = 0;
 
-  constructor(graph: Graph, start: Float64Array) {
-    this.#graph = graph;
-    this.#previous = new Float64Array(graph.nodes);
-    this.#current = start;
-    centreAndNormalise(start);
+  constructor(graph: Graph) {
+    const zeros = (): Float64Array => new Float64Array(graph.nodes);
+    this.#links = renumbered(graph);
+    this.#weights = weightsByRank(graph, this.#links);
+    const start = startingVector(this.#links);
+    normalise(start, start, 0, momentsOf(start, start, 0));
+    this.#byNode = [start, zeros()];
+    this.#byRank = [picked(start, this.#links.order, zeros()), zeros()];
   }
 
   runTo(steps: number): void {
@@ -87,42 +95,71 @@ class Lanczos {
   }
 
   #step(): void {
-    const current = this.#current;
-    const next = this.#previous;
-    const diagonal = applyLaplacian(this.#graph, current, next, -this.#coupling);
-    for (let node = 0; node < next.length; node++) next[node] -= diagonal * current[node];
-    this.#coupling = centreAndNormalise(next);
+    const [x, y] = this.#byRank;
+    const [current, next] = this.#byNode;
+    applyLaplacian(this.#links, this.#weights, x, y, -this.#coupling);
+    const diagonal = dot(current, picked(y, this.#links.rankOf, next));
+    const moments = momentsOf(next, current, diagonal);
+    normalise(next, current, diagonal, moments);
+    normalise(y, x, diagonal, moments);
+    this.#coupling = moments.length;
     this.matrix.addRow(diagonal, this.#coupling);
     this.exhausted = this.#coupling <= ROUNDING * diagonal;
-    this.#previous = current;
-    this.#current = next;
+    this.#byRank.reverse();
+    this.#byNode.reverse();
   }
 }
 
-/** y ← Lx + scale · y. Returns xᵀy. */
-function applyLaplacian(graph: Graph, x: Float64Array, y: Float64Array, scale: number): number {
-  const { nodes, offsets, neighbours, weights } = graph;
-  let product = 0;
-  for (let node = 0; node < nodes; node++) {
+/** There are none if all are 1. */
+function weightsByRank({ offsets, weights }: Graph, links: Renumbered): Float64Array | undefined {
+  let ones = 0;
+  while (ones < weights.length && weights[ones] === 1) ones++;
+  if (ones === weights.length) return undefined;
+  const byRank = new Float64Array(weights.length);
+  links.order.forEach((node, rank) => {
+    byRank.set(weights.subarray(offsets[node], offsets[node + 1]), links.offsets[rank]);
+  });
+  return byRank;
+}
+
+/** y ← Lx + scale · y */
+function applyLaplacian(
+  { nodes, offsets, neighbours }: Links,
+  weights: Float64Array | undefined,
+  x: Float64Array,
+  y: Float64Array,
+  scale: number,
+): void {
+  for (let node = 0, k = 0; node < nodes; node++) {
     const own = x[node];
     const end = offsets[node + 1];
     let sum = scale * y[node];
-    for (let k = offsets[node]; k < end; k++) sum += weights[k] * (own - x[neighbours[k]]);
+    if (weights) for (; k < end; k++) sum += weights[k] * (own - x[neighbours[k]]);
+    else for (; k < end; k++) sum += own - x[neighbours[k]];
     y[node] = sum;
-    product += own * sum;
   }
-  return product;
 }
 
-/** Takes out the mean and scales to length 1. Returns the length before scaling. */
-function centreAndNormalise(vector: Float64Array): number {
-  const size = vector.length;
+interface Moments {
+  readonly mean: number;
+  /** Once the mean is taken out. */
+  readonly length: number;
+}
+
+/** Of y − a x. */
+function momentsOf(y: Float64Array, x: Float64Array, a: number): Moments {
   let sum = 0;
-  for (let i = 0; i < size; i++) sum += vector[i];
-  const mean = sum / size;
+  for (let i = 0; i < y.length; i++) sum += y[i] - a * x[i];
+  const mean = sum / y.length;
   let squares = 0;
-  for (let i = 0; i < size; i++) squares += (vector[i] - mean) * (vector[i] - mean);
-  const length = Math.sqrt(squares);
-  for (let i = 0; i < size; i++) vector[i] = (vector[i] - mean) / length;
-  return length;
+  for (let i = 0; i < y.length; i++) {
+    const centred = y[i] - a * x[i] - mean;
+    squares += centred * centred;
+  }
+  return { mean, length: Math.sqrt(squares) };
+}
+
+/** y ← y − a x, less its mean and scaled to length 1. */
+function normalise(y: Float64Array, x: Float64Array, a: number, { mean, length }: Moments): void {
+  for (let i = 0; i < y.length; i++) y[i] = (y[i] - a * x[i] - mean) / length;
 }

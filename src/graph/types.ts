@@ -12,6 +12,9 @@ export interface Graph {
   readonly positions?: Float64Array;
 }
 
+/** Who hears whom, and no more. */
+export type Links = Pick<Graph, 'nodes' | 'offsets' | 'neighbours'>;
+
 /** In a directed graph, `to` hears `from`; otherwise each hears the other. */
 export interface Link {
   readonly from: number;

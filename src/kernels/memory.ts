@@ -5,7 +5,8 @@ import { NO_ADDRESS_SPACE } from './address-space.js';
 import type { AgentKernels } from './agent-kernels.js';
 import { type Address, type Backend, PADDING } from './backend.js';
 import { Block } from './block.js';
-import { type BackendSource, openBackend, openWasm } from './load.js';
+import { type BackendSource, openBackend, openWasm, wasmModule } from './load.js';
+import type { MeasureKernels } from './measure-kernels.js';
 
 const PAGE_BYTES = 1 << 16;
 const MOST_PAGES = 1 << 16;
@@ -29,11 +30,13 @@ export class Memory {
   /** All of the memory so far. */
   numbers = new Float64Array(this.#wasm.buffer);
   readonly backend: Backend;
+  readonly measures: MeasureKernels;
   #top = PAGE_BYTES;
   #everUsed = PAGE_BYTES;
 
   constructor(source: BackendSource) {
     this.backend = openBackend(source, this.#wasm);
+    this.measures = openWasm(source.name === 'wasm' ? source.module : wasmModule(), this.#wasm);
   }
 
   openAgentKernels(module: WebAssembly.Module): AgentKernels {

@@ -1,6 +1,5 @@
 import { sequence } from '../arrays.js';
 import type { Table } from '../data/table.js';
-import type { Block } from '../kernels/block.js';
 import { meanOf } from '../statistics.js';
 import type { OutputLayer } from './architecture.js';
 import { unitFor } from './units.js';
@@ -43,26 +42,6 @@ export function probabilitiesOf(outputs: readonly number[]): number[] {
 /** What errors are divided by before they are squared: 1, unless the targets are extremely small or large. */
 export function errorUnit({ scale }: OutputLayer): number {
   return unitFor(Math.max(...scale));
-}
-
-/** Wrong answers, or squared error in `errorUnit`, summed over the rows from `firstRow` on. */
-export function summedLoss(output: OutputLayer, { values }: Table, firstRow: number, outputs: Block): number {
-  const { classes, shift, scale } = output;
-  const { numbers } = outputs.memory;
-  const count = scale.length;
-  const unit = errorUnit(output);
-  let loss = 0;
-  for (let row = firstRow, at = outputs.start; row < firstRow + outputs.rows; row++, at += outputs.rowStep) {
-    if (classes) {
-      loss += Number(Number.isNaN(numbers[at]) || chosenClass(numbers, at, count) !== values[row]);
-      continue;
-    }
-    for (let m = 0; m < count; m++) {
-      const error = (numbers[at + m] * scale[m] + shift[m] - values[row * count + m]) / unit;
-      loss += error * error;
-    }
-  }
-  return loss;
 }
 
 export function scoresFromLoss(output: OutputLayer, loss: number, rows: number): Scores {

@@ -101,7 +101,9 @@ function messagesHeard({ problem, placement, links }: Job, worker: number): numb
   if (links.redraw) return nodes;
   const own = nodesOf(placement, worker);
   const remote = new Set<number>();
-  for (const node of own) {
+  // In node order, the links are read as they lie in memory.
+  for (let node = 0; node < nodes; node++) {
+    if (placement.workerOf[node] !== worker) continue;
     for (let link = offsets[node]; link < offsets[node + 1]; link++) {
       if (placement.workerOf[neighbours[link]] !== worker) remote.add(neighbours[link]);
     }

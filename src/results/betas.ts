@@ -1,4 +1,4 @@
-import { addScaled, joined, norm, relative } from '../arrays.js';
+import { addScaled, norm, relative, shared } from '../arrays.js';
 
 /** Every node's β, end to end. That of a node that is absent is NaN. */
 export class Betas {
@@ -15,8 +15,24 @@ export class Betas {
     return this.values.subarray(node * this.#length, (node + 1) * this.#length);
   }
 
-  gather(nodes: Int32Array): Float64Array {
-    return joined(Array.from(nodes, (node) => this.of(node)));
+  areEqual(a: number, b: number): boolean {
+    const [values, length] = [this.values, this.#length];
+    for (let i = 0; i < length; i++) if (values[a * length + i] !== values[b * length + i]) return false;
+    return true;
+  }
+
+  /** Puts these nodes' weights end to end. */
+  gather(
+    nodes: Int32Array,
+    into: Float64Array = shared(Float64Array, nodes.length * this.#length),
+  ): Float64Array {
+    const length = this.#length;
+    // Consecutive nodes are copied together.
+    for (let first = 0, end = 1; first < nodes.length; first = end++) {
+      while (end < nodes.length && nodes[end] === nodes[end - 1] + 1) end++;
+      into.set(this.values.subarray(nodes[first] * length, (nodes[end - 1] + 1) * length), first * length);
+    }
+    return into;
   }
 
   scatter(nodes: Int32Array, values: Float64Array): void {

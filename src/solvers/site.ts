@@ -84,6 +84,8 @@ export type Contribution = (local: number, part: Block) => void;
 export interface Sums {
   /** Fills `total` with the sum over all nodes, taken in node order. */
   add(total: Block, contribute: Contribution): Block;
+  /** Fills `total` with the mean over all nodes of `rows`, which has a row for each local node. */
+  mean(total: Block, rows: Block): Block;
   largest(total: Block, contribute: Contribution): Block;
   /** Gives every worker the same bits in `block`, which hosts with different kernels may have rounded differently. */
   agree(block: Block): Block;

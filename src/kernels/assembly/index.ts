@@ -2,6 +2,7 @@
 export { activate } from './activations';
 export { estimate, learn, mixSingly, runAlone, setMixing, setRows, setRule } from './agents';
 export { compress, patches } from './compress';
+export { addSignMistakes, addSquaredErrors, farthest } from './measures';
 export { multiply } from './multiply';
 export { packSymmetric } from './operators';
 export { mix, round, transform } from './round';

@@ -1,4 +1,4 @@
-import { joined, shared } from '../../arrays.js';
+import { shared } from '../../arrays.js';
 import type { Coordinator } from '../../cluster/coordinator.js';
 import {
   inTargetUnits,
@@ -11,13 +11,15 @@ import type { Betas } from '../../results/betas.js';
 import type { Observation, TestScores } from '../../results/result.js';
 import type { Check } from '../../results/snapshot.js';
 
+const ABSENT = -1;
+
 export interface Evaluation {
   readonly history: Observation[];
   readonly test?: TestScores;
   /** Of β*. */
   readonly central?: Scores;
   /** Of each node that is present. */
-  readonly nodeScores?: ReadonlyMap<number, Scores>;
+  readonly nodeScores?: Pick<ReadonlyMap<number, Scores>, 'get'>;
   readonly answers?: TestAnswers;
 }
 
@@ -48,38 +50,40 @@ export async function evaluate(
   );
   if (!test) return { history };
 
+  const leading = central ? [betas.of(modelNode), central] : [betas.of(modelNode)];
+  const few = [...leading, ...checks.map(({ model }) => model)];
   // Exact solvers leave every node with the same β, which need be scored only once.
-  const first = betas.of(modelNode);
-  const models = central ? [first, central] : [first];
-  const modelOf = Array.from(present, (node) => {
-    const beta = betas.of(node);
-    return beta.every((value, i) => value === first[i]) ? 0 : models.push(beta) - 1;
-  });
-  const checked = checks.map(({ model }) => models.push(model) - 1);
+  const others = present.filter((node) => !betas.areEqual(node, modelNode));
+  const models = shared(Float64Array, (few.length + others.length) * few[0].length);
+  for (const [place, model] of few.entries()) models.set(model, place * model.length);
+  betas.gather(others, models.subarray(few.length * few[0].length));
 
   const { output } = architecture;
-  const outputs = models
-    .slice(0, central ? 2 : 1)
-    .map(() => shared(Float64Array, test.inputs.rows * output.scale.length));
-  const losses = await coordinator.score(joined(models), outputs);
+  const outputs = leading.map(() => shared(Float64Array, test.inputs.rows * output.scale.length));
+  const losses = await coordinator.score(models, outputs);
+  const scoresAt = (loss: number): Scores => scoresFromLoss(output, loss, test.inputs.rows);
   const [own, reference] = outputs.map((values, model) => ({
     ...scoresOf(output, test.targets, inTargetUnits(output, values)),
-    ...scoresFromLoss(output, losses[model], test.inputs.rows),
+    ...scoresAt(losses[model]),
   }));
-  const scoresAt = (loss: number): Scores => scoresFromLoss(architecture.output, loss, test.inputs.rows);
-  const nodeLosses = modelOf.map((model) => losses[model]);
-  const measure = architecture.output.classes ? 'accuracy' : 'rmse';
+  const modelOf = new Int32Array(betas.nodes).fill(ABSENT);
+  for (let i = 0; i < present.length; i++) modelOf[present[i]] = 0;
+  for (let i = 0; i < others.length; i++) modelOf[others[i]] = few.length + i;
+  const lossOf = (node: number): number => losses[modelOf[node]];
+  const measure = output.classes ? 'accuracy' : 'rmse';
+  const total = present.reduce((sum, node) => sum + (scoresAt(lossOf(node))[measure] ?? 0), 0);
   return {
-    history: history.map((observation, i) => ({ ...observation, test: scoresAt(losses[checked[i]]) })),
+    history: history.map((observation, i) => ({
+      ...observation,
+      test: scoresAt(losses[leading.length + i]),
+    })),
     test: {
       ...own,
-      worst: scoresAt(nodeLosses.reduce((a, b) => Math.max(a, b))),
-      mean: {
-        [measure]: nodeLosses.reduce((sum, loss) => sum + (scoresAt(loss)[measure] ?? 0), 0) / present.length,
-      },
+      worst: scoresAt(present.reduce((most, node) => Math.max(most, lossOf(node)), 0)),
+      mean: { [measure]: total / present.length },
     },
     central: reference,
     answers: { ...test, outputs: outputs[0] },
-    nodeScores: new Map(Array.from(present, (node, i) => [node, scoresAt(nodeLosses[i])])),
+    nodeScores: { get: (node) => (modelOf[node] === ABSENT ? undefined : scoresAt(lossOf(node))) },
   };
 }

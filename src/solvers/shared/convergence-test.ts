@@ -1,6 +1,7 @@
 import { addScaled, dot, norm } from '../../arrays.js';
 import type { Block } from '../../kernels/block.js';
 import { Cholesky } from '../../kernels/cholesky.js';
+import type { Memory } from '../../kernels/memory.js';
 import type { Site } from '../site.js';
 import { localRidge } from '../site.js';
 import { surrogateHessian } from './surrogate.js';
@@ -24,7 +25,7 @@ export interface Costs {
 
 /** What the nodes can find out, by sums, about how far they are from β*. */
 export class ConvergenceTest {
-  /** β̄, as of the last `spread`. */
+  /** β̄, as of the last `measure`. */
   readonly mean: Block;
   readonly #site: Site;
   /** The network's gradient at β̄, as of the last `estimateError`. */
@@ -37,14 +38,11 @@ export class ConvergenceTest {
     this.#gradient = this.#block();
   }
 
-  /** Finds β̄, and returns the largest ‖βᵢ − β̄‖ among the local nodes. */
-  spread(estimates: Block): number {
-    const site = this.#site;
-    const share = 1 / site.problem.graph.nodes;
-    site.sums.add(this.mean, (local, part) =>
-      site.kernels.combine(part, share, weightsIn(site, estimates, local)),
-    );
-    return farthest(estimates, this.mean);
+  /** Finds β̄, and returns the largest distance of a local node from it, and from `reference` if there is one. */
+  measure(estimates: Block, reference?: Block): { spread: number; error?: number } {
+    this.#site.sums.mean(this.mean, estimates);
+    const [spread, error] = farthest(estimates, this.mean, reference ?? this.mean, this.#site.kernels.memory);
+    return { spread, error: reference && error };
   }
 
   costs(estimates: Block): Costs {
@@ -147,16 +145,16 @@ export class ConvergenceTest {
   }
 }
 
-/** The largest distance from a row of `estimates` to `point`. NaN if any is. */
-export function farthest(estimates: Block, point: Block): number {
-  const { numbers } = estimates.memory;
-  const length = point.rows * point.rowStep;
-  let largest = 0;
-  for (let local = 0; local < estimates.rows; local++) {
-    const start = estimates.indexOf(local, 0);
-    let squares = 0;
-    for (let i = 0; i < length; i++) squares += (numbers[start + i] - numbers[point.start + i]) ** 2;
-    largest = Math.max(largest, squares);
-  }
-  return Math.sqrt(largest);
+/** The largest distance from a row of `estimates` to each of two points, in one pass. NaN if any is. */
+function farthest(estimates: Block, first: Block, second: Block, memory: Memory): number[] {
+  return memory.scoped(() => {
+    const [a, b] = [first.values, second.values];
+    const [points, out] = [memory.floats(2 * a.length), memory.floats(2)];
+    for (let i = 0; i < a.length; i++) {
+      points[2 * i] = a[i];
+      points[2 * i + 1] = b[i];
+    }
+    memory.measures.farthest(estimates.rows, a.length, estimates.address, points.byteOffset, out.byteOffset);
+    return [out[0], out[1]];
+  });
 }
