@@ -9,8 +9,11 @@ import { inScratchFolder, interleave, requireAgreement, startTable } from './mea
 import { startPeer } from './numpy.js';
 
 const learn = (frame, options) => train(frame, { solver: 'dfog', testFraction: 0, ...options });
-/** Each run has new threads, so its time includes warming them up. */
-const timed = (frame, options) => async () => (await learn(frame, options)).result.seconds.rounds;
+/** The whole pass: dealing the entries, the rounds and scoring. Each run has new threads, which it must warm up. */
+const timed = (frame, options) => async () => {
+  const { rounds, observe } = (await learn(frame, options)).result.seconds;
+  return rounds + observe;
+};
 
 export async function dfog() {
   await onA9a();
@@ -73,7 +76,7 @@ async function onWideRows() {
     const frame = sparseFrame(ROWS, columns, 500);
     for (const penalty of ['l2', 'l1']) {
       const on = (workers) => timed(frame, { nodes: 100, batch: 256, penalty, workers });
-      const { time, speedUp } = await interleave({ one: on(1), two: on(2), usual: on() }, 5);
+      const { time, speedUp } = await interleave({ one: on(1), two: on(2), usual: on() }, 3);
       row(
         grouped(columns),
         penalty,

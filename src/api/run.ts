@@ -1,3 +1,5 @@
+import { bucketed } from '../graph/buckets.js';
+import { picked } from '../graph/locality.js';
 import type { Graph } from '../graph/types.js';
 import type { Model } from '../prediction/model.js';
 import { betaIn } from '../results/betas.js';
@@ -16,6 +18,8 @@ export class Run {
   readonly owner: Int32Array;
   /** @internal */
   readonly record: RunRecord;
+  /** Each agent's inputs, where the columns are split. */
+  #inputs?: ReturnType<typeof bucketed>;
 
   /** @internal */
   constructor(record: RunRecord) {
@@ -34,9 +38,10 @@ export class Run {
     }
     const { betas, model, owner } = this.record;
     const { outputs } = this.result.data;
-    return betas
-      ? betaIn(betas, node, outputs, model.beta.length / outputs)
-      : model.beta.filter((_, input) => owner[input] === node);
+    if (betas) return betaIn(betas, node, outputs, model.beta.length / outputs);
+    this.#inputs ??= bucketed(owner, this.graph.nodes);
+    const inputs = this.#inputs.items.subarray(this.#inputs.offsets[node], this.#inputs.offsets[node + 1]);
+    return picked(model.beta, inputs, new Float64Array(inputs.length));
   }
 
   /** Writes the run folder. One that already holds a run is refused unless `force` is set. */

@@ -3,6 +3,7 @@ import type { LabelledRows } from '../data/labelled-rows.js';
 import { Kernels } from '../kernels/kernels.js';
 import { Agents, type LazyWeights, type Rule } from '../solvers/dfog/agents.js';
 import { Consensus, type ConsensusPlan } from '../solvers/dfog/consensus.js';
+import { endOfSlice, sumTerms } from '../solvers/dfog/own-rows.js';
 import type { MessagePlan } from '../solvers/site.js';
 import { Barrier } from './barrier.js';
 import { HostChannel } from './host-channel.js';
@@ -28,8 +29,10 @@ export interface ColumnJob {
 
 /** The workers write their state to these shared arrays at each pause, for the main thread to read. */
 export interface SharedReadings {
-  /** For each entry of the last rows learnt: x·w, as it was before the row was learnt. */
+  /** Room in which to put together one slice's x·w, entry by entry. */
   readonly terms: Float64Array;
+  /** For each of the last rows learnt: its prediction, as it was before the row was learnt. */
+  readonly margins: Float64Array;
   /** The current weight of each input. */
   readonly weights: Float64Array;
   /** For each agent: its summed λ r(wₖ), and its last batch's z. */
@@ -95,17 +98,13 @@ export class ColumnWorker {
   }
 
   /** Learns the loaded rows from `top` up to `end`. */
-  advance(top: number, end: number, { terms, penalties, estimates }: SharedReadings): void {
-    const { sumsPenalties } = this.#job;
+  advance(top: number, end: number, { terms, margins, penalties, estimates }: SharedReadings): void {
     const { batch } = this.#job.rule;
-    this.#agents.load(this.#rows, top, end);
-    this.#barrier.wait();
-    let start = performance.now();
-    this.#firstRoundAt ??= start;
-    if (this.#isAlone && this.#consensus.canRunAlone && !sumsPenalties) this.#runAlone(end - top);
-    else for (let row = 0; row < end - top; row += batch) start = this.#timedRound(row, start);
-
-    this.#agents.rows.reportTerms(terms);
+    for (let first = top, last = top; first < end; first = last) {
+      last = endOfSlice(this.#rows, first, end, batch);
+      this.#learn(first, last);
+      this.#predict(first, last, terms, margins.subarray(first - top));
+    }
     this.#agents.held.forEach((agent, local) => {
       penalties[agent] = this.#penalties[local];
       estimates.set(this.#mailboxes.outbox.row(local).subarray(0, batch), agent * batch);
@@ -128,6 +127,28 @@ export class ColumnWorker {
   /** Counts the messages that this worker's agents have been sent. */
   messages(): number {
     return this.#mailboxes.messages;
+  }
+
+  #learn(top: number, end: number): void {
+    const { sumsPenalties, rule } = this.#job;
+    this.#agents.load(this.#rows, top, end);
+    this.#barrier.wait();
+    let start = performance.now();
+    this.#firstRoundAt ??= start;
+    if (this.#isAlone && this.#consensus.canRunAlone && !sumsPenalties) this.#runAlone(end - top);
+    else for (let row = 0; row < end - top; row += rule.batch) start = this.#timedRound(row, start);
+  }
+
+  /** The workers put a slice's terms together, and each sums a share of its rows. */
+  #predict(top: number, end: number, terms: Float64Array, margins: Float64Array): void {
+    const { worker, workers } = this.#barrier;
+    const { offsets } = this.#rows;
+    this.#agents.rows.reportTerms(terms);
+    this.#barrier.wait();
+    const [from, to] = [worker, worker + 1].map((share) => top + Math.floor((share * (end - top)) / workers));
+    sumTerms(this.#rows, from, to, terms, offsets[top], margins.subarray(from - top));
+    // Other hosts' entries are never written, and must count as 0 in the next slice too.
+    if (this.#job.placement.hosting) terms.fill(0, offsets[from] - offsets[top], offsets[to] - offsets[top]);
   }
 
   /** These rounds take a few clock reads' time, so they are timed in groups and each is given its share. */

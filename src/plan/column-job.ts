@@ -9,6 +9,9 @@ import { estimateAgentMemory } from './memory.js';
 import { linkSettingsOf } from './network.js';
 import type { ColumnPlan } from './run-plan.js';
 
+/** Beyond this, a sample of the rows balances the workers as well as all of them would. */
+const MOST_ENTRIES_COUNTED = 500_000;
+
 /** A run on split columns whose agents are placed on the workers. */
 export interface PreparedColumns {
   readonly plan: ColumnPlan;
@@ -39,7 +42,9 @@ export function prepareColumns(plan: ColumnPlan, hosting?: Hosting): PreparedCol
 function agentCosts({ agents, whole }: Feed, workers: number): Float64Array {
   const costs = new Float64Array(agents).fill(1 + (whole?.rows.rows ?? 0));
   if (!whole || workers === 1) return costs;
-  const { indices } = whole.rows;
-  for (let k = 0; k < indices.length; k++) costs[whole.owners[indices[k]]]++;
+  const { rows, offsets, indices } = whole.rows;
+  const every = Math.ceil(indices.length / MOST_ENTRIES_COUNTED) || 1;
+  for (let row = 0; row < rows; row += every)
+    for (let k = offsets[row]; k < offsets[row + 1]; k++) costs[whole.owners[indices[k]]] += every;
   return costs;
 }

@@ -12,17 +12,18 @@ import type { ColumnSettings } from '../../options/options.js';
 import type { PreparedColumns } from '../../plan/column-job.js';
 import type { Status } from '../../results/result.js';
 import type { ColumnSnapshot } from '../../results/snapshot.js';
+import { endOfSlice, largestSlice } from '../../solvers/dfog/own-rows.js';
 import type { Engine } from '../loop.js';
 import { nextCheck } from '../schedule.js';
 import { Stopwatch } from '../stopwatch.js';
 import type { NetworkMargins } from './partial-margins.js';
 import { PartialMargins } from './partial-margins.js';
-import { marginsFrom, Scorekeeper } from './scorekeeper.js';
+import { Scorekeeper } from './scorekeeper.js';
 
 /** Weights and test rows are looked at in every check only up to this many numbers, and beyond it once a doubling. */
 const MOST_OFTEN_OBSERVED = 1_000_000;
-/** Workers take up about this many non-zeros at a time, which bounds their memory. */
-const SLICE_ENTRIES = 1 << 18;
+/** The workers pause after about this many non-zeros, so that a divergence is soon seen. */
+const ENTRIES_BETWEEN_PAUSES = 1 << 21;
 
 /** Agents whose columns are split. Each event is a chunk of rows, and a round is one row or one batch. */
 export class ColumnEngine implements Engine<Chunk> {
@@ -66,10 +67,10 @@ export class ColumnEngine implements Engine<Chunk> {
       new PartialMargins(hooks.hosts, placement.hosting, feed.whole as LoadedColumns);
     this.#resumed = resumed?.snapshot;
     this.#earlierMessages = resumed?.snapshot?.messages ?? 0;
-    const [terms, weights, penalties, estimates] = [0, 0, 1, settings.batch].map((each) =>
+    const [terms, margins, weights, penalties, estimates] = [0, 0, 0, 1, settings.batch].map((each) =>
       shared(Float64Array, each * settings.nodes),
     );
-    this.#readings = { terms, weights, penalties, estimates };
+    this.#readings = { terms, margins, weights, penalties, estimates };
   }
 
   /** A host has all the agents' weights only as of a check. */
@@ -131,7 +132,11 @@ export class ColumnEngine implements Engine<Chunk> {
   async advance(pause: number): Promise<void> {
     const { batch, rounds = Infinity } = this.#settings;
     const check = nextCheck(this.round);
-    await this.#learn(endOfSlice(this.#rows, this.#top, batch, Math.min(check, rounds, pause) - this.round));
+    const limit = Math.min(
+      this.#rows.rows,
+      this.#top + (Math.min(check, rounds, pause) - this.round) * batch,
+    );
+    await this.#learn(endOfSlice(this.#rows, this.#top, limit, batch, ENTRIES_BETWEEN_PAUSES));
     const isSmall = this.#rows.columns + (this.#feed.whole?.test?.values.length ?? 0) < MOST_OFTEN_OBSERVED;
     if (this.round === check) await this.observe(isSmall || (check & (check - 1)) === 0);
     this.status = this.#statusNow();
@@ -195,17 +200,15 @@ export class ColumnEngine implements Engine<Chunk> {
   /** Learns the chunk's rows up to `end`, and scores the predictions that were made on the way. */
   async #learn(end: number): Promise<void> {
     const [rows, top] = [this.#rows, this.#top];
-    this.#makeRoom('terms', rows.offsets[end] - rows.offsets[top]);
-    const { terms } = this.#readings;
-    // Other hosts' entries are not written.
-    if (this.#partial) terms.fill(0);
+    this.#makeRoom('terms', largestSlice(rows, top, end, this.#settings.batch));
+    this.#makeRoom('margins', end - top);
     await this.#all((worker) => worker.advance(top, end, this.#readings));
     this.round += Math.ceil((end - top) / this.#settings.batch);
     this.#top = end;
-    const margins = marginsFrom(rows, top, end, terms);
-    if (this.#partial) this.#partial.note(margins);
+    const margins = this.#readings.margins.subarray(0, end - top);
+    if (this.#partial) this.#partial.note(margins.slice());
     else this.scores.score(margins, rows.labels.subarray(top));
-    this.scores.reference?.follow(rows, top, end, terms);
+    this.scores.reference?.follow(rows, top, end);
   }
 
   async #restore({ weights, penalties, estimates, scores }: ColumnSnapshot): Promise<void> {
@@ -238,16 +241,4 @@ export class ColumnEngine implements Engine<Chunk> {
 /** Unlike `structuredClone`, it copies shared memory too. */
 function copyOf<T>(value: T): T {
   return deserialize(serialize(value));
-}
-
-function endOfSlice(
-  { rows, offsets }: LabelledRows,
-  top: number,
-  batch: number,
-  mostBatches: number,
-): number {
-  const limit = Math.min(rows, top + mostBatches * batch);
-  let end = top;
-  while (end < limit && offsets[end] - offsets[top] < SLICE_ENTRIES) end = Math.min(limit, end + batch);
-  return end;
 }

@@ -7,7 +7,7 @@ import type { Hosts } from '../../hosts/hosts.js';
 import type { LoadedColumns } from '../../inputs/columns/feed.js';
 
 /** How the whole network stood at a check. */
-export interface NetworkMargins extends SharedReadings {
+export interface NetworkMargins extends Omit<SharedReadings, 'terms'> {
   /** Of the rows since the check before. */
   readonly margins: Float64Array;
   /** Where no host has all the columns of the test rows. */
@@ -53,7 +53,6 @@ export class PartialMargins {
     this.#margins = [];
     this.latest = {
       ...{
-        terms: display.terms,
         penalties: sum('penalties'),
         estimates: sum('estimates'),
         margins: sum('margins'),

@@ -10,6 +10,7 @@ import type { Observation } from '../../results/result.js';
 import type { ScoreSnapshot } from '../../results/snapshot.js';
 import { Agents, type Rule } from '../../solvers/dfog/agents.js';
 import { bestFixedCosts } from '../../solvers/dfog/hindsight.js';
+import { endOfSlice, sumTerms } from '../../solvers/dfog/own-rows.js';
 
 /** The losses and mistakes of predictions, each made before its row was learnt. */
 export class Tally {
@@ -24,23 +25,6 @@ export class Tally {
     }
     this.rows += margins.length;
   }
-}
-
-/** `terms` has x·w for each entry of those rows. They are added in the row's own order, whichever workers found them. */
-export function marginsFrom(
-  { offsets }: LabelledRows,
-  top: number,
-  end: number,
-  terms: Float64Array,
-): Float64Array {
-  const margins = new Float64Array(end - top);
-  const first = offsets[top];
-  for (let row = top; row < end; row++) {
-    let margin = 0;
-    for (let k = offsets[row] - first, last = offsets[row + 1] - first; k < last; k++) margin += terms[k];
-    margins[row - top] = margin;
-  }
-  return margins;
 }
 
 /** Centralised SGD on the same rows, kept in step with the agents. */
@@ -63,15 +47,20 @@ class Reference {
     this.#learner.adopt(new Int32Array(owners.length));
   }
 
-  /** Overwrites those rows' `terms`. */
-  follow(rows: LabelledRows, top: number, end: number, terms: Float64Array): void {
-    this.#learner.load(rows, top, end);
-    for (let row = 0; row < end - top; row += this.#rule.batch) {
-      this.#learner.estimate(row, this.#z);
-      this.#learner.learn(row, ++this.#round, this.#z);
+  follow(rows: LabelledRows, first: number, limit: number): void {
+    const { batch } = this.#rule;
+    for (let top = first, end = first; top < limit; top = end) {
+      end = endOfSlice(rows, top, limit, batch);
+      this.#learner.load(rows, top, end);
+      for (let row = 0; row < end - top; row += batch) {
+        this.#learner.estimate(row, this.#z);
+        this.#learner.learn(row, ++this.#round, this.#z);
+      }
+      const margins = new Float64Array(end - top);
+      // Its one agent holds every entry.
+      sumTerms(rows, top, end, this.#learner.rows.terms, rows.offsets[top], margins);
+      this.tally.add(this.#rule, margins, rows.labels.subarray(top));
     }
-    this.#learner.rows.reportTerms(terms);
-    this.tally.add(this.#rule, marginsFrom(rows, top, end, terms), rows.labels.subarray(top));
   }
 
   save(inputs: number): ScoreSnapshot['reference'] {
@@ -122,7 +111,7 @@ export class Scorekeeper {
   /** `regret` is for now the summed cost, from which `findRegret` takes the best fixed weights'. */
   observe(
     round: number,
-    { estimates, penalties }: SharedReadings,
+    { estimates, penalties }: Pick<SharedReadings, 'estimates' | 'penalties'>,
     withCost: boolean,
     weights?: Float64Array,
     testMargins?: Float64Array,
@@ -168,7 +157,8 @@ function accuracyOn(test: LabelledRows, margins: Float64Array): number {
 export function deviationsOf(estimates: Float64Array, batch: number): Float64Array {
   const mean = new Float64Array(batch);
   const agents = estimates.length / batch;
-  for (let i = 0; i < estimates.length; i++) mean[i % batch] += estimates[i] / agents;
+  for (let start = 0; start < estimates.length; start += batch)
+    for (let row = 0; row < batch; row++) mean[row] += estimates[start + row] / agents;
   const length = norm(mean);
   return new Float64Array(agents).map((_, agent) =>
     relative(norm(mean, estimates.subarray(agent * batch, (agent + 1) * batch)), length),

@@ -4,7 +4,9 @@ import type { Block } from '../../kernels/block.js';
 import type { Memory } from '../../kernels/memory.js';
 import type { MarginLoss } from '../../objectives/margin-losses.js';
 import { PENALTIES, type Penalty, penaltyOf } from '../../objectives/penalties.js';
-import { ELSEWHERE, OwnRows, type Places } from './own-rows.js';
+import { OwnRows, type Places } from './own-rows.js';
+
+const ELSEWHERE = -1;
 
 export interface Rule {
   readonly loss: MarginLoss;
@@ -40,7 +42,7 @@ export class Agents {
   readonly #localOf: Int32Array;
   /** The inputs that are learnt here, in the order of their weights. */
   readonly #own: number[] = [];
-  #places: Places = new Int32Array();
+  #places: Places = { isHere: new Uint8Array(), pairs: new Int32Array() };
   #knownInputs = 0;
   #stored: Float64Array = new Float64Array();
   #paid: Float64Array = new Float64Array();
@@ -65,15 +67,23 @@ export class Agents {
   /** Takes on more inputs, given the agent of each. */
   adopt(owners: Int32Array): void {
     const known = this.#own.length;
-    const room = 2 * (this.#knownInputs + owners.length);
-    if (this.#places.length < room)
-      this.#places = copied(this.#places, new Int32Array(this.#places.length + room));
-    for (const agent of owners) {
-      const input = this.#knownInputs++;
-      const local = this.#localOf[agent];
-      this.#places[2 * input] = local === ELSEWHERE ? ELSEWHERE : this.#own.push(input) - 1;
-      this.#places[2 * input + 1] = local;
+    const inputs = this.#knownInputs + owners.length;
+    if (this.#places.isHere.length < inputs) {
+      const room = this.#places.isHere.length + inputs;
+      this.#places = {
+        isHere: copied(this.#places.isHere, new Uint8Array(room)),
+        pairs: copied(this.#places.pairs, new Int32Array(2 * room)),
+      };
     }
+    const { isHere, pairs } = this.#places;
+    for (let i = 0, input = this.#knownInputs; input < inputs; i++, input++) {
+      const local = this.#localOf[owners[i]];
+      if (local === ELSEWHERE) continue;
+      isHere[input] = 1;
+      pairs[2 * input] = this.#own.push(input) - 1;
+      pairs[2 * input + 1] = local;
+    }
+    this.#knownInputs = inputs;
     const count = this.#own.length;
     if (this.#stored.length < count) {
       [this.#stored, this.#paid] = [this.#stored, this.#paid].map((old) =>
@@ -127,7 +137,8 @@ export class Agents {
     const { penalty, prior, lambda } = this.#rule;
     const times = lambda * (this.#endOfBatch(top) - top);
     this.#own.forEach((input, place) => {
-      sums[this.#places[2 * input + 1]] += times * penaltyOf(penalty, this.#kernels.weightOf(place), prior);
+      sums[this.#places.pairs[2 * input + 1]] +=
+        times * penaltyOf(penalty, this.#kernels.weightOf(place), prior);
     });
   }
 
@@ -136,7 +147,7 @@ export class Agents {
   }
 }
 
-function copied<T extends Int32Array | Float64Array>(values: T, larger: T): T {
+function copied<T extends Uint8Array | Int32Array | Float64Array>(values: T, larger: T): T {
   larger.set(values);
   return larger;
 }

@@ -2,13 +2,64 @@ import type { LabelledRows } from '../../data/labelled-rows.js';
 import type { AgentKernels } from '../../kernels/agent-kernels.js';
 import type { Memory } from '../../kernels/memory.js';
 
-/** Two numbers for each input say where it is learnt: its place among the worker's weights, and its agent's place. */
-export type Places = Int32Array;
-export const ELSEWHERE = -1;
+/** Where a worker learns each input. */
+export interface Places {
+  /** 1 for each input that is learnt here. Every entry is looked up in this, so it is small enough to stay in cache. */
+  readonly isHere: Uint8Array;
+  /** Two numbers for each such input: its place among the worker's weights, and its agent's place. */
+  readonly pairs: Int32Array;
+}
+
+/** Rows are taken up about this many non-zeros at a time, which keeps them in cache. */
+const SLICE_ENTRIES = 1 << 15;
+
+/** The end of the whole batches from `top` that first hold so many entries, or else `limit`. */
+export function endOfSlice(
+  { offsets }: LabelledRows,
+  top: number,
+  limit: number,
+  batch: number,
+  entries = SLICE_ENTRIES,
+): number {
+  let end = top;
+  while (end < limit && offsets[end] - offsets[top] < entries) end = Math.min(limit, end + batch);
+  return end;
+}
+
+/** The most entries in any slice of these rows. */
+export function largestSlice(rows: LabelledRows, top: number, limit: number, batch: number): number {
+  let most = 0;
+  for (let first = top, end = top; first < limit; first = end) {
+    end = endOfSlice(rows, first, limit, batch);
+    most = Math.max(most, rows.offsets[end] - rows.offsets[first]);
+  }
+  return most;
+}
+
+/**
+ * Sums the terms of each row from `top` up to `end`, in the row's own order, whichever workers found them. `terms`
+ * begins with entry `first`.
+ */
+export function sumTerms(
+  { offsets }: LabelledRows,
+  top: number,
+  end: number,
+  terms: Float64Array,
+  first: number,
+  margins: Float64Array,
+): void {
+  for (let row = top; row < end; row++) {
+    let margin = 0;
+    for (let k = offsets[row] - first, last = offsets[row + 1] - first; k < last; k++) margin += terms[k];
+    margins[row - top] = margin;
+  }
+}
 
 /** Those entries of some rows that one worker's agents hold, in kernel memory. */
 export class OwnRows {
   count = 0;
+  /** x·w for each of these entries, as it was before its row was learnt. */
+  terms: Float64Array = new Float64Array();
   readonly #memory: Memory;
   readonly #kernels: AgentKernels;
   #offsets: Int32Array = new Int32Array();
@@ -16,7 +67,6 @@ export class OwnRows {
   /** An entry is a value, then its input's two places; these are two views of the same entries. */
   #values: Float64Array = new Float64Array();
   #places: Int32Array = new Int32Array();
-  #terms: Float64Array = new Float64Array();
   /** Each entry's place among all of those rows' entries. */
   #origins = new Int32Array();
 
@@ -30,24 +80,27 @@ export class OwnRows {
     this.count = end - top;
     this.#makeRoom(offsets[end] - first);
     this.#labels.set(labels.subarray(top, end));
-    const [ownValues, places, origins] = [this.#values, this.#places, this.#origins];
-    for (let row = top, own = 0; row < end; this.#offsets[++row - top] = own) {
-      for (let k = offsets[row], last = offsets[row + 1]; k < last; k++) {
-        // Always writing, and sometimes advancing, beats a branch that cannot be predicted.
-        const place = placesOf[2 * indices[k]];
-        ownValues[2 * own] = values[k];
-        places[4 * own + 2] = place;
-        places[4 * own + 3] = placesOf[2 * indices[k] + 1];
-        origins[own] = k - first;
-        own += Number(place !== ELSEWHERE);
-      }
+    for (let row = top, own = 0; row < end; row++) {
+      own = findOwn(this.#origins, own, indices, first, offsets[row], offsets[row + 1], placesOf.isHere);
+      this.#offsets[row + 1 - top] = own;
     }
+    this.#copy(indices.subarray(first), values.subarray(first), placesOf.pairs);
   }
 
-  /** Writes x·w, entry by entry, as it was before each row was learnt. A row's sum is its prediction. */
+  /** Writes its terms to their places among all of the rows' entries. A row's sum is its prediction. */
   reportTerms(terms: Float64Array): void {
-    const [own, origins] = [this.#terms, this.#origins];
+    const [own, origins] = [this.terms, this.#origins];
     for (let k = 0, end = this.#offsets[this.count]; k < end; k++) terms[origins[k]] = own[k];
+  }
+
+  #copy(indices: Int32Array, values: Float64Array, pairs: Int32Array): void {
+    const [ownValues, places, origins] = [this.#values, this.#places, this.#origins];
+    for (let own = 0, end = this.#offsets[this.count]; own < end; own++) {
+      const input = indices[origins[own]];
+      ownValues[2 * own] = values[origins[own]];
+      places[4 * own + 2] = pairs[2 * input];
+      places[4 * own + 3] = pairs[2 * input + 1];
+    }
   }
 
   #makeRoom(entries: number): void {
@@ -55,18 +108,37 @@ export class OwnRows {
       this.#offsets = this.#memory.integers(2 * this.count + 1);
       this.#labels = this.#memory.floats(2 * this.count);
     }
-    if (this.#terms.length <= entries) {
+    if (this.terms.length <= entries) {
       const room = 2 * entries + 1;
       this.#values = this.#memory.floats(2 * room);
       this.#places = new Int32Array(this.#values.buffer, this.#values.byteOffset, 4 * room);
-      this.#terms = this.#memory.floats(room);
+      this.terms = this.#memory.floats(room);
       this.#origins = new Int32Array(room);
     }
     this.#kernels.setRows(
       this.#offsets.byteOffset,
       this.#labels.byteOffset,
       this.#values.byteOffset,
-      this.#terms.byteOffset,
+      this.terms.byteOffset,
     );
   }
+}
+
+/** Adds a row's own entries to the `found` in `origins`, counting from entry `first`. Returns how many it then has. */
+function findOwn(
+  origins: Int32Array,
+  found: number,
+  indices: Int32Array,
+  first: number,
+  start: number,
+  end: number,
+  isHere: Uint8Array,
+): number {
+  let own = found;
+  for (let k = start; k < end; k++) {
+    // Always writing, and sometimes advancing, beats a branch that cannot be predicted.
+    origins[own] = k - first;
+    own += isHere[indices[k]];
+  }
+  return own;
 }
