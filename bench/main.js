@@ -5,6 +5,7 @@ import { wholeCommand } from './command.js';
 import { dfog } from './dfog.js';
 import { hosts } from './hosts.js';
 import { largeCsv } from './large-csv.js';
+import { memory } from './memory.js';
 import { mnistFull } from './mnist-full.js';
 import { numpyVersion } from './numpy.js';
 import { reports } from './reports.js';
@@ -21,6 +22,7 @@ const SUITES = {
   'set-up': setUp,
   scale,
   csv: largeCsv,
+  memory,
   dfog,
   updates,
   stopping,

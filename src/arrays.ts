@@ -68,12 +68,28 @@ export function addScaled(sum: Float64Array, scale: number, x: Float64Array, fir
 }
 
 /** At most `most` of the items, evenly spaced, with the first and the last. */
-export function thinned<T>(items: readonly T[], most: number): T[] {
-  if (items.length <= most) return [...items];
+export function thinned<T>(items: ArrayLike<T>, most: number): T[] {
+  if (items.length <= most) return Array.from(items);
   return Array.from({ length: most }, (_, i) => items[Math.round((i * (items.length - 1)) / (most - 1))]);
 }
 
 /** A ratio that is 0, not NaN, when there is nothing to divide. */
 export function relative(length: number, scale: number): number {
   return length === 0 ? 0 : length / scale;
+}
+
+/** How many of the ascending `values` are below `wanted`, which is its place if it is among them. */
+export function placeIn(values: Int32Array, wanted: number): number {
+  let [low, high] = [0, values.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (values[middle] < wanted) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** The first value, and every `step`th after it. */
+export function everyNth(values: Int32Array, step: number): Int32Array {
+  return sequence(Math.ceil(values.length / step) || 0).map((i) => values[i * step]);
 }

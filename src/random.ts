@@ -32,7 +32,7 @@ export class Random {
     return Math.sqrt(-2 * Math.log(1 - this.uniform())) * Math.cos(2 * Math.PI * this.uniform());
   }
 
-  shuffle(values: Int32Array): Int32Array {
+  shuffle<T extends Int32Array | Uint8Array>(values: T): T {
     for (let last = values.length - 1; last > 0; last--) {
       const other = this.integer(last + 1);
       const value = values[last];

@@ -1,4 +1,5 @@
 import { createRequire } from 'node:module';
+import { basename } from 'node:path';
 import type { SingleBar } from 'cli-progress';
 import type { Progress } from '../options/hooks.js';
 import { grouped, rounded } from '../text.js';
@@ -9,11 +10,29 @@ export class ProgressBar {
 
   show(progress: Progress): void {
     if (!process.stderr.isTTY) return;
-    const { round, rounds } = progress;
-    const endless = rounds === Infinity;
-    const text = `round ${grouped(round)}${endless ? '' : ` of ${grouped(rounds)}`}, ${stateOf(progress)}`;
+    const { reading } = progress;
+    // Notices come between passes, so each pass has a bar of its own.
+    if (reading && reading.rows === reading.of) this.clear();
+    else if (reading) {
+      const { file, pass, rows, of = Infinity } = reading;
+      this.#draw(rows, of, `pass ${pass} over ${basename(file)}, row ${outOf(rows, of)}`);
+    } else
+      this.#draw(
+        progress.round,
+        progress.rounds,
+        `round ${outOf(progress.round, progress.rounds)}, ${stateOf(progress)}`,
+      );
+  }
+
+  clear(): void {
+    this.#bar?.stop();
+    this.#bar = undefined;
+  }
+
+  #draw(done: number, total: number, text: string): void {
     if (this.#bar) {
-      this.#bar.update(round, { text });
+      if (total !== this.#bar.getTotal()) this.#bar.setTotal(total);
+      this.#bar.update(done, { text });
       return;
     }
     const { SingleBar, Presets }: typeof import('cli-progress') = createRequire(import.meta.url)(
@@ -21,7 +40,7 @@ export class ProgressBar {
     );
     this.#bar = new SingleBar(
       {
-        format: endless ? '{text}' : '{bar} {text}',
+        format: total === Infinity ? '{text}' : '{bar} {text}',
         barsize: 24,
         stream: process.stderr,
         clearOnComplete: true,
@@ -29,12 +48,12 @@ export class ProgressBar {
       },
       Presets.shades_classic,
     );
-    this.#bar.start(rounds, round, { text });
+    this.#bar.start(total, done, { text });
   }
+}
 
-  clear(): void {
-    this.#bar?.stop();
-  }
+function outOf(done: number, total: number): string {
+  return total === Infinity ? grouped(done) : `${grouped(done)} of ${grouped(total)}`;
 }
 
 function stateOf({ loss, error, rmse, distance, disagreement }: Progress): string {

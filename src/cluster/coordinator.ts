@@ -1,5 +1,6 @@
 import type { Remote } from 'comlink';
 import { addScaled, norm, relative, roundUp, shared } from '../arrays.js';
+import type { Examples } from '../data/table.js';
 import { buffersNeeded } from '../graph/spanning-tree.js';
 import { PADDING } from '../kernels/backend.js';
 import type { BackendSource } from '../kernels/load.js';
@@ -82,8 +83,8 @@ export class Coordinator {
     return coordinator;
   }
 
-  /** Returns β* of the given rows, from which later checks measure their distance. */
-  async findReference(c: number, rows: Int32Array): Promise<Float64Array> {
+  /** Returns β* of the given rows, or of those with the given sums, from which later checks measure their distance. */
+  async findReference(c: number, rows: Int32Array | readonly Float64Array[]): Promise<Float64Array> {
     const [reference] = await this.#all((worker) => worker.findReference(c, rows));
     this.#referenceLength = norm(reference);
     return reference;
@@ -133,8 +134,9 @@ export class Coordinator {
     return (await this.#all((worker) => worker.boundError(limit)))[0];
   }
 
-  async score(models: Float64Array, outputs: Float64Array[]): Promise<Float64Array> {
-    const byWorker = await this.#all((worker) => worker.score(models, outputs));
+  /** On the job's test rows, unless others are given. */
+  async score(models: Float64Array, outputs: Float64Array[], test?: Examples): Promise<Float64Array> {
+    const byWorker = await this.#all((worker) => worker.score(models, outputs, test));
     const total = new Float64Array(byWorker[0][0].length);
     // Chunks were dealt in turn; adding them in that order keeps the bits.
     for (let turn = 0; turn < byWorker[0].length; turn++)

@@ -10,6 +10,8 @@ import type { Placement } from './placement.js';
 export interface HeldRows {
   readonly train: Examples;
   readonly shards: Pick<Shards, 'offsets' | 'rows'>;
+  /** For rows that are read in passes: each node's P and Q, packed; and the numbers of the only rows that `train` has. */
+  readonly summed?: { readonly sums: readonly Float64Array[]; readonly sampled: Int32Array };
 }
 
 /** All that the workers are told about one connected network with split rows. Its large arrays are shared, not copied. */

@@ -122,13 +122,15 @@ export class RowWorker {
     return this.#solver.edit !== undefined;
   }
 
-  /** Returns β* of the given rows, as M × L. */
-  findReference(c: number, rows: Int32Array): Float64Array {
+  /** Returns β* of the given rows, or of those with the given sums, as M × L. */
+  findReference(c: number, rows: Int32Array | readonly Float64Array[]): Float64Array {
     const site = this.#site;
     this.#reference ??= site.kernels.memory.block(site.features.outputs, site.features.size);
     const isOnOtherHosts = this.#job.shards.rows.length < this.#job.problem.rows;
     if (isOnOtherHosts) solveBySums(this.#reference, site, c);
-    else solveCentrally(this.#reference, site, rows.toSorted(), c, this.#reducer);
+    else if (rows instanceof Int32Array)
+      solveCentrally(this.#reference, site, rows.toSorted(), c, this.#reducer);
+    else site.kernels.memory.scoped(() => site.summedSquares(rows).minimise(1 / c, this.#reference as Block));
     return this.#reference.store();
   }
 
@@ -200,8 +202,8 @@ export class RowWorker {
     return this.#test.boundError(limit);
   }
 
-  score(models: Float64Array, outputs: readonly Float64Array[]): Float64Array[] {
-    return testLosses(this.#site.features, this.#job.test as Examples, models, outputs, this.#barrier);
+  score(models: Float64Array, outputs: readonly Float64Array[], test = this.#job.test): Float64Array[] {
+    return testLosses(this.#site.features, test as Examples, models, outputs, this.#barrier);
   }
 
   /** Returns this worker's share of the traffic. What every worker counts in full is reported by only one. */

@@ -4,6 +4,7 @@ import { Features } from '../model/features.js';
 import { type ColumnJob, ColumnWorker } from './column-worker.js';
 import type { HostPort } from './host-port.js';
 import type { Job } from './job.js';
+import { addToSums, type PassChunk } from './node-sums.js';
 import { RowWorker } from './row-worker.js';
 import type { SharedBuffers } from './shared-buffers.js';
 import type { WorkerTimings } from './timings.js';
@@ -42,6 +43,15 @@ export class WorkerService {
     const context = { features: this.#features, buffers, worker, port: this.#port, log };
     this.parts[part] = await RowWorker.open(job, context);
     return this.parts[part].mailboxLength;
+  }
+
+  /** This is no job's affair, since a node that is absent has rows too. */
+  addToSums(
+    chunk: PassChunk,
+    sums: readonly Float64Array[],
+    share: { worker: number; workers: number },
+  ): void {
+    addToSums(this.#features, chunk, sums, share);
   }
 
   /** Returns the length of the mailboxes needed. */

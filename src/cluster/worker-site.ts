@@ -1,3 +1,4 @@
+import { everyNth, placeIn } from '../arrays.js';
 import { rowsOfNode } from '../data/partition.js';
 import type { Examples } from '../data/table.js';
 import type { Kernels } from '../kernels/kernels.js';
@@ -8,6 +9,7 @@ import type { Loss } from '../objectives/loss.js';
 import type { Objective } from '../objectives/objective.js';
 import { SquaredError } from '../objectives/squared-error.js';
 import { SummedLoss } from '../objectives/summed-loss.js';
+import { SummedSquares } from '../objectives/summed-squares.js';
 import { weightRows, weightsIn } from '../solvers/shared/weights.js';
 import type { LinkProperties, Problem, Site, Sums } from '../solvers/site.js';
 import type { Edit } from '../solvers/solver.js';
@@ -28,6 +30,7 @@ export class WorkerSite implements Site {
   readonly openMail: Site['openMail'];
   readonly earlier?: Site['earlier'];
   readonly #shards: Job['shards'];
+  readonly #summed?: Job['summed'];
   readonly #loss?: Loss;
   #train: Examples;
   /** Edits have given these nodes other rows than the job did. */
@@ -44,6 +47,7 @@ export class WorkerSite implements Site {
     this.sums = sums;
     this.openMail = openMail;
     this.#shards = job.shards;
+    this.#summed = job.summed;
     this.#loss = loss;
     this.#train = job.train;
     if (loss)
@@ -57,8 +61,23 @@ export class WorkerSite implements Site {
   }
 
   shard(local: number): Shard {
-    const node = this.nodes[local];
-    return this.shardOf(this.#changed.get(node) ?? rowsOfNode(this.#shards, node));
+    if (this.#summed) throw new RangeError('Rows that are read in passes are known only by their sums.');
+    return this.shardOf(this.#rowsOf(local));
+  }
+
+  sample(local: number, stride: number): Shard {
+    const rows = everyNth(this.#rowsOf(local), stride);
+    const sampled = this.#summed?.sampled;
+    if (!sampled) return this.shardOf(rows);
+    const places = rows.map((row) => placeIn(sampled, row));
+    if (places.some((place, i) => sampled[place] !== rows[i]))
+      throw new RangeError('The passes kept another sample.');
+    return this.shardOf(places);
+  }
+
+  /** The squared error of the rows that these are the sums of. */
+  summedSquares(sums: readonly Float64Array[]): SquaredError {
+    return new SummedSquares(this.shardOf(new Int32Array()), sums);
   }
 
   shardOf(rows: Int32Array): Shard {
@@ -66,6 +85,7 @@ export class WorkerSite implements Site {
   }
 
   objective(local: number): Objective {
+    if (this.#summed) return this.summedSquares([this.#summed.sums[this.nodes[local]]]);
     return this.#objectives.get(local) ?? this.objectiveOf(this.shard(local));
   }
 
@@ -89,6 +109,11 @@ export class WorkerSite implements Site {
       const local = this.nodes.indexOf(node);
       return local < 0 ? [] : { local, added: this.shardOf(added), removed: this.shardOf(removed) };
     });
+  }
+
+  #rowsOf(local: number): Int32Array {
+    const node = this.nodes[local];
+    return this.#changed.get(node) ?? rowsOfNode(this.#shards, node);
   }
 
   #loadEarlier(betas: Float64Array, { train, shards }: HeldRows): Site['earlier'] {

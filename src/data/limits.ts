@@ -28,7 +28,12 @@ export function checkColumns(source: string, columns: number): void {
 
 /** The most rows of numbers that `checkSize` allows. */
 export function mostRows(columns: number): number {
-  return Math.floor(Math.min(MOST_ROWS, Math.min(MOST_CELLS, availableMemory() / (8 * COPIES)) / columns));
+  return Math.floor(Math.min(MOST_ROWS, mostCells(availableMemory()) / columns));
+}
+
+/** The most cells that can be read into so many bytes. */
+export function mostCells(bytes: number): number {
+  return Math.min(MOST_CELLS, bytes / (8 * COPIES));
 }
 
 /** May be called as the rows come, so that a file that is too large is refused before it is all read. */

@@ -110,11 +110,11 @@ type SavedProgress = z.output<ReturnType<typeof progressSchema>>;
 /** The same fields, without the one that is mapped by hand or never saved. */
 type Without<T, Key extends string> = Omit<NonNullable<T>, Key>;
 
-/** A run on several hosts has no checkpoint, so nothing about them is saved. */
+/** A run on several hosts or in passes has no checkpoint, so nothing about them is saved. */
 export function toSavedData({ graph, training, loaded, stream }: CheckpointData): SavedData {
   const own: {
     graph: typeof graph;
-    training?: Without<typeof training, 'share'>;
+    training?: Without<typeof training, 'share' | 'passes'>;
     loaded?: Without<typeof loaded, 'hosting'>;
   } = { graph, training, loaded };
   const layout: Without<typeof stream, 'test'> | undefined = stream;

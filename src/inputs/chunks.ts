@@ -10,8 +10,8 @@ import { alignedWith } from '../preprocessing/for-model.js';
 import { firstOutOfScale, untilOverflow } from '../preprocessing/overflow.js';
 import { labelledRows, type Notice } from '../preprocessing/tables.js';
 import { withoutTotals } from '../preprocessing/totals.js';
+import { examplesOf } from './examples.js';
 import { firstOfUnknownClass } from './new-rows.js';
-import { examplesOf } from './prepare.js';
 import type { Piece, StreamRest } from './stream-position.js';
 
 export type RowChunk = Examples & Piece;

@@ -9,7 +9,8 @@ import { alignedWith, readOptionsFor, type Schema } from '../preprocessing/for-m
 import { fieldNamed } from '../preprocessing/roles.js';
 import type { Notice } from '../preprocessing/tables.js';
 import { listed, quoted } from '../text.js';
-import { examplesOf, usableRows } from './prepare.js';
+import { examplesOf } from './examples.js';
+import { usableRows } from './prepare.js';
 
 export interface NewRows extends Examples {
   /** The file and line of a row, for a message. */

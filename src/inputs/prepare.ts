@@ -1,9 +1,10 @@
+import { sequence } from '../arrays.js';
 import type { Hosting } from '../cluster/placement.js';
 import type { Frame, ReadOptions } from '../data/frame.js';
 import { checkColumns } from '../data/limits.js';
-import { partitionRows, rowsOfNode, type Shards, shardsFromOwners } from '../data/partition.js';
-import { frameOf, framesOf, type Source } from '../data/source.js';
-import type { Dataset, Examples, Table } from '../data/table.js';
+import { rowsOfNode, type Shards, shardsFromOwners } from '../data/partition.js';
+import { frameOf, type Source } from '../data/source.js';
+import type { Dataset, Examples } from '../data/table.js';
 import { InputError } from '../errors.js';
 import type { Column, InputLayer, OutputLayer } from '../model/architecture.js';
 import type { Hooks } from '../options/hooks.js';
@@ -11,18 +12,11 @@ import { type OwnDataOptions, parsePartition } from '../options/options.js';
 import { ALONE, type Collective, sourceOn, startsOf } from '../preprocessing/collective.js';
 import { agreeOnColumns, gatherProfiles, type Selection } from '../preprocessing/column-profile.js';
 import { alignedWith, readOptionsFor, type Schema } from '../preprocessing/for-model.js';
-import { agreeOnRoles, type Roles } from '../preprocessing/roles.js';
-import { holdOut, ownersByColumn, ownersByFile, testRandom } from '../preprocessing/row-assignment.js';
+import { agreeOnRoles, type Roles, requireSameColumns } from '../preprocessing/roles.js';
+import { testRandom } from '../preprocessing/row-assignment.js';
+import { constantColumns, Summary, scaleInputs, scaleTargets } from '../preprocessing/scaling.js';
+import { noticeOddUnits, type Site, siteOf } from '../preprocessing/site-units.js';
 import {
-  constantColumns,
-  networkSummary,
-  Summary,
-  scaleInputs,
-  scaleTargets,
-} from '../preprocessing/scaling.js';
-import { noticeOddUnits, sitesByFile } from '../preprocessing/site-units.js';
-import {
-  inputTable,
   inputTableInPlace,
   labelledRows,
   type Notice,
@@ -33,13 +27,19 @@ import {
 } from '../preprocessing/tables.js';
 import { agreeOnTask } from '../preprocessing/task.js';
 import { withoutTotals } from '../preprocessing/totals.js';
-import { counted, listed, quoted } from '../text.js';
+import { counted, quoted } from '../text.js';
+import { deal } from './deal.js';
+import { type ExamplePasses, emptyTable, examplesIn, examplesOf, roomFor } from './examples.js';
+import { changed, FileInPasses, heldRows, type RowSource } from './row-source.js';
+import { countOf, SplitSource, tellOfUnlabelled } from './split-source.js';
+import { type Survey, sizesInPass, sizesOfHeld, surveyOf } from './survey.js';
 
 const DEFAULT_NODES = 10;
 
 /** A user's rows on their nodes, and all that the nodes agreed about them. */
 export interface Prepared {
   readonly dataset: Dataset;
+  readonly passes?: ExamplePasses;
   readonly shards: Shards;
   readonly input: InputLayer;
   readonly output: OutputLayer;
@@ -51,55 +51,79 @@ export interface Prepared {
   readonly hosting: Hosting;
 }
 
-type Options = OwnDataOptions & { readonly seed: number; readonly testFraction: number };
+type Options = OwnDataOptions & {
+  readonly seed: number;
+  readonly testFraction: number;
+  /** Given if files are to be read in passes. It refuses a number of rows that is too great even for those. */
+  readonly passes?: { requireRoom(rows: number): void };
+};
 
+/** Whether the rows are held or read in passes, the steps are the same. A held source is a single chunk. */
 export async function prepare(sources: readonly Source[], options: Options, hooks: Hooks): Promise<Prepared> {
   const { logger, signal, hosts = ALONE } = hooks;
   const notice: Notice = (text) => logger?.info(text);
-  const { missing, decimal, header, text = [] } = options;
+  const { missing, text = [], task = 'auto' } = options;
   const partition = parsePartition(options.partition ?? 'iid');
   const grouping = partition?.kind === 'column' ? [partition.name] : [];
   const likelyNodes = options.nodes ?? (sources.length > 1 ? sources.length : DEFAULT_NODES);
+  // A cap on memory may allow fewer threads than there are cores, and only the plan can tell.
   const scanners: ReadOptions['scanners'] = () =>
-    hooks.earlyThreads?.start(Math.min(options.workers ?? Infinity, likelyNodes), options.timeout);
-  const frames = await readAll(
+    options.memory
+      ? undefined
+      : hooks.earlyThreads?.start(Math.min(options.workers ?? Infinity, likelyNodes), options.timeout);
+  const open: Open = async (source, readOptions, name) =>
+    options.passes && typeof source === 'string'
+      ? FileInPasses.open(source, readOptions, hooks)
+      : heldRows(await frameOf(source, readOptions, name));
+  const files = await openAll(
     sources,
     { ...trainingReadOptions({ ...options, text: [...text, ...grouping] }, signal), scanners },
+    open,
     hosts,
   );
 
-  const reserved = grouping.map((name) => [name, '--partition'] as const);
-  const roles = await agreeOnRoles(frames, { ...options, reserved }, notice, hosts);
-  const firstFile = (await startsOf(hosts, frames.length))[hosts.index];
-  const splits = frames.map((frame, file) =>
-    holdOut(
-      usableRows(frame, roles.targets, notice),
-      options.testFraction,
-      testRandom(options.seed, firstFile + file),
-    ),
+  const roleOptions = { ...options, reserved: grouping.map((name) => [name, '--partition'] as const) };
+  const roles = await agreeOnRoles(
+    files.map(({ head }) => head),
+    roleOptions,
+    notice,
+    hosts,
   );
-  const training = splits.map(({ train }) => train);
-  const output = await agreeOnTask(training, roles.targets, options.task ?? 'auto', notice, hosts);
-  const [dialect] = await hosts.gather({
-    ...frames[0].dialect,
-    missing: missing ?? frames[0].dialect?.missing,
-  });
+  const splits: SplitSource[] = [];
+  for (const file of files) splits.push(await SplitSource.count(file, roles.targets));
+  await requireSameColumns(splits, roleOptions, hosts);
+  options.passes?.requireRoom(countOf(splits, 'train'));
+  const firstFile = (await startsOf(hosts, files.length))[hosts.index];
+  const surveys: Survey[] = [];
+  for (const [file, split] of splits.entries()) {
+    split.leaveOut(notice);
+    split.holdOut(options.testFraction, testRandom(options.seed, firstFile + file));
+    surveys.push(await surveyOf(split, roles.inputs, task === 'regression' ? [] : roles.targets));
+  }
+  const training = surveys.map(({ train }) => train);
+  const ownRows = countOf(splits, 'train');
+  const output = await agreeOnTask(
+    { selections: training, rows: ownRows },
+    roles.targets,
+    task,
+    notice,
+    hosts,
+  );
+  const { head } = splits[0];
+  const [dialect] = await hosts.gather({ ...head.dialect, missing: missing ?? head.dialect?.missing });
   const schema = {
-    input: { columns: await columnsOf(training, roles, notice, hosts), dialect },
+    input: { columns: await columnsOf(head, surveys, roles, notice, hosts), dialect },
     output,
   };
 
-  let testing = splits.map(({ test }) => test);
-  if (options.test !== undefined) {
-    const frame = alignedWith(
-      schema,
-      await frameOf(options.test, readOptionsFor(schema, { missing, decimal, header, signal }), 'the test x'),
-    );
-    testing = [usableRows(frame, output.targets, notice)];
-  }
-  const test = testing.some(({ rows }) => rows.length > 0) ? examplesOf(schema, testing, notice) : undefined;
+  const tests =
+    options.test === undefined
+      ? { splits, selections: surveys.map(({ test }) => test) }
+      : await testFile(schema, options.test, open, { ...options, signal }, notice);
+  const testRows = countOf(tests.splits, 'test');
+  const test = testRows > 0 ? examplesOf(schema, tests.selections, notice) : undefined;
   if (options.test !== undefined && test?.targets.values.every(Number.isNaN))
-    throw new InputError(noKnownClass(testing[0].frame, output));
+    throw new InputError(noKnownClass(tests.splits[0].head, output));
   // Nothing looks at a lone file's cells from here on, unless they say which node has each row.
   const isSpent = sources.length === 1 && typeof sources[0] === 'string' && grouping.length === 0;
   const train = isSpent
@@ -108,26 +132,18 @@ export async function prepare(sources: readonly Source[], options: Options, hook
         inputs: inputTableInPlace(schema.input.columns, training[0], notice),
       }
     : examplesOf(schema, training, notice);
+  const passes = options.passes && {
+    train: () => examplesIn(schema, splits, 'train'),
+    test: () => examplesIn(schema, tests.splits, 'test'),
+  };
 
-  const { groups, ...dealt } = deal(
-    training,
-    train.targets,
-    output,
+  const { groups, ...dealt } = await deal(
+    splits,
+    { output, heldTargets: passes ? undefined : train.targets },
     options,
     notice,
     hooks.hosts ? 1 : DEFAULT_NODES,
   );
-  const sites = groups
-    ? groups.map((group, node) => ({ name: `the rows of ${quoted(group)}`, rows: rowsOfNode(dealt, node) }))
-    : sitesByFile(training, hosts);
-  const arePixels =
-    frames[0].pixels !== undefined || options.activation === 'conv' || Boolean(options.deskew);
-  const { columns } = schema.input;
-  if (!arePixels) await noticeOddUnits(columns, train.inputs, sites, notice, hosts);
-  if (!output.classes) {
-    const targets = output.targets.map((name) => ({ name, kind: 'number' }) as const);
-    await noticeOddUnits(targets, train.targets, sites, notice, hosts);
-  }
   const starts = await startsOf(hosts, dealt.offsets.length - 1);
   const nodes = starts[hosts.count];
   const shards =
@@ -137,8 +153,20 @@ export async function prepare(sources: readonly Source[], options: Options, hook
           nodes,
         )
       : dealt;
-  const rows = (await startsOf(hosts, shards.rows.length))[hosts.count];
-  const summary = await networkSummary(train.inputs, shards, hosts);
+  const rows = (await startsOf(hosts, ownRows))[hosts.count];
+  const sites = sitesOf(splits, dealt, groups, hosts);
+  const sizes = passes
+    ? await sizesInPass(passes.train(), train, sites, hosts)
+    : sizesOfHeld(train, shards, sites, hosts);
+
+  const arePixels = head.pixels !== undefined || options.activation === 'conv' || Boolean(options.deskew);
+  const { columns } = schema.input;
+  if (!arePixels) await noticeOddUnits(columns, sizes.sample.inputs, sizes.sites, notice, hosts);
+  if (!output.classes) {
+    const targets = output.targets.map((name) => ({ name, kind: 'number' }) as const);
+    await noticeOddUnits(targets, sizes.sample.targets, sizes.sites, notice, hosts);
+  }
+  const summary = await sizes.summaryOf('inputs');
   // The first rows of a stream say little of whether a column will vary.
   const constants =
     arePixels || options.online
@@ -148,13 +176,19 @@ export async function prepare(sources: readonly Source[], options: Options, hook
   checkColumns('With an input for each category, the data', input.scale.length);
   const summaryBytes =
     Summary.BYTES_PER_COLUMN * (train.inputs.columns + train.targets.columns) + categoryBytes(schema);
+  const unread = (): Examples => ({
+    inputs: emptyTable(testRows, 0),
+    targets: emptyTable(testRows, train.targets.columns),
+  });
   return {
-    dataset: { train, test, classes: output.classes },
+    dataset: {
+      ...(passes ? { train: roomFor(0, train), test: test && unread() } : { train, test }),
+      classes: output.classes,
+    },
+    passes,
     shards,
     input: { ...input, dialect },
-    output: output.classes
-      ? output
-      : scaleTargets(output, await networkSummary(train.targets, shards, hosts)),
+    output: output.classes ? output : scaleTargets(output, await sizes.summaryOf('targets')),
     energy,
     summaryBytes: summaryBytes * nodes,
     rows,
@@ -170,18 +204,34 @@ export function trainingReadOptions(
   return { missing, decimal, header, signal, labels: target, ignore, text: asText };
 }
 
-async function readAll(
+/** `name` is what messages call arrays. */
+type Open = (source: Source, options: ReadOptions, name: string) => Promise<RowSource>;
+
+async function openAll(
   sources: readonly Source[],
   options: ReadOptions,
+  open: Open,
   hosts: Collective,
-): Promise<Frame[]> {
-  const frames = await framesOf(sources, options, 'node');
-  const own = frames.map(({ pixels, features, ...frame }) => ({
-    source: sourceOn(hosts, frame),
-    kind: pixels ? `images of ${counted(pixels.columns, 'pixel')}` : features ? 'LIBSVM rows' : 'a table',
-    first: features?.indices.includes(0) ? 0 : 1,
-    end: features?.columns ?? 0,
-  }));
+): Promise<RowSource[]> {
+  const opened: RowSource[] = [];
+  const own = [];
+  for (const source of sources) {
+    const file = await open(source, options, sources.length > 1 ? `x of node ${opened.length}` : 'x');
+    const { pixels, features } = file.head;
+    let [first, end] = [1, 0];
+    // LIBSVM rows have no header, so only a pass over them can tell which features there are.
+    for await (const frame of features ? file.frames() : []) {
+      if (frame.features?.indices.includes(0)) first = 0;
+      end = frame.features?.columns ?? 0;
+    }
+    const kind = pixels
+      ? `images of ${counted(pixels.columns, 'pixel')}`
+      : features
+        ? 'LIBSVM rows'
+        : 'a table';
+    opened.push(file);
+    own.push({ source: sourceOn(hosts, file.head), kind, first, end });
+  }
   const files = (await hosts.gather(own)).flat();
   const odd = files.find(({ kind }) => kind !== files[0].kind);
   if (odd) {
@@ -191,82 +241,70 @@ async function readAll(
   }
   const first = files.reduce((least, file) => Math.min(least, file.first), 1);
   const end = files.reduce((most, file) => Math.max(most, file.end), first);
-  return frames.map((frame) => withFeatureFields(frame, first, end));
+  return opened.map((file) => changed(file, (frame) => withFeatureFields(frame, first, end)));
+}
+
+async function testFile(
+  schema: Schema,
+  source: Source,
+  open: Open,
+  { missing, decimal, header, signal }: ReadOptions,
+  notice: Notice,
+): Promise<{ splits: SplitSource[]; selections: Selection[] }> {
+  const { targets, classes } = schema.output;
+  const file = await open(source, readOptionsFor(schema, { missing, decimal, header, signal }), 'the test x');
+  const split = await SplitSource.count(
+    changed(file, (frame) => alignedWith(schema, frame)),
+    targets,
+  );
+  split.leaveOut(notice);
+  split.holdOut(1);
+  return { splits: [split], selections: [(await surveyOf(split, [], classes ? targets : [])).test] };
+}
+
+/** A site for each value of the `--partition` column, or else for each file. */
+function sitesOf(
+  splits: readonly SplitSource[],
+  dealt: Shards,
+  groups: readonly string[] | undefined,
+  hosts: Collective,
+): Site[] {
+  const names =
+    groups?.map((group) => `the rows of ${quoted(group)}`) ?? splits.map(({ head }) => sourceOn(hosts, head));
+  if (groups || splits.length > 1) return names.map((name, node) => siteOf(name, rowsOfNode(dealt, node)));
+  // A lone site has none to differ from.
+  return hosts.count > 1 ? [siteOf(names[0], sequence(dealt.rows.length))] : [];
 }
 
 export function usableRows(frame: Frame, targets: readonly string[], notice: Notice): Selection {
   const selection = labelledRows(frame, targets);
-  const dropped = frame.rows - selection.rows.length;
-  if (selection.rows.length === 0)
-    throw new InputError(`${frame.source} has no row with a value for ${listed(targets)}.`);
-  if (dropped > 0)
-    notice(`${frame.source}: left out ${counted(dropped, 'row')} with no value for ${listed(targets)}.`);
+  tellOfUnlabelled(frame.source, frame.rows, selection.rows.length, targets, notice);
   return withoutTotals(selection, targets, notice);
 }
 
 async function columnsOf(
-  training: readonly Selection[],
+  { pixels, source }: Frame,
+  surveys: readonly Survey[],
   { inputs, kept }: Roles,
   notice: Notice,
   hosts: Collective,
 ): Promise<Column[]> {
-  const { pixels, source } = training[0].frame;
   if (pixels) return pixelColumns(pixels);
   const isKept = (name: string): boolean => kept.includes(name);
   const columns = agreeOnColumns(
     inputs,
-    await gatherProfiles(inputs, training, isKept, hosts),
+    await gatherProfiles(
+      inputs,
+      surveys.map(({ profiles }) => profiles),
+      isKept,
+      hosts,
+    ),
     isKept,
     notice,
   );
   if (columns.length === 0)
     throw new InputError(`${source} has no column to learn from, besides the target.`);
   return columns;
-}
-
-export function examplesOf(
-  { input, output }: Schema,
-  selections: readonly Selection[],
-  notice: Notice,
-): Examples {
-  return {
-    inputs: inputTable(input.columns, selections, notice),
-    targets: targetTable(output, selections, notice),
-  };
-}
-
-function deal(
-  training: readonly Selection[],
-  targets: Table,
-  { classes }: OutputLayer,
-  options: Options,
-  notice: Notice,
-  usualNodes: number,
-): Shards & { groups?: readonly string[] } {
-  const { nodes, seed } = options;
-  const fixedBy = (cause: string, count: number, owner: Int32Array): Shards => {
-    if (nodes === undefined || nodes === count) return shardsFromOwners(owner, count);
-    throw new InputError(
-      `${cause} ${counted(count, 'node')}, but --nodes or --topology gives ${nodes}. Make them agree.`,
-    );
-  };
-  if (training.length > 1) {
-    if (options.partition)
-      throw new InputError('--partition splits one file. With several, each is a node: leave it out.');
-    return fixedBy('The files make', training.length, ownersByFile(training));
-  }
-  const partition = parsePartition(options.partition ?? 'iid') ?? { kind: 'iid' };
-  if (partition.kind !== 'column') {
-    return partitionRows(partition, {
-      targets,
-      classes: classes?.length,
-      nodes: nodes ?? Math.min(usualNodes, targets.rows),
-      seed,
-    });
-  }
-  const { owner, groups } = ownersByColumn(training[0], partition.name);
-  notice(`From node 0, the nodes hold ${listed(groups)}.`);
-  return { ...fixedBy(`The values of ${quoted(partition.name)} make`, groups.length, owner), groups };
 }
 
 function categoryBytes({ input, output }: Schema): number {

@@ -4,10 +4,16 @@ import type { Shards } from '../data/partition.js';
 import type { Dataset } from '../data/table.js';
 import type { Architecture } from '../model/architecture.js';
 import type { Timeline } from '../results/timeline.js';
+import type { ExamplePasses } from './examples.js';
 
 /** The rows, dealt to the nodes, and the layers that the nodes share. */
 export interface TrainingData {
   readonly dataset: Dataset;
+  /**
+   * Where the rows are, if they do not fit in memory. `dataset` then has no training rows, and of the test rows only
+   * room for their targets.
+   */
+  readonly passes?: ExamplePasses;
   readonly shards: Shards;
   readonly architecture: Architecture;
   /** The size of the per-node summaries from which the preprocessing was agreed. */

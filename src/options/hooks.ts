@@ -18,6 +18,13 @@ export interface Progress {
   readonly loss?: number;
   readonly error?: number;
   readonly rmse?: number;
+  /** Given while a file is read in passes, which come before and after the rounds. Each ends with `rows` equal to `of`. */
+  readonly reading?: {
+    readonly file: string;
+    readonly pass: number;
+    readonly rows: number;
+    readonly of?: number;
+  };
 }
 
 /** @internal */
@@ -45,6 +52,8 @@ export interface Hooks {
   };
   /** @internal The other hosts, if this is one host of several. */
   readonly hosts?: Hosts;
+  /** @internal Has files of any size read in passes, this many rows at a time. */
+  readonly passRows?: number;
   /** @internal Supplies workers to use in place of threads. */
   readonly startWorkers?: () => Workers;
   /** @internal Threads that read the data while the run is planned, and then become its workers. */
@@ -66,6 +75,7 @@ export function withoutHooks(options: Hooks): object {
     signal,
     checkpoint,
     hosts: _hosts,
+    passRows: _passRows,
     startWorkers: _startWorkers,
     earlyThreads: _earlyThreads,
     ...rest

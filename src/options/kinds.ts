@@ -70,6 +70,24 @@ export function share(help: string, most: number): z.ZodMiniOptional<NumberSchem
   return described(schema, { help, expects: `a share from 0 to ${most}, such as 0.3 or 30%` });
 }
 
+const SIZE = /^\s*(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(i?))?b?\s*$/i;
+/** Less than this is a number whose unit was left off. */
+const LEAST_SIZE = 1e6;
+
+/** Declares a number of bytes, which may be written as 400MB, 2G or 1.5 GiB. */
+export function size(help: string): z.ZodMiniOptional<NumberSchema> {
+  const bytes = z.transform((value: number | string): number | string => {
+    if (typeof value === 'number') return value;
+    const [, count, prefix = ' ', binary] = SIZE.exec(value) ?? [];
+    return Math.round(Number(count) * (binary ? 1024 : 1000) ** ' kmgt'.indexOf(prefix.toLowerCase()));
+  });
+  const schema = z.pipe(
+    z.pipe(z.union([z.number(), z.string()]), bytes),
+    numberThat((value) => value >= LEAST_SIZE),
+  );
+  return described(schema, { help, expects: 'a size of 1MB or more, with its unit, such as 400MB or 2GB' });
+}
+
 export function choice<const T extends string>(
   help: string,
   names: readonly T[],

@@ -22,6 +22,7 @@ import {
   numberThat,
   positive,
   share,
+  size,
   text,
   toggle,
   whole,
@@ -99,6 +100,7 @@ export const OPTION_GROUPS = {
     tol: nonNegative('Stop when the estimated distance is below this; 0 runs every round'),
     reference: toggle('Also solve on the pooled rows, and measure the distance from that answer'),
     kernels: choice('Back end', KERNEL_CHOICES),
+    memory: size("A cap on the process's memory, such as 400MB. tree reads rows that do not fit in passes"),
     timeout: positive('Seconds without a sign of life after which a worker is given up; 60 by default'),
   },
   Faults: {
@@ -226,7 +228,7 @@ type Decided<Always extends keyof OwnDataOptions, WhereApt extends keyof OwnData
     'nodes' | 'workers' | 'redraw' | 'seed' | 'solver' | 'reference' | 'kernels' | 'timeout' | Always
   >
 > &
-  Pick<OwnDataOptions, 'degree' | WhereApt> & { topology: string };
+  Pick<OwnDataOptions, 'degree' | 'memory' | WhereApt> & { topology: string };
 
 /** The settings of a run whose rows are split. */
 export type Settings = Decided<

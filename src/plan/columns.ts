@@ -21,6 +21,7 @@ import { quoted } from '../text.js';
 import { checkFeatures } from './features.js';
 import { buildNetwork, givenNetwork, requireNodes } from './network.js';
 import { dataOrigin, testFractionOf } from './origin.js';
+import { holdingOf } from './passes.js';
 import type { ColumnPlan } from './run-plan.js';
 import { chooseWorkers, usefulWorkers } from './workload.js';
 
@@ -78,7 +79,7 @@ export async function planColumns(
   };
   const feed = await (isStream
     ? streamFeed(sources[0] as string, options, hooks)
-    : fileFeed(sources, options, hooks));
+    : holdingOf(sources, given, hooks).then((held) => fileFeed(held.sources, options, hooks)));
   try {
     requireNodes(ownGraph, feed.agents);
     const topology = typeof own.topology === 'object' ? 'custom' : (own.topology ?? 'ring');
@@ -110,6 +111,7 @@ export async function planColumns(
       rounds: own.rounds,
       reference: own.reference ?? false,
       kernels: own.kernels ?? 'auto',
+      memory: own.memory,
       timeout: own.timeout ?? DEFAULT_TIMEOUT_SECONDS,
       linkLoss: own.linkLoss,
       online: own.online,

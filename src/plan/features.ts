@@ -22,6 +22,7 @@ export const FEATURES = {
   online: '--online or a stream',
   live: 'a live network',
   hosts: 'several hosts',
+  passes: 'rows read in passes',
   severalFiles: 'several files',
   partition: '--partition',
   holdOut: '--test-fraction',
@@ -32,6 +33,7 @@ export const FEATURES = {
 
 export type Feature = keyof typeof FEATURES;
 
+const MORE_MEMORY = 'Give it more memory';
 const NO_SPECTRUM = 'its weights come from the spectrum of one fixed graph';
 const NOT_KEPT = 'it needs every row at once, and a stream is read only once';
 
@@ -48,6 +50,9 @@ export const CONFLICTS: readonly (readonly [Feature, Feature, string])[] = [
   ['online', 'live', "a live network's rows come through add and remove"],
   ['online', 'hosts', 'hosts agree on their rows before they begin'],
   ['live', 'hosts', 'hosts agree on their rows before they begin'],
+  ['passes', 'otherLoss', 'passes leave only P and Q, which describe only the squared error'],
+  ['passes', 'checkpoint', 'a checkpoint holds the rows'],
+  ['passes', 'live', 'a live network holds its rows, to find those that are removed'],
   ['membership', 'hosts', 'the nodes of each host are fixed when it joins'],
   ['checkpoint', 'hosts', 'no host holds the state of the whole network'],
   ['regret', 'hosts', 'it needs every column on one host'],
@@ -63,15 +68,22 @@ export interface Circumstances {
   readonly isLive?: boolean;
 }
 
+export function refusalsOf(solver: string): Partial<Record<Feature, string>> {
+  const { refuses, needsOnlySums } = traitsOf(solver);
+  return needsOnlySums
+    ? refuses
+    : { ...refuses, passes: 'it works on the rows themselves, and passes leave only their sums' };
+}
+
 /** Why these features cannot be used together under this solver, if they cannot. */
 export function whyRefused(used: ReadonlySet<Feature>, solver?: string): string | undefined {
   const conflict = CONFLICTS.find(([a, b]) => used.has(a) && used.has(b));
   if (conflict) {
     const [a, b, reason] = conflict;
-    return `A run cannot have both ${FEATURES[a]} and ${FEATURES[b]}, since ${reason}. Leave one out.`;
+    const fix = a === 'passes' ? `${MORE_MEMORY}, or do without ${FEATURES[b]}` : 'Leave one out';
+    return `A run cannot have both ${FEATURES[a]} and ${FEATURES[b]}, since ${reason}. ${fix}.`;
   }
   if (solver === undefined) return undefined;
-  const refusalsOf = (name: string): Partial<Record<Feature, string>> => traitsOf(name).refuses;
   const refused = [...used].find((feature) => refusalsOf(solver)[feature]);
   if (!refused) return undefined;
   const able = SOLVER_NAMES.filter(
@@ -79,15 +91,22 @@ export function whyRefused(used: ReadonlySet<Feature>, solver?: string): string 
       splitsColumns(name) === splitsColumns(solver) &&
       ![...used].some((feature) => refusalsOf(name)[feature]),
   );
-  const fix = able.length > 0 ? `Leave that out, or use --solver ${able.join(', ')}.` : 'Leave that out.';
+  const without = refused === 'passes' ? MORE_MEMORY : 'Leave that out';
+  const fix = able.length > 0 ? `${without}, or use --solver ${able.join(', ')}.` : `${without}.`;
   return `${solver} cannot take ${FEATURES[refused]}, since ${refusalsOf(solver)[refused]}. ${fix}`;
 }
 
-/** Refuses features that do not go together. An option that has no effect on the solver counts as unused. */
-export function checkFeatures(
+/** Refuses features that do not go together. */
+export function checkFeatures(given: OwnDataOptions, known: Circumstances): void {
+  const refusal = whyRefused(featuresOf(given, known), given.solver);
+  if (refusal) throw new InputError(refusal);
+}
+
+/** An option that has no effect on the solver counts as unused. */
+export function featuresOf(
   given: OwnDataOptions,
   { sources = [], graph, isLive, checkpoint, hosts }: Circumstances,
-): void {
+): Set<Feature> {
   const byColumns = splitsColumns(given.solver);
   const uses: Record<Feature, unknown> = {
     oneWayLinks: graph?.directed,
@@ -99,6 +118,8 @@ export function checkFeatures(
     online: given.online || (byColumns && sources.includes(STANDARD_INPUT)),
     live: isLive,
     hosts,
+    // Only the size of the files can tell.
+    passes: false,
     severalFiles: sources.length > 1,
     partition: !byColumns && given.partition,
     holdOut: given.testFraction,
@@ -106,11 +127,7 @@ export function checkFeatures(
     chebyshev: byColumns && given.chebyshev,
     regret: byColumns && given.regret,
   };
-  const refusal = whyRefused(
-    new Set((Object.keys(uses) as Feature[]).filter((feature) => uses[feature])),
-    given.solver,
-  );
-  if (refusal) throw new InputError(refusal);
+  return new Set((Object.keys(uses) as Feature[]).filter((feature) => uses[feature]));
 }
 
 /** Loads a user's modules here, for what cannot wait until a worker does. */

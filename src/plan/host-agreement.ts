@@ -19,7 +19,7 @@ import { testFractionOf } from './origin.js';
 type SharedSettings = Record<string, unknown>;
 
 const { Network, Model, Solver, Faults, DFOG } = OPTION_GROUPS;
-const PER_HOST = ['workers', 'kernels', 'timeout'];
+const PER_HOST = ['workers', 'kernels', 'memory', 'timeout'];
 /** These may differ too, if each host brings its own files. */
 const PER_HOST_WITH_FILES = ['partition', 'split'];
 

@@ -1,16 +1,21 @@
 import { roundUp } from '../arrays.js';
 import type { Job } from '../cluster/job.js';
+import { sumsLength } from '../cluster/node-sums.js';
 import { nodesOf } from '../cluster/placement.js';
-import { availableMemory } from '../data/limits.js';
+import { availableMemory, mostCells } from '../data/limits.js';
+import { InputError } from '../errors.js';
 import { buffersNeeded } from '../graph/spanning-tree.js';
 import type { Graph } from '../graph/types.js';
+import { dealsByTarget } from '../inputs/deal.js';
 import { PADDING } from '../kernels/backend.js';
 import { MEMORY_LIMIT_BYTES } from '../kernels/memory.js';
 import { Operators } from '../kernels/operators.js';
 import { CHUNK_ROWS } from '../model/shard.js';
 import { parseLoss } from '../objectives/catalogue.js';
-import type { ColumnSettings, Settings } from '../options/options.js';
+import { epochsOf } from '../options/epochs.js';
+import type { ColumnSettings, OwnDataOptions, Settings } from '../options/options.js';
 import { rowSolver } from '../solvers/catalogue.js';
+import { sampleStride } from '../solvers/shared/leave-one-out.js';
 import type { MemoryNeeds, Sizes, SolverDefinition } from '../solvers/solver.js';
 import { byteSize, counted } from '../text.js';
 import type { Shape } from './workload.js';
@@ -18,6 +23,77 @@ import { shapeOf } from './workload.js';
 
 const MAIN_THREAD_BYTES = 60e6;
 const WORKER_THREAD_BYTES = 20e6;
+
+/** Rows that are held leave this share of the memory to the rest of the run. */
+const SHARE_BESIDE_ROWS = 0.4;
+/** In passes: the numbers in a chunk that goes to the workers, and all that reading has in hand or has yet to free. */
+const CHUNK_CELLS = 1 << 19;
+const READING_BYTES = 80e6;
+/** What passes keep of each row: its use, its node and its place in the shards, and the copies made on the way. */
+const BYTES_PER_ROW = 14;
+const BYTES_TO_SORT_A_ROW = 36;
+
+/** The memory that a run may take: the machine's, or less under `--memory`. */
+export class MemoryLimit {
+  readonly bytes = availableMemory();
+  readonly isCap: boolean = false;
+
+  constructor(cap = Infinity) {
+    if (cap < this.bytes) [this.bytes, this.isCap] = [cap, true];
+  }
+
+  /** Completes "… does not fit in". */
+  get name(): string {
+    return this.isCap ? `the ${byteSize(this.bytes)} of --memory` : `this machine's ${byteSize(this.bytes)}`;
+  }
+
+  /** The most cells that can be read and held. Refuses a limit within which nothing could run. */
+  get mostCells(): number {
+    const spare = this.bytes - MAIN_THREAD_BYTES - WORKER_THREAD_BYTES;
+    if (spare <= 0)
+      throw new InputError(`${this.shortOf('Any run', MAIN_THREAD_BYTES + WORKER_THREAD_BYTES)} Raise it.`);
+    return mostCells(this.isCap ? (1 - SHARE_BESIDE_ROWS) * spare : this.bytes);
+  }
+
+  shortOf(job: string, bytes: number): string {
+    return `${job} needs about ${byteSize(bytes)}, and ${this.isCap ? '--memory is' : 'this machine has'} ${byteSize(this.bytes)}.`;
+  }
+}
+
+/** Refuses rows that are too many even for passes, before the memory for each of them is taken. */
+export function requireRoomForPasses(rows: number, { memory, partition }: OwnDataOptions): void {
+  const limit = new MemoryLimit(memory);
+  const sorts = dealsByTarget(partition);
+  const bytes = MAIN_THREAD_BYTES + rows * (BYTES_PER_ROW + (sorts ? BYTES_TO_SORT_A_ROW : 0));
+  if (bytes <= limit.bytes) return;
+  throw new InputError(
+    `${limit.shortOf(`Dealing ${counted(rows, 'row')} to the nodes`, bytes)} Give it more memory, or use ${sorts ? 'another --partition' : 'fewer rows'}.`,
+  );
+}
+
+export function rowsPerChunk({ train }: Job): number {
+  return Math.max(CHUNK_ROWS, Math.floor(CHUNK_CELLS / (train.inputs.columns + train.targets.columns)));
+}
+
+/** What a run in passes has in place of its rows. */
+function passBytes(job: Job, settings: Settings): number {
+  const { train, test, shards, placement } = job;
+  const { rows, hidden, outputs } = shapeOf(job);
+  const [own, testRows] = [shards.rows.length, test?.inputs.rows ?? 0];
+  const sampled = settings.c === 'auto' ? own / sampleStride(rows) : 0;
+  const rowBytes = 8 * (train.inputs.columns + train.targets.columns);
+  const faults = epochsOf(settings).length - 1;
+  return (
+    Math.min(READING_BYTES, own * rowBytes) +
+    (sampled + 2 * Math.min(own, rowsPerChunk(job))) * rowBytes +
+    (BYTES_PER_ROW + 4 * Math.min(faults, 2)) * (own + testRows) +
+    8 *
+      testRows *
+      outputs *
+      (1 + Number(settings.reference) + Number(job.architecture.output.classes !== undefined)) +
+    8 * placement.starts[settings.workers] * sumsLength(hidden, outputs)
+  );
+}
 
 type Variant = Pick<Sizes, 'isLossy' | 'isQuadratic' | 'editable'>;
 
@@ -43,6 +119,11 @@ export function leastWorkers(
   return room > 0 ? Math.ceil(bytes / room) : 1;
 }
 
+/** Under a cap, the workers that nobody asked for take at most a quarter of it. */
+export function mostWorkers(shape: Shape, cap = Infinity): number {
+  return Math.max(1, Math.floor(cap / 4 / (WORKER_THREAD_BYTES + scratchBytes(shape, 3))));
+}
+
 export interface MemoryEstimate {
   readonly bytes: number;
   readonly largestWorkerBytes: number;
@@ -50,7 +131,7 @@ export interface MemoryEstimate {
   readonly refusal?: string;
 }
 
-export function estimateMemory(job: Job, settings: Settings): MemoryEstimate {
+export function estimateMemory(job: Job, settings: Settings, inPasses = false): MemoryEstimate {
   const { problem, placement, shards, tree } = job;
   const shape = shapeOf(job);
   const variant = {
@@ -87,13 +168,14 @@ export function estimateMemory(job: Job, settings: Settings): MemoryEstimate {
   );
   const common =
     tables.reduce((sum, { values }) => sum + values.byteLength, 0) +
+    (inPasses ? passBytes(job, settings) : 0) +
     job.architecture.hidden.weight.byteLength +
     2 * slot * Math.min(crossing, problem.graph.nodes) +
     Math.max(tree ? (buffersNeeded(tree) * square) / 2 : 0, settings.reference ? 3 * square : 0) +
     2 * 8 * problem.graph.nodes * shape.hidden * shape.outputs;
   const bytes = MAIN_THREAD_BYTES + common + workers.reduce((sum, own) => sum + own + WORKER_THREAD_BYTES, 0);
   const estimate = { bytes, largestWorkerBytes: Math.max(...workers) };
-  return { ...estimate, refusal: whyOversized(estimate, settings) };
+  return { ...estimate, refusal: whyOversized(estimate, settings, inPasses) };
 }
 
 function messagesHeard({ problem, placement, links }: Job, worker: number): number {
@@ -111,14 +193,21 @@ function messagesHeard({ problem, placement, links }: Job, worker: number): numb
   return own.length + remote.size;
 }
 
-function whyOversized({ bytes, largestWorkerBytes }: MemoryEstimate, settings: Settings): string | undefined {
+function whyOversized(
+  { bytes, largestWorkerBytes }: MemoryEstimate,
+  settings: Settings,
+  inPasses: boolean,
+): string | undefined {
   const { solver, nodes, hidden, workers } = settings;
   const job = `${solver} on ${counted(nodes, 'node')} with ${counted(hidden, 'hidden unit')}`;
   const fix = `--hidden or --nodes${solver === 'tree' || parseLoss(settings.loss) ? '' : ', or use --solver tree, which keeps no matrix for each node'}`;
-  const available = availableMemory();
-  if (bytes > available) {
+  const limit = new MemoryLimit(settings.memory);
+  if (bytes > limit.bytes) {
     const alsoWorkers = workers * WORKER_THREAD_BYTES > bytes / 4 || solver === 'tree' ? '--workers, ' : '';
-    return `${job} needs about ${byteSize(bytes)}, and this machine has ${byteSize(available)}. Lower ${alsoWorkers}${fix}.`;
+    const kept = inPasses
+      ? ` Passes also keep a little of each test row${settings.c === 'auto' ? ', and a sample for --c auto' : ''}.`
+      : '';
+    return `${limit.shortOf(job, bytes)} ${limit.isCap ? 'Raise it, or lower' : 'Lower'} ${alsoWorkers}${fix}.${kept}`;
   }
   if (largestWorkerBytes > MEMORY_LIMIT_BYTES) {
     return (
@@ -131,7 +220,7 @@ function whyOversized({ bytes, largestWorkerBytes }: MemoryEstimate, settings: S
 
 /** For split columns, with this many inputs and non-zeros. */
 export function estimateAgentMemory(
-  { nodes, batch, workers }: ColumnSettings,
+  { nodes, batch, workers, memory }: ColumnSettings,
   inputs: number,
   entries: number,
 ): MemoryEstimate {
@@ -139,9 +228,9 @@ export function estimateAgentMemory(
   const bytes =
     MAIN_THREAD_BYTES + 24 * entries + 6 * estimates + workers * (WORKER_THREAD_BYTES + 36 * inputs);
   const largestWorkerBytes = 3 * estimates;
-  if (bytes <= availableMemory() && largestWorkerBytes <= MEMORY_LIMIT_BYTES)
+  if (bytes <= new MemoryLimit(memory).bytes && largestWorkerBytes <= MEMORY_LIMIT_BYTES)
     return { bytes, largestWorkerBytes };
   const job = `${counted(nodes, 'agent')} with batches of ${counted(batch, 'row')}`;
-  const refusal = `${job} need about ${byteSize(bytes)}, which is more than can be had. Lower --batch or --nodes.`;
+  const refusal = `${job} need about ${byteSize(bytes)}, which is more than can be had. Lower --batch or --nodes${memory ? ', or raise --memory' : ''}.`;
   return { bytes, largestWorkerBytes, refusal };
 }

@@ -54,6 +54,17 @@ export function shardsOfPart(shards: Job['shards'], nodes: Int32Array): Job['sha
   return shardsOf(Array.from(nodes, (node) => rowsOfNode(shards, node)));
 }
 
+/** The largest part, at the first exchange that no fault cuts short. */
+export function partThatChoosesC(settings: Settings, whole: Network): NetworkPart {
+  const epochs = epochsOf(settings);
+  for (let index = 0; ; index++) {
+    const { round, present } = epochs[index];
+    const [part] = partsOf(settings, whole, present);
+    const end = endOfExchange(part.network, linkSettingsOf(settings, whole), round, true);
+    if (end <= (epochs[index + 1]?.round ?? Infinity)) return part;
+  }
+}
+
 /** Refuses a limit of rounds that would come before the last fault, or before a tree's last exchange has ended. */
 export function checkRoundLimit(settings: Settings, whole: Network, limit: number): void {
   const epochs = epochsOf(settings);

@@ -44,7 +44,14 @@ export async function prepareRows(plan: RowPlan): Promise<PreparedRows> {
     { train: data.dataset.train, shards: data.shards },
     spectrum,
   );
-  return { plan, data, backend, spectrum, job, memory: estimateMemory(job, settings) };
+  return {
+    plan,
+    data,
+    backend,
+    spectrum,
+    job,
+    memory: estimateMemory(job, settings, data.passes !== undefined),
+  };
 }
 
 /** The job of one part of the network, in which `rows` are held. */

@@ -15,7 +15,7 @@ import type { ParameterName } from '../solvers/catalogue.js';
 import { PARAMETER_NAMES, rowSolver } from '../solvers/catalogue.js';
 import type { SolverDefinition } from '../solvers/solver.js';
 import { checkFeatures } from './features.js';
-import { leastWorkers } from './memory.js';
+import { leastWorkers, mostWorkers } from './memory.js';
 import type { Network } from './network.js';
 import { buildNetwork } from './network.js';
 import { checkRoundLimit } from './parts.js';
@@ -75,7 +75,7 @@ export function resolveSettings(
 
   const shape = { ...preset.shape, hidden };
   const useful = Math.max(
-    workersFor(graph, shape, stepsOf(solver.name, rounds)),
+    Math.min(workersFor(graph, shape, stepsOf(solver.name, rounds)), mostWorkers(shape, given.memory)),
     leastWorkers(solver, graph, shape, {
       isLossy: Boolean(linkLoss),
       isQuadratic: !parseLoss(loss),
@@ -102,6 +102,7 @@ export function resolveSettings(
     tol: given.tol ?? 1e-6,
     reference: chosen.reference,
     kernels: given.kernels ?? 'auto',
+    memory: given.memory,
     timeout: given.timeout ?? DEFAULT_TIMEOUT_SECONDS,
     fail,
     join,

@@ -7,8 +7,10 @@ import type { Hooks } from '../options/hooks.js';
 import type { OwnDataOptions } from '../options/options.js';
 import { DEFAULT_SEED } from '../random.js';
 import type { DataOrigin } from '../results/result.js';
+import { requireRoomForPasses } from './memory.js';
 import { givenNetwork, requireNodes } from './network.js';
 import { dataOrigin, testFractionOf } from './origin.js';
+import { holdingOf } from './passes.js';
 import { type Preset, resolveSettings } from './row-settings.js';
 import type { RowPlan } from './run-plan.js';
 
@@ -39,7 +41,14 @@ export async function planRows(
     seed: given.seed ?? DEFAULT_SEED,
     testFraction: testFractionOf(given),
   };
-  const prepared = await prepare(sources, options, hooks);
+  // Each chunk of a stream is held in its turn.
+  const held = given.online
+    ? { sources, inPasses: false }
+    : await holdingOf(sources, given, { ...hooks, isLive });
+  const passes = held.inPasses
+    ? { requireRoom: (rows: number) => requireRoomForPasses(rows, given) }
+    : undefined;
+  const prepared = await prepare(held.sources, { ...options, passes }, hooks);
   const { dataset, shards, input, output, summaryBytes, rows, hosting } = prepared;
   const all = shards.offsets.length - 1;
   requireNodes(ownGraph, all);
@@ -60,6 +69,7 @@ export async function planRows(
     startedAt,
     data: async () => ({
       dataset,
+      passes: prepared.passes,
       shards,
       architecture: {
         input: withDeskewing(input, settings.deskew),

@@ -1,10 +1,11 @@
 // What a holder of rows tells the network about its columns: kinds, counts and the names of categories.
 
-import { type Frame, nameFinder } from '../data/frame.js';
+import { type Field, type Frame, nameFinder } from '../data/frame.js';
 import { MOST_CATEGORIES } from '../data/limits.js';
 import { categoryKey, compareKeys, sortKey } from '../data/readers/cells.js';
 import { InputError } from '../errors.js';
 import type { Column } from '../model/architecture.js';
+import { hashToUniform } from '../random.js';
 import { counted, grouped, listed, quoted } from '../text.js';
 import { type Collective, sourceOn } from './collective.js';
 
@@ -33,66 +34,133 @@ const CAMEL_CASE_IDENTIFIER = /[a-z]I[Dd]$/;
 /** Text is taken to name its rows if there are this many, and nearly all differ. */
 const LEAST_IDENTIFIED_ROWS = 8;
 const DISTINCT_SHARE = 0.9;
+/** Beyond this many, the distinct numbers of a column are estimated from a sample, to within about 1%. */
+const MOST_COUNTED_VALUES = 1 << 17;
 
-export function profileColumns({ frame, rows }: Selection, names: readonly string[]): ColumnProfile[] {
-  const { source, fields, values, columns } = frame;
-  const find = nameFinder(fields.map(({ name }) => name));
-  return names.map((name): ColumnProfile => {
-    const column = find(name);
-    if (column < 0) return { source, kind: 'number', count: 0, texts: [] };
-    const field = fields[column];
-    const mayIdentify =
-      field.kind === 'number' && (IDENTIFIER_NAME.test(field.name) || CAMEL_CASE_IDENTIFIER.test(field.name));
-    const seen = new Set<number>();
-    const hasText = new Uint8Array(field.kind === 'text' ? field.texts.length : 0);
-    let count = 0;
-    for (let i = 0; i < rows.length; i++) {
-      const value = values[rows[i] * columns + column];
-      if (Number.isNaN(value)) continue;
-      count++;
-      if (field.kind !== 'text' && !mayIdentify) break;
-      if (field.kind === 'text' ? !hasText[value] : Number.isInteger(value)) seen.add(value);
-      if (field.kind === 'text') hasText[value] = 1;
-    }
-    const identifies = mayIdentify && count > 1 && seen.size > DISTINCT_SHARE * count;
-    return {
-      source,
-      kind: field.kind,
-      suspicion: identifies ? IDENTIFIERS : countsRows(frame, column) ? COUNTERS : undefined,
-      count,
-      texts: field.kind === 'text' ? Array.from(seen, (code) => field.texts[code]) : [],
-    };
-  });
+export function profileColumns(selection: Selection, names: readonly string[]): ColumnProfile[] {
+  const profiler = new ColumnProfiler(names);
+  profiler.add(selection);
+  return profiler.profiles;
 }
 
-/** Whether a file's column counts its rows from 0 or 1. If the rows are sorted, that would give the target away. */
-function countsRows({ fields, rows, values, columns, lines }: Frame, column: number): boolean {
-  const first = values[column];
-  if (
-    !lines ||
-    fields[column].kind !== 'number' ||
-    rows < LEAST_IDENTIFIED_ROWS ||
-    (first !== 0 && first !== 1)
-  )
-    return false;
-  // The last row may be a total.
-  for (let row = 1; row < rows - 1; row++) if (values[row * columns + column] !== first + row) return false;
-  return true;
+/** Profiles the named columns of one source, from all its frames in order. */
+export class ColumnProfiler {
+  readonly #names: readonly string[];
+  #tallies: Tally[] = [];
+
+  constructor(names: readonly string[]) {
+    this.#names = names;
+  }
+
+  add(selection: Selection): void {
+    if (this.#tallies.length === 0) {
+      const { frame } = selection;
+      const find = nameFinder(frame.fields.map(({ name }) => name));
+      this.#tallies = this.#names.map((name) => new Tally(frame, find(name)));
+    }
+    for (const tally of this.#tallies) if (!tally.isComplete) tally.add(selection);
+  }
+
+  /** Whether further rows would change nothing. */
+  get isComplete(): boolean {
+    return this.#tallies.every(({ isComplete }) => isComplete);
+  }
+
+  get profiles(): ColumnProfile[] {
+    return this.#tallies.map(({ profile }) => profile);
+  }
+}
+
+/** What the rows so far have shown of one column, which is −1 if the source lacks it. */
+class Tally {
+  readonly #source: string;
+  readonly #column: number;
+  readonly #field: Field;
+  readonly #mayIdentify: boolean;
+  #count = 0;
+  /** Codes of text; or whole numbers, of which it has those whose hash is below `#sampled`. */
+  readonly #seen = new Set<number>();
+  #sampled = 1;
+  readonly #hasText: Uint8Array;
+  /** If the rows are sorted, a column that counts them from 0 or 1 would give the target away. */
+  readonly #first: number;
+  #rows = 0;
+  #countedRows = 0;
+
+  constructor({ source, fields, values, lines }: Frame, column: number) {
+    const field = fields[column] ?? { name: '', kind: 'number' };
+    this.#source = source;
+    this.#column = column;
+    this.#field = field;
+    this.#mayIdentify =
+      field.kind === 'number' && (IDENTIFIER_NAME.test(field.name) || CAMEL_CASE_IDENTIFIER.test(field.name));
+    this.#hasText = new Uint8Array(field.kind === 'text' ? field.texts.length : 0);
+    const mayCount = lines && field.kind === 'number' && (values[column] === 0 || values[column] === 1);
+    this.#first = mayCount ? values[column] : Number.NaN;
+  }
+
+  get isComplete(): boolean {
+    const { kind } = this.#field;
+    if (this.#column < 0 || (kind !== 'number' && kind !== 'text')) return true;
+    return kind === 'number' && !this.#mayIdentify && this.#count > 0 && !this.#mayBeCounter;
+  }
+
+  get profile(): ColumnProfile {
+    const [field, count] = [this.#field, this.#count];
+    const identifies =
+      this.#mayIdentify && count > 1 && this.#seen.size / this.#sampled > DISTINCT_SHARE * count;
+    const countsRows = this.#rows >= LEAST_IDENTIFIED_ROWS && this.#mayBeCounter;
+    return {
+      source: this.#source,
+      kind: field.kind,
+      suspicion: identifies ? IDENTIFIERS : countsRows ? COUNTERS : undefined,
+      count,
+      texts: field.kind === 'text' ? Array.from(this.#seen, (code) => field.texts[code]) : [],
+    };
+  }
+
+  add({ frame: { values, columns, rows: all }, rows }: Selection): void {
+    const [column, hasText, isText] = [this.#column, this.#hasText, this.#field.kind === 'text'];
+    for (let row = 0; row < all && this.#countedRows === this.#rows + row; row++)
+      if (values[row * columns + column] === this.#first + this.#countedRows) this.#countedRows++;
+    this.#rows += all;
+    for (let i = 0; i < rows.length && (isText || this.#mayIdentify || this.#count === 0); i++) {
+      const value = values[rows[i] * columns + column];
+      if (Number.isNaN(value)) continue;
+      this.#count++;
+      if (!isText) this.#addNumber(value);
+      else if (!hasText[value]) {
+        hasText[value] = 1;
+        this.#seen.add(value);
+      }
+    }
+  }
+
+  /** The last row may be a total. */
+  get #mayBeCounter(): boolean {
+    return this.#countedRows >= this.#rows - 1;
+  }
+
+  #addNumber(value: number): void {
+    const isSampled = (whole: number): boolean => hashToUniform(0, whole, 0) < this.#sampled;
+    if (Number.isInteger(value) && isSampled(value)) this.#seen.add(value);
+    if (this.#seen.size <= MOST_COUNTED_VALUES) return;
+    this.#sampled /= 2;
+    for (const whole of this.#seen) if (!isSampled(whole)) this.#seen.delete(whole);
+  }
 }
 
 /**
- * Profiles every host's files. Text that proves to name its rows, or to be too varied, is left out of the model, so it
+ * Gathers the profiles of every host's files. Text that proves to name its rows, or to be too varied, is left out of the model, so it
  * crosses hosts only as digests, which are enough to count the distinct values.
  */
 export async function gatherProfiles(
   names: readonly string[],
-  selections: readonly Selection[],
+  files: readonly (readonly ColumnProfile[])[],
   isKept: (name: string) => boolean,
   hosts: Collective,
 ): Promise<ColumnProfile[][]> {
-  const own = selections.map(({ frame, rows }) =>
-    profileColumns({ frame: { ...frame, source: sourceOn(hosts, frame) }, rows }, names),
-  );
+  const own = files.map((file) => file.map((profile) => ({ ...profile, source: sourceOn(hosts, profile) })));
   if (hosts.count === 1) return own;
   const { createHash } = await import('node:crypto');
   const digestOf = (text: string): string =>

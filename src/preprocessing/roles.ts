@@ -1,4 +1,4 @@
-import { type Frame, hasValues, nameFinder, requireField } from '../data/frame.js';
+import { type Frame, nameFinder, requireField } from '../data/frame.js';
 import { InputError } from '../errors.js';
 import { listed, quoted } from '../text.js';
 import { type Collective, sourceOn } from './collective.js';
@@ -25,33 +25,45 @@ export function fieldNamed(frame: Frame, name: string): number {
 }
 
 /** What a holder of rows tells the others of a file's columns. */
-interface FileColumns extends Roles {
+interface FileColumns {
   readonly source: string;
   readonly names: readonly string[];
   /** The targets and inputs that have any value. */
   readonly filled: readonly string[];
 }
 
-/** The roles in the network's first frame. Every other must have the same columns, in any order. */
+/** The roles in the network's first frame. Those that the options name must be in every other. */
 export async function agreeOnRoles(
   frames: readonly Frame[],
   options: RoleOptions,
   notice: (text: string) => void,
   hosts: Collective,
 ): Promise<Roles> {
-  const own = frames.map((frame, file): FileColumns => {
-    const { targets, inputs, kept } = rolesIn(frame, options, file === 0 ? notice : () => {});
-    const names = frame.fields.map(({ name }) => name);
+  const [own] = frames.map((frame, file) => rolesIn(frame, options, file === 0 ? notice : () => {}));
+  return (await hosts.gather(own))[0];
+}
+
+/** Every file must have the same columns, in any order. `filled` has those of its columns that have any value. */
+export async function requireSameColumns(
+  files: readonly { readonly head: Frame; readonly filled: ReadonlySet<number> }[],
+  options: RoleOptions,
+  hosts: Collective,
+): Promise<void> {
+  const own = files.map(({ head, filled }): FileColumns => {
+    const { targets, inputs } = rolesIn(head, options, () => {});
+    const names = head.fields.map(({ name }) => name);
     const find = nameFinder(names);
-    const filled = [...targets, ...inputs].filter((name) => hasValues(frame, find(name)));
-    return { source: sourceOn(hosts, frame), targets, inputs, kept, names, filled };
+    return {
+      source: sourceOn(hosts, head),
+      names,
+      filled: [...targets, ...inputs].filter((name) => filled.has(find(name))),
+    };
   });
   const [first, ...rest] = (await hosts.gather(own)).flat();
   for (const other of rest) {
     requireAll(first, other);
     requireAll(other, first);
   }
-  return first;
 }
 
 export function rolesIn(frame: Frame, options: RoleOptions, notice: (text: string) => void): Roles {

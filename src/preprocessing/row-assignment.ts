@@ -1,6 +1,6 @@
 // Which rows are held out for the test, and which node holds each of the rest.
 
-import { filtered, joined } from '../arrays.js';
+import { filtered } from '../arrays.js';
 import { cellText, placeOf, requireField } from '../data/frame.js';
 import { categoryKey } from '../data/readers/cells.js';
 import { InputError } from '../errors.js';
@@ -8,15 +8,20 @@ import { Random } from '../random.js';
 import { quoted } from '../text.js';
 import { mergeCategories, type Selection } from './column-profile.js';
 
-/** A random share of the rows, and the rest, both in file order. At least one is left to train on. */
+/** Marks a random share of so many rows with 1. At least one is left to train on. */
+export function drawTestRows(rows: number, share: number, random: Random): Uint8Array {
+  const count = Math.min(rows - 1, Math.round(share * rows));
+  const isTest = new Uint8Array(rows);
+  return count > 0 ? random.shuffle(isTest.fill(1, 0, count)) : isTest;
+}
+
+/** A random share of the rows, and the rest, both in file order. */
 export function holdOut(
   { frame, rows }: Selection,
   share: number,
   random: Random,
 ): { train: Selection; test: Selection } {
-  const count = Math.min(rows.length - 1, Math.round(share * rows.length));
-  if (count <= 0) return { train: { frame, rows }, test: { frame, rows: new Int32Array() } };
-  const isTest = random.shuffle(new Int32Array(rows.length).fill(1, 0, count));
+  const isTest = drawTestRows(rows.length, share, random);
   return {
     train: { frame, rows: filtered(rows, (_, i) => isTest[i] === 0) },
     test: { frame, rows: filtered(rows, (_, i) => isTest[i] === 1) },
@@ -27,29 +32,40 @@ export function testRandom(seed: number, file: number): Random {
   return new Random(seed, 'test rows', file);
 }
 
-export function ownersByFile(selections: readonly Selection[]): Int32Array {
-  return joined(selections.map(({ rows }, node) => new Int32Array(rows.length).fill(node)));
+/** `counts` has the number of rows of each file. */
+export function ownersByFile(counts: readonly number[]): Int32Array {
+  const owner = new Int32Array(counts.reduce((sum, count) => sum + count));
+  for (let node = 0, top = 0; node < counts.length; top += counts[node++])
+    owner.fill(node, top, top + counts[node]);
+  return owner;
 }
 
-/** A node for each value that the column has anywhere in the file, in sorted order. */
-export function ownersByColumn(
-  { frame, rows }: Selection,
+/** A node for each value that the column has anywhere in the file, in sorted order. The chunks select `count` rows. */
+export async function ownersByColumn(
+  chunks: AsyncIterable<Selection>,
+  count: number,
   name: string,
-): { owner: Int32Array; groups: string[] } {
-  const column = requireField(frame, name, '--partition');
-  const texts = Array.from({ length: frame.rows }, (_, row) => cellText(frame, row, column));
-  const distinct = [...new Set(texts)].filter((text) => text !== undefined);
-  const groups = mergeCategories(distinct);
+): Promise<{ owner: Int32Array; groups: string[] }> {
+  // Until the last value is known, a row has its value's place in the order in which they came.
+  const places = new Map<string, number>();
+  const owner = new Int32Array(count);
+  let top = 0;
+  for await (const { frame, rows } of chunks) {
+    const column = requireField(frame, name, '--partition');
+    const texts = Array.from({ length: frame.rows }, (_, row) => cellText(frame, row, column));
+    for (const text of texts) if (text !== undefined && !places.has(text)) places.set(text, places.size);
+    for (const row of rows) {
+      const text = texts[row];
+      if (text === undefined)
+        throw new InputError(
+          `${placeOf(frame, row)}: ${quoted(name)} is missing, so the row has no node. Fill it in.`,
+        );
+      owner[top++] = places.get(text) as number;
+    }
+  }
+  const groups = mergeCategories(places.keys());
   const nodeOfKey = new Map(groups.map((text, node) => [categoryKey(text), node]));
-  const nodeOf = new Map<string | undefined, number | undefined>(
-    distinct.map((text) => [text, nodeOfKey.get(categoryKey(text))]),
-  );
-  const owner = rows.map((row) => {
-    const node = nodeOf.get(texts[row]);
-    if (node !== undefined) return node;
-    throw new InputError(
-      `${placeOf(frame, row)}: ${quoted(name)} is missing, so the row has no node. Fill it in.`,
-    );
-  });
+  const nodeOf = Array.from(places.keys(), (text) => nodeOfKey.get(categoryKey(text)) as number);
+  for (let row = 0; row < count; row++) owner[row] = nodeOf[owner[row]];
   return { owner, groups };
 }

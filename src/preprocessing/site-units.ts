@@ -1,11 +1,10 @@
 // Warns of a column that one site measures in other units than the rest.
 
-import { sequence } from '../arrays.js';
+import { everyNth } from '../arrays.js';
 import type { Table } from '../data/table.js';
 import type { Column } from '../model/architecture.js';
 import { grouped, quoted } from '../text.js';
-import { type Collective, sourceOn } from './collective.js';
-import type { Selection } from './column-profile.js';
+import type { Collective } from './collective.js';
 
 /** Catches a factor of 100, as between cents and dollars. */
 const LEAST_RATIO = 50;
@@ -13,21 +12,14 @@ const LEAST_VALUES = 3;
 const SAMPLED_ROWS = 200;
 
 /** Rows that were gathered in one place: a file's, or those with one value of the `--partition` column. */
-interface Site {
+export interface Site {
   readonly name: string;
+  /** An even sample of them. */
   readonly rows: Int32Array;
 }
 
-/** Makes a site of each file, for a table that holds the selections end to end. */
-export function sitesByFile(selections: readonly Selection[], hosts: Collective): Site[] {
-  // A lone site has none to differ from.
-  if (selections.length === 1 && hosts.count === 1) return [];
-  let top = 0;
-  return selections.map(({ frame, rows }) => {
-    const site = { name: sourceOn(hosts, frame), rows: sequence(rows.length).map((row) => top + row) };
-    top += rows.length;
-    return site;
-  });
+export function siteOf(name: string, rows: Int32Array): Site {
+  return { name, rows: everyNth(rows, Math.ceil(rows.length / SAMPLED_ROWS)) };
 }
 
 /** Tells of each column whose typical size at one site is far from that at the middle one. */
@@ -60,10 +52,9 @@ export async function noticeOddUnits(
 
 /** For each column, the mean of log₁₀|x| where x is not 0. One outlier hardly moves it. */
 function typicalSizes({ values, columns }: Table, rows: Int32Array): Float64Array {
-  const step = Math.ceil(rows.length / SAMPLED_ROWS);
   return new Float64Array(columns).map((_, column) => {
     let [sum, count] = [0, 0];
-    for (let i = 0; i < rows.length; i += step) {
+    for (let i = 0; i < rows.length; i++) {
       const size = Math.abs(values[rows[i] * columns + column]);
       if (!size) continue;
       sum += Math.log10(size);

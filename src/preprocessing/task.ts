@@ -17,9 +17,12 @@ const MOST_GUESSED_CLASSES = 20;
 /** The keys of the ways to write yes and no. */
 const TRUTHS = ['0', '-1', 'false', 'no', 'n', 'N', '1', 'true', 'yes', 'y', 'Y'];
 
-/** Decides between numbers and classes, and which classes. Regression targets are still to be scaled. */
+/**
+ * Decides between numbers and classes, and which classes. Regression targets are still to be scaled. The selections
+ * need only have each label of the `rows` that they stand for.
+ */
 export async function agreeOnTask(
-  selections: readonly Selection[],
+  { selections, rows }: { selections: readonly Selection[]; rows: number },
   targets: readonly string[],
   task: Task,
   notice: (text: string) => void,
@@ -42,7 +45,7 @@ export async function agreeOnTask(
   const kinds = await hosts.gather({
     isNumeric: selections.every(({ frame }) => frame.fields[fieldNamed(frame, target)].kind === 'number'),
     isQuantity: labels.length > 2 && isQuantity(labels, Infinity),
-    rows: selections.reduce((sum, { rows }) => sum + rows.length, 0),
+    rows,
   });
   const isNumeric = kinds.every((kind) => kind.isNumeric);
   const guesses = task === 'auto' && isNumeric;
@@ -53,8 +56,8 @@ export async function agreeOnTask(
   const classes = mergeCategories(allFiles.flatMap((file) => file.labels));
   checkSpellings(target, classes, allFiles, task, notice);
   if (guesses) {
-    const rows = kinds.reduce((sum, kind) => sum + kind.rows, 0);
-    if (isQuantity(classes, rows)) return unscaledOutput(targets);
+    const allRows = kinds.reduce((sum, kind) => sum + kind.rows, 0);
+    if (isQuantity(classes, allRows)) return unscaledOutput(targets);
     if (classes.length > 2) {
       notice(
         `${quoted(target)} is taken as ${classes.length} classes. If it is a quantity, add --task regression.`,

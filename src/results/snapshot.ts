@@ -70,7 +70,7 @@ export interface RowSnapshot {
   /** The largest first. */
   readonly parts: readonly (PartSnapshot | undefined)[];
   /** Where they may differ from those that the run began with. */
-  readonly rows?: HeldRows;
+  readonly rows?: Omit<HeldRows, 'summed'>;
   readonly online?: {
     readonly position: StreamPosition;
     readonly chunks: number;

@@ -21,9 +21,17 @@ export class Stopwatch {
   }
 
   async setUp(work: () => Promise<void>): Promise<void> {
-    const start = performance.now();
+    const stop = this.startSetUp();
     await work();
-    this.#setUpMilliseconds += performance.now() - start;
+    stop();
+  }
+
+  /** The time counts as set-up until the function that is returned is called. */
+  startSetUp(): () => void {
+    const start = performance.now();
+    return () => {
+      this.#setUpMilliseconds += performance.now() - start;
+    };
   }
 
   /** The parts of a result that say where the time went, up to now. */

@@ -113,6 +113,8 @@ export interface Site {
   /** After a change: the nodes' last weights, and their objectives at the time. */
   readonly earlier?: { readonly betas: Block; objective(local: number): Objective };
   shard(local: number): Shard;
+  /** The first of the node's rows, and every `stride`th after it. */
+  sample(local: number, stride: number): Shard;
   objective(local: number): Objective;
   /** The node's objective, for a solver that refuses other losses. */
   squaredError(local: number): SquaredError;

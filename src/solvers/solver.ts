@@ -11,6 +11,8 @@ export interface SolverTraits {
   readonly name: string;
   /** Each feature that it cannot take, with a reason that completes "… since". */
   readonly refuses: Partial<Record<SolverFeature, string>>;
+  /** Whether it needs of a node only its P and Q, and a sample. Its rows can then be read in passes, and not held. */
+  readonly needsOnlySums?: boolean;
 }
 
 /** Everything about a solver on split rows. To add one, write its file and list it in catalogue.ts. */

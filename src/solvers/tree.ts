@@ -16,6 +16,7 @@ export const tree: SolverDefinition = {
   name: 'tree',
   endsAt: 'exact',
   usesTree: true,
+  needsOnlySums: true,
   refuses: {
     oneWayLinks: NEEDS_REPLIES,
     redraw: 'its sums follow one spanning tree, up and down',

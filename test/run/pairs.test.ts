@@ -5,10 +5,10 @@ import { Matrix } from 'ml-matrix';
 import { describe, expect, test } from 'vitest';
 import { InputError, openNetwork, resume, resumeNetwork, train } from '../../src/index.js';
 import { dryRun } from '../../src/plan/dry-run.js';
-import { CONFLICTS, FEATURES, whyRefused } from '../../src/plan/features.js';
+import { CONFLICTS, FEATURES, refusalsOf, whyRefused } from '../../src/plan/features.js';
 import { planTraining } from '../../src/plan/train.js';
 import { Random } from '../../src/random.js';
-import { rowSolver, SOLVER_NAMES, splitsColumns, traitsOf } from '../../src/solvers/catalogue.js';
+import { rowSolver, SOLVER_NAMES, splitsColumns } from '../../src/solvers/catalogue.js';
 import { FEATURE_OPTIONS } from '../support/feature-options.js';
 import { scratchFolder } from '../support/files.js';
 import { noThreads } from '../support/inline-workers.js';
@@ -20,8 +20,8 @@ const NODES = 5;
 const rows = labelledRows(60, new Random(1, 'pairs'));
 const extra = labelledRows(6, new Random(2, 'pairs'));
 
-/** Runs across hosts need a server, so test/sweeps/hosts.test.ts has those. */
-const features = Object.keys(FEATURES).filter((feature) => feature !== 'hosts');
+/** Runs across hosts need a server, so test/sweeps/hosts.test.ts has those. passes.test.ts has those with passes. */
+const features = Object.keys(FEATURES).filter((feature) => feature !== 'hosts' && feature !== 'passes');
 const COLUMNS_ONLY = ['chebyshev', 'regret', 'shuffle'];
 const ROWS_ONLY = ['otherLoss', 'partition'];
 
@@ -144,11 +144,7 @@ test('the docs state the reason for every refusal', () => {
   const refusals = [
     ...CONFLICTS.map(([a, b, reason]) => [FEATURES[a], FEATURES[b], reason]),
     ...[...SOLVER_NAMES, 'your own'].flatMap((solver) =>
-      Object.entries(traitsOf(solver).refuses).map(([feature, reason]) => [
-        solver,
-        FEATURES[feature],
-        reason,
-      ]),
+      Object.entries(refusalsOf(solver)).map(([feature, reason]) => [solver, FEATURES[feature], reason]),
     ),
   ];
   const isStated = (words) => lines.some((line) => words.every((word) => line.includes(word.toLowerCase())));

@@ -9,6 +9,7 @@ export const FEATURE_OPTIONS = {
   online: { online: true },
   live: {},
   hosts: {},
+  passes: {},
   severalFiles: {},
   partition: { partition: 'sorted' },
   holdOut: { testFraction: 0.25 },

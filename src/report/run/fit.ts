@@ -17,13 +17,13 @@ export function fitOf({ input, output }: Layers, answers: TestAnswers): Fit {
   const { targets, outputs, inputs, rows = sequence(targets.rows) } = answers;
   const width = output.scale.length;
   if (output.classes) {
-    const answered = [...rows.keys()].filter((i) => !Number.isNaN(outputs[rows[i] * width]));
-    return confusionOf(
-      output.classes,
-      answered.map((i) => [targets.values[i], chosenClass(outputs, rows[i] * width, width)]),
-    );
+    return confusionOf(output.classes, (visit) => {
+      for (let i = 0; i < rows.length; i++)
+        if (!Number.isNaN(outputs[rows[i] * width]))
+          visit(targets.values[i], chosenClass(outputs, rows[i] * width, width));
+    });
   }
-  const sample = thinned([...rows.keys()], MOST_DOTS);
+  const sample = thinned(sequence(rows.length), MOST_DOTS);
   const [column] = input.columns;
   const isCurve = inputs?.columns === 1 && column.kind === 'number';
   return output.targets.slice(0, MOST_TARGETS).map((target, m) => ({
@@ -37,10 +37,10 @@ export function fitOf({ input, output }: Layers, answers: TestAnswers): Fit {
 /** Rare classes, and any that training never saw, are put together. */
 function confusionOf(
   classes: readonly string[],
-  pairs: readonly [actual: number, predicted: number][],
+  forEachAnswer: (visit: (actual: number, predicted: number) => void) => void,
 ): ConfusionMatrix {
   const sizes = new Int32Array(classes.length);
-  for (const [actual] of pairs) sizes[actual]++;
+  forEachAnswer((actual) => sizes[actual]++);
   const kept = [
     ...sequence(classes.length)
       .sort((a, b) => sizes[b] - sizes[a])
@@ -48,11 +48,15 @@ function confusionOf(
       .sort(),
   ];
   const places = new Map(kept.map((label, place) => [label, place]));
-  const hasOthers = pairs.some((pair) => !pair.every((label) => places.has(label)));
+  let hasOthers = false;
+  forEachAnswer((actual, predicted) => {
+    hasOthers ||= !places.has(actual) || !places.has(predicted);
+  });
   const names = [...kept.map((label) => classes[label]), ...(hasOthers ? ['(all others)'] : [])];
   const counts = names.map(() => names.map(() => 0));
-  for (const [actual, predicted] of pairs)
-    counts[places.get(actual) ?? kept.length][places.get(predicted) ?? kept.length]++;
+  forEachAnswer(
+    (actual, predicted) => counts[places.get(actual) ?? kept.length][places.get(predicted) ?? kept.length]++,
+  );
   return { classes: names, counts };
 }
 

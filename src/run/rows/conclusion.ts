@@ -39,13 +39,17 @@ export async function concludeRows(
   const reference = await engine.reference();
   const modelNode = ending.isCutOff ? present[0] : main.part.nodes[0];
   const checks = engine.history;
-  const { history, test, central, nodeScores, answers } = await evaluate(main.coordinator, {
-    betas,
-    checks,
-    present,
-    modelNode,
-    reference,
-  });
+  const { history, test, central, nodeScores, answers } = await evaluate(
+    main.coordinator,
+    {
+      betas,
+      checks,
+      present,
+      modelNode,
+      reference,
+    },
+    engine.passes,
+  );
 
   const isSplit = jobs.parts.length > 1;
   const hasEnded = ending.status !== 'interrupted' && ending.status !== 'diverged';

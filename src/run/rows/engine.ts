@@ -1,5 +1,6 @@
 import { sequence } from '../../arrays.js';
 import type { HeldRows } from '../../cluster/job.js';
+import type { PassChunk } from '../../cluster/node-sums.js';
 import type { Workers } from '../../cluster/workers.js';
 import { shardsOf } from '../../data/partition.js';
 import type { RowCheckpoint } from '../../inputs/checkpoint.js';
@@ -19,11 +20,14 @@ import { Stopwatch } from '../stopwatch.js';
 import type { JobStart } from './jobs.js';
 import { PartJobs } from './jobs.js';
 import type { RoundRange, RunningPart } from './part.js';
+import { Passes } from './passes.js';
 
 export type RowEvent =
   | { readonly kind: 'rounds'; readonly range: RoundRange }
   /** The next nodes in the schedule of faults fail or join. */
   | { readonly kind: 'membership' }
+  /** Rows that do not fit in memory go past, and leave their sums. */
+  | { readonly kind: 'pass'; readonly chunk: PassChunk }
   /** `restart` drops the agreement reached, as the DC-ELM paper does. */
   | { readonly kind: 'rows'; readonly edits: readonly RowEdit[]; readonly restart?: boolean };
 
@@ -33,6 +37,8 @@ export class RowEngine implements Engine<RowEvent> {
   readonly epochs: readonly Epoch[];
   /** Where rows come and go. */
   readonly store?: RowStore;
+  /** Where rows that do not fit in memory come from. */
+  readonly passes?: Passes;
   readonly stopwatch: Stopwatch;
   /** The place in `epochs`. */
   epoch = 0;
@@ -60,6 +66,7 @@ export class RowEngine implements Engine<RowEvent> {
     this.jobs = new PartJobs(workers, prepared, hooks.hosts);
     this.epochs = epochsOf(settings);
     this.store = prepared.job.problem.editable ? new RowStore(prepared.job) : undefined;
+    this.passes = prepared.data.passes && new Passes(workers, prepared, prepared.data.passes, hooks);
     this.stopwatch = new Stopwatch(startedAt);
     this.limits = { rounds: settings.rounds, tol: settings.tol };
     this.c = resumed?.snapshot?.choosesC ? 'auto' : (resumed?.snapshot?.c ?? settings.c);
@@ -93,6 +100,7 @@ export class RowEngine implements Engine<RowEvent> {
   }
 
   get rows(): HeldRows {
+    if (this.passes) return this.passes.held;
     return this.store ? { train: this.store.train, shards: this.store.shards() } : this.prepared.job;
   }
 
@@ -114,8 +122,13 @@ export class RowEngine implements Engine<RowEvent> {
   }
 
   /** The rounds of a run whose rows are all known: through its faults, to convergence or the limit. */
-  events(): Iterable<RowEvent> | AsyncIterable<RowEvent> {
-    return this.roundsUntil(this.origin + this.limits.rounds);
+  async *events(): AsyncIterable<RowEvent> {
+    if (this.passes) {
+      const stopTiming = this.stopwatch.startSetUp();
+      for await (const chunk of this.passes.chunks()) yield { kind: 'pass', chunk };
+      stopTiming();
+    }
+    yield* this.roundsUntil(this.origin + this.limits.rounds);
   }
 
   /** Rounds up to `limit`, with the faults that fall in them. Unless they are provisional, they wait for those faults. */
@@ -140,7 +153,8 @@ export class RowEngine implements Engine<RowEvent> {
       return;
     }
     this.#reference = undefined;
-    if (event.kind === 'membership') await this.#changeMembership();
+    if (event.kind === 'pass') this.passes?.add(event.chunk);
+    else if (event.kind === 'membership') await this.#changeMembership();
     else await this.stopwatch.setUp(() => this.#changeRows(event.edits, event.restart ?? false));
   }
 
@@ -184,17 +198,14 @@ export class RowEngine implements Engine<RowEvent> {
   /** β* of the rows now present, if the settings ask for it. The largest part's checks measure their distance from it. */
   async reference(): Promise<Float64Array | undefined> {
     if (!this.prepared.plan.settings.reference || this.c === 'auto') return undefined;
-    this.#reference ??= await this.main.coordinator.findReference(
-      this.c,
-      shardsOfPart(this.rows.shards, this.present).rows,
-    );
+    this.#reference ??= await this.main.coordinator.findReference(this.c, this.#rowsOf(this.present));
     return this.#reference;
   }
 
   /** β* of one part's own rows. */
   referenceOf({ part, coordinator }: RunningPart): Promise<Float64Array> {
     this.#reference = undefined;
-    return coordinator.findReference(this.c as number, shardsOfPart(this.rows.shards, part.nodes).rows);
+    return coordinator.findReference(this.c as number, this.#rowsOf(part.nodes));
   }
 
   /** Checks the parts that were stopped between two checks. */
@@ -224,6 +235,12 @@ export class RowEngine implements Engine<RowEvent> {
   protected record(check: Check): void {
     const round = Math.max(0, check.round - this.origin);
     this.history.push({ ...check, round, bytes: this.jobs.earlierTraffic.bytes + check.bytes });
+  }
+
+  /** The numbers of these nodes' rows, or their sums. */
+  #rowsOf(nodes: Int32Array): Int32Array | Float64Array[] {
+    const { shards, summed } = this.rows;
+    return summed ? Array.from(nodes, (node) => summed.sums[node]) : shardsOfPart(shards, nodes).rows;
   }
 
   /** Returns whether the exchange took place. Until the largest part has chosen C, the others cannot solve. */

@@ -10,6 +10,7 @@ import {
 import type { Betas } from '../../results/betas.js';
 import type { Observation, TestScores } from '../../results/result.js';
 import type { Check } from '../../results/snapshot.js';
+import type { Passes } from './passes.js';
 
 const ABSENT = -1;
 
@@ -36,6 +37,7 @@ interface Models {
 export async function evaluate(
   coordinator: Coordinator,
   { betas, checks, present, modelNode, reference: central }: Models,
+  passes?: Passes,
 ): Promise<Evaluation> {
   const { test, architecture } = coordinator.job;
   const history = checks.map(
@@ -60,7 +62,8 @@ export async function evaluate(
 
   const { output } = architecture;
   const outputs = leading.map(() => shared(Float64Array, test.inputs.rows * output.scale.length));
-  const losses = await coordinator.score(models, outputs);
+  const losses = await (passes?.score(coordinator, models, outputs) ?? coordinator.score(models, outputs));
+  if (!losses) return { history };
   const scoresAt = (loss: number): Scores => scoresFromLoss(output, loss, test.inputs.rows);
   const [own, reference] = outputs.map((values, model) => ({
     ...scoresOf(output, test.targets, inTargetUnits(output, values)),

@@ -125,6 +125,7 @@ export class PartJobs {
 
   #jobOf(part: NetworkPart, { rows, round, c, earlier }: JobStart, resumed?: PartSnapshot): Job {
     const { plan, data, job: whole, spectrum } = this.#prepared;
+    const { summed } = rows;
     const isWhole = part.network === plan.network;
     const job =
       isWhole && rows.shards === whole.shards
@@ -134,6 +135,8 @@ export class PartJobs {
     const warm = resumed || job.problem.rows === 0 ? undefined : earlier;
     return {
       ...job,
+      train: rows.train,
+      summed: summed && { ...summed, sums: Array.from(part.nodes, (node) => summed.sums[node]) },
       problem: { ...job.problem, c: c ?? job.problem.c, startRound: resumed?.startRound ?? round },
       firstRound: resumed?.round ?? round,
       earlier: warm && {

@@ -1,6 +1,5 @@
 import type { Block } from '../../kernels/block.js';
 import { tridiagonalise } from '../../kernels/tridiagonal.js';
-import { Shard } from '../../model/shard.js';
 import type { Moments } from '../../objectives/moments.js';
 import type { Site } from '../site.js';
 
@@ -10,6 +9,10 @@ const LARGEST_CONDITION = 2 ** 32;
 const LARGEST_C = 2 ** 20;
 /** With more rows than this, an even sample of them is scored. */
 const MOST_SCORED_ROWS = 50_000;
+
+export function sampleStride(rows: number): number {
+  return Math.ceil(rows / MOST_SCORED_ROWS);
+}
 
 /**
  * The C with the least leave-one-out error, Σ ‖(t − hβ) / (1 − h (I/C + P)⁻¹ hᵀ)‖². The root reduces
@@ -36,14 +39,9 @@ export function chooseC(site: Site, moments: Moments): number {
   const weights = systems.solve(q, memory.block(CANDIDATES * features.outputs, features.size));
 
   const errors = new Float64Array(CANDIDATES);
-  const stride = Math.ceil(problem.rows / MOST_SCORED_ROWS);
+  const stride = sampleStride(problem.rows);
   tree.sumUp([errors], (local) => {
-    const { examples, rows } = site.shard(local);
-    const sample = new Shard(
-      features,
-      examples,
-      rows.filter((_, i) => i % stride === 0),
-    );
+    const sample = site.sample(local, stride);
     sample.forEachChunk((chunk) => {
       const [h, t] = sample.matrices(chunk);
       const z = kernels.product(h, basis.transposed);

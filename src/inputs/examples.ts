@@ -1,0 +1,55 @@
+// Rows in the order and the codes of a model.
+
+import { placeIn, shared } from '../arrays.js';
+import { type Examples, rowOf, type Table } from '../data/table.js';
+import type { Selection } from '../preprocessing/column-profile.js';
+import type { Schema } from '../preprocessing/for-model.js';
+import { inputTable, type Notice, targetTable } from '../preprocessing/tables.js';
+import { type SplitSource, selectionsOf, type Use } from './split-source.js';
+
+export function examplesOf(
+  { input, output }: Schema,
+  selections: readonly Selection[],
+  notice: Notice,
+): Examples {
+  return {
+    inputs: inputTable(input.columns, selections, notice),
+    targets: targetTable(output, selections, notice),
+  };
+}
+
+/** `top` is the number of rows that came before. */
+export type ExampleChunk = Examples & { readonly top: number };
+
+/** Each call makes one pass over the rows of that use. */
+export type ExamplePasses = Record<Use, () => AsyncIterable<ExampleChunk>>;
+
+export async function* examplesIn(
+  schema: Schema,
+  splits: readonly SplitSource[],
+  use: Use,
+): AsyncIterable<ExampleChunk> {
+  let top = 0;
+  for await (const selection of selectionsOf(splits, use)) {
+    if (selection.rows.length > 0) yield { ...examplesOf(schema, [selection], () => {}), top };
+    top += selection.rows.length;
+  }
+}
+
+export function emptyTable(rows: number, columns: number): Table {
+  return { rows, columns, values: shared(Float64Array, rows * columns) };
+}
+
+/** Room for so many rows like these. */
+export function roomFor(rows: number, { inputs, targets }: Examples): Examples {
+  return { inputs: emptyTable(rows, inputs.columns), targets: emptyTable(rows, targets.columns) };
+}
+
+/** Copies each of the chunk's rows that is among `wanted`, which ascend, to the same place in `sample`. */
+export function keepRows(chunk: ExampleChunk, wanted: Int32Array, sample: Examples): void {
+  const end = placeIn(wanted, chunk.top + chunk.inputs.rows);
+  for (let place = placeIn(wanted, chunk.top); place < end; place++) {
+    for (const part of ['inputs', 'targets'] as const)
+      rowOf(sample[part], place).set(rowOf(chunk[part], wanted[place] - chunk.top));
+  }
+}

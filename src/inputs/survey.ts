@@ -1,0 +1,81 @@
+// What a source's rows show of its columns: first their kinds and values, and then the sizes of their numbers.
+
+import { joined, placeIn, sequence } from '../arrays.js';
+import type { Shards } from '../data/partition.js';
+import type { Examples } from '../data/table.js';
+import type { Collective } from '../preprocessing/collective.js';
+import { type ColumnProfile, ColumnProfiler, type Selection } from '../preprocessing/column-profile.js';
+import { FirstSightings } from '../preprocessing/first-sightings.js';
+import { networkSummary, Summary, summaryOverHosts } from '../preprocessing/scaling.js';
+import type { Site } from '../preprocessing/site-units.js';
+import { type ExampleChunk, keepRows, roomFor } from './examples.js';
+import type { SplitSource, Use } from './split-source.js';
+
+/** The rows of each use or, if they are not held, a few that have all their labels and categories. */
+export interface Survey extends Record<Use, Selection> {
+  /** Of the training rows. */
+  readonly profiles: ColumnProfile[];
+}
+
+/** The pass ends as soon as further rows could change nothing, which in a table of quantities is at once. */
+export async function surveyOf(
+  split: SplitSource,
+  inputs: readonly string[],
+  labels: readonly string[],
+): Promise<Survey> {
+  const profiler = new ColumnProfiler(inputs);
+  if (split.source.isHeld) {
+    profiler.add(split.whole.train);
+    return { ...split.whole, profiles: profiler.profiles };
+  }
+  const texts = split.head.fields.filter(({ kind }) => kind === 'text').map(({ name }) => name);
+  const [train, test] = [new FirstSightings(labels), new FirstSightings([...labels, ...texts])];
+  for await (const chunk of split.chunks()) {
+    profiler.add(chunk.train);
+    train.add(chunk.train);
+    test.add(chunk.test);
+    const knowsTraining = split.counts.train === 0 || (profiler.isComplete && train.isComplete);
+    if (knowsTraining && (split.counts.test === 0 || test.isComplete)) break;
+  }
+  return { train: train.selection, test: test.selection, profiles: profiler.profiles };
+}
+
+/** What scaling needs of the training rows. */
+export interface Sizes {
+  /** Holds the rows of `sites`. */
+  readonly sample: Examples;
+  readonly sites: readonly Site[];
+  summaryOf(part: keyof Examples): Promise<Summary>;
+}
+
+export function sizesOfHeld(
+  train: Examples,
+  shards: Shards,
+  sites: readonly Site[],
+  hosts: Collective,
+): Sizes {
+  return { sample: train, sites, summaryOf: (part) => networkSummary(train[part], shards, hosts) };
+}
+
+/** The summaries of chunks merge as those of nodes do. `like` has the rows' columns. */
+export async function sizesInPass(
+  chunks: AsyncIterable<ExampleChunk>,
+  like: Examples,
+  sites: readonly Site[],
+  hosts: Collective,
+): Promise<Sizes> {
+  const wanted = joined([new Int32Array(), ...sites.map(({ rows }) => rows)]).sort();
+  const sample = roomFor(wanted.length, like);
+  const own = { inputs: new Summary(like.inputs.columns), targets: new Summary(like.targets.columns) };
+  for await (const chunk of chunks) {
+    const rows = sequence(chunk.inputs.rows);
+    own.inputs.merge(Summary.of(chunk.inputs, rows));
+    own.targets.merge(Summary.of(chunk.targets, rows));
+    keepRows(chunk, wanted, sample);
+  }
+  return {
+    sample,
+    sites: sites.map(({ name, rows }) => ({ name, rows: rows.map((row) => placeIn(wanted, row)) })),
+    summaryOf: (part) => summaryOverHosts(like[part].columns, (total) => total.merge(own[part]), hosts),
+  };
+}

@@ -1,0 +1,39 @@
+import type { Block } from '../kernels/block.js';
+import { addFromPacked } from '../kernels/segments.js';
+import type { Shard } from '../model/shard.js';
+import { Moments } from './moments.js';
+import { SquaredError } from './squared-error.js';
+
+/** The squared error of rows that are no longer held, from their P and Q. Each of `sums` is packed as a message. */
+export class SummedSquares extends SquaredError {
+  readonly #sums: readonly Float64Array[];
+
+  constructor(none: Shard, sums: readonly Float64Array[]) {
+    super(none);
+    this.#sums = sums;
+  }
+
+  override get hasFewRows(): boolean {
+    return false;
+  }
+
+  override value(): number {
+    throw new RangeError('P and Q give the squared error only up to a constant.');
+  }
+
+  override addGradient(gradient: Block, beta: Block): void {
+    const { kernels } = this.shard.features;
+    this.addHessianProduct(kernels.combine(gradient, 1, gradient, -1, this.moments().q), beta);
+  }
+
+  override addHessianProduct(product: Block, direction: Block): void {
+    const { p } = this.moments();
+    for (let i = 1; i < p.rows; i++) for (let j = 0; j < i; j++) p.set(i, j, p.get(j, i));
+    this.shard.features.kernels.addProduct(product, direction, p);
+  }
+
+  override moments(moments = new Moments(this.shard.features)): Moments {
+    for (const sums of this.#sums) addFromPacked(sums, moments.segments);
+    return moments;
+  }
+}
