@@ -9,6 +9,7 @@ export function firstRows(frame: Frame, most: number): Frame {
   return {
     ...frame,
     ...rowsOf(frame, 0, rows),
+    lines: frame.lines?.subarray(0, rows),
     pixels: pixels && rowsOf(pixels, 0, rows),
     features: features && {
       ...features,
