@@ -35,7 +35,10 @@ static inline Vector sigmoid(Vector z) { return zeroWhere(z < -EXP_RANGE, 1 / (1
 
 static inline Vector cosine(Vector z) {
   Vector turns = z * (0.5 / PI);
-  Vector fraction = turns - ((turns + ROUNDER) - ROUNDER);
+  // The cosine is even. Adding 2⁵² rounds any smaller positive number, and the larger ones are whole already.
+  turns = (Vector)((Bits)turns & INT64_MAX);
+  Vector rounder = zeroWhere(turns >= 0x1p52, (Vector){0} + 0x1p52);
+  Vector fraction = turns - ((turns + rounder) - rounder);
   Vector r = PI / 2 - 2 * PI * (Vector)((Bits)fraction & INT64_MAX);
   Vector series = (Vector){0} + 1;
   UNROLLED for (int power = 21; power > 1; power -= 2) series = 1 - series * (r * r * (1. / (power * (power - 1))));
