@@ -8,7 +8,6 @@
 enum { STEP = NARROW_LANES };
 // How far ahead of its use a matrix is fetched, in numbers. Nodes' matrices lie end to end.
 enum { FETCH_AHEAD = 256 };
-enum { BAND_ROWS = 16 };
 
 static inline Index stripStart(Index top) { return top * (top + 4) / 2; }
 
@@ -63,63 +62,6 @@ SPECIALISED void applyStrip(const double *strip, Index first, Index top, const d
 
 static void applySymmetric(const double *strip, Index width, const double *x, const double *base, double *out) {
   for (Index top = 0; top < width; top += 4, strip += 4 * top) applyStrip(strip, 0, top, x, base + top, out, strip + FETCH_AHEAD, 4);
-}
-
-#if LANES == 8
-enum { GROUP = 3 };
-
-// `applyStrip` for `count` outputs at once, which pays for joining two tiles' rows into whole vectors.
-SPECIALISED void applyStripToGroup(int count, const double *strip, Index top, Index width, const double *x, const double *base,
-                                   double *out, const double *ahead) {
-  Vector dots[GROUP][4] = {0};
-  double own[GROUP][4];
-  UNROLLED for (int m = 0; m < count; m++) __builtin_memcpy(own[m], x + m * width + top, sizeof own[m]);
-  Index left = 0;
-  for (; left + LANES <= top; left += LANES) {
-    __builtin_prefetch(ahead + left, 0, 2);
-    Vector rows[4];
-    UNROLLED for (int i = 0; i < 4; i++) rows[i] = joinHalves(strip + 4 * (left + i), strip + 4 * (left + i) + 16);
-    UNROLLED for (int m = 0; m < count; m++) {
-      Vector across = VECTOR(x + m * width + left), mirror = VECTOR(out + m * width + left);
-      UNROLLED for (int i = 0; i < 4; i++) {
-        dots[m][i] += rows[i] * across;
-        mirror += rows[i] * own[m][i];
-      }
-      VECTOR(out + m * width + left) = mirror;
-    }
-  }
-  UNROLLED for (int m = 0; m < count; m++) {
-    Narrow folded[4];
-    double sofar[4];
-    UNROLLED for (int i = 0; i < 4; i++) folded[i] = addHalves(dots[m][i]);
-    addLaneSums(folded, base + m * width + top, sofar);
-    applyStrip(strip, left, top, x + m * width, sofar, out + m * width, strip, 0);
-  }
-}
-#else
-enum { GROUP = 1 };
-
-SPECIALISED void applyStripToGroup(int count, const double *strip, Index top, Index width, const double *x, const double *base,
-                                   double *out, const double *ahead) {
-  applyStrip(strip, 0, top, x, base + top, out, ahead, 1);
-}
-#endif
-
-// A group's vectors stay in the first cache while they meet a band of strips from the second. The first four groups
-// each fetch a quarter of the next band.
-static void applySymmetricToMany(const double *matrix, Index width, Index outputs, const double *x, const double *base, double *out) {
-  for (Index band = 0; band < width; band += BAND_ROWS) {
-    for (Index m = 0, group = 0; m < outputs; m += GROUP, group++) {
-      for (Index top = band; top < lesser(band + BAND_ROWS, width); top += 4) {
-        const double *strip = matrix + stripStart(top);
-        const double *ahead = group < 4 ? matrix + stripStart(top + BAND_ROWS) + group * (top + BAND_ROWS + 4) : strip;
-        UNROLLED for (int count = 1; count <= GROUP; count++) {
-          if (count != lesser(GROUP, outputs - m)) continue;
-          applyStripToGroup(count, strip, top, width, x + m * width, base + m * width, out + m * width, ahead);
-        }
-      }
-    }
-  }
 }
 
 // out = base + (diagonal · I − SᵀS) x, two rows of S at a time.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "many-outputs.h"
 #include "mix.h"
 #include "operators.h"
 
