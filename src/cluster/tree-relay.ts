@@ -1,7 +1,7 @@
 import { gatheringBuffers, type SpanningTree } from '../graph/spanning-tree.js';
 import {
   addFromPacked,
-  addToPacked,
+  drainIntoPacked,
   packSegments,
   type Segments,
   segmentsLength,
@@ -62,10 +62,12 @@ export class TreeRelay implements TreeSums {
     const order = this.#tree.order.filter((node) => this.#isHere(node) || this.#isHere(parent[node]));
     const takers = order.map((node) => placement.workerOf[this.#isHere(node) ? node : parent[node]]);
 
+    let areZero = false;
     order.forEach((node, turn) => {
       if (takers[turn] !== barrier.worker) return;
       const local = this.#localOf.get(node);
-      for (const piece of segments) piece.fill(0);
+      if (!areZero) for (const piece of segments) piece.fill(0);
+      areZero = false;
       if (local !== undefined) contribute(local);
       phases.enter('wait');
       if (turn > 0) turns.waitFor(takers[turn - 1], this.#turnsTaken + turn);
@@ -80,7 +82,10 @@ export class TreeRelay implements TreeSums {
         if (hasGathered && !isFirst) addFromPacked(buffer(node), segments);
         // A first child's own children have already gathered in the buffer that it hands on.
         if (isFirst && !hasGathered) packSegments(segments, buffer(parent[node]));
-        else addToPacked(segments, buffer(parent[node]));
+        else {
+          drainIntoPacked(segments, buffer(parent[node]));
+          areZero = true;
+        }
       }
       if (turn + 1 < order.length) turns.raise(this.#turnsTaken + turn + 1, takers[turn + 1]);
       phases.enter('compute');

@@ -6,7 +6,10 @@ export type Activation = (typeof ACTIVATIONS)[number];
 export const PADDING = 4;
 export const BYTE_PADDING = 32;
 
-/** Scratch space that `multiply` may use. */
+/** `patches` takes none larger, and may write this many terms beyond those that it keeps. */
+export const MOST_PATCH_SIDE = 8;
+
+/** Scratch space that `multiply` and `pool` may use. */
 export const WORKSPACE_BYTES = 8 << 20;
 
 /** Numbers of scratch space that `round` may use, or one node's vectors if those are more. */
@@ -89,6 +92,21 @@ export interface Backend {
     xRow: number,
     out: Address,
     outRow: number,
+  ): void;
+
+  /** out += Sᵀ max(W X, 0), for a sparse W and S. The rows of X and of `out` lie end to end. */
+  pool(
+    rows: number,
+    width: number,
+    offsets: Address,
+    sources: Address,
+    weights: Address,
+    x: Address,
+    shareOffsets: Address,
+    shareTargets: Address,
+    shares: Address,
+    out: Address,
+    workspace: Address,
   ): void;
 
   /** Stores `scale` times a symmetric matrix in zeroed room, as the next two kernels read it. */

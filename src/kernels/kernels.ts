@@ -110,6 +110,20 @@ export class Kernels {
     return out;
   }
 
+  /** out += sharesᵀ max(w x, 0), for blocks of the same row step. */
+  pool(out: Block, shares: SparseRows, w: SparseRows, x: Block): void {
+    const { rowStep, address } = x;
+    this.#backend.pool(
+      w.rows,
+      rowStep,
+      ...w.addresses,
+      address,
+      ...shares.addresses,
+      out.address,
+      this.#workspace,
+    );
+  }
+
   /** outᵢ = baseᵢ + Aᵢ xᵢ for each row of x, which holds a node's vectors, from node `first` on. `out` is not x. */
   transform(out: Block, base: Block, a: Operators, x: Block, first = 0): void {
     this.#backend.transform(

@@ -1,4 +1,4 @@
-import type { Address } from './backend.js';
+import { type Address, MOST_PATCH_SIDE } from './backend.js';
 import type { Memory } from './memory.js';
 
 export class SparseRows {
@@ -12,9 +12,9 @@ export class SparseRows {
 
   constructor(memory: Memory, mostRows: number, mostTerms: number) {
     this.offsets = memory.integers(mostRows + 1);
-    // `addNonZeros` writes one term ahead.
-    this.sources = memory.integers(mostTerms + 1);
-    this.weights = memory.floats(mostTerms + 1);
+    // `addNonZeros` and the kernels write a few terms ahead.
+    this.sources = memory.integers(mostTerms + MOST_PATCH_SIDE);
+    this.weights = memory.floats(mostTerms + MOST_PATCH_SIDE);
     this.addresses = [this.offsets.byteOffset, this.sources.byteOffset, this.weights.byteOffset];
   }
 

@@ -1,6 +1,5 @@
-import { roundUp } from '../arrays.js';
+import { sequence } from '../arrays.js';
 import type { Table } from '../data/table.js';
-import { PADDING } from '../kernels/backend.js';
 import type { Block } from '../kernels/block.js';
 import type { Kernels } from '../kernels/kernels.js';
 import { SparseRows } from '../kernels/sparse.js';
@@ -18,12 +17,11 @@ export class Convolution {
   readonly #scale: Float64Array;
   readonly #image: Block;
   readonly #patches: SparseRows;
-  readonly #windows: SparseRows;
+  /** For each place, its share in each window that covers it. */
+  readonly #shares: SparseRows;
   /** Each panel has a column for each of its filters. */
   readonly #panels: Block[] = [];
-  readonly #responses: Block;
   readonly #means: Block;
-  readonly #noBias: Block;
 
   constructor(kernels: Kernels, { input, hidden }: Architecture, encoder: InputEncoder) {
     const { memory } = kernels;
@@ -34,25 +32,26 @@ export class Convolution {
     this.#scale = input.scale;
     this.#image = memory.block(1, input.scale.length);
     this.#patches = new SparseRows(memory, places ** 2, places ** 2 * taps);
-    this.#responses = memory.block(places ** 2, PANEL);
     this.#means = memory.block(windows ** 2, PANEL);
-    this.#noBias = memory.block(1, PANEL);
     for (let first = 0; first < filters; first += PANEL) {
       const panel = memory.block(taps, Math.min(PANEL, filters - first));
       panel.transposed.load(hidden.weight, first * taps);
       this.#panels.push(panel);
     }
 
-    this.#windows = new SparseRows(memory, windows ** 2, (windows * WINDOW_SIDE) ** 2);
-    for (let window = 0; window < windows ** 2; window++) {
-      const corner = WINDOW_STRIDE * (Math.floor(window / windows) * places + (window % windows));
-      for (let i = 0; i < WINDOW_SIDE ** 2; i++) {
-        this.#windows.add(
-          corner + Math.floor(i / WINDOW_SIDE) * places + (i % WINDOW_SIDE),
-          1 / WINDOW_SIDE ** 2,
-        );
+    this.#shares = new SparseRows(memory, places ** 2, (windows * WINDOW_SIDE) ** 2);
+    const windowsOver = (place: number): Int32Array =>
+      sequence(windows).filter((window) => {
+        const offset = place - window * WINDOW_STRIDE;
+        return offset >= 0 && offset < WINDOW_SIDE;
+      });
+    const over = Array.from({ length: places }, (_, place) => windowsOver(place));
+    for (const rows of over) {
+      for (const columns of over) {
+        for (const row of rows)
+          for (const column of columns) this.#shares.add(row * windows + column, 1 / WINDOW_SIDE ** 2);
+        this.#shares.endRow();
       }
-      this.#windows.endRow();
     }
   }
 
@@ -67,12 +66,9 @@ export class Convolution {
       kernels.patches(this.#patches, this.#image, FILTER_SIDE);
       let units = z.row(i);
       for (const panel of this.#panels) {
-        const width = roundUp(panel.columns, PADDING);
-        const responses = this.#responses.reshaped(this.#responses.rows, panel.columns, width);
-        kernels.mix(responses, this.#patches, panel);
-        kernels.activate('relu', responses, this.#noBias);
-        const means = this.#means.window(0, 0, this.#means.rows, panel.columns);
-        kernels.mix(means, this.#windows, responses);
+        const means = this.#means.reshaped(this.#means.rows, panel.columns, panel.rowStep);
+        means.values.fill(0);
+        kernels.pool(means, this.#shares, this.#patches, panel);
         units = takeColumns(means, units);
       }
     });

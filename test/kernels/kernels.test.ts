@@ -77,6 +77,25 @@ describe.each(backends)('$name', ({ kernels }) => {
     }
   });
 
+  test('the cosine stays within ±1 where an angle has no digits left for its phase', () => {
+    const angles = Array.from({ length: 400 }, (_, i) => (-1) ** i * 1e15 * 1.1 ** i);
+    const block = toBlock(kernels, Matrix.rowVector([...angles, 1e300]));
+    kernels.activate('fourier', block, memory.block(1, block.columns));
+    expect(Math.max(...block.store().map(Math.abs))).toBeLessThan(1 + 1e-15);
+  });
+
+  test('pool rectifies a sparse product, and adds shares of its rows', () => {
+    holds([size(9), size(9), size(140), size(5)], (rows, inner, width, pools) => {
+      const [w, shares] = [thinned(randomMatrix(rows, inner)), thinned(randomMatrix(rows, pools, 2))];
+      const [x, before] = [randomMatrix(inner, width), randomMatrix(pools, width, 9)];
+      const out = toBlock(kernels, before);
+      kernels.pool(out, sparse(shares), sparse(w), toBlock(kernels, x));
+      const product = w.mmul(x);
+      const expected = shares.transpose().mmul(Matrix.abs(product).add(product).div(2)).add(before);
+      expect(relativeError(toMatrix(out), expected)).toBeLessThan(1e-13);
+    });
+  });
+
   test('mix multiplies by a sparse matrix, empty rows included', () => {
     holds([size(9), size(9), size(140)], (rows, inner, width) => {
       const [w, x] = [thinned(randomMatrix(rows, inner)), randomMatrix(inner, width)];

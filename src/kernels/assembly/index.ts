@@ -5,6 +5,6 @@ export { compress, patches } from './compress';
 export { addSignMistakes, addSquaredErrors, farthest } from './measures';
 export { multiply } from './multiply';
 export { packSymmetric } from './operators';
-export { mix, round, transform } from './round';
+export { mix, pool, round, transform } from './round';
 export { clear, combine, substitute } from './vectors';
 export { owedScale, owedShrinkage, setOwed, setPenalty, setWeights, weightOf } from './weights';

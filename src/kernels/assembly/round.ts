@@ -1,4 +1,4 @@
-import { F64 } from './lanes';
+import { F64, multiplyAdd, PAIR } from './lanes';
 import { applyLowRank, applySymmetric } from './operators';
 import { WeightedSum } from './weighted-sum';
 
@@ -49,6 +49,34 @@ export function mix(
 ): void {
   for (let row: usize = 0; row < rows; row++) {
     mixRow(row, width, offsets, sources, weights, x, xRow, out + row * outRow * F64);
+  }
+}
+
+export function pool(
+  rows: usize,
+  width: usize,
+  offsets: usize,
+  sources: usize,
+  weights: usize,
+  x: usize,
+  shareOffsets: usize,
+  shareTargets: usize,
+  shares: usize,
+  out: usize,
+  workspace: usize,
+): void {
+  for (let row: usize = 0; row < rows; row++) {
+    const entry = row * sizeof<u32>();
+    if (load<u32>(offsets + entry) === load<u32>(offsets + entry, 4)) continue;
+    mixRow(row, width, offsets, sources, weights, x, width, workspace);
+    for (let term = load<u32>(shareOffsets + entry); term < load<u32>(shareOffsets + entry, 4); term++) {
+      const target = out + load<u32>(shareTargets + term * sizeof<u32>()) * width * F64;
+      const share = v128.load64_splat(shares + term * F64);
+      for (let at: usize = 0; at < width * F64; at += PAIR) {
+        const rectified = f64x2.pmax(v128.load(workspace + at), f64x2.splat(0));
+        v128.store(target + at, multiplyAdd(v128.load(target + at), share, rectified));
+      }
+    }
   }
 }
 

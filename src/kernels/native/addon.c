@@ -62,6 +62,7 @@ static Call readCall(napi_env env, napi_callback_info info) {
   DO(compress, WHOLE(0), WHOLE(1), AT(2), SPARSE(3))                                                        \
   DO(patches, WHOLE(0), WHOLE(1), AT(2), SPARSE(3))                                                         \
   DO(mix, WHOLE(0), WHOLE(1), SPARSE(2), AT(5), WHOLE(6), AT(7), WHOLE(8))                                  \
+  DO(pool, WHOLE(0), WHOLE(1), SPARSE(2), AT(5), SPARSE(6), AT(9))                                          \
   DO(packSymmetric, WHOLE(0), AT(1), WHOLE(2), REAL(3), AT(4))                                              \
   DO(transform, OPERATORS, AT(4), AT(5), AT(6))                                                             \
   DO(round, OPERATORS, SPARSE(4), AT(7), AT(8), AT(9))

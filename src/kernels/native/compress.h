@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "kernels.h"
+#include "lanes.h"
 
 static void compress(Index rows, Index width, const uint8_t *bytes, Sparse out) {
   int32_t terms = 0;
@@ -21,19 +21,35 @@ static void compress(Index rows, Index width, const uint8_t *bytes, Sparse out) 
   }
 }
 
+// As in ../backend.ts.
+enum { MOST_PATCH_SIDE = 8 };
+typedef int32_t Taps __attribute__((vector_size(4 * MOST_PATCH_SIDE), aligned(4), may_alias));
+
+// The non-zeros of a band of lines are listed once. Each line of a patch is then a run of that list, copied whole.
 static void patches(Index side, Index patchSide, const double *image, Sparse out) {
-  int32_t terms = 0;
-  for (Index top = 0; top + patchSide <= side; top++) {
-    for (Index left = 0; left + patchSide <= side; left++) {
-      const double *line = image + top * side + left;
-      for (int32_t first = 0; first < patchSide * patchSide; first += patchSide, line += side) {
-        for (int32_t j = 0; j < patchSide; j++) {
-          uint64_t bits;
-          memcpy(&bits, line + j, sizeof bits);
-          out.sources[terms] = first + j;
-          memcpy(out.weights + terms, &bits, sizeof bits);
-          terms += bits != 0;
-        }
+  Index size = patchSide * side;
+  int32_t before[size + 1], taps[size + MOST_PATCH_SIDE], terms = 0;
+  double values[size + MOST_PATCH_SIDE];
+  memset(taps, 0, sizeof taps);
+  memset(values, 0, sizeof values);
+  for (Index top = 0; top + patchSide <= side; top++, image += side) {
+    int32_t count = 0;
+    for (Index i = 0, at = 0; i < patchSide; i++) {
+      for (Index column = 0; column < side; column++, at++) {
+        before[at] = count;
+        taps[count] = i * patchSide + column;
+        values[count] = image[at];
+        count += image[at] != 0;
+      }
+    }
+    before[size] = count;
+
+    for (int32_t left = 0; left + patchSide <= side; left++) {
+      for (Index at = left; at < size; at += side) {
+        int32_t first = before[at];
+        *(Taps *)(out.sources + terms) = *(Taps *)(taps + first) - left;
+        UNROLLED for (int j = 0; j < MOST_PATCH_SIDE; j += LANES) VECTOR(out.weights + terms + j) = VECTOR(values + first + j);
+        terms += before[at + patchSide] - first;
       }
       *++out.offsets = terms;
     }

@@ -17,6 +17,7 @@ const Kernels SET = {
     .compress = compress,
     .patches = patches,
     .mix = mix,
+    .pool = pool,
     .packSymmetric = packSymmetric,
     .transform = transform,
     .round = consensusRound,

@@ -41,6 +41,7 @@ typedef struct {
   void (*compress)(Index rows, Index width, const uint8_t *bytes, Sparse out);
   void (*patches)(Index side, Index patchSide, const double *image, Sparse out);
   void (*mix)(Index rows, Index width, Sparse w, const double *x, Index xRow, double *out, Index outRow);
+  void (*pool)(Index rows, Index width, Sparse w, const double *x, Sparse shares, double *out);
   void (*packSymmetric)(Index size, const double *upper, Index upperRow, double scale, double *out);
   void (*transform)(Operators a, const double *x, const double *base, double *out);
   void (*round)(Operators a, Sparse w, const double *x, double *out, double *workspace);

@@ -42,6 +42,9 @@ SPECIALISED Narrow addHalves(Vector v) { return (Narrow){v[0], v[1], v[2], v[3]}
 #define IN_REGISTER(vector)
 #endif
 
+// Has a pointer worked out once. GCC would otherwise keep a register, or a place on the stack, for each offset from it.
+#define AS_BASE(pointer) __asm__("" : "+r"(pointer))
+
 static inline Index lesser(Index a, Index b) { return a < b ? a : b; }
 
 // The size of the parts, when `total` is cut into the fewest equal ones of at most `most`.
