@@ -33,6 +33,14 @@ test('a model saved in format 2 still opens, and keeps how its file was read', a
   expect(model.predict(rows)[0] / 1001.25).toBeCloseTo(1, 1);
 });
 
+test('a model saved in format 2 still deskews', async () => {
+  const path = fileURLToPath(new URL('../samples/v2/deskewing-model.safetensors', import.meta.url));
+  const stroke = (...inked) => Array.from({ length: 25 }, (_, pixel) => 9 * inked.includes(pixel));
+  const model = await loadModel(path);
+  expect(model.predict([stroke(7, 12, 17), stroke(11, 12, 13)])).toEqual(['upright', 'flat']);
+  expect(model.outputs([stroke(0, 6, 12)])).toEqual(model.outputs([stroke(7, 12, 17)]));
+});
+
 test('categories that format 1 held apart stay apart', async () => {
   const { tensors, metadata } = await readSafetensors(SAMPLE_MODEL);
   const path = join(scratchFolder(), 'model');
