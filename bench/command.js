@@ -6,6 +6,7 @@ import { locateFiles } from '../dist/src/data/locate.js';
 import { byteSize, duration } from '../dist/src/text.js';
 import { inScratchFolder, interleave, requireAgreement, secondsOf, startTable } from './measure.js';
 import { PYTHON, peerPath, plainEnvironment } from './numpy.js';
+import { backends } from './problem.js';
 
 const MAIN = fileURLToPath(new URL('../dist/bundles/coppice.cjs', import.meta.url));
 
@@ -46,9 +47,9 @@ export async function wholeCommand() {
     'Peak memory',
   ]);
   await inScratchFolder(async (folder) => {
-    const coppice = coppiceCommand('run', 'mnist', '--nodes', '100', '--kernels', 'wasm');
+    const on = (kernels) => coppiceCommand('run', 'mnist', '--nodes', '100', '--kernels', kernels);
     // The peer is handed this run's hidden layer, graph and partition, so that the answers can be compared.
-    const result = outputOf([...coppice, '--out', folder]);
+    const result = outputOf([...on('auto'), '--out', folder]);
     const numpy = [PYTHON, peerPath('mnist.py'), folder, ...files];
     const figures = ({ distance, test, reference }) => [
       distance,
@@ -58,12 +59,16 @@ export async function wholeCommand() {
     ];
     requireAgreement('NumPy', figures(outputOf(numpy)), figures(result));
 
-    const { time, speedUp } = await interleave(
-      { coppice: timed(coppice), all: timed(numpy), one: timed(numpy, 1) },
-      15,
-    );
+    const own = Object.fromEntries(backends.map((kernels) => [kernels, timed(on(kernels))]));
+    const { time, speedUp } = await interleave({ ...own, all: timed(numpy), one: timed(numpy, 1) }, 15);
     const best = time('one') < time('all') ? 'one' : 'all';
     row('NumPy', duration(time(best)), '', byteSize(peakBytes(numpy)));
-    row('Coppice', duration(time('coppice')), speedUp('coppice', best), byteSize(peakBytes(coppice)));
+    for (const kernels of backends)
+      row(
+        `Coppice, ${kernels}`,
+        duration(time(kernels)),
+        speedUp(kernels, best),
+        byteSize(peakBytes(on(kernels))),
+      );
   });
 }

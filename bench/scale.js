@@ -2,11 +2,44 @@ import { performance } from 'node:perf_hooks';
 import { RoundLog } from '../dist/src/cluster/timings.js';
 import { byteSize, duration, grouped } from '../dist/src/text.js';
 import { coppiceCommand, outputOf, peakBytes, timed } from './command.js';
-import { interleave, secondsOf, startTable } from './measure.js';
+import { interleave, median, secondsOf, startTable } from './measure.js';
 import { generateJob, startCluster } from './problem.js';
 
-/** Large networks: the whole command up to its first round, and a little beyond. */
 export async function scale() {
+  await growth();
+  overheads();
+}
+
+/** Each run's own account of its time: the median of its turns. */
+function overheads() {
+  const row = startTable('Loading and observing, beside the work itself', [
+    'coppice run',
+    'Load',
+    'Set-up',
+    'Rounds',
+    'Observing',
+    'Load and observing v set-up and rounds',
+    'Observing v rounds',
+  ]);
+  for (const [words, turns] of [
+    ['mnist --nodes 1000000 --rounds 20', 3],
+    // This is `npm start`.
+    ['sinc --nodes 100 --topology geometric --rounds 1000 --solver admm', 15],
+  ]) {
+    const command = coppiceCommand('run', ...words.split(' '));
+    const runs = Array.from({ length: turns }, () => outputOf(command).seconds);
+    const ratio = (of) => `${median(runs.map(of)).toFixed(2)}×`;
+    row(
+      words,
+      ...['load', 'setup', 'rounds', 'observe'].map((part) => duration(median(runs.map((run) => run[part])))),
+      ratio(({ load, setup, rounds, observe }) => (load + observe) / (setup + rounds)),
+      ratio(({ rounds, observe }) => observe / rounds),
+    );
+  }
+}
+
+/** Large networks: the whole command up to its first round, and a little beyond. */
+async function growth() {
   const row = startTable('coppice run mnist --rounds 1 on a large geometric graph', [
     'V',
     'Process start to exit',

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { InputError, RunError } from '../errors.js';
 import { causeOf } from '../files/failures.js';
 import { benchCommand } from './bench.js';

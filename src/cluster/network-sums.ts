@@ -2,6 +2,7 @@ import type { Block } from '../kernels/block.js';
 import type { Contribution, Sums, TreeSums } from '../solvers/site.js';
 import type { HostChannel } from './host-channel.js';
 import type { Reducer } from './reduce.js';
+import type { RowMean } from './row-mean.js';
 import type { Traffic } from './traffic.js';
 
 /** A worker's part in the network's sums, and the count of their traffic. */
@@ -9,6 +10,7 @@ export class NetworkSums implements Sums {
   /** Counts for the whole network, with a trip up and down a spanning tree for each sum. */
   readonly traffic: Traffic = { messages: 0, bytes: 0 };
   readonly #reducer: Reducer;
+  readonly #rowMean: RowMean;
   readonly #nodes: Int32Array;
   readonly #count: number;
   readonly #channel?: HostChannel;
@@ -16,12 +18,14 @@ export class NetworkSums implements Sums {
   /** `nodes` are this worker's, out of `count`. */
   constructor(
     reducer: Reducer,
+    rowMean: RowMean,
     nodes: Int32Array,
     count: number,
     readonly tree: TreeSums,
     channel?: HostChannel,
   ) {
     this.#reducer = reducer;
+    this.#rowMean = rowMean;
     this.#nodes = nodes;
     this.#count = count;
     this.#channel = channel;
@@ -32,8 +36,7 @@ export class NetworkSums implements Sums {
   }
 
   mean(total: Block, rows: Block): Block {
-    const count = this.#count;
-    return this.#reducer.addRows(this.#counted(total), count, this.#nodes, rows, 1 / count, this.#channel);
+    return this.#rowMean.find(this.#counted(total), rows);
   }
 
   largest(total: Block, contribute: Contribution): Block {

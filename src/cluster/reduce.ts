@@ -1,6 +1,5 @@
 import { roundUp } from '../arrays.js';
 import { bucketed } from '../graph/buckets.js';
-import { beat } from '../heartbeat.js';
 import type { Block } from '../kernels/block.js';
 import type { Memory } from '../kernels/memory.js';
 import type { Barrier } from './barrier.js';
@@ -13,11 +12,6 @@ import { otherHosts } from './hosting.js';
 const LINE = 16;
 const LEAST_NUMBERS = 1 << 20;
 const MOST_LARGE_PARTS = 16;
-const ROWS_FETCHED_TOGETHER = 64;
-const NUMBERS_PER_CACHE_LINE = 8;
-
-/** Writes some of a worker's parts to their places in the shared space. */
-type Lay = (indices: Int32Array, placeOf: (index: number) => number) => void;
 
 /** Returns the buffer length that holds a total of `largest` numbers, and enough parts to keep the workers busy. */
 export function reduceRoom(largest: number, workers: number): number {
@@ -52,44 +46,6 @@ export class Reducer {
     how: 'sum' | 'max' = 'sum',
     channel?: HostChannel,
   ): Block {
-    const { values } = total;
-    // `total` serves as each part in turn.
-    const lay: Lay = (indices, placeOf) => {
-      for (const index of indices) {
-        values.fill(0);
-        this.#memory.scoped(() => contribute(index, total));
-        this.#space.set(values, placeOf(index));
-      }
-    };
-    return this.#combine(total, parts, mine, lay, how, channel);
-  }
-
-  /** A sum whose parts are `scale` times the rows of a block, a row for each of `mine`. */
-  addRows(
-    total: Block,
-    parts: number,
-    mine: Int32Array,
-    rows: Block,
-    scale: number,
-    channel?: HostChannel,
-  ): Block {
-    const lay: Lay = (indices, placeOf) => layRows(this.#space, rows, scale, indices, placeOf);
-    return this.#combine(total, parts, mine, lay, 'sum', channel);
-  }
-
-  /** Says whether this worker computes a part that belongs to no node. */
-  takes(part: number): boolean {
-    return part % this.#barrier.workers === this.#barrier.worker;
-  }
-
-  #combine(
-    total: Block,
-    parts: number,
-    mine: Int32Array,
-    lay: Lay,
-    how: 'sum' | 'max',
-    channel?: HostChannel,
-  ): Block {
     const space = this.#space;
     const { values } = total;
     const step = roundUp(values.length, LINE);
@@ -102,8 +58,12 @@ export class Reducer {
     for (let index = 0; index < mine.length; index++) turnOf[index] = (mine[index] - start) / room;
     const { offsets, items } = bucketed(turnOf, Math.ceil((end - start) / room));
     for (let first = start, turn = 0; first < end; first += room, turn++) {
-      beat();
-      lay(items.subarray(offsets[turn], offsets[turn + 1]), (index) => (mine[index] - first + 1) * step);
+      // `total` serves as each part in turn.
+      for (const index of items.subarray(offsets[turn], offsets[turn + 1])) {
+        values.fill(0);
+        this.#memory.scoped(() => contribute(index, total));
+        space.set(values, (mine[index] - first + 1) * step);
+      }
       if (channel && first === start && start > 0)
         channel.together(() => sum.set(channel.receive(channel.hosting.index - 1, sum.length)));
       else this.#barrier.wait();
@@ -115,6 +75,11 @@ export class Reducer {
     // The next reduce may lay its parts where this total lies.
     this.#barrier.wait();
     return total;
+  }
+
+  /** Says whether this worker computes a part that belongs to no node. */
+  takes(part: number): boolean {
+    return part % this.#barrier.workers === this.#barrier.worker;
   }
 
   #foldSlice(length: number, count: number, afresh: boolean, how: 'sum' | 'max'): void {
@@ -137,30 +102,8 @@ export class Reducer {
   }
 }
 
-function layRows(
-  space: Float64Array,
-  { memory: { numbers }, start, rowStep }: Block,
-  scale: number,
-  indices: Int32Array,
-  placeOf: (index: number) => number,
-): void {
-  const copy = (first: number, end: number, stride: number): void => {
-    for (let k = first; k < end; k++) {
-      const from = start + indices[k] * rowStep;
-      const to = placeOf(indices[k]);
-      for (let i = rowStep - 1; i >= 0; i -= stride) space[to + i] = scale * numbers[from + i];
-    }
-  };
-  for (let first = 0; first < indices.length; first += ROWS_FETCHED_TOGETHER) {
-    const end = Math.min(indices.length, first + ROWS_FETCHED_TOGETHER);
-    // The rows lie far apart. Touching each of their cache lines first lets the waits for memory overlap.
-    copy(first, end, NUMBERS_PER_CACHE_LINE);
-    copy(first, end, 1);
-  }
-}
-
 /** The last host has the total, and sends it to all. */
-function forwardSum(channel: HostChannel, sum: Float64Array): void {
+export function forwardSum(channel: HostChannel, sum: Float64Array): void {
   const { index, starts } = channel.hosting;
   const last = starts.length - 2;
   const copy = sum.slice();

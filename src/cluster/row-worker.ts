@@ -24,6 +24,7 @@ import { NetworkSums } from './network-sums.js';
 import { nodesOf } from './placement.js';
 import { Reducer } from './reduce.js';
 import { solveBySums, solveCentrally } from './reference.js';
+import { RowMean } from './row-mean.js';
 import type { SharedBuffers } from './shared-buffers.js';
 import { testLosses } from './test-losses.js';
 import { NO_TRAFFIC, type RunTraffic } from './traffic.js';
@@ -98,7 +99,15 @@ export class RowWorker {
           return log().phases;
         },
       });
-    this.#sums = new NetworkSums(this.#reducer, nodes, graph.nodes, this.#relay as TreeRelay, channel);
+    const rowMean = new RowMean(features.kernels, buffers.pool, barrier, placement, channel);
+    this.#sums = new NetworkSums(
+      this.#reducer,
+      rowMean,
+      nodes,
+      graph.nodes,
+      this.#relay as TreeRelay,
+      channel,
+    );
     this.#site = new WorkerSite(job, { features, nodes, links, sums: this.#sums, openMail, loss });
     this.#test = new ConvergenceTest(this.#site);
   }

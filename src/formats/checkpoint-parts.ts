@@ -1,12 +1,11 @@
 // The schemas that both versions of the checkpoint are built from. A change to one must leave version 1 as it is.
 
 import * as z from 'zod/mini';
+import { extend, int, object, optional, string } from 'zod/mini';
 import { dialectSchema, inputColumnSchema, spanSchema } from '../prediction/model-file.js';
 import { observationSchema, timelineSchema } from './report-file.js';
 import { resultSchema } from './result-file.js';
 import { anyNumber, fields, floats, integers, list } from './schema.js';
-
-const { object, optional, extend, int, string } = z;
 
 export function tableSchema() {
   const values = z.union([floats(), z.custom<Uint8Array>((value) => value instanceof Uint8Array)]);

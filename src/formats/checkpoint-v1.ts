@@ -1,14 +1,13 @@
 // Reads checkpoints of format version 1, in which the parts of a split network ran one after another.
 
 import * as z from 'zod/mini';
+import { int, object, optional } from 'zod/mini';
 import type { CheckpointData, CheckpointProgress } from '../inputs/checkpoint.js';
 import { epochsOf } from '../options/epochs.js';
 import type { ReportedSettings } from '../results/result.js';
 import type { RowSnapshot } from '../results/snapshot.js';
 import * as saved from './checkpoint-parts.js';
 import { anyNumber, checked, floats, list } from './schema.js';
-
-const { object, optional, int } = z;
 
 function rowsSchema() {
   // The earliest files have no traffic or time in their checks.

@@ -1,14 +1,13 @@
 // Checkpoints of format version 2, which is the one that is written.
 
 import * as z from 'zod/mini';
+import { boolean, extend, int, object, optional, string } from 'zod/mini';
 import type { Frame } from '../data/frame.js';
 import type { CheckpointData, CheckpointProgress } from '../inputs/checkpoint.js';
 import { dialectSchema } from '../prediction/model-file.js';
 import type { ColumnSnapshot, RowSnapshot } from '../results/snapshot.js';
 import * as parts from './checkpoint-parts.js';
 import { anyNumber, checked, fields, floats, integers, list, type Unchanged } from './schema.js';
-
-const { object, optional, extend, int, string, boolean } = z;
 
 function frameSchema() {
   const field = { name: string(), gapsAreNA: optional(boolean()) };

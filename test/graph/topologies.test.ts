@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { connectedParts } from '../../src/graph/components.js';
@@ -116,4 +117,14 @@ test('a tenth of the links in a small world are shortcuts', () => {
   const { graph } = buildGraph('small-world', { nodes: 2000, degree: 6, seed: 1 });
   const shortcuts = [...linksOf(graph)].filter(({ from, to }) => Math.min(to - from, 2000 - to + from) > 3);
   expect(shortcuts.length / linkCount(graph)).toBeCloseTo(0.1, 1);
+});
+
+// Saved runs name their graph by its seed. These digests come from release 0.1.0.
+test.each([
+  [2, 'dcedafd255005524cece480596143216'],
+  [4, 'd8e5c86732686a3490523d37f4ad8be0'],
+  [11, '82af87f72209d196cbf2726622abfaf0'],
+])('a seed still gives the same geometric graph at degree %i', (degree, digest) => {
+  const { graph } = buildGraph('geometric', { nodes: 2000, degree, seed: 1 });
+  expect(createHash('md5').update(graph.offsets).update(graph.neighbours).digest('hex')).toBe(digest);
 });

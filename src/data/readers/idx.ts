@@ -59,7 +59,7 @@ export function parseIdxHeader(path: string, bytes: Buffer): ArrayHeader {
 }
 
 /** Copies a file of unsigned bytes into shared memory. */
-export function tableOf({ rows, columns, data }: RawIdx): Table {
+export function tableOf({ rows, columns, data }: Pick<RawIdx, 'rows' | 'columns' | 'data'>): Table {
   const values = shared(Uint8Array, data.length);
   data.copy(values);
   return { rows, columns, values };
