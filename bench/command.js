@@ -1,4 +1,4 @@
-import { execFileSync, spawnSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { usableCores } from '../dist/src/cores.js';
 import { IMAGE_SETS } from '../dist/src/data/catalogue.js';
@@ -31,10 +31,13 @@ export function outputOf([program, ...args], threads = usableCores()) {
 
 export const timed = (command, threads) => () => secondsOf(() => outputOf(command, threads));
 
-export function peakBytes(command) {
-  const options = { env: plainEnvironment(usableCores()), encoding: 'utf8' };
-  return Number(execFileSync(PYTHON, [peerPath('peak_memory.py'), ...command], options));
+/** Runs a command that prints JSON, and gives its `output`, its `seconds` and its peak of memory in `bytes`. */
+export function measured(command) {
+  const { output, ...costs } = outputOf([PYTHON, peerPath('peak_memory.py'), ...command]);
+  return { output: JSON.parse(output), ...costs };
 }
+
+export const peakBytes = (command) => measured(command).bytes;
 
 export const mnistFiles = () => locateFiles(IMAGE_SETS.mnist, { dataDir: process.env.COPPICE_DATA });
 

@@ -4,7 +4,7 @@ import { usableCores } from '../dist/src/cores.js';
 import { wholeCommand } from './command.js';
 import { dfog } from './dfog.js';
 import { hosts } from './hosts.js';
-import { largeCsv } from './large-csv.js';
+import { csvGrowth, largeCsv } from './large-csv.js';
 import { memory } from './memory.js';
 import { mnistFull } from './mnist-full.js';
 import { numpyVersion } from './numpy.js';
@@ -22,6 +22,7 @@ const SUITES = {
   'set-up': setUp,
   scale,
   csv: largeCsv,
+  'csv-growth': csvGrowth,
   memory,
   dfog,
   updates,

@@ -2,12 +2,12 @@ import fc from 'fast-check';
 import Papa from 'papaparse';
 import { describe, expect, it } from 'vitest';
 import { csvFrames } from '../../src/data/readers/csv.js';
-import { LIST, PARSE, scanLines, scanSpace } from '../../src/data/readers/csv-scan.js';
+import { Action, scanLines, scanSpace } from '../../src/data/readers/csv-scan.js';
 import { wholeLines } from '../../src/data/readers/lines.js';
 
 function scanned(text, actions) {
   const bytes = Buffer.from(text);
-  const space = scanSpace(bytes.length);
+  const space = scanSpace(bytes.length, actions.length);
   space.bytes.set(bytes);
   const scan = scanLines(space, bytes.length, {
     separator: 44,
@@ -47,7 +47,7 @@ describe('the scan of lines', () => {
   it('gives the bits of Number', () => {
     fc.assert(
       fc.property(fc.array(numeral, { minLength: 1, maxLength: 40, size: 'max' }), (cells) => {
-        expect(scanned(`${cells}\n`, Array(cells.length).fill(PARSE))).toEqual(cells.map(Number));
+        expect(scanned(`${cells}\n`, Array(cells.length).fill(Action.Parse))).toEqual(cells.map(Number));
       }),
       { seed: 1, numRuns: 500 },
     );
@@ -59,14 +59,14 @@ describe('the scan of lines', () => {
     fc.assert(
       fc.property(rows, fc.boolean(), fc.constantFrom('\n', '\r\n', '\r'), (cells, quotes, newline) => {
         const written = Papa.unparse(cells, { quotes, newline }) + newline;
-        expect(scanned(written, [LIST, LIST, LIST])).toEqual(cells.flat());
+        expect(scanned(written, [Action.List, Action.List, Action.List])).toEqual(cells.flat());
       }),
       { seed: 2, numRuns: 200 },
     );
   });
 
   it.each(['1\n', '1,2,3\n', '1,"a\nb"\n', '1,a"b\n', '1,"a"b\n', ' ,\n'])('declines %j', (line) => {
-    expect(scanned(`1,2\n${line}`, [PARSE, PARSE])).toBeUndefined();
+    expect(scanned(`1,2\n${line}`, [Action.Parse, Action.Parse])).toBeUndefined();
   });
 });
 

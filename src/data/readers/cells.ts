@@ -30,6 +30,9 @@ const numberPattern = (mark: string, grouping: string): RegExp =>
   );
 const NUMBERS: Record<Decimal, RegExp> = { point: numberPattern('.', ','), comma: numberPattern(',', '.') };
 
+/** The usual cell, which needs no cleaning, and whose point cannot be parting thousands. */
+const POINTED = /^-?\d{1,99}\.(?!\d{3}$)\d+$/;
+
 export const isMissing = (cell: string): boolean => MISSING.test(cell);
 export const isMissingNumber = (cell: string): boolean => MISSING_NUMBER.test(cell);
 
@@ -43,6 +46,7 @@ export function isDate(cell: string, column: string): boolean {
 
 /** Reads what spreadsheets write: grouped digits, a currency, a percentage, brackets for a loss. Anything else is NaN. */
 export function readNumber(cell: string, decimal: Decimal): number {
+  if (POINTED.test(cell)) return decimal === 'point' ? Number(cell) : Number.NaN;
   const bare = cell
     .replace('−', '-')
     .replace(/^\((.*)\)$/, '-$1')
@@ -55,14 +59,16 @@ export function readNumber(cell: string, decimal: Decimal): number {
 }
 
 export function isNumber(cell: string): boolean {
-  return !Number.isNaN(readNumber(cell, 'point')) || !Number.isNaN(readNumber(cell, 'comma'));
+  return (
+    POINTED.test(cell) || !Number.isNaN(readNumber(cell, 'point')) || !Number.isNaN(readNumber(cell, 'comma'))
+  );
 }
 
 /** The decimal mark that this cell proves, if it reads as a number only one way. */
 export function decimalShownBy(cell: string): Decimal | undefined {
-  const [point, comma] = [readNumber(cell, 'point'), readNumber(cell, 'comma')].map(
-    (value) => !Number.isNaN(value),
-  );
+  if (POINTED.test(cell)) return 'point';
+  const point = !Number.isNaN(readNumber(cell, 'point'));
+  const comma = !Number.isNaN(readNumber(cell, 'comma'));
   return point === comma ? undefined : point ? 'point' : 'comma';
 }
 
@@ -127,8 +133,11 @@ export function sortKey(text: string): string {
   return plain.length > 1 ? plain.toLowerCase() : plain;
 }
 
+const rankOf = (key: string): number => (Number.isNaN(Number(key)) ? Infinity : Number(key));
+
 /** Sorts numbers by value, and after them words by their letters. */
 export function compareKeys(a: string, b: string): number {
-  const [x, y] = [a, b].map((key) => (Number.isNaN(Number(key)) ? Infinity : Number(key)));
+  const x = rankOf(a);
+  const y = rankOf(b);
   return x === y ? Number(a > b) - Number(a < b) : x - y;
 }

@@ -13,7 +13,7 @@ import {
   NA,
   readNumber,
 } from './cells.js';
-import { LIST, PARSE, SKIP } from './csv-scan.js';
+import { Action } from './csv-scan.js';
 
 /** A column with more distinct texts than this names its rows, and they are not worth keeping. */
 const MOST_TEXTS = 20 * MOST_CATEGORIES;
@@ -76,17 +76,23 @@ export class ColumnReader {
   }
 
   /** What a scan may do with this column's cells. It stays right for all later cells, whatever they turn out to be. */
-  get action(): number {
-    if (this.#kind === 'number') return this.#spellings ? LIST : PARSE;
-    return this.#kind === undefined || this.#kind === 'text' ? LIST : SKIP;
+  get action(): Action {
+    if (this.#kind === 'number') return this.#spellings ? Action.List : Action.Parse;
+    return this.#kind === undefined || this.#kind === 'text' ? Action.List : Action.Skip;
   }
 
   /** Chooses a kind from some of the column's cells, unless it has one. Returns the cells that are numbers. */
   survey(sample: readonly string[]): string[] {
     const all = sample.map((cell) => cell.trim());
     const cells = all.filter((cell) => !this.#isMissing(cell) && !isMissingNumber(cell));
-    const mostly = (test: (cell: string) => boolean): boolean =>
-      2 * cells.filter(test).length >= cells.length;
+    const mostly = (test: (cell: string) => boolean): boolean => {
+      let [passed, failed] = [0, 0];
+      while (2 * passed < cells.length && 2 * failed <= cells.length) {
+        if (test(cells[passed + failed])) passed++;
+        else failed++;
+      }
+      return 2 * passed >= cells.length;
+    };
     if (cells.length > 0 && !this.#kind) {
       if (!this.#isLabel && mostly((cell) => isDate(cell, this.#name))) this.#kind = 'date';
       else this.#kind = mostly(isNumber) ? 'number' : 'text';

@@ -3,15 +3,31 @@
 
 import { shared } from '../../arrays.js';
 
-const [LF, CR, SPACE, QUOTE, PLUS, MINUS, ZERO, LOWER_E] = Buffer.from('\n\r "+-0e');
-const LOWER_CASE_BIT = 32;
+// The bundler writes an enum's values in place, whereas it would turn constants into variables.
+enum Byte {
+  Lf = 10,
+  Cr = 13,
+  Space = 32,
+  Quote = 34,
+  Plus = 43,
+  Minus = 45,
+  Zero = 48,
+  Nine = 57,
+  UpperE = 69,
+  LowerE = 101,
+}
 /** These are exact, as is a whole number below 2⁵³, so that one product or quotient of the two is rounded correctly. */
 const POWERS_OF_TEN = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
 const LEAST_INEXACT = 2 ** 53;
+const EXACT_DIGITS = 15;
 const HASH_BITS = 14;
 
 /** What becomes of a column's cells: plain numbers are worked out, every cell is listed, or every cell is NaN. */
-export const [PARSE, LIST, SKIP] = [0, 1, 2];
+export enum Action {
+  Parse,
+  List,
+  Skip,
+}
 
 export interface ScanRules {
   readonly separator: number;
@@ -45,9 +61,9 @@ export interface Scan {
   readonly texts: readonly string[];
 }
 
-/** Every cell takes a byte at least. Pages that are never touched cost nothing. */
-export function scanSpace(length: number): ScanSpace {
-  const [lines, listed] = [shared(Int32Array, length), shared(Int32Array, length)];
+/** Room for `length` bytes, in which every cell takes a byte at least. */
+export function scanSpace(length: number, columns: number): ScanSpace {
+  const [lines, listed] = [shared(Int32Array, Math.ceil(length / columns)), shared(Int32Array, length)];
   return { bytes: shared(Uint8Array, length), values: shared(Float64Array, length), lines, listed };
 }
 
@@ -64,12 +80,18 @@ export function scanLines(space: ScanSpace, length: number, rules: ScanRules): S
       if (at < 0) return undefined;
       space.lines[rows++] = lineCount;
     }
-    at += space.bytes[at] === CR && at + 1 < length && space.bytes[at + 1] === LF ? 2 : 1;
+    at += space.bytes[at] === Byte.Cr && at + 1 < length && space.bytes[at + 1] === Byte.Lf ? 2 : 1;
   }
   return { rows, lineCount, listedCount: scanner.listedCount, texts: scanner.texts };
 }
 
-const endsLine = (byte: number): boolean => byte === LF || byte === CR;
+function endsLine(byte: number): boolean {
+  return byte === Byte.Lf || byte === Byte.Cr;
+}
+
+function isDigit(byte: number): boolean {
+  return byte >= Byte.Zero && byte <= Byte.Nine;
+}
 
 /** The latest entry of `texts` with each hash. An entry is checked before use, so those of earlier scans do no harm. */
 const entryByHash = new Int32Array(1 << HASH_BITS);
@@ -81,8 +103,8 @@ class Scanner {
   readonly #rules: ScanRules;
   readonly #buffer: Buffer;
   readonly #entries: { column: number; start: number; end: number; showsData: boolean }[] = [];
-  /** Whether a cell has shown that this row is neither blank nor the header. */
-  #isData = false;
+  /** Whether a listed cell has shown that this row is neither blank nor the header. */
+  #hasText = false;
 
   constructor(space: ScanSpace, rules: ScanRules) {
     this.#space = space;
@@ -92,57 +114,76 @@ class Scanner {
 
   /** Fills `values` from `first` on. Returns where the line ends, or −1 to decline it. */
   scanRow(start: number, first: number): number {
-    const { bytes } = this.#space;
-    const { separator, actions, isUnderWord } = this.#rules;
+    const { bytes, values } = this.#space;
+    const { separator, mark, actions, codes, isUnderWord } = this.#rules;
+    const usualDigits = codes.length > 0 ? 0 : EXACT_DIGITS;
     let at = start - 1;
-    this.#isData = false;
+    let hasNumber = 0;
+    this.#hasText = false;
     for (let column = 0; column < actions.length; column++) {
       if (column > 0 && bytes[at] !== separator) return -1;
-      let end = actions[column] === PARSE ? this.#plainNumber(at + 1, first + column) : -1;
-      if (end < 0) end = this.#otherCell(at + 1, first + column, column);
-      else if (isUnderWord[column]) this.#isData = true;
-      if (end < 0) return -1;
-      at = end;
+      const cellStart = ++at;
+      if (actions[column] === Action.Parse) {
+        // Nearly every cell is a short decimal, and ends here. Signs come at random, so they get no branch.
+        const minus = ((bytes[at] ^ Byte.Minus) - 1) >>> 31;
+        at += minus;
+        let whole = 0;
+        let places = 0;
+        let byte = bytes[at];
+        for (; isDigit(byte); byte = bytes[++at]) whole = 10 * whole + (byte - Byte.Zero);
+        const leading = at - cellStart - minus;
+        if (byte === mark) {
+          for (byte = bytes[++at]; isDigit(byte); byte = bytes[++at], places++)
+            whole = 10 * whole + (byte - Byte.Zero);
+        }
+        if (leading > 0 && leading + places <= usualDigits && (byte === separator || endsLine(byte)))
+          values[first + column] = (whole / POWERS_OF_TEN[places]) * (1 - 2 * minus);
+        else at = this.#plainNumber(cellStart, first + column);
+        if (at >= 0) {
+          hasNumber |= isUnderWord[column];
+          continue;
+        }
+      }
+      at = this.#otherCell(cellStart, first + column, column);
+      if (at < 0) return -1;
     }
     while (bytes[at] === separator) at++;
-    return this.#isData && endsLine(bytes[at]) ? at : -1;
+    return (hasNumber || this.#hasText) && endsLine(bytes[at]) ? at : -1;
   }
 
-  /** Returns where the cell ends, or −1 if it is not a plain number. */
+  /** Also takes spaces, quotes, an exponent and any number of digits. Returns where the cell ends, or −1 if it is no plain number. */
   #plainNumber(start: number, cell: number): number {
     const { bytes, values } = this.#space;
     const { separator, mark, codes } = this.#rules;
     let at = start;
-    while (bytes[at] === SPACE) at++;
-    const isQuoted = bytes[at] === QUOTE;
+    while (bytes[at] === Byte.Space) at++;
+    const isQuoted = bytes[at] === Byte.Quote;
     if (isQuoted) at++;
-    // Signs come at random, so a branch on them would often be mispredicted.
-    const minus = +(bytes[at] === MINUS);
+    const minus = bytes[at] === Byte.Minus ? 1 : 0;
     at += minus;
     const firstDigit = at;
     let whole = 0;
     let power = 0;
     let byte = bytes[at];
-    for (; (byte - ZERO) >>> 0 < 10; byte = bytes[++at]) whole = 10 * whole + (byte - ZERO);
+    for (; isDigit(byte); byte = bytes[++at]) whole = 10 * whole + (byte - Byte.Zero);
     if (at === firstDigit) return -1;
     if (byte === mark) {
       const fraction = ++at;
-      for (byte = bytes[at]; (byte - ZERO) >>> 0 < 10; byte = bytes[++at]) whole = 10 * whole + (byte - ZERO);
+      for (byte = bytes[at]; isDigit(byte); byte = bytes[++at]) whole = 10 * whole + (byte - Byte.Zero);
       power = fraction - at;
     }
-    if ((byte | LOWER_CASE_BIT) === LOWER_E) {
+    if (byte === Byte.LowerE || byte === Byte.UpperE) {
       const sign = bytes[++at];
-      if (sign === MINUS || sign === PLUS) at++;
+      if (sign === Byte.Minus || sign === Byte.Plus) at++;
       const digits = at;
       let exponent = 0;
-      for (byte = bytes[at]; (byte - ZERO) >>> 0 < 10; byte = bytes[++at])
-        exponent = 10 * exponent + (byte - ZERO);
+      for (byte = bytes[at]; isDigit(byte); byte = bytes[++at]) exponent = 10 * exponent + (byte - Byte.Zero);
       if (at === digits) return -1;
-      power += sign === MINUS ? -exponent : exponent;
+      power += sign === Byte.Minus ? -exponent : exponent;
     }
     const end = at;
     if (isQuoted) {
-      if (byte !== QUOTE) return -1;
+      if (byte !== Byte.Quote) return -1;
       byte = bytes[++at];
     }
     if (byte !== separator && !endsLine(byte)) return -1;
@@ -162,22 +203,22 @@ class Scanner {
     const { bytes, values, listed } = this.#space;
     const { separator, actions } = this.#rules;
     let at = start;
-    while (bytes[at] === SPACE) at++;
-    const isQuoted = bytes[at] === QUOTE;
+    while (bytes[at] === Byte.Space) at++;
+    const isQuoted = bytes[at] === Byte.Quote;
     const first = isQuoted ? ++at : start;
     let hash = column;
     for (let byte = bytes[at]; isQuoted || (byte !== separator && !endsLine(byte)); byte = bytes[++at]) {
-      if (byte <= QUOTE) {
-        if (endsLine(byte) || (byte === QUOTE && !isQuoted)) return -1;
-        if (byte === QUOTE && bytes[at + 1] !== QUOTE) break;
-        if (byte === QUOTE) at++;
+      if (byte <= Byte.Quote) {
+        if (endsLine(byte) || (byte === Byte.Quote && !isQuoted)) return -1;
+        if (byte === Byte.Quote && bytes[at + 1] !== Byte.Quote) break;
+        if (byte === Byte.Quote) at++;
       }
       hash = Math.imul(hash ^ (byte << 8), 0x9e3779b1);
     }
-    if (actions[column] === SKIP) values[cell] = Number.NaN;
+    if (actions[column] === Action.Skip) values[cell] = Number.NaN;
     else {
       const entry = this.#entryOf(column, first, at, Math.imul(hash, 0x85ebca6b) >>> (32 - HASH_BITS));
-      this.#isData ||= this.#entries[entry].showsData;
+      this.#hasText ||= this.#entries[entry].showsData;
       values[cell] = entry;
       listed[this.listedCount++] = cell;
     }

@@ -150,7 +150,10 @@ function scanRules(
 
 function decimalShownIn(numbers: readonly string[]): Decimal | undefined {
   const votes = { point: 0, comma: 0, neither: 0 };
-  for (const cell of numbers) votes[decimalShownBy(cell) ?? 'neither']++;
+  for (const cell of numbers) {
+    votes[decimalShownBy(cell) ?? 'neither']++;
+    if (2 * Math.max(votes.point, votes.comma) > numbers.length) break;
+  }
   if (votes.point + votes.comma === 0) return undefined;
   return votes.comma > votes.point ? 'comma' : 'point';
 }

@@ -1,7 +1,9 @@
 import { type Scan, type ScanRules, type ScanSpace, scanLines, scanSpace } from './csv-scan.js';
 
 /** Enough that no thread waits while the results of another are taken in. */
-const RUNS_PER_THREAD = 4;
+const RUNS_PER_THREAD = 3;
+/** Runs differ in length by a line or so. */
+const SPARE_ROOM = 1.1;
 
 /** Other threads, which can call `scanLines`. */
 export interface Scanners {
@@ -28,12 +30,14 @@ export async function* scannedRuns(
   const queue: Promise<ScannedRun>[] = [];
   const start = async (run: Buffer, slot: number): Promise<ScannedRun> => {
     const { length } = run;
-    if (!(spaces[slot]?.bytes.length >= length)) spaces[slot] = scanSpace(2 * length);
+    const rules = rulesNow();
+    if (!(spaces[slot]?.bytes.length >= length))
+      spaces[slot] = scanSpace(Math.ceil(SPARE_ROOM * length), rules.actions.length || 1);
     const space = spaces[slot];
     space.bytes.set(run);
     const scan = scanners
-      ? await scanners.scan(slot % scanners.count, space, length, rulesNow())
-      : scanLines(space, length, rulesNow());
+      ? await scanners.scan(slot % scanners.count, space, length, rules)
+      : scanLines(space, length, rules);
     return { space, length, scan };
   };
 
