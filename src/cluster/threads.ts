@@ -28,6 +28,7 @@ export class Threads implements Workers, Scanners {
   #scope?: CallScope;
   #room: Float64Array = new Float64Array();
   #failure?: unknown;
+  #isClosed = false;
 
   /** A worker may show no sign of life for `timeout` seconds. `hosts` is given if the run has several. */
   constructor(
@@ -67,7 +68,8 @@ export class Threads implements Workers, Scanners {
           { port: port2, heartbeat: this.#watchdog.heartbeatOf(worker), hostPort },
           { transferList: hostPort ? [port2, hostPort.port] : [port2] },
         )
-        .catch((error) => this.fail(this.#explain(error, worker)));
+        // Closing rejects this too, and naming a million nodes would then take time for nothing.
+        .catch((error) => this.#isClosed || this.fail(this.#explain(error, worker)));
     }
   }
 
@@ -115,6 +117,8 @@ export class Threads implements Workers, Scanners {
   }
 
   async close(): Promise<void> {
+    this.#isClosed = true;
+    this.fail(new RunError('The workers have been closed.'));
     this.#watchdog.stop();
     await this.#pool.destroy();
     for (const port of this.#ports) port.close();

@@ -1,4 +1,3 @@
-import { dot } from '../arrays.js';
 import { Random } from '../random.js';
 import { breadthFirst } from './components.js';
 import { picked, type Renumbered, renumbered } from './locality.js';
@@ -98,7 +97,7 @@ class Lanczos {
     const [x, y] = this.#byRank;
     const [current, next] = this.#byNode;
     applyLaplacian(this.#links, this.#weights, x, y, -this.#coupling);
-    const diagonal = dot(current, picked(y, this.#links.rankOf, next));
+    const diagonal = putInNodeOrder(next, y, this.#links.rankOf, current);
     const moments = momentsOf(next, current, diagonal);
     normalise(next, current, diagonal, moments);
     normalise(y, x, diagonal, moments);
@@ -138,6 +137,22 @@ function applyLaplacian(
     else for (; k < end; k++) sum += own - x[neighbours[k]];
     y[node] = sum;
   }
+}
+
+/** Returns the dot product of `byNode` and x. */
+function putInNodeOrder(
+  byNode: Float64Array,
+  byRank: Float64Array,
+  rankOf: Int32Array,
+  x: Float64Array,
+): number {
+  let product = 0;
+  for (let node = 0; node < rankOf.length; node++) {
+    const value = byRank[rankOf[node]];
+    byNode[node] = value;
+    product += x[node] * value;
+  }
+  return product;
 }
 
 interface Moments {
