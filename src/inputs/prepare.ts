@@ -54,6 +54,8 @@ export interface Prepared {
 type Options = OwnDataOptions & {
   readonly seed: number;
   readonly testFraction: number;
+  /** For reading, unless the user has named the workers. */
+  readonly mostThreads?: number;
   /** Given if files are to be read in passes. It refuses a number of rows that is too great even for those. */
   readonly passes?: { requireRoom(rows: number): void };
 };
@@ -66,11 +68,8 @@ export async function prepare(sources: readonly Source[], options: Options, hook
   const partition = parsePartition(options.partition ?? 'iid');
   const grouping = partition?.kind === 'column' ? [partition.name] : [];
   const likelyNodes = options.nodes ?? (sources.length > 1 ? sources.length : DEFAULT_NODES);
-  // A cap on memory may allow fewer threads than there are cores, and only the plan can tell.
-  const scanners: ReadOptions['scanners'] = () =>
-    options.memory
-      ? undefined
-      : hooks.earlyThreads?.start(Math.min(options.workers ?? Infinity, likelyNodes), options.timeout);
+  const threads = Math.min(options.workers ?? options.mostThreads ?? Infinity, likelyNodes);
+  const scanners: ReadOptions['scanners'] = () => hooks.earlyThreads?.start(threads, options.timeout);
   const open: Open = async (source, readOptions, name) =>
     options.passes && typeof source === 'string'
       ? FileInPasses.open(source, readOptions, hooks)
@@ -119,7 +118,7 @@ export async function prepare(sources: readonly Source[], options: Options, hook
   const tests =
     options.test === undefined
       ? { splits, selections: surveys.map(({ test }) => test) }
-      : await testFile(schema, options.test, open, { ...options, signal }, notice);
+      : await testFile(schema, options.test, open, { ...options, signal, scanners }, notice);
   const testRows = countOf(tests.splits, 'test');
   const test = testRows > 0 ? examplesOf(schema, tests.selections, notice) : undefined;
   if (options.test !== undefined && test?.targets.values.every(Number.isNaN))
@@ -248,11 +247,15 @@ async function testFile(
   schema: Schema,
   source: Source,
   open: Open,
-  { missing, decimal, header, signal }: ReadOptions,
+  { missing, decimal, header, signal, scanners }: ReadOptions,
   notice: Notice,
 ): Promise<{ splits: SplitSource[]; selections: Selection[] }> {
   const { targets, classes } = schema.output;
-  const file = await open(source, readOptionsFor(schema, { missing, decimal, header, signal }), 'the test x');
+  const file = await open(
+    source,
+    readOptionsFor(schema, { missing, decimal, header, signal, scanners }),
+    'the test x',
+  );
   const split = await SplitSource.count(
     changed(file, (frame) => alignedWith(schema, frame)),
     targets,

@@ -120,8 +120,8 @@ export function leastWorkers(
 }
 
 /** Under a cap, the workers that nobody asked for take at most a quarter of it. */
-export function mostWorkers(shape: Shape, cap = Infinity): number {
-  return Math.max(1, Math.floor(cap / 4 / (WORKER_THREAD_BYTES + scratchBytes(shape, 3))));
+export function mostWorkers(cap = Infinity, shape?: Shape): number {
+  return Math.max(1, Math.floor(cap / 4 / (WORKER_THREAD_BYTES + (shape ? scratchBytes(shape, 3) : 0))));
 }
 
 export interface MemoryEstimate {

@@ -75,7 +75,7 @@ export function resolveSettings(
 
   const shape = { ...preset.shape, hidden };
   const useful = Math.max(
-    Math.min(workersFor(graph, shape, stepsOf(solver.name, rounds)), mostWorkers(shape, given.memory)),
+    Math.min(workersFor(graph, shape, stepsOf(solver.name, rounds)), mostWorkers(given.memory, shape)),
     leastWorkers(solver, graph, shape, {
       isLossy: Boolean(linkLoss),
       isQuadratic: !parseLoss(loss),

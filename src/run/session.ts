@@ -25,8 +25,11 @@ const SET_UP_GRACE_MILLISECONDS = 1000;
 export async function withEarlyThreads<T>(hooks: Hooks, work: (hooks: Hooks) => Promise<T>): Promise<T> {
   let threads: Threads | undefined;
   let closing: Promise<void> | undefined;
+  let session: { readonly taken?: Threads } | undefined;
   const earlyThreads: EarlyThreads = {
     start(most, timeout) {
+      // A file that is read in passes is still being read once the session has begun.
+      if (session) return session.taken;
       const count = Math.min(most, usableCores());
       if (!hooks.startWorkers && !hooks.hosts && hasAddressSpace(count))
         threads ??= new Threads(count, timeout);
@@ -36,6 +39,7 @@ export async function withEarlyThreads<T>(hooks: Hooks, work: (hooks: Hooks) => 
       const taken = threads?.count === count ? threads : undefined;
       if (!taken) closing ??= threads?.close();
       threads = undefined;
+      session = { taken };
       return taken;
     },
   };
