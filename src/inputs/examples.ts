@@ -4,7 +4,7 @@ import { placeIn, shared } from '../arrays.js';
 import { type Examples, rowOf, type Table } from '../data/table.js';
 import type { Selection } from '../preprocessing/column-profile.js';
 import type { Schema } from '../preprocessing/for-model.js';
-import { inputTable, type Notice, targetTable } from '../preprocessing/tables.js';
+import { inputTable, inputTableInPlace, type Notice, targetTable } from '../preprocessing/tables.js';
 import { type SplitSource, selectionsOf, type Use } from './split-source.js';
 
 export function examplesOf(
@@ -24,15 +24,25 @@ export type ExampleChunk = Examples & { readonly top: number };
 /** Each call makes one pass over the rows of that use. */
 export type ExamplePasses = Record<Use, () => AsyncIterable<ExampleChunk>>;
 
+/** One pass over the rows of a use. It gives no notice, since the survey has given them all. */
 export async function* examplesIn(
   schema: Schema,
   splits: readonly SplitSource[],
   use: Use,
 ): AsyncIterable<ExampleChunk> {
   let top = 0;
-  for await (const selection of selectionsOf(splits, use)) {
-    if (selection.rows.length > 0) yield { ...examplesOf(schema, [selection], () => {}), top };
-    top += selection.rows.length;
+  const quiet: Notice = () => {};
+  for (const split of splits) {
+    for await (const selection of selectionsOf([split], use)) {
+      if (selection.rows.length === 0) continue;
+      const targets = targetTable(schema.output, [selection], quiet);
+      // A new table for each chunk would be shared memory, which is not freed until long after.
+      const inputs = split.source.isHeld
+        ? inputTable(schema.input.columns, [selection], quiet)
+        : inputTableInPlace(schema.input.columns, selection, quiet, false);
+      yield { inputs, targets, top };
+      top += selection.rows.length;
+    }
   }
 }
 

@@ -97,9 +97,14 @@ export function inputTable(
 }
 
 /** The same as `inputTable`, for rows in file order, but written over a CSV's frame, which is then of no more use. */
-export function inputTableInPlace(columns: readonly Column[], selection: Selection, notice: Notice): Table {
+export function inputTableInPlace(
+  columns: readonly Column[],
+  selection: Selection,
+  notice: Notice,
+  isForWorkers = true,
+): Table {
   const { frame, rows } = selection;
-  if (!frame.lines || !(frame.values.buffer instanceof SharedArrayBuffer))
+  if (!frame.lines || (isForWorkers && !(frame.values.buffer instanceof SharedArrayBuffer)))
     return inputTable(columns, [selection], notice);
   const values = frame.values.subarray(0, rows.length * columns.length);
   copyFields(columns, selection, values, notice);

@@ -18,6 +18,9 @@ export interface ScannedRun {
   readonly scan?: Scan;
 }
 
+/** Threads are slow to free shared memory, so a reading leaves its spaces to the next. */
+const spareSpaces = new WeakMap<Scanners, ScanSpace[]>();
+
 /** Scans runs of lines, and yields them in order. A run's space is used again as soon as the next is asked for. */
 export async function* scannedRuns(
   runs: AsyncIterable<Buffer>,
@@ -26,7 +29,7 @@ export async function* scannedRuns(
 ): AsyncGenerator<ScannedRun> {
   // With no other threads nothing is read ahead, so that a live stream's rows are not held back.
   const depth = scanners ? RUNS_PER_THREAD * scanners.count : 1;
-  const spaces: ScanSpace[] = [];
+  const spaces = (scanners && spareSpaces.get(scanners)?.splice(0)) ?? [];
   const queue: Promise<ScannedRun>[] = [];
   const start = async (run: Buffer, slot: number): Promise<ScannedRun> => {
     const { length } = run;
@@ -42,17 +45,24 @@ export async function* scannedRuns(
   };
 
   let started = 0;
+  let fault: { error: unknown } | undefined;
   try {
-    for await (const run of runs) {
-      const scanning = start(run, started++ % depth);
-      // A failure is raised in its turn, or not at all if the reading ends first.
-      scanning.catch(() => {});
-      if (queue.push(scanning) === depth) yield queue.shift() as Promise<ScannedRun>;
+    try {
+      for await (const run of runs) {
+        const scanning = start(run, started++ % depth);
+        // A failure is raised in its turn, or not at all if the reading ends first.
+        scanning.catch(() => {});
+        if (queue.push(scanning) === depth) yield queue.shift() as Promise<ScannedRun>;
+      }
+    } catch (error) {
+      fault = { error };
     }
-  } catch (error) {
     // A fault in an earlier line comes first.
     yield* queue;
-    throw error;
+    if (fault) throw fault.error;
+  } finally {
+    // A reading that ends early leaves scans under way.
+    await Promise.allSettled(queue);
+    if (scanners) spareSpaces.set(scanners, spaces);
   }
-  yield* queue;
 }
