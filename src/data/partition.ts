@@ -43,7 +43,10 @@ export function shardsOf(held: readonly Int32Array[]): Pick<Shards, 'offsets' | 
 }
 
 export function shardsFromOwners(owner: Int32Array, nodes: number): Shards {
-  return { ...groupRows(owner, nodes), owner: sharedCopy(owner) };
+  return {
+    ...groupRows(owner, nodes),
+    owner: owner.buffer instanceof SharedArrayBuffer ? owner : sharedCopy(owner),
+  };
 }
 
 function chooseOwners(partition: Partition, options: PartitionOptions): Int32Array {
@@ -64,7 +67,7 @@ function chooseOwners(partition: Partition, options: PartitionOptions): Int32Arr
 
 /** Gives each node a block of consecutive rows. The first nodes take one more where the rows do not divide. */
 export function evenBlocks(rows: number, nodes: number): Int32Array {
-  const owner = new Int32Array(rows);
+  const owner = shared(Int32Array, rows);
   const start = (node: number) => node * Math.floor(rows / nodes) + Math.min(node, rows % nodes);
   for (let node = 0; node < nodes; node++) owner.fill(node, start(node), start(node + 1));
   return owner;

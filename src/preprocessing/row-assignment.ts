@@ -1,6 +1,6 @@
 // Which rows are held out for the test, and which node holds each of the rest.
 
-import { filtered } from '../arrays.js';
+import { filtered, shared } from '../arrays.js';
 import { cellText, placeOf, requireField } from '../data/frame.js';
 import { categoryKey } from '../data/readers/cells.js';
 import { InputError } from '../errors.js';
@@ -34,7 +34,10 @@ export function testRandom(seed: number, file: number): Random {
 
 /** `counts` has the number of rows of each file. */
 export function ownersByFile(counts: readonly number[]): Int32Array {
-  const owner = new Int32Array(counts.reduce((sum, count) => sum + count));
+  const owner = shared(
+    Int32Array,
+    counts.reduce((sum, count) => sum + count),
+  );
   for (let node = 0, top = 0; node < counts.length; top += counts[node++])
     owner.fill(node, top, top + counts[node]);
   return owner;
@@ -48,7 +51,7 @@ export async function ownersByColumn(
 ): Promise<{ owner: Int32Array; groups: string[] }> {
   // Until the last value is known, a row has its value's place in the order in which they came.
   const places = new Map<string, number>();
-  const owner = new Int32Array(count);
+  const owner = shared(Int32Array, count);
   let top = 0;
   for await (const { frame, rows } of chunks) {
     const column = requireField(frame, name, '--partition');
