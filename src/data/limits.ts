@@ -9,7 +9,7 @@ export const MOST_SPARSE_COLUMNS = 10_000_000;
 /** This limits the categories of one column, and also the classes. */
 export const MOST_CATEGORIES = 1000;
 const MOST_CELLS = 2 ** 31 - 1;
-/** A table is held as read, joined and encoded, before the first two are freed. */
+/** At worst a table is held as read, in the room that it outgrew, and as encoded. */
 const COPIES = 3;
 
 let memory: number | undefined;

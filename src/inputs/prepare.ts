@@ -124,7 +124,8 @@ export async function prepare(sources: readonly Source[], options: Options, hook
   if (options.test !== undefined && test?.targets.values.every(Number.isNaN))
     throw new InputError(noKnownClass(tests.splits[0].head, output));
   // Nothing looks at a lone file's cells from here on, unless they say which node has each row.
-  const isSpent = sources.length === 1 && typeof sources[0] === 'string' && grouping.length === 0;
+  const isSpent =
+    !options.passes && sources.length === 1 && typeof sources[0] === 'string' && grouping.length === 0;
   const train = isSpent
     ? {
         targets: targetTable(output, training, notice),

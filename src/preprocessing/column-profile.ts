@@ -182,9 +182,9 @@ export function mergeCategories(texts: Iterable<string>): string[] {
     const key = categoryKey(text);
     if (!spellings.has(key)) spellings.set(key, text);
   }
-  return Array.from(spellings.values(), (text) => [sortKey(text), text])
-    .sort(([a], [b]) => compareKeys(a, b))
-    .map(([, text]) => text);
+  return Array.from(spellings.values(), (text) => ({ key: sortKey(text), text }))
+    .sort((a, b) => compareKeys(a.key, b.key))
+    .map(({ text }) => text);
 }
 
 /** The model's columns, from each holder's profile of `names`. Their fills are still to be found. */

@@ -19,6 +19,9 @@ import type { Column, OutputLayer } from '../model/architecture.js';
 import { counted, listed, quoted } from '../text.js';
 import type { Selection } from './column-profile.js';
 
+/** So many rows stay in the cache while their columns are recoded in turn. */
+const CACHED_ROWS = 512;
+
 export type Notice = (text: string) => void;
 
 export const allRows = (frame: Frame): Selection => ({ frame, rows: sequence(frame.rows) });
@@ -157,14 +160,22 @@ function copyFields(
     throw new InputError(`${frame.source} lacks ${listed(absent)}, which the model needs.`);
   for (const [i, { kind }] of columns.entries())
     if (kind !== 'category') requireNumbers(selection, sources[i]);
-  gather(frame, rows, Int32Array.from(sources), out);
-  const cells = out.subarray(0, rows.length * columns.length);
-  columns.forEach((column, i) => {
-    if (column.kind !== 'category') return;
-    const unseen = recode(column.categories, frame.fields[sources[i]], cells.subarray(i), columns.length);
+  const recoders = columns.map((column, i) =>
+    column.kind === 'category' ? recoderFor(column.categories, frame.fields[sources[i]]) : undefined,
+  );
+  const order = Int32Array.from(sources);
+  const width = columns.length;
+  for (let top = 0; top < rows.length; top += CACHED_ROWS) {
+    const block = rows.subarray(top, top + CACHED_ROWS);
+    const cells = out.subarray(top * width, (top + block.length) * width);
+    gather(frame, block, order, cells);
+    for (let i = 0; i < width; i++) recoders[i]?.recode(cells.subarray(i), width);
+  }
+  for (const [i, { name }] of columns.entries()) {
+    const unseen = recoders[i]?.unseen ?? [];
     if (unseen.length > 0)
-      notice(`${frame.source}: no training row had ${listed(unseen, 5)} for ${quoted(column.name)}.`);
-  });
+      notice(`${frame.source}: no training row had ${listed(unseen, 5)} for ${quoted(name)}.`);
+  }
 }
 
 /** `out` may be the table's own values. */
@@ -185,8 +196,14 @@ function gather(
   }
 }
 
-/** Turns every `step`th cell from the field's value into a place in `categories`. Returns the texts that have none. */
-function recode(categories: readonly string[], field: Field, cells: Table['values'], step: number): string[] {
+interface Recoder {
+  /** Turns every `step`th cell from the field's value into a place among the categories. */
+  recode(cells: Table['values'], step: number): void;
+  /** The texts that have had no such place. */
+  readonly unseen: readonly string[];
+}
+
+function recoderFor(categories: readonly string[], field: Field): Recoder {
   // A model of format 1 may hold two categories with one key, so the closer spelling comes first.
   const [close, known] = [sortKey, categoryKey].map(
     (keyOf) => new Map(categories.map((category, code) => [keyOf(category), code])),
@@ -205,16 +222,18 @@ function recode(categories: readonly string[], field: Field, cells: Table['value
   };
   // Texts are numbered from 0, so an array finds them sooner than the map.
   const ofText = new Float64Array(field.kind === 'text' ? field.texts.length : 0).fill(-1);
-  for (let at = 0; at < cells.length; at += step) {
-    const value = cells[at];
-    if (Number.isNaN(value)) cells[at] = gap;
-    else if (ofText.length === 0) cells[at] = codeOf(value);
-    else {
-      if (ofText[value] < 0) ofText[value] = codeOf(value);
-      cells[at] = ofText[value];
+  const recode: Recoder['recode'] = (cells, step) => {
+    for (let at = 0; at < cells.length; at += step) {
+      const value = cells[at];
+      if (Number.isNaN(value)) cells[at] = gap;
+      else if (ofText.length === 0) cells[at] = codeOf(value);
+      else {
+        if (ofText[value] < 0) ofText[value] = codeOf(value);
+        cells[at] = ofText[value];
+      }
     }
-  }
-  return unseen;
+  };
+  return { recode, unseen };
 }
 
 function requireNumbers({ frame, rows }: Selection, source: number): void {

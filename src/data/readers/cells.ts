@@ -111,6 +111,7 @@ export class MissingCodes {
 
 /** Returns a key that the spellings of a category share: its `sortKey`, whatever its width, spacing or final stop. */
 export function categoryKey(text: string): string {
+  if (POINTED.test(text)) return sortKey(text);
   return sortKey(
     text
       .replace(/[\uff00-\uffef]+/g, (wide) => wide.normalize('NFKC'))
@@ -133,7 +134,10 @@ export function sortKey(text: string): string {
   return plain.length > 1 ? plain.toLowerCase() : plain;
 }
 
-const rankOf = (key: string): number => (Number.isNaN(Number(key)) ? Infinity : Number(key));
+function rankOf(key: string): number {
+  const value = Number(key);
+  return Number.isNaN(value) ? Infinity : value;
+}
 
 /** Sorts numbers by value, and after them words by their letters. */
 export function compareKeys(a: string, b: string): number {
