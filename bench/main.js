@@ -6,7 +6,7 @@ import { dfog } from './dfog.js';
 import { hosts } from './hosts.js';
 import { csvGrowth, largeCsv } from './large-csv.js';
 import { memory } from './memory.js';
-import { mnistFull } from './mnist-full.js';
+import { mnistFull, mnistFullDefaults } from './mnist-full.js';
 import { numpyVersion } from './numpy.js';
 import { reports } from './reports.js';
 import { rounds } from './rounds.js';
@@ -30,6 +30,7 @@ const SUITES = {
   reports,
   hosts,
   'mnist-full': mnistFull,
+  'mnist-defaults': mnistFullDefaults,
 };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SUITES);

@@ -74,7 +74,7 @@ export const EXPERIMENTS = {
   },
   'mnist-full': {
     ...ALL_IMAGES,
-    settings: { ...ALL_IMAGES.settings, deskew: true },
+    settings: { ...ALL_IMAGES.settings, deskew: true, hidden: 3000, c: 2 },
     title: 'all ten MNIST digits',
     target: 'digit',
     load: (options) => loadAllImages('mnist', options),
