@@ -10,7 +10,7 @@ import { linkSettingsOf } from './network.js';
 import type { ColumnPlan } from './run-plan.js';
 
 /** Beyond this, a sample of the rows balances the workers as well as all of them would. */
-const MOST_ENTRIES_COUNTED = 500_000;
+const MOST_ENTRIES_COUNTED = 200_000;
 
 /** A run on split columns whose agents are placed on the workers. */
 export interface PreparedColumns {

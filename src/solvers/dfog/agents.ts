@@ -4,9 +4,7 @@ import type { Block } from '../../kernels/block.js';
 import type { Memory } from '../../kernels/memory.js';
 import type { MarginLoss } from '../../objectives/margin-losses.js';
 import { PENALTIES, type Penalty, penaltyOf } from '../../objectives/penalties.js';
-import { OwnRows, type Places } from './own-rows.js';
-
-const ELSEWHERE = -1;
+import { ELSEWHERE, GROUP_BITS, OwnRows, type Places } from './own-rows.js';
 
 export interface Rule {
   readonly loss: MarginLoss;
@@ -42,7 +40,7 @@ export class Agents {
   readonly #localOf: Int32Array;
   /** The inputs that are learnt here, in the order of their weights. */
   readonly #own: number[] = [];
-  #places: Places = { isHere: new Uint8Array(), pairs: new Int32Array() };
+  #places: Places = { groups: new Uint8Array(), pairs: new Int32Array() };
   #knownInputs = 0;
   #stored: Float64Array = new Float64Array();
   #paid: Float64Array = new Float64Array();
@@ -68,18 +66,18 @@ export class Agents {
   adopt(owners: Int32Array): void {
     const known = this.#own.length;
     const inputs = this.#knownInputs + owners.length;
-    if (this.#places.isHere.length < inputs) {
-      const room = this.#places.isHere.length + inputs;
+    if (this.#places.pairs.length < 2 * inputs) {
+      const room = this.#places.pairs.length / 2 + inputs;
       this.#places = {
-        isHere: copied(this.#places.isHere, new Uint8Array(room)),
-        pairs: copied(this.#places.pairs, new Int32Array(2 * room)),
+        groups: copied(this.#places.groups, new Uint8Array((room >> GROUP_BITS) + 1)),
+        pairs: copied(this.#places.pairs, new Int32Array(2 * room).fill(ELSEWHERE)),
       };
     }
-    const { isHere, pairs } = this.#places;
+    const { groups, pairs } = this.#places;
     for (let i = 0, input = this.#knownInputs; input < inputs; i++, input++) {
       const local = this.#localOf[owners[i]];
       if (local === ELSEWHERE) continue;
-      isHere[input] = 1;
+      groups[input >> GROUP_BITS] = 1;
       pairs[2 * input] = this.#own.push(input) - 1;
       pairs[2 * input + 1] = local;
     }

@@ -2,11 +2,15 @@ import type { LabelledRows } from '../../data/labelled-rows.js';
 import type { AgentKernels } from '../../kernels/agent-kernels.js';
 import type { Memory } from '../../kernels/memory.js';
 
+export const ELSEWHERE = -1;
+/** Inputs are sifted in groups of 2 to this power, since an agent's mostly lie together. */
+export const GROUP_BITS = 6;
+
 /** Where a worker learns each input. */
 export interface Places {
-  /** 1 for each input that is learnt here. Every entry is looked up in this, so it is small enough to stay in cache. */
-  readonly isHere: Uint8Array;
-  /** Two numbers for each such input: its place among the worker's weights, and its agent's place. */
+  /** 1 for each group with an input that is learnt here. Every entry is looked up in this, and it stays in cache. */
+  readonly groups: Uint8Array;
+  /** Two numbers for each input: its place among the worker's weights, and its agent's place or else ELSEWHERE. */
   readonly pairs: Int32Array;
 }
 
@@ -80,11 +84,12 @@ export class OwnRows {
     this.count = end - top;
     this.#makeRoom(offsets[end] - first);
     this.#labels.set(labels.subarray(top, end));
-    for (let row = top, own = 0; row < end; row++) {
-      own = findOwn(this.#origins, own, indices, first, offsets[row], offsets[row + 1], placesOf.isHere);
-      this.#offsets[row + 1 - top] = own;
+    for (let row = top, found = 0; row < end; row++) {
+      found = sift(this.#origins, found, indices, first, offsets[row], offsets[row + 1], placesOf.groups);
+      this.#offsets[row + 1 - top] = found;
     }
-    this.#copy(indices.subarray(first), values.subarray(first), placesOf.pairs);
+    this.#lookUp(indices.subarray(first), placesOf.pairs);
+    this.#keepOwn(values.subarray(first));
   }
 
   /** Writes its terms to their places among all of the rows' entries. A row's sum is its prediction. */
@@ -93,13 +98,29 @@ export class OwnRows {
     for (let k = 0, end = this.#offsets[this.count]; k < end; k++) terms[origins[k]] = own[k];
   }
 
-  #copy(indices: Int32Array, values: Float64Array, pairs: Int32Array): void {
-    const [ownValues, places, origins] = [this.#values, this.#places, this.#origins];
-    for (let own = 0, end = this.#offsets[this.count]; own < end; own++) {
-      const input = indices[origins[own]];
-      ownValues[2 * own] = values[origins[own]];
-      places[4 * own + 2] = pairs[2 * input];
-      places[4 * own + 3] = pairs[2 * input + 1];
+  /** No step of this loop depends on the one before, so that its waits for memory overlap. */
+  #lookUp(indices: Int32Array, pairs: Int32Array): void {
+    const [places, origins] = [this.#places, this.#origins];
+    for (let k = 0, end = this.#offsets[this.count]; k < end; k++) {
+      const input = indices[origins[k]];
+      places[4 * k + 2] = pairs[2 * input];
+      places[4 * k + 3] = pairs[2 * input + 1];
+    }
+  }
+
+  /** Drops the entries that only share a group with its own, and gives the rest their values. */
+  #keepOwn(values: Float64Array): void {
+    const [offsets, ownValues, places, origins] = [this.#offsets, this.#values, this.#places, this.#origins];
+    for (let row = 1, k = 0, own = 0; row <= this.count; offsets[row++] = own) {
+      for (const end = offsets[row]; k < end; k++) {
+        const agent = places[4 * k + 3];
+        const origin = origins[k];
+        ownValues[2 * own] = values[origin];
+        places[4 * own + 2] = places[4 * k + 2];
+        places[4 * own + 3] = agent;
+        origins[own] = origin;
+        own += +(agent !== ELSEWHERE);
+      }
     }
   }
 
@@ -124,21 +145,21 @@ export class OwnRows {
   }
 }
 
-/** Adds a row's own entries to the `found` in `origins`, counting from entry `first`. Returns how many it then has. */
-function findOwn(
+/** Adds a row's entries in these groups to the `found` in `origins`, counting from entry `first`. Returns the new count. */
+function sift(
   origins: Int32Array,
   found: number,
   indices: Int32Array,
   first: number,
   start: number,
   end: number,
-  isHere: Uint8Array,
+  groups: Uint8Array,
 ): number {
   let own = found;
   for (let k = start; k < end; k++) {
     // Always writing, and sometimes advancing, beats a branch that cannot be predicted.
     origins[own] = k - first;
-    own += isHere[indices[k]];
+    own += groups[indices[k] >> GROUP_BITS];
   }
   return own;
 }
