@@ -46,6 +46,8 @@ export async function memory() {
     for (const rows of [1e6, 1e7]) {
       for (; written < rows; written += BLOCK_ROWS) appendFileSync(file, bytes);
       for (const [name, args] of Object.entries(commands)) {
+        // Holding ten million rows would take gigabytes, and too long.
+        if (name === 'train' && first[name]) continue;
         const own = measured(...args);
         const growth = ['seconds', 'peak'].map((key) =>
           first[name] ? `${(own[key] / first[name][key]).toFixed(1)}×` : '',
@@ -54,6 +56,7 @@ export async function memory() {
         row(`\`${name}\``, grouped(rows), duration(own.seconds), byteSize(own.peak), ...growth);
         if (name !== 'train' && own.peak > CAP) throw new Error(`${name} took more than ${byteSize(CAP)}.`);
       }
+      if (rows > 1e6) break;
       if (chosenC(passed) !== chosenC(held)) throw new Error('The run in passes chose another C.');
       requireAgreement(
         'The run in passes',

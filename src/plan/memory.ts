@@ -26,11 +26,15 @@ const WORKER_THREAD_BYTES = 20e6;
 
 /** Rows that are held leave this share of the memory to the rest of the run. */
 const SHARE_BESIDE_ROWS = 0.4;
-/** In passes: the numbers in a chunk that goes to the workers, and all that reading has in hand or has yet to free. */
+/** The numbers in a chunk that a pass gives the workers. */
 const CHUNK_CELLS = 1 << 19;
-const READING_BYTES = 80e6;
-/** What passes keep of each row: its use, its node and its place in the shards, and the copies made on the way. */
-const BYTES_PER_ROW = 14;
+/** Reading takes memory faster than it is freed: this much for each cell, up to a ceiling that grows with the workers. */
+const READING_BYTES_PER_CELL = 128;
+const READING_BYTES = 90e6;
+const READING_BYTES_PER_WORKER = 15e6;
+/** What passes keep of each training row: its use, its node and its place in the shards. */
+const BYTES_PER_ROW = 9;
+const BYTES_PER_TEST_ROW = 6;
 const BYTES_TO_SORT_A_ROW = 36;
 
 /** The memory that a run may take: the machine's, or less under `--memory`. */
@@ -60,14 +64,25 @@ export class MemoryLimit {
   }
 }
 
-/** Refuses rows that are too many even for passes, before the memory for each of them is taken. */
-export function requireRoomForPasses(rows: number, { memory, partition }: OwnDataOptions): void {
+function readingBytes(cells: number, workers: number): number {
+  return Math.min(READING_BYTES_PER_CELL * cells, READING_BYTES + workers * READING_BYTES_PER_WORKER);
+}
+
+/** Refuses passes over at least this much that cannot keep to the limit, before they take the memory. */
+export function requireRoomForPasses(
+  { cells, rows }: { cells: number; rows: number },
+  { memory, partition }: OwnDataOptions,
+): void {
   const limit = new MemoryLimit(memory);
-  const sorts = dealsByTarget(partition);
-  const bytes = MAIN_THREAD_BYTES + rows * (BYTES_PER_ROW + (sorts ? BYTES_TO_SORT_A_ROW : 0));
+  const sorts = rows > 0 && dealsByTarget(partition);
+  const bytes =
+    MAIN_THREAD_BYTES +
+    WORKER_THREAD_BYTES +
+    readingBytes(cells, 1) +
+    rows * (BYTES_PER_ROW + (sorts ? BYTES_TO_SORT_A_ROW : 0));
   if (bytes <= limit.bytes) return;
   throw new InputError(
-    `${limit.shortOf(`Dealing ${counted(rows, 'row')} to the nodes`, bytes)} Give it more memory, or use ${sorts ? 'another --partition' : 'fewer rows'}.`,
+    `${limit.shortOf('Even in passes, reading these rows', bytes)} Give it more memory${sorts ? ', or use another --partition' : ''}.`,
   );
 }
 
@@ -84,9 +99,10 @@ function passBytes(job: Job, settings: Settings): number {
   const rowBytes = 8 * (train.inputs.columns + train.targets.columns);
   const faults = epochsOf(settings).length - 1;
   return (
-    Math.min(READING_BYTES, own * rowBytes) +
+    readingBytes((own * rowBytes) / 8, settings.workers) +
     (sampled + 2 * Math.min(own, rowsPerChunk(job))) * rowBytes +
-    (BYTES_PER_ROW + 4 * Math.min(faults, 2)) * (own + testRows) +
+    (BYTES_PER_ROW + 4 * faults) * own +
+    BYTES_PER_TEST_ROW * testRows +
     8 *
       testRows *
       outputs *
@@ -121,7 +137,12 @@ export function leastWorkers(
 
 /** Under a cap, the workers that nobody asked for take at most a quarter of it. */
 export function mostWorkers(cap = Infinity, shape?: Shape): number {
-  return Math.max(1, Math.floor(cap / 4 / (WORKER_THREAD_BYTES + (shape ? scratchBytes(shape, 3) : 0))));
+  return Math.max(
+    1,
+    Math.floor(
+      cap / 4 / (WORKER_THREAD_BYTES + READING_BYTES_PER_WORKER + (shape ? scratchBytes(shape, 3) : 0)),
+    ),
+  );
 }
 
 export interface MemoryEstimate {
@@ -166,9 +187,13 @@ export function estimateMemory(job: Job, settings: Settings, inPasses = false): 
   const tables = [job.train, job.test].flatMap((examples) =>
     examples ? [examples.inputs, examples.targets] : [],
   );
+  // It is little beside a machine's memory, but much beside a cap.
+  const reading = settings.memory
+    ? readingBytes(job.train.inputs.values.byteLength / 8, settings.workers)
+    : 0;
   const common =
     tables.reduce((sum, { values }) => sum + values.byteLength, 0) +
-    (inPasses ? passBytes(job, settings) : 0) +
+    (inPasses ? passBytes(job, settings) : reading) +
     job.architecture.hidden.weight.byteLength +
     2 * slot * Math.min(crossing, problem.graph.nodes) +
     Math.max(tree ? (buffersNeeded(tree) * square) / 2 : 0, settings.reference ? 3 * square : 0) +

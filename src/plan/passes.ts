@@ -15,7 +15,7 @@ import type { OwnDataOptions } from '../options/options.js';
 import { splitsColumns } from '../solvers/catalogue.js';
 import { sampleStride } from '../solvers/shared/leave-one-out.js';
 import { type Circumstances, featuresOf, whyRefused } from './features.js';
-import { MemoryLimit } from './memory.js';
+import { MemoryLimit, requireRoomForPasses } from './memory.js';
 import { partThatChoosesC, shardsOfPart } from './parts.js';
 import type { RowPlan } from './run-plan.js';
 
@@ -34,7 +34,8 @@ export async function holdingOf(
   const limit = new MemoryLimit(given.memory);
   const all = [...sources, ...(given.test === undefined ? [] : [given.test])];
   const paths = all.filter((source) => typeof source === 'string');
-  let room = hooks.passRows ? 0 : limit.mostCells;
+  const most = hooks.passRows ? 0 : limit.mostCells;
+  let room = most;
   const surelyFit =
     given.memory === undefined && paths.reduce((sum, path) => sum + mostCellsIn(path), 0) <= room;
   if (surelyFit) return { sources, inPasses: false };
@@ -64,6 +65,7 @@ export async function holdingOf(
       : whyNoPasses(sources, given, hooks);
   if (refusal)
     throw new InputError(`The rows of ${sourceName(tooLarge)} do not fit in ${limit.name}. ${refusal}`);
+  requireRoomForPasses({ cells: most - room, rows: 0 }, given);
   hooks.logger?.debug(`The rows do not fit in ${limit.name}, so they are read in passes.`);
   return { ...held, inPasses: true };
 }

@@ -46,7 +46,7 @@ export async function planRows(
     ? { sources, inPasses: false }
     : await holdingOf(sources, given, { ...hooks, isLive });
   const passes = held.inPasses
-    ? { requireRoom: (rows: number) => requireRoomForPasses(rows, given) }
+    ? { requireRoom: (rows: number) => requireRoomForPasses({ cells: rows, rows }, given) }
     : undefined;
   const prepared = await prepare(
     held.sources,

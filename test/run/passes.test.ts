@@ -181,12 +181,19 @@ describe('under --memory', () => {
   const capped = { memory: '82MB', hidden: 4, header: false };
 
   test('rows that fit are held, and the others are read in passes', async () => {
-    const roomy = await outcomeOf(large, { ...capped, memory: '0.1 GiB' });
-    const tight = await outcomeOf(large, capped);
-    expect(roomy.readings).toEqual([]);
-    expect(tight.readings.at(-1)).toEqual({ file: large, pass: 5, rows: 6000, of: 6000 });
-    expect([roomy, tight].map(({ run }) => run.result.settings.memory)).toEqual([107_374_182, 82e6]);
-    expect(tight.run.result.test).toEqual(closeTo(roomy.run.result.test));
+    const wide = scratchFile(
+      'wide.csv',
+      `${lines.map((line) => `${line.trim()},`.repeat(3) + line).join('')}`.repeat(13),
+    );
+    const plannedUnder = (memory) => planTraining(wide, { ...capped, c: 1, memory, ...noThreads() });
+    const [roomy, tight] = [await plannedUnder('0.5 GiB'), await plannedUnder('200MB')];
+    expect([roomy, tight].map(({ settings }) => settings.memory)).toEqual([2 ** 29, 200e6]);
+    expect((await roomy.data()).dataset.train.inputs.rows).toBe(62_400);
+    expect((await tight.data()).dataset.train.inputs.rows).toBe(0);
+    expect(await dryRun(tight, {})).toMatchObject({
+      refusal: undefined,
+      data: { rows: 62_400, testRows: 15_600 },
+    });
   });
 
   const array = scratchFile('large.npy', npyBytes('<f8', [6000, 10], new Float64Array(60_000)));
@@ -199,7 +206,12 @@ describe('under --memory', () => {
     [large, { loss: 'huber' }, /do not fit .* without another --loss/],
     [large, { checkpoint: { folder: join(folder, 'run') } }, /do not fit .* without --checkpoint/],
     [array, {}, /do not fit .* Save it as CSV/],
-    [large, { hidden: 500 }, /needs about .* and --memory is 82 MB.* Passes also keep/],
+    [large, {}, /Even in passes, .* and --memory is 82 MB/],
+    [
+      file,
+      { ...price, header: true, hidden: 2000, memory: '200MB', passRows: 99 },
+      /--memory is 200 MB.* Passes also keep/,
+    ],
     [
       file,
       { ...price, header: true, hidden: 900, solver: 'admm' },
