@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { loadModel } from '../dist/src/index.js';
 import { Random } from '../dist/src/random.js';
 import { byteSize, duration, grouped } from '../dist/src/text.js';
-import { coppiceCommand, peakBytes } from './command.js';
+import { coppiceCommand, measured } from './command.js';
 import { inScratchFolder, requireAgreement, startTable } from './measure.js';
 
 const COLUMNS = 20;
@@ -21,11 +21,9 @@ function block() {
   return Buffer.from(lines.join(''));
 }
 
-function measured(...args) {
-  const start = performance.now();
-  const peak = peakBytes(coppiceCommand(...args));
-  return { peak, seconds: (performance.now() - start) / 1e3 };
-}
+/** The command's output is thrown away, since predictions would fill the memory of this process. */
+const costsOf = (args) =>
+  measured(['sh', '-c', '"$@" > /dev/null && echo null', 'sh', ...coppiceCommand(...args)]);
 
 const chosenC = (run) => JSON.parse(readFileSync(join(run, 'result.json'), 'utf8')).settings.c;
 
@@ -48,13 +46,13 @@ export async function memory() {
       for (const [name, args] of Object.entries(commands)) {
         // Holding ten million rows would take gigabytes, and too long.
         if (name === 'train' && first[name]) continue;
-        const own = measured(...args);
-        const growth = ['seconds', 'peak'].map((key) =>
+        const own = costsOf(args);
+        const growth = ['seconds', 'bytes'].map((key) =>
           first[name] ? `${(own[key] / first[name][key]).toFixed(1)}×` : '',
         );
         first[name] ??= own;
-        row(`\`${name}\``, grouped(rows), duration(own.seconds), byteSize(own.peak), ...growth);
-        if (name !== 'train' && own.peak > CAP) throw new Error(`${name} took more than ${byteSize(CAP)}.`);
+        row(`\`${name}\``, grouped(rows), duration(own.seconds), byteSize(own.bytes), ...growth);
+        if (name !== 'train' && own.bytes > CAP) throw new Error(`${name} took more than ${byteSize(CAP)}.`);
       }
       if (rows > 1e6) break;
       if (chosenC(passed) !== chosenC(held)) throw new Error('The run in passes chose another C.');

@@ -40,7 +40,9 @@ export async function openStream(
   // Aborting is the only way to end a read that is still waiting for its bytes.
   const closing = new AbortController();
   const signal = AbortSignal.any([closing.signal, ...(options.signal ? [options.signal] : [])]);
-  const rest = ownCopies(streamFrames(path, { ...options, signal }, IDLE_MILLISECONDS));
+  // A stored file never pauses, and must read the same however busy the machine is.
+  const idle = storedSize(path) > 0 ? undefined : IDLE_MILLISECONDS;
+  const rest = ownCopies(streamFrames(path, { ...options, signal }, idle));
   let first = await rest.next();
   while (!first.done && first.value.rows === 0) first = await rest.next();
   if (first.done) throw new InputError(`${sourceName(path)} has no rows of data.`);
