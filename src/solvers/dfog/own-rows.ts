@@ -10,7 +10,7 @@ export const GROUP_BITS = 6;
 export interface Places {
   /** 1 for each group with an input that is learnt here. Every entry is looked up in this, and it stays in cache. */
   readonly groups: Uint8Array;
-  /** Two numbers for each input: its place among the worker's weights, and its agent's place or else ELSEWHERE. */
+  /** Two numbers for each input: its place among the worker's weights, and its agent's place; or else ELSEWHERE. */
   readonly pairs: Int32Array;
 }
 
@@ -84,44 +84,25 @@ export class OwnRows {
     this.count = end - top;
     this.#makeRoom(offsets[end] - first);
     this.#labels.set(labels.subarray(top, end));
-    for (let row = top, found = 0; row < end; row++) {
-      found = sift(this.#origins, found, indices, first, offsets[row], offsets[row + 1], placesOf.groups);
-      this.#offsets[row + 1 - top] = found;
+    const [ownValues, places, origins] = [this.#values, this.#places, this.#origins];
+    const { groups, pairs } = placesOf;
+    for (let row = top, own = 0; row < end; this.#offsets[++row - top] = own) {
+      for (let k = offsets[row], last = offsets[row + 1]; k < last; k++) {
+        const input = indices[k];
+        // A branch, unlike arithmetic on `own`, lets the processor wait for several pairs at once.
+        if (groups[input >> GROUP_BITS] === 0 || pairs[2 * input] === ELSEWHERE) continue;
+        ownValues[2 * own] = values[k];
+        places[4 * own + 2] = pairs[2 * input];
+        places[4 * own + 3] = pairs[2 * input + 1];
+        origins[own++] = k - first;
+      }
     }
-    this.#lookUp(indices.subarray(first), placesOf.pairs);
-    this.#keepOwn(values.subarray(first));
   }
 
   /** Writes its terms to their places among all of the rows' entries. A row's sum is its prediction. */
   reportTerms(terms: Float64Array): void {
     const [own, origins] = [this.terms, this.#origins];
     for (let k = 0, end = this.#offsets[this.count]; k < end; k++) terms[origins[k]] = own[k];
-  }
-
-  /** No step of this loop depends on the one before, so that its waits for memory overlap. */
-  #lookUp(indices: Int32Array, pairs: Int32Array): void {
-    const [places, origins] = [this.#places, this.#origins];
-    for (let k = 0, end = this.#offsets[this.count]; k < end; k++) {
-      const input = indices[origins[k]];
-      places[4 * k + 2] = pairs[2 * input];
-      places[4 * k + 3] = pairs[2 * input + 1];
-    }
-  }
-
-  /** Drops the entries that only share a group with its own, and gives the rest their values. */
-  #keepOwn(values: Float64Array): void {
-    const [offsets, ownValues, places, origins] = [this.#offsets, this.#values, this.#places, this.#origins];
-    for (let row = 1, k = 0, own = 0; row <= this.count; offsets[row++] = own) {
-      for (const end = offsets[row]; k < end; k++) {
-        const agent = places[4 * k + 3];
-        const origin = origins[k];
-        ownValues[2 * own] = values[origin];
-        places[4 * own + 2] = places[4 * k + 2];
-        places[4 * own + 3] = agent;
-        origins[own] = origin;
-        own += +(agent !== ELSEWHERE);
-      }
-    }
   }
 
   #makeRoom(entries: number): void {
@@ -143,23 +124,4 @@ export class OwnRows {
       this.terms.byteOffset,
     );
   }
-}
-
-/** Adds a row's entries in these groups to the `found` in `origins`, counting from entry `first`. Returns the new count. */
-function sift(
-  origins: Int32Array,
-  found: number,
-  indices: Int32Array,
-  first: number,
-  start: number,
-  end: number,
-  groups: Uint8Array,
-): number {
-  let own = found;
-  for (let k = start; k < end; k++) {
-    // Always writing, and sometimes advancing, beats a branch that cannot be predicted.
-    origins[own] = k - first;
-    own += groups[indices[k] >> GROUP_BITS];
-  }
-  return own;
 }
