@@ -8,5 +8,7 @@ export interface Cost {
 
 /** A loss of one row, with its value. */
 export interface Loss extends Cost {
+  /** κ: the largest eigenvalue that the Hessian can have. */
+  readonly curvature: number;
   value(output: Float64Array, target: Float64Array): number;
 }

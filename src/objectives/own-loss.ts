@@ -26,6 +26,7 @@ export async function loadOwnLoss(path: string, outputs: number): Promise<Loss> 
     };
   const gradient = checked('gradient', isVector, numbers);
   return {
+    curvature: 1,
     // The module gives no value. The trapezoid rule from the target is near enough to show that a cost is running away.
     value: (y, t) =>
       Array.from(gradient(y, t)).reduce((sum, slope, m) => sum + Math.abs(slope * (y[m] - t[m])) / 2, 0),

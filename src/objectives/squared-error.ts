@@ -47,6 +47,16 @@ export class SquaredError implements Objective {
     );
   }
 
+  addBatchGradient(gradient: Block, beta: Block, picks: Int32Array, scale: number): void {
+    const [h, t] = this.shard.matrices(picks.map((pick) => this.shard.rows[pick]));
+    const residuals = this.#kernels.addProduct(t, h, beta.transposed, -1);
+    this.#kernels.addProduct(gradient, residuals.transposed, h, -scale);
+  }
+
+  addCurvatureBound(bound: Block): void {
+    this.#kernels.combine(bound, 1, bound, 1, this.moments().p);
+  }
+
   addHessianProduct(product: Block, direction: Block): void {
     const kernels = this.#kernels;
     if (this.#slot && this.#hasHessian) {

@@ -34,6 +34,19 @@ export class SummedLoss implements Objective {
     this.addGradientFrom(gradient, this.outputs(beta));
   }
 
+  addBatchGradient(gradient: Block, beta: Block, picks: Int32Array, scale: number): void {
+    for (const pick of picks) {
+      const h = this.#h.rowBlock(pick);
+      const output = this.#outputOf(this.kernels.product(beta, h.transposed), 0);
+      const slopes = Float64Array.from(this.#loss.gradient(output, this.#targetOf(pick)));
+      this.kernels.addProduct(gradient, this.kernels.memory.block(beta.rows, 1).load(slopes), h, scale);
+    }
+  }
+
+  addCurvatureBound(bound: Block): void {
+    this.kernels.addGram(bound, this.#h, this.#loss.curvature);
+  }
+
   addHessianProduct(product: Block, direction: Block, beta: Block): void {
     const [outputs, change] = [this.outputs(beta), this.outputs(direction)];
     const slopes = this.kernels.memory.block(outputs.rows, outputs.columns);
