@@ -7,7 +7,14 @@ import { InputError } from '../errors.js';
 import { readBundle, writeBundle } from '../files/bundle.js';
 import type { Format } from '../files/format.js';
 import type { ReportData } from '../results/report-data.js';
-import { fromSavedResult, onlineSchema, resultSchema, scoresSchema, toSavedResult } from './result-file.js';
+import {
+  fromSavedResult,
+  onlineSchema,
+  optimalityFields,
+  resultSchema,
+  scoresSchema,
+  toSavedResult,
+} from './result-file.js';
 import { anyNumber, checked, fields, floats, integers, list, type Unchanged } from './schema.js';
 
 export const REPORT_DATA_FILE = 'report.safetensors';
@@ -17,6 +24,7 @@ export function observationSchema() {
   return z.extend(onlineSchema(), {
     ...fields(anyNumber(), 'round', 'disagreement'),
     distance: z.optional(anyNumber()),
+    ...optimalityFields(),
     test: z.optional(scoresSchema()),
   });
 }

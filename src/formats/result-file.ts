@@ -22,6 +22,10 @@ export function onlineSchema() {
   );
 }
 
+export function optimalityFields() {
+  return fields(z.optional(anyNumber()), 'cost', 'gradientNorm', 'costGap');
+}
+
 export function resultSchema() {
   const [number, scores, nodes] = [anyNumber(), scoresSchema(), z.readonly(z.array(z.int()))] as const;
   const traffic = z.object(fields(number, 'messages', 'bytes'));
@@ -41,6 +45,7 @@ export function resultSchema() {
       files: z.optional(z.readonly(z.array(z.string()))),
     }),
     ...ending,
+    ...optimalityFields(),
     message: z.string(),
     test: z.optional(z.extend(scores, fields(z.optional(scores), 'worst', 'mean'))),
     reference: z.optional(scores),

@@ -58,8 +58,17 @@ export interface HostReport {
   readonly sent: Traffic;
 }
 
+/** How near the nodes' mean β̄ is to the least cost, on the training rows. */
+export interface Optimality {
+  /** ‖β̄‖²/(2C) plus the summed loss. */
+  readonly cost?: number;
+  readonly gradientNorm?: number;
+  /** cost / the reference's cost − 1. */
+  readonly costGap?: number;
+}
+
 /** What `--json` prints and `result.json` holds. docs/files.md explains each field. */
-export interface Result {
+export interface Result extends Optimality {
   readonly formatVersion: number;
   readonly settings: ReportedSettings;
   readonly status: Status;
@@ -97,7 +106,7 @@ export interface Result {
 }
 
 /** What was seen at one check. `test` is the score of the node that gives the model. */
-export interface Observation extends OnlineScores {
+export interface Observation extends OnlineScores, Optimality {
   readonly round: number;
   readonly disagreement: number;
   readonly distance?: number;
