@@ -38,7 +38,7 @@ export class Run {
     }
     const { betas, model, owner } = this.record;
     const { outputs } = this.result.data;
-    if (betas) return betaIn(betas, node, outputs, model.beta.length / outputs);
+    if (betas) return betaIn(betas, node, outputs, betas.length / this.graph.nodes / outputs);
     this.#inputs ??= bucketed(owner, this.graph.nodes);
     const inputs = this.#inputs.items.subarray(this.#inputs.offsets[node], this.#inputs.offsets[node + 1]);
     return picked(model.beta, inputs, new Float64Array(inputs.length));

@@ -4,6 +4,7 @@ import type { Examples } from '../data/table.js';
 import { buffersNeeded } from '../graph/spanning-tree.js';
 import { PADDING } from '../kernels/backend.js';
 import type { BackendSource } from '../kernels/load.js';
+import { unitsOf } from '../model/architecture.js';
 import { ALONE, type Collective } from '../preprocessing/collective.js';
 import type { Costs, ErrorBound } from '../solvers/shared/convergence-test.js';
 import type { Solution } from '../solvers/solver.js';
@@ -69,7 +70,7 @@ export class Coordinator {
     hosts = ALONE,
   ): Promise<Coordinator> {
     const { architecture, placement, tree } = job;
-    const width = roundUp(architecture.hidden.bias.length, PADDING);
+    const width = roundUp(unitsOf(architecture), PADDING);
     const largest = (width + architecture.output.scale.length + 2) * width;
     const room = Math.max(tree ? buffersNeeded(tree) * largest : 0, reduceRoom(largest, workers.count));
     const scope = { placement, buffers: createSharedBuffers(backend, placement, workers.pool(room)) };
@@ -172,7 +173,7 @@ export class Coordinator {
   /** Every node's β, as V × M × L. It holds good until the next call. */
   async betas(): Promise<Float64Array> {
     const { problem, architecture, placement } = this.job;
-    const length = architecture.output.scale.length * architecture.hidden.bias.length;
+    const length = architecture.output.scale.length * unitsOf(architecture);
     this.#betas ??= shared(Float64Array, problem.graph.nodes * length);
     const betas = this.#betas;
     [this.round] = await this.#all((worker) => worker.showWeights(betas));

@@ -71,16 +71,20 @@ function doubled<T extends Int32Array | Float64Array>(values: T, Type: Parameter
   return larger;
 }
 
-/** x · w for each row. */
+/** x · w for each row and each output, where `weights` has a row for each input. */
 export function marginsOf(
   { rows, offsets, indices, values }: SparseTable,
   weights: Float64Array,
+  outputs = 1,
 ): Float64Array {
-  const margins = new Float64Array(rows);
+  const margins = new Float64Array(rows * outputs);
   for (let row = 0; row < rows; row++) {
-    let sum = 0;
-    for (let k = offsets[row], end = offsets[row + 1]; k < end; k++) sum += values[k] * weights[indices[k]];
-    margins[row] = sum;
+    for (let m = 0; m < outputs; m++) {
+      let sum = 0;
+      for (let k = offsets[row], end = offsets[row + 1]; k < end; k++)
+        sum += values[k] * weights[indices[k] * outputs + m];
+      margins[row * outputs + m] = sum;
+    }
   }
   return margins;
 }

@@ -66,7 +66,8 @@ export function trainingSchema() {
     shards: extend(shardsSchema(), { owner: integers() }),
     architecture: object({
       ...layerFields(),
-      hidden: object({ activation, ...fields(floats(), 'weight', 'bias') }),
+      hidden: optional(object({ activation, ...fields(floats(), 'weight', 'bias') })),
+      intercept: optional(z.boolean()),
     }),
     summaryBytes: optional(anyNumber()),
     earlier: optional(object({ betas: floats(), shards: shardsSchema() })),

@@ -6,7 +6,7 @@ import { rowsOfNode, type Shards, shardsFromOwners } from '../data/partition.js'
 import { frameOf, type Source } from '../data/source.js';
 import type { Dataset, Examples } from '../data/table.js';
 import { InputError } from '../errors.js';
-import type { Column, InputLayer, OutputLayer } from '../model/architecture.js';
+import { type Column, type InputLayer, type OutputLayer, unscaledInput } from '../model/architecture.js';
 import type { Hooks } from '../options/hooks.js';
 import { type OwnDataOptions, parsePartition } from '../options/options.js';
 import { ALONE, type Collective, sourceOn, startsOf } from '../preprocessing/collective.js';
@@ -159,7 +159,9 @@ export async function prepare(sources: readonly Source[], options: Options, hook
     ? await sizesInPass(passes.train(), train, sites, hosts)
     : sizesOfHeld(train, shards, sites, hosts);
 
-  const arePixels = head.pixels !== undefined || options.activation === 'conv' || Boolean(options.deskew);
+  const isLinear = options.hidden === 0;
+  const arePixels =
+    head.pixels !== undefined || (options.activation === 'conv' && !isLinear) || Boolean(options.deskew);
   const { columns } = schema.input;
   if (!arePixels) await noticeOddUnits(columns, sizes.sample.inputs, sizes.sites, notice, hosts);
   if (!output.classes) {
@@ -169,10 +171,13 @@ export async function prepare(sources: readonly Source[], options: Options, hook
   const summary = await sizes.summaryOf('inputs');
   // The first rows of a stream say little of whether a column will vary.
   const constants =
-    arePixels || options.online
+    arePixels || options.online || (isLinear && files[0].areFeatures)
       ? undefined
       : constantColumns(columns, summary, rows, (name) => roles.kept.includes(name), notice);
-  const { input, energy } = scaleInputs(columns, summary, arePixels, constants);
+  const { input, energy } =
+    isLinear && files[0].areFeatures
+      ? { input: unscaledInput(columns.map(({ name }) => name)), energy: 1 }
+      : scaleInputs(columns, summary, arePixels, constants);
   checkColumns('With an input for each category, the data', input.scale.length);
   const summaryBytes =
     Summary.BYTES_PER_COLUMN * (train.inputs.columns + train.targets.columns) + categoryBytes(schema);
@@ -212,7 +217,7 @@ async function openAll(
   options: ReadOptions,
   open: Open,
   hosts: Collective,
-): Promise<RowSource[]> {
+): Promise<(RowSource & { areFeatures: boolean })[]> {
   const opened: RowSource[] = [];
   const own = [];
   for (const source of sources) {
@@ -241,7 +246,10 @@ async function openAll(
   }
   const first = files.reduce((least, file) => Math.min(least, file.first), 1);
   const end = files.reduce((most, file) => Math.max(most, file.end), first);
-  return opened.map((file) => changed(file, (frame) => withFeatureFields(frame, first, end)));
+  return opened.map((file) => ({
+    ...changed(file, (frame) => withFeatureFields(frame, first, end)),
+    areFeatures: file.head.features !== undefined,
+  }));
 }
 
 async function testFile(

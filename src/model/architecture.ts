@@ -56,9 +56,15 @@ export interface Layers {
   readonly output: OutputLayer;
 }
 
-/** What the nodes of an extreme learning machine agree on before they learn. */
+/** What nodes that split the rows agree on before they learn. */
 export interface Architecture extends Layers {
-  readonly hidden: HiddenLayer;
+  /** With no hidden layer, h(x) is x. This adds a last entry of 1. */
+  readonly intercept?: boolean;
+}
+
+/** L, the length of h(x). */
+export function unitsOf({ input, hidden, intercept = false }: Architecture): number {
+  return hidden ? hidden.bias.length : input.scale.length + Number(intercept);
 }
 
 export function widthOf(column: Column): number {

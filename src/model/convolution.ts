@@ -3,7 +3,7 @@ import type { Table } from '../data/table.js';
 import type { Block } from '../kernels/block.js';
 import type { Kernels } from '../kernels/kernels.js';
 import { SparseRows } from '../kernels/sparse.js';
-import type { Architecture } from './architecture.js';
+import type { Layers } from './architecture.js';
 import { convolutionShape, FILTER_SIDE, WINDOW_SIDE, WINDOW_STRIDE } from './convolution-shape.js';
 import type { InputEncoder } from './encode.js';
 
@@ -23,7 +23,11 @@ export class Convolution {
   readonly #panels: Block[] = [];
   readonly #means: Block;
 
-  constructor(kernels: Kernels, { input, hidden }: Architecture, encoder: InputEncoder) {
+  constructor(
+    kernels: Kernels,
+    { input, hidden }: Required<Pick<Layers, 'input' | 'hidden'>>,
+    encoder: InputEncoder,
+  ) {
     const { memory } = kernels;
     const { places, windows, filters } = convolutionShape(input.scale.length, hidden.bias.length);
     const taps = FILTER_SIDE ** 2;

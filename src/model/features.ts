@@ -1,19 +1,20 @@
 import type { Table } from '../data/table.js';
 import type { Block } from '../kernels/block.js';
 import type { Kernels } from '../kernels/kernels.js';
-import type { Architecture } from './architecture.js';
+import { type Architecture, unitsOf } from './architecture.js';
 import { Convolution } from './convolution.js';
 import { InputEncoder } from './encode.js';
+import { LinearInputs } from './linear.js';
 import { Projection } from './projection.js';
 
-/** The hidden layer on one thread's kernels. */
+/** The map h(x) on one thread's kernels: the hidden layer, or the inputs themselves where there is none. */
 export class Features {
-  /** The number of hidden units, L. */
+  /** The length of h(x), L. */
   readonly size: number;
   /** The number of outputs, M. */
   readonly outputs: number;
   /** This does all of the layer's work except its bias and activation. */
-  readonly firstStage: Projection | Convolution;
+  readonly firstStage: Projection | Convolution | LinearInputs;
   readonly #bias: Block;
 
   constructor(
@@ -21,11 +22,14 @@ export class Features {
     readonly architecture: Architecture,
   ) {
     const { input, hidden, output } = architecture;
-    this.size = hidden.bias.length;
+    this.size = unitsOf(architecture);
     this.outputs = output.scale.length;
-    const Stage = hidden.activation === 'conv' ? Convolution : Projection;
-    this.firstStage = new Stage(kernels, architecture, new InputEncoder(input));
-    this.#bias = kernels.memory.block(1, this.size).load(hidden.bias);
+    const encoder = new InputEncoder(input);
+    const Stage = hidden?.activation === 'conv' ? Convolution : Projection;
+    this.firstStage = hidden
+      ? new Stage(kernels, { input, hidden }, encoder)
+      : new LinearInputs(architecture, encoder);
+    this.#bias = kernels.memory.block(1, hidden?.bias.length ?? 0).load(hidden?.bias ?? []);
   }
 
   /** H for the given rows, newly allocated. */
@@ -42,7 +46,8 @@ export class Features {
 
   /** z ← g(z + bias), in place. */
   activate(z: Block): Block {
-    const { activation } = this.architecture.hidden;
+    const activation = this.architecture.hidden?.activation;
+    if (!activation) return z;
     this.kernels.activate(activation, z, this.#bias);
     // Then h(x)·h(y) tends to the Gaussian kernel as L grows.
     if (activation === 'fourier') this.kernels.combine(z, Math.sqrt(2 / this.size), z);

@@ -1,7 +1,7 @@
 import { norm, shared } from '../arrays.js';
 import type { Activation } from '../kernels/backend.js';
 import { Random } from '../random.js';
-import type { HiddenLayer } from './architecture.js';
+import type { Architecture, HiddenLayer } from './architecture.js';
 import { convolutionShape, FILTER_SIDE } from './convolution-shape.js';
 
 export interface HiddenSettings {
@@ -10,6 +10,19 @@ export interface HiddenSettings {
   /** The paper's scale is 1. */
   readonly weightScale: number;
   readonly seed: number;
+}
+
+/** A linear model's settings have no activation and no scale of weights. */
+export type FeatureSettings = Pick<HiddenSettings, 'hidden' | 'seed'> &
+  Partial<HiddenSettings> & { readonly intercept?: boolean };
+
+/** The part of an architecture that makes h(x) of the inputs. */
+export function featureMapOf(
+  inputs: number,
+  { hidden, seed, activation = 'sigmoid', weightScale = 1, intercept }: FeatureSettings,
+): Pick<Architecture, 'hidden' | 'intercept'> {
+  if (hidden === 0) return { intercept };
+  return { hidden: drawHiddenLayer(inputs, { hidden, seed, activation, weightScale }) };
 }
 
 /**

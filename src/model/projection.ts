@@ -2,7 +2,7 @@ import type { Table } from '../data/table.js';
 import type { Block } from '../kernels/block.js';
 import type { Kernels } from '../kernels/kernels.js';
 import { SparseRows } from '../kernels/sparse.js';
-import type { Architecture } from './architecture.js';
+import type { Layers } from './architecture.js';
 import type { InputEncoder } from './encode.js';
 
 /** Narrower rows gain nothing from skipping zeros. */
@@ -22,7 +22,11 @@ export class Projection {
   readonly #oneRow: Float64Array;
   readonly #sparse: SparseRows;
 
-  constructor(kernels: Kernels, { input, hidden }: Architecture, encoder: InputEncoder) {
+  constructor(
+    kernels: Kernels,
+    { input, hidden }: Required<Pick<Layers, 'input' | 'hidden'>>,
+    encoder: InputEncoder,
+  ) {
     const inputs = input.scale.length;
     this.#kernels = kernels;
     this.#encoder = encoder;

@@ -74,7 +74,10 @@ export const OPTION_GROUPS = {
     }),
   },
   Model: {
-    hidden: whole('Hidden units, L', 1, 10_000),
+    hidden: whole('Hidden units, L; 0 gives a linear model', 0, 10_000),
+    intercept: toggle(
+      'Give a linear model a constant input; the default, except for LIBSVM under dfog (--no-intercept)',
+    ),
     activation: choice('Hidden layer', ACTIVATIONS),
     weightScale: between('Scale of the hidden weights', 1e-12, 1e12),
     deskew: toggle('Centre and straighten square images; the default for mnist-full (--no-deskew)'),
@@ -130,7 +133,6 @@ export const OPTION_GROUPS = {
       }),
       "Each agent's columns: counts such as 3,3,2, or names such as age+job,balance",
     ),
-    intercept: toggle('Add a constant column; the default for tables, but not for LIBSVM (--no-intercept)'),
     shuffle: toggle("Learn a file's rows in a random order, which --seed fixes"),
     regret: toggle('Measure regret against the best fixed weights in hindsight'),
   },
@@ -232,7 +234,10 @@ type Decided<Always extends keyof OwnDataOptions, WhereApt extends keyof OwnData
 
 /** The settings of a run whose rows are split. */
 export type Settings = Decided<
-  'hidden' | 'activation' | 'weightScale' | 'c' | 'rounds' | 'tol',
+  'hidden' | 'c' | 'rounds' | 'tol',
+  | 'activation'
+  | 'weightScale'
+  | 'intercept'
   | ParameterName
   | 'partition'
   | 'deskew'

@@ -15,7 +15,7 @@ import type { TrainingData } from '../inputs/training-data.js';
 import type { Logger } from '../logger.js';
 import { type Architecture, unscaledInput, unscaledOutput } from '../model/architecture.js';
 import { withDeskewing } from '../model/deskew.js';
-import { drawHiddenLayer, type HiddenSettings } from '../model/hidden-layer.js';
+import { type FeatureSettings, featureMapOf } from '../model/hidden-layer.js';
 import { type Hooks, withoutHooks } from '../options/hooks.js';
 import { parseOptions } from '../options/kinds.js';
 import { type CommonOptions, experimentOptions, parsePartition, type Settings } from '../options/options.js';
@@ -127,14 +127,14 @@ function trainingDataOf(experiment: Experiment, dataset: Dataset, settings: Sett
 export function architectureOf(
   experiment: Experiment,
   { train, classes }: Dataset,
-  layer: HiddenSettings & Pick<Settings, 'deskew'>,
+  layer: FeatureSettings & Pick<Settings, 'deskew'>,
 ): Architecture {
   const { columns } = train.inputs;
   const input = unscaledInput(Array.from({ length: columns }, (_, i) => experiment.columnName(i)));
   input.scale.fill(experiment.inputScale ?? 1);
   return {
     input: withDeskewing(input, layer.deskew),
-    hidden: drawHiddenLayer(columns, layer),
+    ...featureMapOf(columns, layer),
     output: unscaledOutput([experiment.target], classes),
   };
 }

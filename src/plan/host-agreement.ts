@@ -31,8 +31,9 @@ export function dataSettingsOf(given: OwnDataOptions, experiment?: string): Shar
     text: names(text?.toSorted()),
     ignore: names(ignore?.toSorted()),
     keep: names(keep?.toSorted()),
-    // Either makes the inputs pixels, which are scaled in their own way.
+    // Each of these has the inputs scaled in another way.
     ...(!experiment && {
+      hidden: given.hidden === 0 ? 0 : 'above 0',
       deskew: Boolean(given.deskew),
       activation: given.activation === 'conv' ? 'conv' : 'another than conv',
     }),

@@ -194,7 +194,7 @@ export function estimateMemory(job: Job, settings: Settings, inPasses = false): 
   const common =
     tables.reduce((sum, { values }) => sum + values.byteLength, 0) +
     (inPasses ? passBytes(job, settings) : reading) +
-    job.architecture.hidden.weight.byteLength +
+    (job.architecture.hidden?.weight.byteLength ?? 0) +
     2 * slot * Math.min(crossing, problem.graph.nodes) +
     Math.max(tree ? (buffersNeeded(tree) * square) / 2 : 0, settings.reference ? 3 * square : 0) +
     2 * 8 * problem.graph.nodes * shape.hidden * shape.outputs;

@@ -7,6 +7,7 @@ import type { TrainingData } from '../inputs/training-data.js';
 import type { BackendSource } from '../kernels/load.js';
 import { findBackend } from '../kernels/load.js';
 import { Operators } from '../kernels/operators.js';
+import { unitsOf } from '../model/architecture.js';
 import { outputUnder, parseLoss } from '../objectives/catalogue.js';
 import { rowSolver } from '../solvers/catalogue.js';
 import { loneNodes } from '../solvers/lone-nodes.js';
@@ -62,7 +63,7 @@ export function planJob(
   rows: HeldRows,
   spectrum = areLone ? { second: 0, largest: 0 } : laplacianExtremes(graph),
 ): Job {
-  const { c, seed, workers, hidden } = settings;
+  const { c, seed, workers } = settings;
   const solver = areLone ? loneNodes : rowSolver(settings.solver);
   const loss = parseLoss(settings.loss);
   const shards = shardsOfPart(rows.shards, nodes);
@@ -98,6 +99,6 @@ export function planJob(
       settings.tol > 0 &&
       !loss &&
       !stream &&
-      settings.nodes * Operators.bytes(hidden) <= MOST_HESSIAN_BYTES,
+      settings.nodes * Operators.bytes(unitsOf(architecture)) <= MOST_HESSIAN_BYTES,
   };
 }

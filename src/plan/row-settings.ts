@@ -73,7 +73,8 @@ export function resolveSettings(
   const papers = solver.name === 'dcelm' ? preset.dcelmRounds : undefined;
   const rounds = given.rounds ?? lastFault + (papers ?? Math.max(mostHops, DEFAULT_ROUNDS));
 
-  const shape = { ...preset.shape, hidden };
+  const layer = chooseLayer(chosen, given, logger);
+  const shape = { ...preset.shape, hidden: hidden || preset.shape.inputs + Number(layer.intercept) };
   const useful = Math.max(
     Math.min(workersFor(graph, shape, stepsOf(solver.name, rounds)), mostWorkers(given.memory, shape)),
     leastWorkers(solver, graph, shape, {
@@ -90,8 +91,7 @@ export function resolveSettings(
     redraw,
     partition: given.partition ?? 'iid',
     hidden,
-    activation: chosen.activation,
-    weightScale: chosen.weightScale,
+    ...layer,
     deskew: chosen.deskew ?? false,
     c,
     loss,
@@ -110,6 +110,21 @@ export function resolveSettings(
   };
   if (given.rounds !== undefined && !given.online && !isLive) checkRoundLimit(settings, network, rounds);
   return { settings, network };
+}
+
+type LayerSettings = Pick<Settings, 'activation' | 'weightScale' | 'intercept'>;
+
+/** A hidden layer has an activation and a scale, and a linear model may have an intercept. */
+function chooseLayer(
+  { hidden, activation, weightScale, intercept = true }: LayerSettings & Pick<Settings, 'hidden'>,
+  given: LayerSettings,
+  logger?: Logger,
+): LayerSettings {
+  const unused = hidden === 0 ? (['activation', 'weightScale'] as const) : (['intercept'] as const);
+  for (const key of unused)
+    if (given[key] !== undefined)
+      logger?.warn(`--${flagOf(key)} has no effect ${hidden === 0 ? 'with' : 'without'} --hidden 0.`);
+  return hidden === 0 ? { intercept } : { activation, weightScale };
 }
 
 type ParameterValues = Partial<Record<ParameterName, number>>;

@@ -2,7 +2,7 @@ import type { Source } from '../data/source.js';
 import { type Prepared, prepare } from '../inputs/prepare.js';
 import type { Activation } from '../kernels/backend.js';
 import { withDeskewing } from '../model/deskew.js';
-import { drawHiddenLayer } from '../model/hidden-layer.js';
+import { featureMapOf } from '../model/hidden-layer.js';
 import type { Hooks } from '../options/hooks.js';
 import type { OwnDataOptions } from '../options/options.js';
 import { DEFAULT_SEED } from '../random.js';
@@ -77,7 +77,7 @@ export async function planRows(
       shards,
       architecture: {
         input: withDeskewing(input, settings.deskew),
-        hidden: drawHiddenLayer(input.scale.length, settings),
+        ...featureMapOf(input.scale.length, settings),
         output,
       },
       summaryBytes,
@@ -96,7 +96,7 @@ function presetFor({ shards, input, output, energy, rows }: Prepared, given: Own
       activation,
       weightScale:
         activation === 'conv' ? 1 : Number((GAINS[activation] / Math.sqrt(energy || 1)).toPrecision(2)),
-      c: hidden <= MOST_UNITS_FOR_AUTO_C ? 'auto' : 1,
+      c: (hidden || input.scale.length) <= MOST_UNITS_FOR_AUTO_C ? 'auto' : 1,
       solver: 'tree',
       reference: false,
     },

@@ -3,6 +3,7 @@ import { usableCores } from '../cores.js';
 import type { Shards } from '../data/partition.js';
 import type { Graph } from '../graph/types.js';
 import type { Logger } from '../logger.js';
+import { unitsOf } from '../model/architecture.js';
 import { rowSolver } from '../solvers/catalogue.js';
 import { counted } from '../text.js';
 
@@ -17,16 +18,17 @@ export interface Shape {
   readonly rows: number;
   readonly inputs: number;
   readonly outputs: number;
+  /** L, the length of h(x). */
   readonly hidden: number;
 }
 
 export function shapeOf({ problem, architecture }: Pick<Job, 'problem' | 'architecture'>): Shape {
-  const { input, hidden, output } = architecture;
+  const { input, output } = architecture;
   return {
     rows: problem.rows,
     inputs: input.scale.length,
     outputs: output.scale.length,
-    hidden: hidden.bias.length,
+    hidden: unitsOf(architecture),
   };
 }
 

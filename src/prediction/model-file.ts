@@ -101,7 +101,7 @@ export async function readModelFile(given: string): Promise<{ architecture: Laye
   const inputs = (spans ?? []).reduce((sum, { count }) => sum + count, inputCount(columns));
   const outputs = unscaledOutput(targets, classes).scale.length;
   const units = activation === LINEAR ? inputs : file.lengthOf('hidden.bias');
-  const deskew = activation === LINEAR || whyNoImage({ columns }) ? z.literal(false) : z.boolean();
+  const deskew = whyNoImage({ columns }) ? z.literal(false) : z.boolean();
 
   const input = {
     columns,

@@ -4,7 +4,8 @@ import { marginsOf } from '../data/labelled-rows.js';
 import { frameOfArrays, type Rows } from '../data/readers/in-memory.js';
 import { frameOf, isFrame } from '../data/source.js';
 import { InputError } from '../errors.js';
-import type { Layers } from '../model/architecture.js';
+import type { Architecture, Layers } from '../model/architecture.js';
+import { withInterceptInShift } from '../model/linear.js';
 import { rawOutputs } from '../model/outputs.js';
 import {
   chosenClass,
@@ -62,9 +63,8 @@ export class Model {
   readonly beta: Float64Array;
 
   /** @internal */
-  constructor(architecture: Layers, beta: Float64Array) {
-    this.architecture = architecture;
-    this.beta = beta;
+  constructor(architecture: Architecture, beta: Float64Array) {
+    [this.architecture, this.beta] = withInterceptInShift(architecture, beta);
   }
 
   /** The columns that it takes, in order. */
@@ -127,12 +127,15 @@ export class Model {
   /** @internal Several frames hold different columns of the same rows. */
   outputsOf(frames: readonly Frame[], notice: Notice = () => {}): Outputs {
     const { input, hidden, output } = this.architecture;
-    if (hidden && frames.length > 1)
+    // A model with no spans takes pixels and LIBSVM's features as its columns.
+    const isBulk = frames.length === 1 && (frames[0].pixels ?? frames[0].features);
+    const isDense = hidden || input.deskew || (isBulk && !input.spans?.length);
+    if (isDense && frames.length > 1)
       throw new InputError('Only a model whose columns were split takes several files. Give one at a time.');
     let frame: Frame;
     let outputs: Float64Array;
     let keys: string[] | undefined;
-    if (hidden) {
+    if (isDense) {
       frame = alignedWith(this.architecture, frames[0]);
       outputs = rawOutputs(
         { input, hidden, output },
@@ -146,6 +149,7 @@ export class Model {
       outputs = marginsOf(
         linearInputs(input, { frame: joined, rows: sequence(frame.rows) }, { notice }),
         this.beta,
+        output.scale.length,
       );
     }
     return { frame, outputs: inTargetUnits(output, outputs), keys };

@@ -48,7 +48,7 @@ export function firstOutOfScale(
   { frame, rows }: Selection,
   inputs: Table,
 ): { row: number; refusal: InputError } | undefined {
-  if (hidden.activation !== 'relu' && hidden.activation !== 'conv') return undefined;
+  if (hidden && hidden.activation !== 'relu' && hidden.activation !== 'conv') return undefined;
   for (let row = 0, cell = 0; row < inputs.rows; row++) {
     let input = 0;
     for (const column of columns) {
@@ -56,7 +56,9 @@ export function firstOutOfScale(
       if (Math.abs(value - shift[input]) > FARTHEST * scale[input]) {
         const refusal = new InputError(
           `${placeOf(frame, rows[row])}: ${quoted(column.name)} is ${value}, too far from the first rows for ` +
-            `--activation ${hidden.activation}. Correct it, or use sigmoid.`,
+            (hidden
+              ? `--activation ${hidden.activation}. Correct it, or use sigmoid.`
+              : 'a linear model. Correct it, or use a hidden layer.'),
         );
         return { row, refusal };
       }

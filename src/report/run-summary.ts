@@ -60,6 +60,7 @@ function rowTexts({
   partition,
   hidden = 0,
   activation,
+  intercept,
   c,
   gamma,
   loss,
@@ -71,7 +72,7 @@ function rowTexts({
     split: online
       ? `in chunks of ${grouped(chunk)}${window ? `, the newest ${grouped(window)} kept` : ''}`
       : (partition ?? 'a file for each node'),
-    model: `${counted(hidden, `${activation} unit`)}, ${loss ? `${loss} loss, ` : ''}${typeof c === 'number' ? `C = ${rounded(c, 7)}` : 'C to be chosen'}`,
+    model: `${hidden > 0 ? counted(hidden, `${activation} unit`) : `linear, ${intercept ? 'with an' : 'no'} intercept`}, ${loss ? `${loss} loss, ` : ''}${typeof c === 'number' ? `C = ${rounded(c, 7)}` : 'C to be chosen'}`,
     solver: [...(gamma === undefined ? [] : [`γ = ${rounded(gamma)}`])],
   };
 }

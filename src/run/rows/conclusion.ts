@@ -5,6 +5,7 @@ import { addTraffic, NO_TRAFFIC } from '../../cluster/traffic.js';
 import { rowsOfNode } from '../../data/partition.js';
 import { RESULT_FORMAT } from '../../formats/result-file.js';
 import { ownersInTurn } from '../../inputs/round-robin.js';
+import { unitsOf } from '../../model/architecture.js';
 import { errorOf } from '../../model/scores.js';
 import type { MembershipEvent } from '../../options/epochs.js';
 import { describeCluster, describeData } from '../../plan/description.js';
@@ -93,7 +94,7 @@ export async function concludeRows(
     graph: plan.network.graph,
     model: new Model(
       job.architecture,
-      betaIn(betas.values, modelNode, result.data.outputs, plan.settings.hidden),
+      betaIn(betas.values, modelNode, result.data.outputs, unitsOf(job.architecture)),
     ),
     betas: betas.values,
     owner,

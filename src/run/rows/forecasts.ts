@@ -1,5 +1,5 @@
 import type { Examples } from '../../data/table.js';
-import type { Architecture } from '../../model/architecture.js';
+import { type Architecture, unitsOf } from '../../model/architecture.js';
 import { rawOutputs } from '../../model/outputs.js';
 import { errorUnit, inTargetUnits, scoresOf } from '../../model/scores.js';
 import { betaIn } from '../../results/betas.js';
@@ -26,8 +26,8 @@ export class Forecasts {
 
   /** `beta` is M × L; before any row it is 0. */
   score({ inputs, targets }: Examples, beta?: Float64Array): void {
-    const { output, hidden } = this.#architecture;
-    const [outputs, units] = [output.scale.length, hidden.bias.length];
+    const { output } = this.#architecture;
+    const [outputs, units] = [output.scale.length, unitsOf(this.#architecture)];
     const weights = betaIn(beta ?? new Float64Array(outputs * units), 0, outputs, units);
     const answers = inTargetUnits(output, rawOutputs(this.#architecture, weights, inputs));
     const { accuracy, rmse = 0 } = scoresOf(output, targets, answers);

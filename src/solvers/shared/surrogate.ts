@@ -3,6 +3,7 @@ import { Cholesky } from '../../kernels/cholesky.js';
 import { widthOf } from '../../model/architecture.js';
 import { Projection } from '../../model/projection.js';
 import { CHUNK_ROWS } from '../../model/shard.js';
+import { SquaredError } from '../../objectives/squared-error.js';
 import { Random } from '../../random.js';
 import type { Site } from '../site.js';
 import { localRidge } from '../site.js';
@@ -24,6 +25,7 @@ export function surrogateHessian(site: Site): Block {
   const { kernels, features, problem } = site;
   const { memory } = kernels;
   const hessian = memory.block(features.size, features.size);
+  if (!features.architecture.hidden) return meanHessian(site, hessian);
   // The units' weighted sums are summarised instead where they are fewer than the inputs, or come from images.
   const inputs = features.architecture.input.scale.length;
   const { firstStage } = features;
@@ -55,6 +57,15 @@ export function surrogateHessian(site: Site): Block {
     }
   });
   return hessian.addToDiagonal(localRidge(problem));
+}
+
+/** With no hidden layer, the columns' means and covariance are P itself, and so nothing need be drawn. */
+function meanHessian(site: Site, hessian: Block): Block {
+  const { kernels, problem } = site;
+  site.sums.add(hessian, (local, part) =>
+    kernels.memory.scoped(() => new SquaredError(site.shard(local)).addCurvatureBound(part)),
+  );
+  return kernels.combine(hessian, 1 / problem.graph.nodes, hessian).addToDiagonal(localRidge(problem));
 }
 
 function columnMeans(site: Site, width: number, columnsOf: ColumnsOf): Float64Array {
