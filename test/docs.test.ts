@@ -7,6 +7,7 @@ import { resultOf } from './support/command.js';
 import { scratchFile, scratchFolder } from './support/files.js';
 import { found } from './support/found.js';
 import { train } from './support/library.js';
+import { thinFile, thinRows } from './support/linear.js';
 import { homes } from './support/tables.js';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
@@ -66,6 +67,25 @@ test.skipIf(lacksNumpy)('the NumPy page reads gaps and other spellings as predic
   const code = `${examplesIn('docs/numpy.md', 'python')[0]}print([predict(row)[0] for row in ${JSON.stringify(rows)}])`;
   const printed = execFileSync('python3', ['-c', code], { cwd, encoding: 'utf8' }).split('\n')[1];
   expect(JSON.parse(printed)).toEqual(model.predict(rows).map((price) => expect.closeTo(price, 6)));
+});
+
+test.skipIf(lacksNumpy).each([
+  [
+    'a table',
+    () => ({ x: homes(40) }),
+    'price',
+    '{"area": 50, "town": "Ely"}',
+    [{ area: 50, rooms: null, town: 'Ely' }],
+  ],
+  ['LIBSVM rows', () => thinFile(thinRows(40, 3), 'quantity'), undefined, '{1: 2, 3: 0.5}', [[2, 0, 0.5]]],
+])('the NumPy page predicts as a linear model of %s does', async (_, data, target, row, rows) => {
+  const cwd = scratchFolder();
+  const { model } = await train(data(), { target, hidden: 0, nodes: 1 });
+  mkdirSync(join(cwd, 'run'));
+  await model.save(join(cwd, 'run', 'model.safetensors'));
+  const code = `${examplesIn('docs/numpy.md', 'python')[0]}print(predict(${row})[0])`;
+  const printed = execFileSync('python3', ['-c', code], { cwd, encoding: 'utf8' }).split('\n')[1];
+  expect(Number(printed)).toBeCloseTo(model.predict(rows)[0], 6);
 });
 
 test.skipIf(lacksNumpy)('the NumPy page deskews as predict does', async () => {

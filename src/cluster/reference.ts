@@ -1,5 +1,6 @@
 import { sequence } from '../arrays.js';
 import type { Block } from '../kernels/block.js';
+import { squaredErrorOf } from '../objectives/held-squares.js';
 import { Moments } from '../objectives/moments.js';
 import { SquaredError } from '../objectives/squared-error.js';
 import type { Site } from '../solvers/site.js';
@@ -30,7 +31,7 @@ export function solveCentrally(
       const moments = new Moments(features);
       reducer.reduce(moments.stacked, GROUPS, mine, (index) => {
         const group = rows.subarray(mine[index] * perGroup, (mine[index] + 1) * perGroup);
-        new SquaredError(site.shardOf(group)).moments(moments);
+        squaredErrorOf(site.shardOf(group)).moments(moments);
       });
       moments.solve(1 / c, beta);
     }

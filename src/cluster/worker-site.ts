@@ -1,10 +1,11 @@
 import { everyNth, placeIn } from '../arrays.js';
 import { rowsOfNode } from '../data/partition.js';
-import type { Examples } from '../data/table.js';
+import { type Examples, isSparse } from '../data/table.js';
 import type { Kernels } from '../kernels/kernels.js';
 import { Operators } from '../kernels/operators.js';
 import type { Features } from '../model/features.js';
 import { Shard } from '../model/shard.js';
+import { squaredErrorOf } from '../objectives/held-squares.js';
 import type { Loss } from '../objectives/loss.js';
 import type { Objective } from '../objectives/objective.js';
 import { SquaredError } from '../objectives/squared-error.js';
@@ -50,7 +51,7 @@ export class WorkerSite implements Site {
     this.#summed = job.summed;
     this.#loss = loss;
     this.#train = job.train;
-    if (loss)
+    if (loss || (isSparse(job.train.inputs) && !job.problem.editable))
       for (const local of nodes.keys()) this.#objectives.set(local, this.objectiveOf(this.shard(local)));
     else if (job.keepsHessians) {
       const operators = new Operators(this.kernels.memory, nodes.length, features.size, features.outputs);
@@ -94,7 +95,7 @@ export class WorkerSite implements Site {
   }
 
   objectiveOf(shard: Shard): Objective {
-    return this.#loss ? new SummedLoss(shard, this.#loss) : new SquaredError(shard);
+    return this.#loss ? new SummedLoss(shard, this.#loss) : squaredErrorOf(shard);
   }
 
   /** Returns the edits to local nodes. */

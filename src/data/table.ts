@@ -7,9 +7,12 @@ export interface Table {
   readonly values: Float64Array | Uint8Array;
 }
 
+/** A linear model's LIBSVM rows stay sparse. All other inputs are dense. */
+export type InputTable = Table | SparseTable;
+
 /** Rows with their answers. For classes, `targets` has one column, holding each row's class number. */
-export interface Examples {
-  readonly inputs: Table;
+export interface Examples<Inputs extends InputTable = InputTable> {
+  readonly inputs: Inputs;
   readonly targets: Table;
 }
 
@@ -29,13 +32,111 @@ export interface SparseTable {
   readonly values: Float64Array;
 }
 
-export function rowOf({ columns, values }: Table, row: number): Table['values'] {
-  return values.subarray(row * columns, (row + 1) * columns);
+export function isSparse(table: InputTable): table is SparseTable {
+  return 'offsets' in table;
+}
+
+/** Where a row begins in `values`. */
+export function startOf(table: InputTable, row: number): number {
+  return isSparse(table) ? table.offsets[row] : row * table.columns;
+}
+
+/** How many values the table stores. */
+export function entriesOf(table: InputTable): number {
+  return startOf(table, table.rows) - startOf(table, 0);
+}
+
+export function bytesOf(table: InputTable): number {
+  return (
+    table.values.byteLength + (isSparse(table) ? table.offsets.byteLength + table.indices.byteLength : 0)
+  );
+}
+
+/** The values that are stored for a row. */
+export function rowOf(table: InputTable, row: number): Table['values'] {
+  return table.values.subarray(startOf(table, row), startOf(table, row + 1));
+}
+
+/** All that is stored for a row: its values and, if it is sparse, their columns. */
+export function arraysOf(table: InputTable, row: number): (Table['values'] | Int32Array)[] {
+  const values = rowOf(table, row);
+  return isSparse(table)
+    ? [values, table.indices.subarray(table.offsets[row], table.offsets[row + 1])]
+    : [values];
 }
 
 /** A view of the rows from `top` up to `end`. */
-export function rowsOf({ columns, values }: Table, top: number, end: number): Table {
-  return { rows: end - top, columns, values: values.subarray(top * columns, end * columns) };
+export function rowsOf(table: Table, top: number, end: number): Table;
+export function rowsOf(table: InputTable, top: number, end: number): InputTable;
+export function rowsOf(table: InputTable, top: number, end: number): InputTable {
+  const [rows, { columns }] = [end - top, table];
+  if (!isSparse(table)) return { rows, columns, values: table.values.subarray(top * columns, end * columns) };
+  const [indices, values] = [
+    table.indices.subarray(0, table.offsets[end]),
+    table.values.subarray(0, table.offsets[end]),
+  ];
+  return { rows, columns, offsets: table.offsets.subarray(top, end + 1), indices, values };
+}
+
+/** A table of the same kind in shared memory, with room for so many rows and, if it is sparse, entries. */
+export function roomLike<Like extends InputTable>(like: Like, rows: number, entries: number): Like;
+export function roomLike(like: InputTable, rows: number, entries: number): InputTable {
+  const { columns } = like;
+  if (isSparse(like)) {
+    const [offsets, indices] = [shared(Int32Array, rows + 1), shared(Int32Array, entries)];
+    return { rows, columns, offsets, indices, values: shared(Float64Array, entries) };
+  }
+  const length = rows * columns;
+  return {
+    rows,
+    columns,
+    values: like.values instanceof Uint8Array ? shared(Uint8Array, length) : shared(Float64Array, length),
+  };
+}
+
+/** Writes all of `from` to the rows of `to` from `top` on. A sparse `to` takes only sparse rows, and only in order. */
+export function copyRows(to: InputTable, top: number, from: InputTable): void {
+  const start = startOf(to, top);
+  if (!isSparse(from)) {
+    to.values.set(from.values, start);
+    return;
+  }
+  const { rows, offsets, indices, values } = from;
+  const first = offsets[0];
+  if (isSparse(to)) {
+    to.indices.set(indices.subarray(first, offsets[rows]), start);
+    to.values.set(values.subarray(first, offsets[rows]), start);
+    for (let row = 1; row <= rows; row++) to.offsets[top + row] = start + offsets[row] - first;
+    return;
+  }
+  to.values.fill(0, start, startOf(to, top + rows));
+  for (let row = 0; row < rows; row++)
+    for (let k = offsets[row]; k < offsets[row + 1]; k++)
+      to.values[start + row * to.columns + indices[k]] = values[k];
+}
+
+/** Writes the given rows of `from` to the start of `to`, which may be the same table if they ascend. */
+export function pickRows<To extends InputTable>(to: To, from: InputTable, rows: Int32Array): To {
+  for (let i = 0; i < rows.length; i++) copyRows(to, i, rowsOf(from, rows[i], rows[i] + 1));
+  return to;
+}
+
+/** The rows of several tables of one kind, as one. */
+export function endToEnd<Part extends InputTable>(parts: readonly Part[]): Part {
+  const total = (sizeOf: (part: Part) => number): number =>
+    parts.reduce((sum, part) => sum + sizeOf(part), 0);
+  // A reader's last part has the most columns.
+  const whole = roomLike(
+    parts[parts.length - 1],
+    total(({ rows }) => rows),
+    total(entriesOf),
+  );
+  let top = 0;
+  for (const part of parts) {
+    copyRows(whole, top, part);
+    top += part.rows;
+  }
+  return whole;
 }
 
 /** The columns of several tables, as one. */

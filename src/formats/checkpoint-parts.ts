@@ -21,7 +21,8 @@ export function sparseSchema() {
 }
 
 export const labelledSchema = () => extend(sparseSchema(), { labels: floats() });
-export const examplesSchema = () => object(fields(tableSchema(), 'inputs', 'targets'));
+export const examplesSchema = () =>
+  object({ inputs: z.union([sparseSchema(), tableSchema()]), targets: tableSchema() });
 export const shardsSchema = () => object(fields(integers(), 'offsets', 'rows'));
 export const statesSchema = () => object(fields(floats(), 'offsets', 'values'));
 export const trafficSchema = () => resultSchema().shape.traffic;
@@ -68,6 +69,7 @@ export function trainingSchema() {
       ...layerFields(),
       hidden: optional(object({ activation, ...fields(floats(), 'weight', 'bias') })),
       intercept: optional(z.boolean()),
+      classWeights: optional(floats()),
     }),
     summaryBytes: optional(anyNumber()),
     earlier: optional(object({ betas: floats(), shards: shardsSchema() })),

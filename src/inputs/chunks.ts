@@ -1,10 +1,9 @@
-import { joined } from '../arrays.js';
 import { firstRows } from '../data/first-rows.js';
 import type { Frame, ReadOptions } from '../data/frame.js';
 import { joinFrames } from '../data/readers/frame-joiner.js';
 import { openStream } from '../data/readers/read.js';
 import { frameOf, type Source } from '../data/source.js';
-import { type Examples, rowOf, rowsOf, type Table } from '../data/table.js';
+import { arraysOf, type Examples, endToEnd, rowOf, rowsOf } from '../data/table.js';
 import type { Architecture } from '../model/architecture.js';
 import { alignedWith } from '../preprocessing/for-model.js';
 import { firstOutOfScale, untilOverflow } from '../preprocessing/overflow.js';
@@ -58,7 +57,10 @@ export async function* chunksOf(
   let count = 0;
   function* flush(least: number): Iterable<RowChunk> {
     if (count < least) return;
-    const all = endToEnd(waiting);
+    const all = {
+      inputs: endToEnd(waiting.map(({ inputs }) => inputs)),
+      targets: endToEnd(waiting.map(({ targets }) => targets)),
+    };
     let top = 0;
     for (; count - top >= least; top = Math.min(count, top + size))
       yield slice(all, top, Math.min(count, top + size));
@@ -93,14 +95,10 @@ export async function* chunksOf(
 
 export function slice(examples: Examples, top: number, end: number): RowChunk {
   const [inputs, targets] = [rowsOf(examples.inputs, top, end), rowsOf(examples.targets, top, end)];
-  return { inputs, targets, rows: end - top, valuesOf: (row) => [rowOf(inputs, row), rowOf(targets, row)] };
-}
-
-function endToEnd(parts: readonly Examples[]): Examples {
-  const table = (part: keyof Examples): Table => {
-    const { columns } = parts[0][part];
-    const values = joined(parts.map((examples) => examples[part].values));
-    return { rows: values.length / columns, columns, values };
+  return {
+    inputs,
+    targets,
+    rows: end - top,
+    valuesOf: (row) => [...arraysOf(inputs, row), rowOf(targets, row)],
   };
-  return { inputs: table('inputs'), targets: table('targets') };
 }

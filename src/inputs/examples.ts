@@ -1,9 +1,10 @@
 // Rows in the order and the codes of a model.
 
 import { placeIn, shared } from '../arrays.js';
-import { type Examples, rowOf, type Table } from '../data/table.js';
+import { copyRows, type Examples, rowsOf, type Table } from '../data/table.js';
 import type { Selection } from '../preprocessing/column-profile.js';
 import type { Schema } from '../preprocessing/for-model.js';
+import { sparseInputs } from '../preprocessing/sparse-inputs.js';
 import { inputTable, inputTableInPlace, type Notice, targetTable } from '../preprocessing/tables.js';
 import { type SplitSource, selectionsOf, type Use } from './split-source.js';
 
@@ -13,7 +14,9 @@ export function examplesOf(
   notice: Notice,
 ): Examples {
   return {
-    inputs: inputTable(input.columns, selections, notice),
+    inputs: input.spans
+      ? sparseInputs(input.spans[0], selections, notice)
+      : inputTable(input.columns, selections, notice),
     targets: targetTable(output, selections, notice),
   };
 }
@@ -35,12 +38,12 @@ export async function* examplesIn(
   for (const split of splits) {
     for await (const selection of selectionsOf([split], use)) {
       if (selection.rows.length === 0) continue;
-      const targets = targetTable(schema.output, [selection], quiet);
-      // A new table for each chunk would be shared memory, which is not freed until long after.
-      const inputs = split.source.isHeld
-        ? inputTable(schema.input.columns, [selection], quiet)
-        : inputTableInPlace(schema.input.columns, selection, quiet, false);
-      yield { inputs, targets, top };
+      if (split.source.isHeld || schema.input.spans) yield { ...examplesOf(schema, [selection], quiet), top };
+      else {
+        const targets = targetTable(schema.output, [selection], quiet);
+        // A new table for each chunk would be shared memory, which is not freed until long after.
+        yield { inputs: inputTableInPlace(schema.input.columns, selection, quiet, false), targets, top };
+      }
       top += selection.rows.length;
     }
   }
@@ -50,8 +53,8 @@ export function emptyTable(rows: number, columns: number): Table {
   return { rows, columns, values: shared(Float64Array, rows * columns) };
 }
 
-/** Room for so many rows like these. */
-export function roomFor(rows: number, { inputs, targets }: Examples): Examples {
+/** Dense room for so many rows like these. */
+export function roomFor(rows: number, { inputs, targets }: Examples): Examples<Table> {
   return { inputs: emptyTable(rows, inputs.columns), targets: emptyTable(rows, targets.columns) };
 }
 
@@ -59,7 +62,8 @@ export function roomFor(rows: number, { inputs, targets }: Examples): Examples {
 export function keepRows(chunk: ExampleChunk, wanted: Int32Array, sample: Examples): void {
   const end = placeIn(wanted, chunk.top + chunk.inputs.rows);
   for (let place = placeIn(wanted, chunk.top); place < end; place++) {
+    const row = wanted[place] - chunk.top;
     for (const part of ['inputs', 'targets'] as const)
-      rowOf(sample[part], place).set(rowOf(chunk[part], wanted[place] - chunk.top));
+      copyRows(sample[part], place, rowsOf(chunk[part], row, row + 1));
   }
 }

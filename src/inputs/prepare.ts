@@ -1,4 +1,4 @@
-import { sequence } from '../arrays.js';
+import { addScaled, sequence } from '../arrays.js';
 import type { Hosting } from '../cluster/placement.js';
 import type { Frame, ReadOptions } from '../data/frame.js';
 import { checkColumns } from '../data/limits.js';
@@ -6,9 +6,16 @@ import { rowsOfNode, type Shards, shardsFromOwners } from '../data/partition.js'
 import { frameOf, type Source } from '../data/source.js';
 import type { Dataset, Examples } from '../data/table.js';
 import { InputError } from '../errors.js';
-import { type Column, type InputLayer, type OutputLayer, unscaledInput } from '../model/architecture.js';
+import {
+  type Column,
+  type InputLayer,
+  type OutputLayer,
+  type Span,
+  unscaledSpan,
+} from '../model/architecture.js';
 import type { Hooks } from '../options/hooks.js';
 import { type OwnDataOptions, parsePartition } from '../options/options.js';
+import { classWeightsOf } from '../preprocessing/class-weights.js';
 import { ALONE, type Collective, sourceOn, startsOf } from '../preprocessing/collective.js';
 import { agreeOnColumns, gatherProfiles, type Selection } from '../preprocessing/column-profile.js';
 import { alignedWith, readOptionsFor, type Schema } from '../preprocessing/for-model.js';
@@ -43,6 +50,7 @@ export interface Prepared {
   readonly shards: Shards;
   readonly input: InputLayer;
   readonly output: OutputLayer;
+  readonly classWeights?: Float64Array;
   /** The mean of ‖x‖² over the scaled rows. */
   readonly energy: number;
   readonly summaryBytes: number;
@@ -74,11 +82,12 @@ export async function prepare(sources: readonly Source[], options: Options, hook
     options.passes && typeof source === 'string'
       ? FileInPasses.open(source, readOptions, hooks)
       : heldRows(await frameOf(source, readOptions, name));
-  const files = await openAll(
+  const { files, span } = await openAll(
     sources,
     { ...trainingReadOptions({ ...options, text: [...text, ...grouping] }, signal), scanners },
     open,
     hosts,
+    keepsSparse(options),
   );
 
   const roleOptions = { ...options, reserved: grouping.map((name) => [name, '--partition'] as const) };
@@ -111,7 +120,10 @@ export async function prepare(sources: readonly Source[], options: Options, hook
   const { head } = splits[0];
   const [dialect] = await hosts.gather({ ...head.dialect, missing: missing ?? head.dialect?.missing });
   const schema = {
-    input: { columns: await columnsOf(head, surveys, roles, notice, hosts), dialect },
+    input: {
+      ...(span ? unscaledSpan(span) : { columns: await columnsOf(head, surveys, roles, notice, hosts) }),
+      dialect,
+    },
     output,
   };
 
@@ -125,7 +137,11 @@ export async function prepare(sources: readonly Source[], options: Options, hook
     throw new InputError(noKnownClass(tests.splits[0].head, output));
   // Nothing looks at a lone file's cells from here on, unless they say which node has each row.
   const isSpent =
-    !options.passes && sources.length === 1 && typeof sources[0] === 'string' && grouping.length === 0;
+    !options.passes &&
+    !span &&
+    sources.length === 1 &&
+    typeof sources[0] === 'string' &&
+    grouping.length === 0;
   const train = isSpent
     ? {
         targets: targetTable(output, training, notice),
@@ -154,14 +170,22 @@ export async function prepare(sources: readonly Source[], options: Options, hook
         )
       : dealt;
   const rows = (await startsOf(hosts, ownRows))[hosts.count];
-  const sites = sitesOf(splits, dealt, groups, hosts);
+  const { classWeight } = options;
+  const request = {
+    sites: sitesOf(splits, dealt, groups, hosts),
+    classes: classWeight ? (output.classes?.length ?? 0) : 0,
+  };
   const sizes = passes
-    ? await sizesInPass(passes.train(), train, sites, hosts)
-    : sizesOfHeld(train, shards, sites, hosts);
+    ? await sizesInPass(passes.train(), train, request, hosts)
+    : sizesOfHeld(train, shards, request, hosts);
+  const classWeights = classWeight
+    ? classWeightsOf(classWeight, output, await sumOverHosts(sizes.counts, hosts))
+    : undefined;
 
-  const isLinear = options.hidden === 0;
   const arePixels =
-    head.pixels !== undefined || (options.activation === 'conv' && !isLinear) || Boolean(options.deskew);
+    head.pixels !== undefined ||
+    (options.activation === 'conv' && options.hidden !== 0) ||
+    Boolean(options.deskew);
   const { columns } = schema.input;
   if (!arePixels) await noticeOddUnits(columns, sizes.sample.inputs, sizes.sites, notice, hosts);
   if (!output.classes) {
@@ -171,16 +195,17 @@ export async function prepare(sources: readonly Source[], options: Options, hook
   const summary = await sizes.summaryOf('inputs');
   // The first rows of a stream say little of whether a column will vary.
   const constants =
-    arePixels || options.online || (isLinear && files[0].areFeatures)
+    arePixels || options.online
       ? undefined
       : constantColumns(columns, summary, rows, (name) => roles.kept.includes(name), notice);
-  const { input, energy } =
-    isLinear && files[0].areFeatures
-      ? { input: unscaledInput(columns.map(({ name }) => name)), energy: 1 }
-      : scaleInputs(columns, summary, arePixels, constants);
-  checkColumns('With an input for each category, the data', input.scale.length);
+  const { input, energy } = span
+    ? { input: unscaledSpan(span), energy: 1 }
+    : scaleInputs(columns, summary, arePixels, constants);
+  if (!span) checkColumns('With an input for each category, the data', input.scale.length);
   const summaryBytes =
-    Summary.BYTES_PER_COLUMN * (train.inputs.columns + train.targets.columns) + categoryBytes(schema);
+    Summary.BYTES_PER_COLUMN * (columns.length + train.targets.columns) +
+    categoryBytes(schema) +
+    sizes.counts.byteLength;
   const unread = (): Examples => ({
     inputs: emptyTable(testRows, 0),
     targets: emptyTable(testRows, train.targets.columns),
@@ -194,11 +219,24 @@ export async function prepare(sources: readonly Source[], options: Options, hook
     shards,
     input: { ...input, dialect },
     output: output.classes ? output : scaleTargets(output, await sizes.summaryOf('targets')),
+    classWeights,
     energy,
     summaryBytes: summaryBytes * nodes,
     rows,
     hosting: { index: hosts.index, starts },
   };
+}
+
+/** Whether LIBSVM rows would stay sparse. Deskewing takes them as images. */
+export function keepsSparse({ hidden, deskew }: OwnDataOptions): boolean {
+  return hidden === 0 && !deskew;
+}
+
+function sumOverHosts(own: Float64Array, hosts: Collective): Promise<Float64Array> {
+  return hosts.fold<Float64Array>((total = new Float64Array(own.length)) => {
+    addScaled(total, 1, own);
+    return total;
+  });
 }
 
 export function trainingReadOptions(
@@ -212,12 +250,14 @@ export function trainingReadOptions(
 /** `name` is what messages call arrays. */
 type Open = (source: Source, options: ReadOptions, name: string) => Promise<RowSource>;
 
+/** LIBSVM features become columns like any others, unless they are to stay sparse. They then have a `span`. */
 async function openAll(
   sources: readonly Source[],
   options: ReadOptions,
   open: Open,
   hosts: Collective,
-): Promise<(RowSource & { areFeatures: boolean })[]> {
+  staySparse: boolean,
+): Promise<{ files: RowSource[]; span?: Span }> {
   const opened: RowSource[] = [];
   const own = [];
   for (const source of sources) {
@@ -246,10 +286,8 @@ async function openAll(
   }
   const first = files.reduce((least, file) => Math.min(least, file.first), 1);
   const end = files.reduce((most, file) => Math.max(most, file.end), first);
-  return opened.map((file) => ({
-    ...changed(file, (frame) => withFeatureFields(frame, first, end)),
-    areFeatures: file.head.features !== undefined,
-  }));
+  if (staySparse && end > first) return { files: opened, span: { first, count: end - first } };
+  return { files: opened.map((file) => changed(file, (frame) => withFeatureFields(frame, first, end))) };
 }
 
 async function testFile(

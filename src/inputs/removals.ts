@@ -1,5 +1,5 @@
 import { sequence } from '../arrays.js';
-import { type Examples, rowOf, rowsOf } from '../data/table.js';
+import { arraysOf, type Examples, isSparse, rowsOf, startOf } from '../data/table.js';
 import { InputError } from '../errors.js';
 import type { NewRows } from './new-rows.js';
 import type { RowEdit, RowStore } from './row-store.js';
@@ -8,8 +8,10 @@ import type { RowEdit, RowStore } from './row-store.js';
 export function removalsOf(store: RowStore, rows: NewRows, node?: number): RowEdit[] {
   const { edits, missing } = match(store, rows, node === undefined ? sequence(store.nodes) : [node]);
   if (missing === undefined) return edits;
-  const only = (part: keyof Examples): Examples[keyof Examples] => rowsOf(rows[part], missing, missing + 1);
-  const row = { inputs: only('inputs'), targets: only('targets') };
+  const row = {
+    inputs: rowsOf(rows.inputs, missing, missing + 1),
+    targets: rowsOf(rows.targets, missing, missing + 1),
+  };
   const [holder] = match(store, row, sequence(store.nodes)).edits;
   const cause = !holder
     ? 'no node holds this row'
@@ -47,18 +49,22 @@ function match(
 }
 
 /** Hashes a row: equal rows get the same number, and others seldom do. */
-function fingerprint({ inputs: { columns, values }, targets }: Examples, row: number): number {
+function fingerprint({ inputs, targets }: Examples, row: number): number {
+  const [start, end] = [startOf(inputs, row), startOf(inputs, row + 1)];
+  const indices = isSparse(inputs) ? inputs.indices : undefined;
   let sum = targets.values[row * targets.columns];
-  for (let column = 0; column < columns; column++)
-    sum += (values[row * columns + column] || 0) / (column + Math.PI);
+  for (let k = start; k < end; k++)
+    sum += (inputs.values[k] || 0) / ((indices ? indices[k] : k - start) + Math.PI);
   return sum;
 }
 
 function areSame(a: Examples, rowOfA: number, b: Examples, rowOfB: number): boolean {
-  return (['inputs', 'targets'] as const).every((part) => {
-    const other = rowOf(b[part], rowOfB);
-    return rowOf(a[part], rowOfA).every(
-      (value, i) => value === other[i] || (Number.isNaN(value) && Number.isNaN(other[i])),
+  const others = [...arraysOf(b.inputs, rowOfB), ...arraysOf(b.targets, rowOfB)];
+  return [...arraysOf(a.inputs, rowOfA), ...arraysOf(a.targets, rowOfA)].every((own, part) => {
+    const other = others[part];
+    return (
+      own.length === other.length &&
+      own.every((value, i) => value === other[i] || (Number.isNaN(value) && Number.isNaN(other[i])))
     );
   });
 }

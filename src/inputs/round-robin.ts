@@ -1,5 +1,5 @@
 import { sequence } from '../arrays.js';
-import { type Examples, rowOf, type Table } from '../data/table.js';
+import { type Examples, type InputTable, isSparse, pickRows, startOf } from '../data/table.js';
 import type { RowEdit } from './row-store.js';
 
 /**
@@ -18,20 +18,29 @@ export function dealRoundRobin(
     const first = node + nodes * heldBy(node, seen) - seen;
     const coming = heldBy(node, seen + inputs.rows) - heldBy(node, seen);
     const leaving = heldBy(node, seen + inputs.rows - window) - heldBy(node, seen - window);
-    const own = (table: Table): Table => {
-      const values = table.values.slice(0, coming * table.columns);
-      for (let row = 0; row < coming; row++)
-        values.set(rowOf(table, first + row * nodes), row * table.columns);
-      return { rows: coming, columns: table.columns, values };
-    };
+    const rows = sequence(coming).map((row) => first + row * nodes);
     if (coming + leaving > 0)
       edits.push({
         node,
-        added: { inputs: own(inputs), targets: own(targets) },
+        added: { inputs: picked(inputs, rows), targets: picked(targets, rows) },
         removed: [...sequence(leaving)],
       });
   }
   return edits;
+}
+
+/** A copy in plain memory, which is freed sooner than shared memory. */
+function picked<From extends InputTable>(from: From, rows: Int32Array): From {
+  const entries = rows.reduce((sum, row) => sum + startOf(from, row + 1) - startOf(from, row), 0);
+  const sparse = isSparse(from) && {
+    offsets: new Int32Array(rows.length + 1),
+    indices: new Int32Array(entries),
+  };
+  return pickRows(
+    { ...from, ...sparse, rows: rows.length, values: from.values.slice(0, entries) },
+    from,
+    rows,
+  );
 }
 
 /** The node of each of the newest `held` rows, once `seen` have come, in the stream's order. */

@@ -1,8 +1,8 @@
-import { joined, sequence, shared } from '../arrays.js';
+import { joined, sequence } from '../arrays.js';
 import type { HeldRows, RowChanges } from '../cluster/job.js';
 import { checkSize } from '../data/limits.js';
 import { rowsOfNode, shardsOf } from '../data/partition.js';
-import { type Examples, rowOf, rowsOf, type Table } from '../data/table.js';
+import { copyRows, type Examples, entriesOf, pickRows, roomLike, rowsOf, startOf } from '../data/table.js';
 
 /** Rows that join and leave one node. `removed` has places among the node's rows, oldest first. */
 export interface RowEdit {
@@ -72,19 +72,29 @@ export class RowStore {
     const { inputs, targets } = this.#train;
     const widens =
       inputs.values instanceof Uint8Array && added.some((own) => own.inputs.values instanceof Float64Array);
-    if (this.#used + incoming <= inputs.rows && !widens) return false;
+    const newEntries = added.reduce((sum, own) => sum + entriesOf(own.inputs), 0);
+    const fits = (rows: number, entries: number): boolean =>
+      rows <= inputs.rows && entries <= inputs.values.length && !widens;
+    if (fits(this.#used + incoming, startOf(inputs, this.#used) + newEntries)) return false;
 
-    const needed = this.#count + incoming;
+    const kept = joined(this.#held).sort();
+    const rows = this.#count + incoming;
+    const entries = kept.reduce(
+      (sum, row) => sum + startOf(inputs, row + 1) - startOf(inputs, row),
+      newEntries,
+    );
     checkSize(
       'The data',
-      needed,
-      needed * (inputs.columns + targets.columns),
+      rows,
+      entries + rows * targets.columns,
       widens ? 8 : inputs.values.BYTES_PER_ELEMENT,
     );
-    const kept = joined(this.#held).sort();
     // Where it can, this works in place, since a worker is slow to let go of shared memory.
-    const room = 1.25 * needed <= inputs.rows ? inputs.rows : Math.ceil(1.5 * needed);
-    this.#train = { inputs: compacted(inputs, kept, room, widens), targets: compacted(targets, kept, room) };
+    const [room, like] = [Math.ceil(1.5 * rows), widens ? { ...inputs, values: new Float64Array() } : inputs];
+    const to = fits(1.25 * rows, 1.25 * entries)
+      ? this.#train
+      : { inputs: roomLike(like, room, Math.ceil(1.5 * entries)), targets: roomLike(targets, room, 0) };
+    this.#train = { inputs: pickRows(to.inputs, inputs, kept), targets: pickRows(to.targets, targets, kept) };
     const numbers = new Int32Array(this.#used);
     for (let row = 0; row < kept.length; row++) numbers[kept[row]] = row;
     this.#held = this.#held.map((rows) => Int32Array.from(rows, (row) => numbers[row]));
@@ -109,19 +119,9 @@ export class RowStore {
 
   #append({ inputs, targets }: Examples): Int32Array {
     const first = this.#used;
-    this.#train.inputs.values.set(inputs.values, first * inputs.columns);
-    this.#train.targets.values.set(targets.values, first * targets.columns);
+    copyRows(this.#train.inputs, first, inputs);
+    copyRows(this.#train.targets, first, targets);
     this.#used += inputs.rows;
     return sequence(inputs.rows).map((row) => first + row);
   }
-}
-
-function compacted(table: Table, kept: Int32Array, room: number, widens = false): Table {
-  const { columns, values: old } = table;
-  const areBytes = old instanceof Uint8Array && !widens;
-  const fresh = (): Table['values'] =>
-    areBytes ? shared(Uint8Array, room * columns) : shared(Float64Array, room * columns);
-  const values = room === table.rows && !widens ? old : fresh();
-  for (let row = 0; row < kept.length; row++) values.set(rowOf(table, kept[row]), row * columns);
-  return { rows: room, columns, values };
 }

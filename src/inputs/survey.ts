@@ -2,7 +2,8 @@
 
 import { joined, placeIn, sequence } from '../arrays.js';
 import type { Shards } from '../data/partition.js';
-import type { Examples } from '../data/table.js';
+import { type Examples, isSparse, type Table } from '../data/table.js';
+import { countClasses } from '../preprocessing/class-weights.js';
 import type { Collective } from '../preprocessing/collective.js';
 import { type ColumnProfile, ColumnProfiler, type Selection } from '../preprocessing/column-profile.js';
 import { FirstSightings } from '../preprocessing/first-sightings.js';
@@ -43,38 +44,63 @@ export async function surveyOf(
 /** What scaling needs of the training rows. */
 export interface Sizes {
   /** Holds the rows of `sites`. */
-  readonly sample: Examples;
+  readonly sample: Examples<Table>;
   readonly sites: readonly Site[];
+  /** This host's rows of each class. It is empty unless the classes were to be counted. */
+  readonly counts: Float64Array;
   summaryOf(part: keyof Examples): Promise<Summary>;
+}
+
+/** What is to be looked at besides the columns' sizes. */
+export interface SizesRequest {
+  readonly sites: readonly Site[];
+  /** How many classes to count, if any. */
+  readonly classes: number;
+}
+
+/** Sparse inputs are not scaled, and so need no summary. */
+function toBeScaled({ inputs, targets }: Examples): Examples<Table> {
+  return {
+    inputs: isSparse(inputs) ? { rows: inputs.rows, columns: 0, values: new Float64Array() } : inputs,
+    targets,
+  };
 }
 
 export function sizesOfHeld(
   train: Examples,
   shards: Shards,
-  sites: readonly Site[],
+  { sites, classes }: SizesRequest,
   hosts: Collective,
 ): Sizes {
-  return { sample: train, sites, summaryOf: (part) => networkSummary(train[part], shards, hosts) };
+  const sample = toBeScaled(train);
+  const counts = new Float64Array(classes);
+  if (classes > 0) countClasses(counts, train.targets);
+  return { sample, sites, counts, summaryOf: (part) => networkSummary(sample[part], shards, hosts) };
 }
 
-/** The summaries of chunks merge as those of nodes do. `like` has the rows' columns. */
+/** The summaries of chunks merge as those of nodes do. `first` has the rows' columns. */
 export async function sizesInPass(
   chunks: AsyncIterable<ExampleChunk>,
-  like: Examples,
-  sites: readonly Site[],
+  first: Examples,
+  { sites, classes }: SizesRequest,
   hosts: Collective,
 ): Promise<Sizes> {
+  const like = toBeScaled(first);
+  const counts = new Float64Array(classes);
   const wanted = joined([new Int32Array(), ...sites.map(({ rows }) => rows)]).sort();
   const sample = roomFor(wanted.length, like);
   const own = { inputs: new Summary(like.inputs.columns), targets: new Summary(like.targets.columns) };
-  for await (const chunk of chunks) {
+  for await (const examples of chunks) {
+    const chunk = { ...toBeScaled(examples), top: examples.top };
     const rows = sequence(chunk.inputs.rows);
+    if (classes > 0) countClasses(counts, chunk.targets);
     own.inputs.merge(Summary.of(chunk.inputs, rows));
     own.targets.merge(Summary.of(chunk.targets, rows));
     keepRows(chunk, wanted, sample);
   }
   return {
     sample,
+    counts,
     sites: sites.map(({ name, rows }) => ({ name, rows: rows.map((row) => placeIn(wanted, row)) })),
     summaryOf: (part) => summaryOverHosts(like[part].columns, (total) => total.merge(own[part]), hosts),
   };

@@ -2,6 +2,11 @@
 export const ACTIVATIONS = ['sigmoid', 'gaussian', 'tanh', 'relu', 'fourier', 'conv'] as const;
 export type Activation = (typeof ACTIVATIONS)[number];
 
+/** The back ends number these too. Squared error is Huber's loss with an infinite δ. */
+export const KERNEL_LOSSES = ['huber', 'logistic', 'softmax'] as const;
+export const LOSS_TERMS = ['value', 'slope', 'curvature'] as const;
+export type LossTerm = (typeof LOSS_TERMS)[number];
+
 /** Rows that kernels walk a vector at a time are padded with zeros to a multiple of this. */
 export const PADDING = 4;
 export const BYTE_PADDING = 32;
@@ -17,6 +22,22 @@ export const ROUND_WORKSPACE = 512;
 
 /** A byte's place in kernel memory. */
 export type Address = number;
+
+/**
+ * `count` rows of the data, listed at `picks`, and two matrices with a row for each output. The second, y, has a
+ * column for each pick.
+ */
+type Picked = [
+  count: number,
+  picks: Address,
+  outputs: number,
+  x: Address,
+  xRow: number,
+  y: Address,
+  yRow: number,
+];
+type Dense = [h: Address, width: number];
+type Sparse = [offsets: Address, sources: Address, weights: Address];
 
 /**
  * What a back end implements: a few loops over kernel memory, with no checks and no allocation.
@@ -135,5 +156,22 @@ export interface Backend {
     x: Address,
     out: Address,
     workspace: Address,
+  ): void;
+
+  /** y = x Hᵀ, over the picked rows of H. */
+  denseOutputs(...args: [...Picked, ...Dense]): void;
+  sparseOutputs(...args: [...Picked, ...Sparse]): void;
+
+  /** x += y H, over the picked rows of H. */
+  addDenseRows(...args: [...Picked, ...Dense]): void;
+  addSparseRows(...args: [...Picked, ...Sparse]): void;
+
+  /**
+   * Replaces the outputs in y by a term of the loss, times `scale` and the row's weight: its value, in y's first row; its
+   * gradient; or its Hessian times `direction`, which is laid out as y is. x has the targets of all the rows, and below
+   * them the weights. The padding of y is left undefined.
+   */
+  lossTerms(
+    ...args: [...Picked, direction: Address, loss: number, delta: number, term: number, scale: number]
   ): void;
 }

@@ -75,6 +75,12 @@ export class Block {
     return this;
   }
 
+  /** Copies the upper triangle to the lower. */
+  mirrored(): this {
+    for (let i = 1; i < this.rows; i++) for (let j = 0; j < i; j++) this.set(i, j, this.get(j, i));
+    return this;
+  }
+
   copyFrom(source: Block): this {
     return this.#read(source.memory.numbers, source.start, source.rowStep, source.columnStep);
   }

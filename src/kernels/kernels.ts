@@ -45,6 +45,21 @@ export class Kernels {
     return sum;
   }
 
+  /** sum += a b, in the upper triangle only. */
+  addUpperProduct(sum: Block, a: Block, b: Block): Block {
+    this.#multiply(sum, a, b, 1, true);
+    return sum;
+  }
+
+  /** out = diag(factors) x, for blocks of the same row step. */
+  scaleRows(out: Block, factors: Float64Array, x = out): Block {
+    for (let row = 0; row < out.rows; row++) {
+      const from = 8 * x.indexOf(row, 0);
+      this.#backend.combine(out.rowStep, factors[row], from, 0, from, 8 * out.indexOf(row, 0));
+    }
+    return out;
+  }
+
   /** a b, newly allocated. */
   product(a: Block, b: Block): Block {
     return this.addProduct(this.memory.block(a.rows, b.columns), a, b);

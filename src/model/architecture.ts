@@ -60,6 +60,8 @@ export interface Layers {
 export interface Architecture extends Layers {
   /** With no hidden layer, h(x) is x. This adds a last entry of 1. */
   readonly intercept?: boolean;
+  /** The weight in the loss of a row of each class. */
+  readonly classWeights?: Float64Array;
 }
 
 /** L, the length of h(x). */
@@ -83,6 +85,11 @@ export function unscaledInput(names: readonly string[]): InputLayer {
 export function unscaledOutput(targets: readonly string[], classes?: readonly string[]): OutputLayer {
   const outputs = classes ? (classes.length === 2 ? 1 : classes.length) : targets.length;
   return { targets, classes, ...noScaling(outputs) };
+}
+
+/** Takes LIBSVM's features as they are. */
+export function unscaledSpan(span: Span): InputLayer {
+  return { columns: [], spans: [span], ...noScaling(span.count) };
 }
 
 function noScaling(length: number): { shift: Float64Array; scale: Float64Array } {

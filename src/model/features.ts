@@ -1,4 +1,4 @@
-import type { Table } from '../data/table.js';
+import { type InputTable, isSparse } from '../data/table.js';
 import type { Block } from '../kernels/block.js';
 import type { Kernels } from '../kernels/kernels.js';
 import { type Architecture, unitsOf } from './architecture.js';
@@ -33,14 +33,16 @@ export class Features {
   }
 
   /** H for the given rows, newly allocated. */
-  of(table: Table, rows: Int32Array): Block {
+  of(table: InputTable, rows: Int32Array): Block {
     return this.activate(this.weightedSums(table, rows));
   }
 
   /** Returns the layer's values before bias and activation, newly allocated. */
-  weightedSums(table: Table, rows: Int32Array): Block {
+  weightedSums(table: InputTable, rows: Int32Array): Block {
     const z = this.kernels.memory.block(rows.length, this.size);
-    this.firstStage.weigh(z, table, rows);
+    // Only a linear model keeps its rows sparse.
+    if (isSparse(table)) (this.firstStage as LinearInputs).spread(z, table, rows);
+    else this.firstStage.weigh(z, table, rows);
     return z;
   }
 

@@ -1,4 +1,4 @@
-import type { Table } from '../data/table.js';
+import type { SparseTable, Table } from '../data/table.js';
 import type { Block } from '../kernels/block.js';
 import type { Architecture, Layers } from './architecture.js';
 import type { InputEncoder } from './encode.js';
@@ -25,11 +25,19 @@ export class LinearInputs {
       if (this.#hasIntercept) numbers[start + scale.length] = 1;
     }
   }
+
+  /** The same for sparse rows, which are never scaled. */
+  spread(h: Block, { offsets, indices, values, columns }: SparseTable, rows: Int32Array): void {
+    rows.forEach((row, i) => {
+      for (let k = offsets[row]; k < offsets[row + 1]; k++) h.set(i, indices[k], values[k]);
+      if (this.#hasIntercept) h.set(i, columns, 1);
+    });
+  }
 }
 
 /** The same model with a weight for each input and no more: the intercept, β's last row, joins the outputs' shift. */
 export function withInterceptInShift(
-  { intercept, ...layers }: Architecture,
+  { intercept, classWeights: _weights, ...layers }: Architecture,
   beta: Float64Array,
 ): [Layers, Float64Array] {
   if (!intercept) return [layers, beta];

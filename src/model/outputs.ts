@@ -1,5 +1,6 @@
 import { sequence } from '../arrays.js';
-import type { Table } from '../data/table.js';
+import { marginsOf } from '../data/labelled-rows.js';
+import { type InputTable, isSparse } from '../data/table.js';
 import { Kernels } from '../kernels/kernels.js';
 import { findBackend } from '../kernels/load.js';
 import type { Architecture } from './architecture.js';
@@ -10,7 +11,16 @@ import { CHUNK_ROWS } from './shard.js';
 let sharedKernels: Kernels | undefined;
 
 /** Hβ, as rows × M, for `weights` of L × M. */
-export function rawOutputs(architecture: Architecture, weights: Float64Array, inputs: Table): Float64Array {
+export function rawOutputs(
+  architecture: Architecture,
+  weights: Float64Array,
+  inputs: InputTable,
+): Float64Array {
+  if (isSparse(inputs)) {
+    const width = architecture.output.scale.length;
+    const intercepts = weights.subarray(inputs.columns * width);
+    return marginsOf(inputs, weights, width).map((margin, at) => margin + (intercepts[at % width] ?? 0));
+  }
   sharedKernels ??= new Kernels(findBackend());
   const kernels = sharedKernels;
   const { memory } = kernels;

@@ -1,5 +1,5 @@
 import { sequence } from '../arrays.js';
-import type { Table } from '../data/table.js';
+import type { InputTable, Table } from '../data/table.js';
 import { meanOf } from '../statistics.js';
 import type { OutputLayer } from './architecture.js';
 import { unitFor } from './units.js';
@@ -19,7 +19,7 @@ export interface TestAnswers {
   readonly targets: Table;
   readonly outputs: Float64Array;
   readonly rows?: Int32Array;
-  readonly inputs?: Table;
+  readonly inputs?: InputTable;
 }
 
 /** The class that the outputs at `start` choose. */

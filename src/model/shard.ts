@@ -14,12 +14,24 @@ export class Shard {
     readonly rows: Int32Array,
   ) {}
 
-  /** H and T of the given rows, newly allocated. */
+  /** The weight of each of the given rows, unless all are 1. */
+  weightsOf(rows: Int32Array): Float64Array | undefined {
+    const { classWeights } = this.features.architecture;
+    const labels = this.examples.targets.values;
+    return classWeights && Float64Array.from(rows, (row) => classWeights[labels[row]]);
+  }
+
+  /**
+   * H and T of the given rows, newly allocated. Each row is multiplied by the square root of its weight, which gives
+   * squared error, P and Q their weights.
+   */
   matrices(rows = this.rows): [h: Block, t: Block] {
     const { kernels, architecture, outputs } = this.features;
     const t = kernels.memory.block(rows.length, outputs);
     encodeTargets(architecture.output, this.examples.targets, rows, t);
-    return [this.features.of(this.examples.inputs, rows), t];
+    const h = this.features.of(this.examples.inputs, rows);
+    const roots = this.weightsOf(rows)?.map(Math.sqrt);
+    return roots ? [kernels.scaleRows(h, roots), kernels.scaleRows(t, roots)] : [h, t];
   }
 
   /** Whatever `visit` allocates is freed after each chunk. */

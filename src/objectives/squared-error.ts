@@ -4,6 +4,7 @@ import { Cholesky } from '../kernels/cholesky.js';
 import type { Kernels } from '../kernels/kernels.js';
 import type { Operators } from '../kernels/operators.js';
 import type { Shard } from '../model/shard.js';
+import { largestEigenvalue } from './lanczos.js';
 import { Moments } from './moments.js';
 import type { Objective } from './objective.js';
 
@@ -55,6 +56,16 @@ export class SquaredError implements Objective {
 
   addCurvatureBound(bound: Block): void {
     this.#kernels.combine(bound, 1, bound, 1, this.moments().p);
+  }
+
+  /** HHᵀ has the same largest eigenvalue as P, and may be far smaller. */
+  largestCurvature(): number {
+    const kernels = this.#kernels;
+    return kernels.memory.scoped(() => {
+      const h = this.hasFewRows ? this.shard.matrices()[0] : undefined;
+      const gram = h ? kernels.product(h, h.transposed) : this.moments().p.mirrored();
+      return largestEigenvalue(kernels, gram.rows, (product, x) => kernels.addProduct(product, x, gram));
+    });
   }
 
   addHessianProduct(product: Block, direction: Block): void {

@@ -1,64 +1,111 @@
+import { roundUp, sequence } from '../arrays.js';
+import { PADDING } from '../kernels/backend.js';
 import type { Block } from '../kernels/block.js';
 import type { Kernels } from '../kernels/kernels.js';
+import type { Features } from '../model/features.js';
 import type { Shard } from '../model/shard.js';
+import { type DesignMatrix, designMatrixOf } from './design-matrix.js';
+import { largestEigenvalue } from './lanczos.js';
 import type { Loss } from './loss.js';
 import { Newton } from './newton.js';
 import type { Objective } from './objective.js';
+import { RowLosses } from './row-losses.js';
 
-/** Any convex loss, summed over a shard's rows, whose H it holds. Methods allocate in their caller's scope. */
+/**
+ * Any convex loss, summed over a shard's rows, whose H it holds. Values, gradients and Hessian products allocate
+ * nothing. The other methods allocate in their caller's scope.
+ */
 export class SummedLoss implements Objective {
   readonly kernels: Kernels;
-  readonly #loss: Loss;
-  readonly #h: Block;
-  readonly #t: Block;
-  readonly #output: Float64Array;
-  readonly #target: Float64Array;
+  readonly #features: Features;
+  readonly #curvature: number;
+  readonly #h: DesignMatrix;
+  readonly #losses: RowLosses;
+  /** The places of all the rows, and the same in chunks. */
+  readonly #all: Int32Array;
+  readonly #chunks: Int32Array[] = [];
+  // Room for one chunk.
+  readonly #picks: Int32Array;
+  readonly #y: Block;
+  readonly #change: Block;
 
   constructor(shard: Shard, loss: Loss) {
-    this.kernels = shard.features.kernels;
-    this.#loss = loss;
-    [this.#h, this.#t] = shard.matrices();
-    this.#output = new Float64Array(this.#t.columns);
-    this.#target = new Float64Array(this.#t.columns);
+    const { features, rows } = shard;
+    const { memory } = features.kernels;
+    this.kernels = features.kernels;
+    this.#features = features;
+    this.#curvature = loss.curvature;
+    this.#h = designMatrixOf(shard);
+    this.#losses = new RowLosses(shard, loss);
+    this.#all = memory.integers(rows.length);
+    this.#all.set(sequence(rows.length));
+    const size = Math.max(1, Math.min(rows.length, this.#h.chunkRows));
+    for (let top = 0; top < rows.length; top += size) this.#chunks.push(this.#all.subarray(top, top + size));
+    this.#picks = memory.integers(size);
+    this.#y = memory.block(features.outputs, size);
+    this.#change = memory.block(features.outputs, size);
   }
 
   value(beta: Block): number {
-    const outputs = this.outputs(beta);
+    const y = this.#y;
     let sum = 0;
-    for (let row = 0; row < outputs.columns; row++)
-      sum += this.#loss.value(this.#outputOf(outputs, row), this.#targetOf(row));
+    for (const picks of this.#chunks) {
+      this.#h.outputs(y, beta, picks, picks.length);
+      this.#losses.replace('value', y, picks, picks.length, 1);
+      for (let i = 0; i < picks.length; i++) sum += y.get(0, i);
+    }
     return sum;
   }
 
   addGradient(gradient: Block, beta: Block): void {
-    this.addGradientFrom(gradient, this.outputs(beta));
+    for (const picks of this.#chunks) this.#addGradientOf(gradient, beta, picks, picks.length, 1);
   }
 
   addBatchGradient(gradient: Block, beta: Block, picks: Int32Array, scale: number): void {
-    for (const pick of picks) {
-      const h = this.#h.rowBlock(pick);
-      const output = this.#outputOf(this.kernels.product(beta, h.transposed), 0);
-      const slopes = Float64Array.from(this.#loss.gradient(output, this.#targetOf(pick)));
-      this.kernels.addProduct(gradient, this.kernels.memory.block(beta.rows, 1).load(slopes), h, scale);
+    const own = this.#picks;
+    for (let top = 0; top < picks.length; top += own.length) {
+      const count = Math.min(own.length, picks.length - top);
+      for (let i = 0; i < count; i++) own[i] = picks[top + i];
+      this.#addGradientOf(gradient, beta, own, count, scale);
+    }
+  }
+
+  addHessianProduct(product: Block, direction: Block, beta: Block): void {
+    for (const picks of this.#chunks) {
+      this.#h.outputs(this.#y, beta, picks, picks.length);
+      this.#h.outputs(this.#change, direction, picks, picks.length);
+      this.#losses.replace('curvature', this.#y, picks, picks.length, 1, this.#change);
+      this.#h.addRows(product, this.#y, picks, picks.length);
     }
   }
 
   addCurvatureBound(bound: Block): void {
-    this.kernels.addGram(bound, this.#h, this.#loss.curvature);
+    const weights = this.#losses.weights.map((weight) => this.#curvature * weight);
+    this.#h.addGram(bound, weights, true);
   }
 
-  addHessianProduct(product: Block, direction: Block, beta: Block): void {
-    const [outputs, change] = [this.outputs(beta), this.outputs(direction)];
-    const slopes = this.kernels.memory.block(outputs.rows, outputs.columns);
-    for (let row = 0; row < outputs.columns; row++) {
-      const curvature = this.#loss.hessian(this.#outputOf(outputs, row), this.#targetOf(row));
-      for (let m = 0; m < outputs.rows; m++) {
-        let slope = 0;
-        for (let n = 0; n < outputs.rows; n++) slope += curvature[m][n] * change.get(n, row);
-        slopes.set(m, row, slope);
+  addHessianAt(hessian: Block, beta: Block): void {
+    this.addHessian(hessian, this.outputs(beta));
+  }
+
+  addMeanCurvature(matrix: Block, beta: Block): void {
+    this.#h.addGram(matrix, this.#losses.meanCurvatures(this.outputs(beta)), true);
+  }
+
+  addCurvatureDiagonal(diagonal: Block, beta: Block): void {
+    this.#h.addDiagonal(diagonal.row(0), this.#losses.meanCurvatures(this.outputs(beta)));
+  }
+
+  largestCurvature(): number {
+    const [y, { weights }] = [this.#y, this.#losses];
+    const addProduct = (product: Block, x: Block): void => {
+      for (const picks of this.#chunks) {
+        this.#h.outputs(y, x, picks, picks.length);
+        for (let i = 0; i < picks.length; i++) y.set(0, i, weights[picks[i]] * y.get(0, i));
+        this.#h.addRows(product, y, picks, picks.length);
       }
-    }
-    this.kernels.addProduct(product, slopes, this.#h);
+    };
+    return this.#curvature * largestEigenvalue(this.kernels, this.#features.size, addProduct);
   }
 
   minimise(ridge: number, beta: Block): void {
@@ -67,51 +114,43 @@ export class SummedLoss implements Objective {
 
   /** Hβ, as M × N. */
   outputs(beta: Block): Block {
-    return this.kernels.product(beta, this.#h.transposed);
+    const outputs = this.kernels.memory.block(beta.rows, this.#all.length);
+    this.#h.outputs(outputs, beta, this.#all, this.#all.length);
+    return outputs;
   }
 
   /** The loss's gradient at each row's outputs, as M × N. */
   slopes(outputs: Block): Block {
-    const slopes = this.kernels.memory.block(outputs.rows, outputs.columns);
-    for (let row = 0; row < outputs.columns; row++) {
-      const gradient = this.#loss.gradient(this.#outputOf(outputs, row), this.#targetOf(row));
-      for (let m = 0; m < outputs.rows; m++) slopes.set(m, row, gradient[m]);
-    }
+    const slopes = this.kernels.memory.copy(outputs);
+    for (let row = 0; row < outputs.columns; row++) this.#losses.replaceOne('slope', slopes, row, row);
     return slopes;
   }
 
   addGradientFrom(gradient: Block, outputs: Block): Block {
-    return this.kernels.addProduct(gradient, this.slopes(outputs), this.#h);
+    const slopes = this.slopes(outputs);
+    for (const picks of this.#chunks)
+      this.#h.addRows(gradient, slopes.window(0, picks[0]), picks, picks.length);
+    return gradient;
   }
 
   /** Adds to the upper triangle of a matrix with a row and a column for each of β's padded `values`. */
   addHessian(hessian: Block, outputs: Block): Block {
-    const { kernels } = this;
-    const h = this.#h;
-    const curvatures = Array.from({ length: h.rows }, (_, row) =>
-      this.#loss.hessian(this.#outputOf(outputs, row), this.#targetOf(row)),
-    );
-    const weighted = kernels.memory.block(h.rows, h.columns);
+    const { size } = this.#features;
+    const width = roundUp(size, PADDING);
+    const curvatures = this.#losses.hessians(outputs);
     for (let m = 0; m < outputs.rows; m++) {
       for (let n = m; n < outputs.rows; n++) {
-        if (curvatures.every((curvature) => curvature[m][n] === 0)) continue;
-        curvatures.forEach((curvature, row) => {
-          kernels.combine(weighted.rowBlock(row), curvature[m][n], h.rowBlock(row));
-        });
-        const tile = hessian.window(m * h.rowStep, n * h.rowStep, h.columns, h.columns);
-        kernels.addProduct(tile, weighted.transposed, h);
+        const weights = curvatures.row(m * outputs.rows + n);
+        if (weights.some((weight) => weight !== 0))
+          this.#h.addGram(hessian.window(m * width, n * width, size, size), weights, m === n);
       }
     }
     return hessian;
   }
 
-  #outputOf(outputs: Block, row: number): Float64Array {
-    for (let m = 0; m < outputs.rows; m++) this.#output[m] = outputs.get(m, row);
-    return this.#output;
-  }
-
-  #targetOf(row: number): Float64Array {
-    for (let m = 0; m < this.#t.columns; m++) this.#target[m] = this.#t.get(row, m);
-    return this.#target;
+  #addGradientOf(gradient: Block, beta: Block, picks: Int32Array, count: number, scale: number): void {
+    this.#h.outputs(this.#y, beta, picks, count);
+    this.#losses.replace('slope', this.#y, picks, count, scale);
+    this.#h.addRows(gradient, this.#y, picks, count);
   }
 }

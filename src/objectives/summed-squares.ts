@@ -27,9 +27,7 @@ export class SummedSquares extends SquaredError {
   }
 
   override addHessianProduct(product: Block, direction: Block): void {
-    const { p } = this.moments();
-    for (let i = 1; i < p.rows; i++) for (let j = 0; j < i; j++) p.set(i, j, p.get(j, i));
-    this.shard.features.kernels.addProduct(product, direction, p);
+    this.shard.features.kernels.addProduct(product, direction, this.moments().p.mirrored());
   }
 
   override moments(moments = new Moments(this.shard.features)): Moments {

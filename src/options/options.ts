@@ -8,6 +8,7 @@ import { KERNEL_CHOICES } from '../kernels/load.js';
 import type { Logger } from '../logger.js';
 import type { MarginLoss } from '../objectives/margin-losses.js';
 import { PENALTIES } from '../objectives/penalties.js';
+import { BALANCED, parseClassWeights } from '../preprocessing/class-weights.js';
 import { TASKS } from '../preprocessing/task.js';
 import { PARAMETER_NAMES, PARAMETERS, type ParameterName, SOLVER_NAMES } from '../solvers/catalogue.js';
 import { parseNumber } from '../text.js';
@@ -51,6 +52,21 @@ function faults(
   return listOf(described(one, { help, expects }), help);
 }
 
+/** A program or a config file may give an object. A fault is thrown here, where its label can be named. */
+const classWeight = z.pipe(
+  z.union([z.string().check(z.minLength(1)), z.record(z.string(), z.union([z.number(), z.string()]))]),
+  z.transform((given) => {
+    const text =
+      typeof given === 'string'
+        ? given
+        : Object.entries(given)
+            .map((pair) => pair.join(':'))
+            .join();
+    if (text !== BALANCED) parseClassWeights(text);
+    return text || undefined;
+  }),
+);
+
 const PARAMETER_OPTIONS = Object.fromEntries(
   PARAMETER_NAMES.map((name) => [name, positive(PARAMETERS[name].help)]),
 ) as Record<ParameterName, ReturnType<typeof positive>>;
@@ -90,6 +106,11 @@ export const OPTION_GROUPS = {
       'the name of a loss',
       ['squared', 'logistic', 'huber', 'hinge'],
     ),
+    classWeight: described(classWeight, {
+      help: 'Weigh rows by class: balanced gives each class the same total, or list weights as in yes:5,no:1',
+      expects: 'balanced, or weights such as yes:5,no:1',
+      suggestions: [BALANCED],
+    }),
     seed: whole('Fixes every random choice', 0, 2 ** 32 - 1),
   },
   Solver: {
@@ -204,6 +225,7 @@ export const ROW_ONLY_OPTIONS = [
   'weightScale',
   'deskew',
   'c',
+  'classWeight',
   ...PARAMETER_NAMES,
   'tol',
   'chunk',
@@ -242,6 +264,7 @@ export type Settings = Decided<
   | 'partition'
   | 'deskew'
   | 'loss'
+  | 'classWeight'
   | 'fail'
   | 'join'
   | 'linkLoss'

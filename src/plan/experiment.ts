@@ -19,6 +19,7 @@ import { type FeatureSettings, featureMapOf } from '../model/hidden-layer.js';
 import { type Hooks, withoutHooks } from '../options/hooks.js';
 import { parseOptions } from '../options/kinds.js';
 import { type CommonOptions, experimentOptions, parsePartition, type Settings } from '../options/options.js';
+import { classWeightsOf, countClasses } from '../preprocessing/class-weights.js';
 import { DEFAULT_SEED } from '../random.js';
 import { checkSolver, splitsColumns } from '../solvers/catalogue.js';
 import { quoted } from '../text.js';
@@ -127,14 +128,19 @@ function trainingDataOf(experiment: Experiment, dataset: Dataset, settings: Sett
 export function architectureOf(
   experiment: Experiment,
   { train, classes }: Dataset,
-  layer: FeatureSettings & Pick<Settings, 'deskew'>,
+  layer: FeatureSettings & Pick<Settings, 'deskew' | 'classWeight'>,
 ): Architecture {
   const { columns } = train.inputs;
   const input = unscaledInput(Array.from({ length: columns }, (_, i) => experiment.columnName(i)));
   input.scale.fill(experiment.inputScale ?? 1);
+  const output = unscaledOutput([experiment.target], classes);
+  const counts = new Float64Array(classes?.length ?? 0);
   return {
     input: withDeskewing(input, layer.deskew),
     ...featureMapOf(columns, layer),
-    output: unscaledOutput([experiment.target], classes),
+    output,
+    classWeights: layer.classWeight
+      ? classWeightsOf(layer.classWeight, output, countClasses(counts, train.targets))
+      : undefined,
   };
 }

@@ -31,6 +31,7 @@ export function dataSettingsOf(given: OwnDataOptions, experiment?: string): Shar
     text: names(text?.toSorted()),
     ignore: names(ignore?.toSorted()),
     keep: names(keep?.toSorted()),
+    classWeight: given.classWeight,
     // Each of these has the inputs scaled in another way.
     ...(!experiment && {
       hidden: given.hidden === 0 ? 0 : 'above 0',

@@ -3,6 +3,7 @@ import type { Job } from '../cluster/job.js';
 import { sumsLength } from '../cluster/node-sums.js';
 import { nodesOf } from '../cluster/placement.js';
 import { availableMemory, mostCells } from '../data/limits.js';
+import { bytesOf } from '../data/table.js';
 import { InputError } from '../errors.js';
 import { buffersNeeded } from '../graph/spanning-tree.js';
 import type { Graph } from '../graph/types.js';
@@ -12,6 +13,7 @@ import { MEMORY_LIMIT_BYTES } from '../kernels/memory.js';
 import { Operators } from '../kernels/operators.js';
 import { CHUNK_ROWS } from '../model/shard.js';
 import { parseLoss } from '../objectives/catalogue.js';
+import { designRowBytes } from '../objectives/design-matrix.js';
 import { epochsOf } from '../options/epochs.js';
 import type { ColumnSettings, OwnDataOptions, Settings } from '../options/options.js';
 import { rowSolver } from '../solvers/catalogue.js';
@@ -113,13 +115,23 @@ function passBytes(job: Job, settings: Settings): number {
 
 type Variant = Pick<Sizes, 'isLossy' | 'isQuadratic' | 'editable'>;
 
-function needsOf(solver: SolverDefinition, { hidden, outputs }: Shape, variant: Variant): MemoryNeeds {
+function needsOf(
+  solver: SolverDefinition,
+  { hidden, outputs, entries }: Shape,
+  variant: Variant,
+): MemoryNeeds {
   const beta = 8 * outputs * roundUp(hidden, PADDING);
-  return solver.memory({ ...variant, hidden, outputs, beta, triangle: Operators.bytes(hidden) });
+  const row = designRowBytes(hidden, entries) + 8 * (outputs + 1);
+  const needs = solver.memory({ ...variant, hidden, outputs, beta, row, triangle: Operators.bytes(hidden) });
+  // Sparse rows are held under squared error too.
+  const isHeld = entries !== undefined && variant.isQuadratic;
+  return isHeld ? { ...needs, node: (rows) => needs.node(rows) + rows * row } : needs;
 }
 
-function scratchBytes({ inputs, hidden, rows }: Shape, squares: number): number {
-  return 8 * (squares * hidden ** 2 + inputs * hidden + Math.min(rows, CHUNK_ROWS) * (inputs + hidden));
+function scratchBytes({ inputs, hidden, rows, isLinear, entries }: Shape, squares: number): number {
+  const layer = isLinear ? 0 : inputs;
+  const chunk = entries === undefined ? Math.min(rows, CHUNK_ROWS) : 0;
+  return 8 * (squares * hidden ** 2 + layer * hidden + chunk * (layer + hidden));
 }
 
 /** The fewest workers among which the nodes fit, leaving a fifth spare for neighbours and imbalance. */
@@ -192,7 +204,7 @@ export function estimateMemory(job: Job, settings: Settings, inPasses = false): 
     ? readingBytes(job.train.inputs.values.byteLength / 8, settings.workers)
     : 0;
   const common =
-    tables.reduce((sum, { values }) => sum + values.byteLength, 0) +
+    tables.reduce((sum, table) => sum + bytesOf(table), 0) +
     (inPasses ? passBytes(job, settings) : reading) +
     (job.architecture.hidden?.weight.byteLength ?? 0) +
     2 * slot * Math.min(crossing, problem.graph.nodes) +

@@ -7,7 +7,7 @@ import { rowsOfNode } from '../data/partition.js';
 import type { Source } from '../data/source.js';
 import { InputError } from '../errors.js';
 import { sourceName } from '../files/byte-stream.js';
-import { trainingReadOptions } from '../inputs/prepare.js';
+import { keepsSparse, trainingReadOptions } from '../inputs/prepare.js';
 import { extentOf, isPipe, mostCellsIn } from '../inputs/room.js';
 import { parseLoss } from '../objectives/catalogue.js';
 import type { Hooks } from '../options/hooks.js';
@@ -48,7 +48,8 @@ export async function holdingOf(
     if (isPipe(source) && (tooLarge || place === sources.length)) continue;
     const options =
       place < sources.length ? trainingReadOptions(given, hooks.signal) : namesOnly(given, hooks);
-    const { cells, isArray, frame } = await extentOf(source, options, room, !splitsColumns(given.solver));
+    const areDense = !splitsColumns(given.solver) && !keepsSparse(given);
+    const { cells, isArray, frame } = await extentOf(source, options, room, areDense);
     all[place] = frame ?? source;
     room -= cells;
     if (room < 0) tooLarge ??= source;

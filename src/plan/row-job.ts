@@ -1,6 +1,7 @@
 import { sequence } from '../arrays.js';
 import { dealOnHost, placeOnHost } from '../cluster/hosting.js';
 import type { HeldRows, Job } from '../cluster/job.js';
+import { isSparse } from '../data/table.js';
 import type { Spectrum } from '../graph/spectrum.js';
 import { laplacianExtremes } from '../graph/spectrum.js';
 import type { TrainingData } from '../inputs/training-data.js';
@@ -80,7 +81,12 @@ export function planJob(
     editable: Boolean(stream ?? isLive),
   };
   const costs = (): Float64Array =>
-    nodeCosts(graph, shards, shapeOf({ problem, architecture }), stepsOf(solver.name, settings.rounds));
+    nodeCosts(
+      graph,
+      shards,
+      shapeOf({ problem, architecture, train: rows.train }),
+      stepsOf(solver.name, settings.rounds),
+    );
   return {
     solver: solver.name,
     problem,
@@ -99,6 +105,7 @@ export function planJob(
       settings.tol > 0 &&
       !loss &&
       !stream &&
+      !isSparse(rows.train.inputs) &&
       settings.nodes * Operators.bytes(unitsOf(architecture)) <= MOST_HESSIAN_BYTES,
   };
 }

@@ -19,14 +19,16 @@ import { leastWorkers, mostWorkers } from './memory.js';
 import type { Network } from './network.js';
 import { buildNetwork } from './network.js';
 import { checkRoundLimit } from './parts.js';
-import { chooseWorkers, stepsOf, workersFor } from './workload.js';
+import { chooseWorkers, type Shape, stepsOf, workersFor } from './workload.js';
 
 const DEFAULT_ROUNDS = 10_000;
 /** For solvers that cannot choose. It suits standardised data, and ADMM slows as C grows. */
 export const FIXED_C = 1;
 
 /** The defaults that come with a kind of data. */
-export type Preset = Pick<Experiment, 'settings' | 'dcelmRounds' | 'networks' | 'shape'>;
+export type Preset = Pick<Experiment, 'settings' | 'dcelmRounds' | 'networks'> & {
+  readonly shape: Omit<Shape, 'hidden'>;
+};
 
 /** What is known of a run besides its options and its data. */
 interface Surroundings extends Pick<Hooks, 'logger'> {
@@ -74,7 +76,11 @@ export function resolveSettings(
   const rounds = given.rounds ?? lastFault + (papers ?? Math.max(mostHops, DEFAULT_ROUNDS));
 
   const layer = chooseLayer(chosen, given, logger);
-  const shape = { ...preset.shape, hidden: hidden || preset.shape.inputs + Number(layer.intercept) };
+  const shape = {
+    ...preset.shape,
+    hidden: hidden || preset.shape.inputs + Number(layer.intercept),
+    isLinear: hidden === 0,
+  };
   const useful = Math.max(
     Math.min(workersFor(graph, shape, stepsOf(solver.name, rounds)), mostWorkers(given.memory, shape)),
     leastWorkers(solver, graph, shape, {
@@ -95,6 +101,7 @@ export function resolveSettings(
     deskew: chosen.deskew ?? false,
     c,
     loss,
+    classWeight: given.classWeight,
     seed,
     solver: solver.name,
     ...chooseParameters(solver, given, { ...preset.networks[graph.nodes], maxDegree }, logger),

@@ -13,6 +13,7 @@ import { dataOrigin, testFractionOf } from './origin.js';
 import { holdingOf } from './passes.js';
 import { type Preset, resolveSettings } from './row-settings.js';
 import type { RowPlan } from './run-plan.js';
+import { entriesPerRow } from './workload.js';
 
 /** Leave-one-out costs several times the solve itself, which tells beyond this many units. */
 const MOST_UNITS_FOR_AUTO_C = 2000;
@@ -79,6 +80,7 @@ export async function planRows(
         input: withDeskewing(input, settings.deskew),
         ...featureMapOf(input.scale.length, settings),
         output,
+        classWeights: prepared.classWeights,
       },
       summaryBytes,
       share: hooks.hosts && { hosting, rows },
@@ -86,7 +88,10 @@ export async function planRows(
   };
 }
 
-function presetFor({ shards, input, output, energy, rows }: Prepared, given: OwnDataOptions): Preset {
+function presetFor(
+  { dataset, shards, input, output, energy, rows }: Prepared,
+  given: OwnDataOptions,
+): Preset {
   const { activation = 'sigmoid', hidden = rows < 2000 ? 200 : rows < 10_000 ? 400 : 800 } = given;
   return {
     settings: {
@@ -101,6 +106,11 @@ function presetFor({ shards, input, output, energy, rows }: Prepared, given: Own
       reference: false,
     },
     networks: {},
-    shape: { rows, inputs: input.scale.length, outputs: output.scale.length },
+    shape: {
+      rows,
+      inputs: input.scale.length,
+      outputs: output.scale.length,
+      entries: entriesPerRow(dataset.train.inputs),
+    },
   };
 }

@@ -1,6 +1,7 @@
 import type { Job } from '../cluster/job.js';
 import { usableCores } from '../cores.js';
 import type { Shards } from '../data/partition.js';
+import { entriesOf, type InputTable, isSparse } from '../data/table.js';
 import type { Graph } from '../graph/types.js';
 import type { Logger } from '../logger.js';
 import { unitsOf } from '../model/architecture.js';
@@ -20,15 +21,28 @@ export interface Shape {
   readonly outputs: number;
   /** L, the length of h(x). */
   readonly hidden: number;
+  readonly isLinear?: boolean;
+  /** The mean number of non-zeros in a row, if the rows are sparse. */
+  readonly entries?: number;
 }
 
-export function shapeOf({ problem, architecture }: Pick<Job, 'problem' | 'architecture'>): Shape {
+export function entriesPerRow(inputs: InputTable): number | undefined {
+  return isSparse(inputs) ? entriesOf(inputs) / (inputs.rows || 1) : undefined;
+}
+
+export function shapeOf({
+  problem,
+  architecture,
+  train,
+}: Pick<Job, 'problem' | 'architecture' | 'train'>): Shape {
   const { input, output } = architecture;
   return {
     rows: problem.rows,
     inputs: input.scale.length,
     outputs: output.scale.length,
     hidden: unitsOf(architecture),
+    isLinear: !architecture.hidden,
+    entries: entriesPerRow(train.inputs),
   };
 }
 

@@ -87,13 +87,13 @@ export function alignedWith(schema: Schema, given: Frame): Frame {
   const { input, output } = schema;
   let frame = withModelGaps(given, input.dialect);
   const names = input.columns.map(({ name }) => name);
-  if (frame.features) {
+  if (frame.features && !input.spans?.length) {
     const first = Number(names[0] !== featureName(0));
     frame = withFeatureFields(frame, first, first + names.length);
   }
   const renamed = new Map(frame.targets?.map((name, i) => [name, output.targets[i] ?? name]));
   const rest = frame.fields.map(({ name }) => name).filter((name) => !renamed.has(name));
-  if (!frame.named && !frame.pixels) {
+  if (!frame.named && !frame.pixels && names.length > 0) {
     const { source, targets, lines } = frame;
     const wanted = positionalNames(schema, {
       source,

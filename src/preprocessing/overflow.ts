@@ -1,6 +1,6 @@
 import { firstRows } from '../data/first-rows.js';
 import { type Frame, featureName, pixelName, placeOf } from '../data/frame.js';
-import type { Table } from '../data/table.js';
+import type { InputTable, Table } from '../data/table.js';
 import { InputError } from '../errors.js';
 import { type Architecture, widthOf } from '../model/architecture.js';
 import { quoted } from '../text.js';
@@ -14,7 +14,13 @@ const LARGEST = 1e150;
  */
 const FARTHEST = 1e6;
 
-const isTooLarge = (value: number): boolean => Math.abs(value) > LARGEST;
+export const isTooLarge = (value: number): boolean => Math.abs(value) > LARGEST;
+
+export function tooLargeToSquare(place: string, name: string, value: number): InputError {
+  return new InputError(
+    `${place}: ${quoted(name)} is ${value}, which is too large to square. Correct it, or use other units.`,
+  );
+}
 
 interface Cell {
   readonly row: number;
@@ -34,11 +40,7 @@ export async function* untilOverflow(frames: AsyncIterable<Frame> | Iterable<Fra
       ...firstInFeatures(frame),
     ].sort((a, b) => a.row - b.row);
     if (cell?.row !== 0) yield cell ? firstRows(frame, cell.row) : frame;
-    if (cell)
-      throw new InputError(
-        `${placeOf(frame, cell.row)}: ${quoted(cell.name)} is ${cell.value}, which is too large to square. ` +
-          'Correct it, or use other units.',
-      );
+    if (cell) throw tooLargeToSquare(placeOf(frame, cell.row), cell.name, cell.value);
   }
 }
 
@@ -46,7 +48,7 @@ export async function* untilOverflow(frames: AsyncIterable<Frame> | Iterable<Fra
 export function firstOutOfScale(
   { input: { columns, shift, scale }, hidden }: Architecture,
   { frame, rows }: Selection,
-  inputs: Table,
+  inputs: InputTable,
 ): { row: number; refusal: InputError } | undefined {
   if (hidden && hidden.activation !== 'relu' && hidden.activation !== 'conv') return undefined;
   for (let row = 0, cell = 0; row < inputs.rows; row++) {

@@ -25,9 +25,9 @@ export const dcelm = {
   parameters: { gamma: GAMMA },
   refuses: { oneWayLinks: NEEDS_REPLIES },
   solvesLoneNodes: true,
-  memory({ beta, triangle, hidden, outputs, isQuadratic, editable }) {
+  memory({ beta, triangle, row, hidden, outputs, isQuadratic, editable }) {
     if (!isQuadratic) {
-      const node = (rows: number): number => 8 * rows * (hidden + outputs) + 4 * beta + beta ** 2 / 8;
+      const node = (rows: number): number => rows * row + 4 * beta + beta ** 2 / 8;
       return { node, slot: beta, squares: 3 * outputs ** 2 };
     }
     const node = (rows: number): number =>

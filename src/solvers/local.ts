@@ -11,8 +11,8 @@ export const local: SolverDefinition = {
   refuses: {},
   usualRounds: 0,
   solvesLoneNodes: true,
-  memory: ({ beta, hidden, outputs, isQuadratic }) => ({
-    node: (rows) => beta + (isQuadratic ? 0 : 8 * rows * (hidden + outputs)),
+  memory: ({ beta, row, outputs, isQuadratic }) => ({
+    node: (rows) => beta + (isQuadratic ? 0 : rows * row),
     slot: 0,
     squares: isQuadratic ? 1 : 3 * outputs ** 2,
   }),

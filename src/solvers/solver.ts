@@ -51,6 +51,8 @@ export interface Sizes {
   /** Bytes in one β, and in the packed triangle of an L × L matrix. */
   readonly beta: number;
   readonly triangle: number;
+  /** Bytes that an objective takes for each row, if it holds its rows. */
+  readonly row: number;
   readonly hidden: number;
   readonly outputs: number;
   readonly isLossy: boolean;

@@ -67,12 +67,10 @@ describe.skipIf(lacksNats)('three hosts give the bits of one machine', () => {
       expect([result.distance, result.test]).toEqual([alone.distance, alone.test]);
   });
 
-  test('with LIBSVM files of different widths', async () => {
+  const LIBSVM_FLAGS = ['--hidden 10', '--hidden 0 --loss logistic --class-weight balanced --c 0.01'];
+  test.each(LIBSVM_FLAGS)('with LIBSVM files of different widths and %s', async (flags) => {
     const files = [5, 9, 7].map((columns) => libsvmFile(sparseRows(40, columns, columns)));
-    await expectSameBits(
-      startHosts(await startServer(), files, '--hidden 10'),
-      `train ${files.join(' ')} --hidden 10`,
-    );
+    await expectSameBits(startHosts(await startServer(), files, flags), `train ${files.join(' ')} ${flags}`);
   });
 
   /** Four holders' columns of the same people, in different orders. Only the second has the label. */

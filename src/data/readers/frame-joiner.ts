@@ -1,6 +1,6 @@
-import { joined, shared } from '../../arrays.js';
+import { shared } from '../../arrays.js';
 import type { Frame } from '../frame.js';
-import type { SparseTable } from '../table.js';
+import { endToEnd, type SparseTable } from '../table.js';
 
 /** Joins the frames of one stream end to end, in shared memory. It copies each as it comes, so none need be kept. */
 export class FrameJoiner {
@@ -38,7 +38,7 @@ export class FrameJoiner {
       rows,
       values: this.#values.subarray(0, rows * last.columns),
       lines: this.#lines.subarray(0, rows),
-      features: last.features && joinSparse(this.#features),
+      features: last.features && endToEnd(this.#features),
     };
   }
 }
@@ -48,17 +48,4 @@ export function joinFrames(frames: readonly Frame[]): Frame {
   const rows = frames.reduce((sum, frame) => sum + frame.rows, 0);
   for (const frame of frames) joiner.add(frame, rows);
   return joiner.frame;
-}
-
-function joinSparse(parts: readonly SparseTable[]): SparseTable {
-  const rows = parts.reduce((sum, part) => sum + part.rows, 0);
-  const offsets = shared(Int32Array, rows + 1);
-  let row = 0;
-  for (const part of parts) {
-    const start = offsets[row];
-    for (let i = 1; i <= part.rows; i++) offsets[++row] = start + part.offsets[i];
-  }
-  const indices = joined(parts.map((part) => part.indices));
-  const values = joined(parts.map((part) => part.values));
-  return { rows, columns: parts[parts.length - 1].columns, offsets, indices, values };
 }

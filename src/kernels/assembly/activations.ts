@@ -21,7 +21,7 @@ function line(a: f64, b: f64, x: v128): v128 {
 }
 
 /** eˣ = 2ⁿ · eʳ with |r| ≤ ½ ln 2, where Taylor's series to r¹³ is exact to rounding. */
-function exp(x: v128): v128 {
+export function exp(x: v128): v128 {
   const capped = f64x2.pmin(x, f64x2.splat(EXP_RANGE));
   const shifted = line(ROUNDER, Math.LOG2E, capped);
   const n = f64x2.sub(shifted, f64x2.splat(ROUNDER));

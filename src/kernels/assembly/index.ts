@@ -2,6 +2,8 @@
 export { activate } from './activations';
 export { estimate, learn, mixSingly, runAlone, setMixing, setRows, setRule } from './agents';
 export { compress, patches } from './compress';
+export { addDenseRows, addSparseRows, denseOutputs, sparseOutputs } from './design';
+export { lossTerms } from './losses';
 export { addSignMistakes, addSquaredErrors, farthest } from './measures';
 export { multiply } from './multiply';
 export { packSymmetric } from './operators';

@@ -52,6 +52,8 @@ static Call readCall(napi_env env, napi_callback_info info) {
 #define AT(i) ((void *)(call.backend.memory + WHOLE(i)))
 #define MATRIX(i) ((Matrix){AT(i), WHOLE(i + 1), WHOLE(i + 2)})
 #define SPARSE(i) ((Sparse){AT(i), AT(i + 1), AT(i + 2)})
+#define ROWS(i) ((Rows){AT(i), WHOLE(i + 1)})
+#define PICKED ((Picks){WHOLE(0), AT(1)}), WHOLE(2), ROWS(3), ROWS(5)
 #define OPERATORS ((Operators){call.backend.memory, AT(3), WHOLE(0), WHOLE(1), WHOLE(2)})
 
 #define EACH_KERNEL(DO)                                                                                     \
@@ -65,7 +67,12 @@ static Call readCall(napi_env env, napi_callback_info info) {
   DO(pool, WHOLE(0), WHOLE(1), SPARSE(2), AT(5), SPARSE(6), AT(9))                                          \
   DO(packSymmetric, WHOLE(0), AT(1), WHOLE(2), REAL(3), AT(4))                                              \
   DO(transform, OPERATORS, AT(4), AT(5), AT(6))                                                             \
-  DO(round, OPERATORS, SPARSE(4), AT(7), AT(8), AT(9))
+  DO(round, OPERATORS, SPARSE(4), AT(7), AT(8), AT(9))                                                      \
+  DO(denseOutputs, PICKED, ROWS(7))                                                                         \
+  DO(addDenseRows, PICKED, ROWS(7))                                                                         \
+  DO(sparseOutputs, PICKED, SPARSE(7))                                                                      \
+  DO(addSparseRows, PICKED, SPARSE(7))                                                                      \
+  DO(lossTerms, PICKED, AT(7), WHOLE(8), REAL(9), WHOLE(10), REAL(11))
 
 #define DEFINE_CALL(kernel, ...)                                        \
   static napi_value call_##kernel(napi_env env, napi_callback_info info) { \

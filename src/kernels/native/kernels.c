@@ -1,6 +1,8 @@
 // Compiled once for each instruction set, with SET naming it and LANES giving its vector width.
 #include "activations.h"
 #include "compress.h"
+#include "design.h"
+#include "losses.h"
 #include "multiply.h"
 #include "round.h"
 #include "vectors.h"
@@ -21,4 +23,9 @@ const Kernels SET = {
     .packSymmetric = packSymmetric,
     .transform = transform,
     .round = consensusRound,
+    .denseOutputs = denseOutputs,
+    .addDenseRows = addDenseRows,
+    .sparseOutputs = sparseOutputs,
+    .addSparseRows = addSparseRows,
+    .lossTerms = lossTerms,
 };

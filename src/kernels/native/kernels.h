@@ -17,6 +17,17 @@ typedef struct {
   double *weights;
 } Sparse;
 
+// A matrix whose rows are `step` numbers apart.
+typedef struct {
+  double *values;
+  Index step;
+} Rows;
+
+typedef struct {
+  Index count;
+  const int32_t *rows;
+} Picks;
+
 // An entry of the table in ../operators.ts.
 typedef struct {
   uint32_t address;
@@ -45,4 +56,10 @@ typedef struct {
   void (*packSymmetric)(Index size, const double *upper, Index upperRow, double scale, double *out);
   void (*transform)(Operators a, const double *x, const double *base, double *out);
   void (*round)(Operators a, Sparse w, const double *x, double *out, double *workspace);
+  void (*denseOutputs)(Picks picks, Index outputs, Rows beta, Rows y, Rows h);
+  void (*addDenseRows)(Picks picks, Index outputs, Rows sum, Rows y, Rows h);
+  void (*sparseOutputs)(Picks picks, Index outputs, Rows beta, Rows y, Sparse h);
+  void (*addSparseRows)(Picks picks, Index outputs, Rows sum, Rows y, Sparse h);
+  void (*lossTerms)(Picks picks, Index outputs, Rows targets, Rows y, const double *direction, int loss, double delta,
+                    int term, double scale);
 } Kernels;

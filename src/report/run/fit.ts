@@ -25,7 +25,7 @@ export function fitOf({ input, output }: Layers, answers: TestAnswers): Fit {
   }
   const sample = thinned(sequence(rows.length), MOST_DOTS);
   const [column] = input.columns;
-  const isCurve = inputs?.columns === 1 && column.kind === 'number';
+  const isCurve = inputs?.columns === 1 && column?.kind === 'number';
   return output.targets.slice(0, MOST_TARGETS).map((target, m) => ({
     target,
     actual: sample.map((i) => targets.values[i * width + m]),

@@ -3,7 +3,7 @@ import type { Coordinator } from '../../cluster/coordinator.js';
 import type { HeldRows } from '../../cluster/job.js';
 import { type PassChunk, sumsLength } from '../../cluster/node-sums.js';
 import type { Workers } from '../../cluster/workers.js';
-import { type Examples, rowsOf } from '../../data/table.js';
+import { copyRows, type Examples, rowsOf } from '../../data/table.js';
 import { type ExampleChunk, type ExamplePasses, keepRows, roomFor } from '../../inputs/examples.js';
 import type { Hooks } from '../../options/hooks.js';
 import { rowsPerChunk } from '../../plan/memory.js';
@@ -102,11 +102,7 @@ export class Passes {
     for await (const piece of pieces) {
       for (let from = 0; from < piece.inputs.rows; ) {
         const end = Math.min(piece.inputs.rows, from + room - filled);
-        for (const part of PARTS)
-          this.#buffers[turn][part].values.set(
-            rowsOf(piece[part], from, end).values,
-            filled * piece[part].columns,
-          );
+        for (const part of PARTS) copyRows(this.#buffers[turn][part], filled, rowsOf(piece[part], from, end));
         filled += end - from;
         from = end;
         if (filled === room) yield take();

@@ -1,8 +1,8 @@
 import { norm } from '../../arrays.js';
 import { addToPacked, segmentsLength } from '../../kernels/segments.js';
 import type { Shard } from '../../model/shard.js';
+import { squaredErrorOf } from '../../objectives/held-squares.js';
 import { Moments } from '../../objectives/moments.js';
-import { SquaredError } from '../../objectives/squared-error.js';
 import type { Site } from '../site.js';
 import { type Edit, LEAST_SHARE_LEFT } from '../solver.js';
 
@@ -44,7 +44,7 @@ export class KeptMoments {
   #add(shard: Shard, sign: number): void {
     const { kernels } = this.#site;
     kernels.memory.scoped(() => {
-      const moments = new SquaredError(shard).moments();
+      const moments = squaredErrorOf(shard).moments();
       kernels.combine(moments.stacked, sign, moments.stacked);
       addToPacked(moments.segments, this.packed);
     });

@@ -1,9 +1,10 @@
+import type { Table } from '../../data/table.js';
 import type { Block } from '../../kernels/block.js';
 import { Cholesky } from '../../kernels/cholesky.js';
 import { widthOf } from '../../model/architecture.js';
 import { Projection } from '../../model/projection.js';
 import { CHUNK_ROWS } from '../../model/shard.js';
-import { SquaredError } from '../../objectives/squared-error.js';
+import { squaredErrorOf } from '../../objectives/held-squares.js';
 import { Random } from '../../random.js';
 import type { Site } from '../site.js';
 import { localRidge } from '../site.js';
@@ -31,7 +32,7 @@ export function surrogateHessian(site: Site): Block {
   const { firstStage } = features;
   const projection = firstStage instanceof Projection && inputs <= features.size ? firstStage : undefined;
   const columnsOf: ColumnsOf = (local, rows) => {
-    const table = site.shard(local).examples.inputs;
+    const table = site.shard(local).examples.inputs as Table;
     return projection ? projection.inputs(table, rows) : features.weightedSums(table, rows);
   };
 
@@ -63,7 +64,7 @@ export function surrogateHessian(site: Site): Block {
 function meanHessian(site: Site, hessian: Block): Block {
   const { kernels, problem } = site;
   site.sums.add(hessian, (local, part) =>
-    kernels.memory.scoped(() => new SquaredError(site.shard(local)).addCurvatureBound(part)),
+    kernels.memory.scoped(() => squaredErrorOf(site.shard(local)).addCurvatureBound(part)),
   );
   return kernels.combine(hessian, 1 / problem.graph.nodes, hessian).addToDiagonal(localRidge(problem));
 }

@@ -1,0 +1,162 @@
+import { isSparse, type SparseTable } from '../data/table.js';
+import { beat } from '../heartbeat.js';
+import type { Block } from '../kernels/block.js';
+import type { Kernels } from '../kernels/kernels.js';
+import { SparseRows } from '../kernels/sparse.js';
+import type { Features } from '../model/features.js';
+import { CHUNK_ROWS, type Shard } from '../model/shard.js';
+
+/** Rows with more than this share of non-zeros are quicker as dense ones, and take little more room. */
+const DENSE_ABOVE = 1 / 3;
+/** So many entries of H stay in cache from one product to the next. */
+const CACHED_ENTRIES = 1 << 15;
+const LEAST_CHUNK_ROWS = 16;
+
+/** H of a shard, held in kernel memory. `picks` lie there too, and of them only the first `count` are used. */
+export interface DesignMatrix {
+  /** How many rows to take through both products at a time. */
+  readonly chunkRows: number;
+  /** y = β Hᵀ, with a column for each pick. */
+  outputs(y: Block, beta: Block, picks: Int32Array, count: number): void;
+  /** sum += y H */
+  addRows(sum: Block, y: Block, picks: Int32Array, count: number): void;
+  /** sum += Hᵀ diag(weights) H, or only its upper triangle. */
+  addGram(sum: Block, weights: Float64Array, upperOnly: boolean): void;
+  /** Adds only the diagonal of that. */
+  addDiagonal(sum: Float64Array, weights: Float64Array): void;
+}
+
+export function designMatrixOf({ features, examples: { inputs }, rows }: Shard): DesignMatrix {
+  if (isSparse(inputs)) {
+    const entries = rows.reduce((sum, row) => sum + inputs.offsets[row + 1] - inputs.offsets[row], 0);
+    if (entries <= DENSE_ABOVE * rows.length * features.size)
+      return new SparseDesign(features, inputs, rows, entries);
+  }
+  return new DenseDesign(features.kernels, features.of(inputs, rows));
+}
+
+/** The bytes that a `DesignMatrix` takes for a row with this many non-zeros. */
+export function designRowBytes(units: number, entries = units): number {
+  return entries <= DENSE_ABOVE * units ? 12 * entries + 16 : 8 * units;
+}
+
+class DenseDesign implements DesignMatrix {
+  readonly chunkRows: number;
+  readonly #kernels: Kernels;
+  readonly #h: Block;
+
+  constructor(kernels: Kernels, h: Block) {
+    this.chunkRows = Math.min(
+      CHUNK_ROWS,
+      Math.max(LEAST_CHUNK_ROWS, 8 * Math.floor(CACHED_ENTRIES / 8 / h.rowStep)),
+    );
+    this.#kernels = kernels;
+    this.#h = h;
+    // The kernels read the padding, which an activation leaves undefined.
+    for (let row = 0; row < h.rows; row++)
+      h.memory.numbers.fill(0, h.indexOf(row, h.columns), h.indexOf(row + 1, 0));
+  }
+
+  outputs(y: Block, beta: Block, picks: Int32Array, count: number): void {
+    this.#run('denseOutputs', beta, y, picks, count);
+  }
+
+  addRows(sum: Block, y: Block, picks: Int32Array, count: number): void {
+    this.#run('addDenseRows', sum, y, picks, count);
+  }
+
+  addGram(sum: Block, weights: Float64Array, upperOnly: boolean): void {
+    const kernels = this.#kernels;
+    for (let top = 0; top < weights.length; top += CHUNK_ROWS) {
+      kernels.memory.scoped(() => {
+        const h = this.#h.window(top, 0, Math.min(CHUNK_ROWS, weights.length - top));
+        const weighted = kernels.scaleRows(kernels.memory.block(h.rows, h.columns), weights.subarray(top), h);
+        if (upperOnly) kernels.addUpperProduct(sum, weighted.transposed, h);
+        else kernels.addProduct(sum, weighted.transposed, h);
+      });
+    }
+  }
+
+  addDiagonal(sum: Float64Array, weights: Float64Array): void {
+    weights.forEach((weight, row) => {
+      const h = this.#h.row(row);
+      for (let i = 0; i < h.length; i++) sum[i] += weight * h[i] * h[i];
+    });
+  }
+
+  #run(
+    kernel: 'denseOutputs' | 'addDenseRows',
+    beta: Block,
+    y: Block,
+    picks: Int32Array,
+    count: number,
+  ): void {
+    beat();
+    const { backend } = this.#kernels.memory;
+    const h = this.#h;
+    // biome-ignore format: each matrix is an address and a step.
+    backend[kernel](count, picks.byteOffset, beta.rows, beta.address, beta.rowStep, y.address, y.rowStep, h.address, h.rowStep);
+  }
+}
+
+class SparseDesign implements DesignMatrix {
+  readonly chunkRows = CHUNK_ROWS;
+  readonly #kernels: Kernels;
+  readonly #h: SparseRows;
+
+  constructor({ kernels, architecture }: Features, table: SparseTable, rows: Int32Array, entries: number) {
+    const { offsets, indices, values, columns } = table;
+    const h = new SparseRows(kernels.memory, rows.length, entries + rows.length);
+    for (const row of rows) {
+      for (let k = offsets[row]; k < offsets[row + 1]; k++) h.add(indices[k], values[k]);
+      if (architecture.intercept) h.add(columns, 1);
+      h.endRow();
+    }
+    this.#kernels = kernels;
+    this.#h = h;
+  }
+
+  outputs(y: Block, beta: Block, picks: Int32Array, count: number): void {
+    this.#run('sparseOutputs', beta, y, picks, count);
+  }
+
+  addRows(sum: Block, y: Block, picks: Int32Array, count: number): void {
+    this.#run('addSparseRows', sum, y, picks, count);
+  }
+
+  /** A row's columns ascend, so the upper triangle is the pairs in that order. */
+  addGram({ memory: { numbers }, start, rowStep }: Block, weights: Float64Array, upperOnly: boolean): void {
+    const { offsets, sources, weights: values } = this.#h;
+    for (let row = 0; row < weights.length; row++) {
+      beat();
+      const end = offsets[row + 1];
+      for (let i = offsets[row]; i < end; i++) {
+        const factor = weights[row] * values[i];
+        const line = start + sources[i] * rowStep;
+        for (let j = upperOnly ? i : offsets[row]; j < end; j++)
+          numbers[line + sources[j]] += factor * values[j];
+      }
+    }
+  }
+
+  addDiagonal(sum: Float64Array, weights: Float64Array): void {
+    const { offsets, sources, weights: values } = this.#h;
+    for (let row = 0; row < weights.length; row++)
+      for (let k = offsets[row]; k < offsets[row + 1]; k++)
+        sum[sources[k]] += weights[row] * values[k] * values[k];
+  }
+
+  #run(
+    kernel: 'sparseOutputs' | 'addSparseRows',
+    beta: Block,
+    y: Block,
+    picks: Int32Array,
+    count: number,
+  ): void {
+    beat();
+    const { backend } = this.#kernels.memory;
+    const h = this.#h.addresses;
+    // biome-ignore format: each matrix is an address and a step.
+    backend[kernel](count, picks.byteOffset, beta.rows, beta.address, beta.rowStep, y.address, y.rowStep, h[0], h[1], h[2]);
+  }
+}
