@@ -1,27 +1,29 @@
 import { join } from 'node:path';
 import * as z from 'zod/mini';
+import { ReadCache } from '../data/read-cache.js';
 import { InputError } from '../errors.js';
-import { csvTable } from '../files/csv.js';
 import { jsonText } from '../files/json.js';
-import { REPORT_FILE } from '../files/output-files.js';
+import { COMPARE_JOURNAL_FILE, REPORT_FILE } from '../files/output-files.js';
 import { inputsOf, type OutputFolder } from '../files/output-folder.js';
 import { once } from '../logger.js';
 import type { Hooks } from '../options/hooks.js';
-import { listOf, parseOptions, text, whole } from '../options/kinds.js';
-import { DATA_OPTIONS, EXPERIMENT_OPTIONS, OPTION_GROUPS } from '../options/options.js';
+import { choice, flagOf, listOf, parseOptions, positive, text, whole } from '../options/kinds.js';
+import { DATA_OPTIONS, EXPERIMENT_OPTIONS, OPTION_GROUPS, type OwnDataOptions } from '../options/options.js';
 import { ALL_EXPERIMENTS } from '../plan/experiment.js';
+import { DEFAULT_SEED } from '../random.js';
 import { saveWithPage } from '../report/page.js';
-import {
-  type Comparison,
-  type ComparisonPlan,
-  newComparison,
-  runComparison,
-} from '../studies/compare/comparison.js';
-import { commonLines, comparisonPage } from '../studies/compare/comparison-page.js';
-import { comparisonTable } from '../studies/compare/comparison-table.js';
+import { type Comparison, comparisonOf, type Places, runComparison } from '../studies/compare/comparison.js';
+import { curvesCsv, runsCsv } from '../studies/compare/comparison-csv.js';
+import { comparisonPage } from '../studies/compare/comparison-page.js';
+import { commonLines, comparisonTable, winnerLines } from '../studies/compare/comparison-table.js';
+import { criterionFor, toleranceFor } from '../studies/compare/criterion.js';
+import { checkedEntries, DEFAULT_SOLVERS, type Request } from '../studies/compare/entries.js';
+import { parseGrid } from '../studies/compare/grid.js';
+import { Journal } from '../studies/compare/journal.js';
+import { MEASURES, type MeasureName } from '../studies/compare/measures.js';
 import type { Command } from './command.js';
 import { EXIT } from './exit-status.js';
-import { pick } from './flags.js';
+import { type Arguments, pick } from './flags.js';
 import { interruption } from './interruption.js';
 import { createLogger } from './logger.js';
 import { ProgressBar } from './progress-bar.js';
@@ -30,9 +32,7 @@ import { alignedTable, labelledLines } from './summary.js';
 import { planFiles } from './train.js';
 import { OUTPUT_OPTIONS, withOutput } from './training-command.js';
 
-const DEFAULT_SOLVERS = ['dcelm', 'admm', 'tree', 'pushsum'];
-
-const { Network, Model, Faults } = OPTION_GROUPS;
+const { Network, Model, Faults, DFOG } = OPTION_GROUPS;
 const { solver, reference: _, ...Solver } = OPTION_GROUPS.Solver;
 const { force, json, logLevel } = OUTPUT_OPTIONS;
 const COMPARISON = {
@@ -40,15 +40,26 @@ const COMPARISON = {
     solver,
     `Solvers or their files, with commas between; by default ${DEFAULT_SOLVERS.join(',')}`,
   ),
+  grid: listOf(
+    text('', 'a name with its values, such as c=0.1,1'),
+    "Values to try for an option or a solver's parameter, as name=a,b. Repeat it for every combination",
+  ),
   seeds: whole('Repeat with this many seeds, from --seed up, and show the spread', 1, 100),
+  measure: choice('What the runs are judged by', Object.keys(MEASURES) as MeasureName[]),
+  goal: positive(
+    'The measure that a run must reach to win; by default, the distance that converged promises',
+  ),
 };
 const IN_AND_OUT = {
-  out: text('Folder for report.html, compare.csv and compare.json', 'a folder'),
+  out: text(
+    'Folder for the report, figures and tables. An interrupted comparison goes on from it',
+    'a folder',
+  ),
   force,
   json,
   logLevel,
 };
-const RUN_FLAGS = { ...DATA_OPTIONS, ...Network, ...Model, ...Solver, ...Faults, ...EXPERIMENT_OPTIONS };
+const RUN_FLAGS = { ...DATA_OPTIONS, ...Network, ...Model, ...Solver, ...Faults, ...DFOG };
 
 export const compareCommand: Command = {
   name: 'compare',
@@ -62,48 +73,48 @@ export const compareCommand: Command = {
     Model,
     Solver,
     Faults,
+    DFOG,
     'In and out': IN_AND_OUT,
   },
   examples: [
     ['mnist --out race', 'Four solvers, with curves in race/report.html'],
     ['homes.csv --target price --solver admm,./mine.mjs --seeds 5', 'Your own against ADMM, five times'],
+    ['sinc --solver dcelm,admm --grid gamma=0.1,0.4 --grid c=1,256', 'Two races, with DC-ELM tuned in each'],
   ],
   async execute(flags) {
-    const shape = { ...COMPARISON, ...IN_AND_OUT };
-    const {
-      solver: solvers = DEFAULT_SOLVERS,
-      seeds = 1,
-      out,
-      ...options
-    } = parseOptions(z.object(shape), pick(flags, shape));
-    const given = parseOptions(z.object(RUN_FLAGS), pick(flags, RUN_FLAGS));
+    const { out, json = false, ...options } = parseOptions(z.object(IN_AND_OUT), pick(flags, IN_AND_OUT));
+    const { debug, info, warn } = createLogger(options.logLevel ?? 'info', json);
+    const logger = { debug, info: once(info), warn: once(warn) };
+    const hooks: Hooks = { logger, signal: interruption(), cache: new ReadCache() };
+    const { request, wanted } = requestIn(flags, hooks);
+    const entries = await checkedEntries(request, hooks);
+    const criterion = criterionFor(wanted, entries);
 
-    const { debug, info, warn } = createLogger(options.logLevel ?? 'info', options.json ?? false);
-    const bar = new ProgressBar();
-    const hooks: Hooks = {
-      logger: { debug, info: once(info), warn: once(warn) },
-      onProgress: (progress) => bar.show(progress),
-      signal: interruption(),
-    };
-    const plan = {
-      solvers: [...new Set(solvers)],
-      seeds,
-      given,
-      planFor: plannerFor(flags.data as string[], given, hooks),
-    };
-    const inputs = inputsOf({ ...given, files: flags.data });
-    await withOutput(out, { kind: 'compare', force: options.force, inputs }, async (folder) => {
-      const comparison = newComparison();
+    const journal = out === undefined ? undefined : new Journal(out, [flags.data, request]);
+    const inputs = entries.flatMap((entry) => inputsOf({ ...entry.options, files: flags.data }));
+    const claim = {
+      kind: 'compare',
+      force: options.force || journal?.isOwn,
+      inputs: [...new Set(inputs)],
+    } as const;
+    await withOutput(out, claim, async (folder) => {
+      const bar = new ProgressBar();
+      const places: Places = [];
       // The runs that ended are kept, whatever stopped the next, but a failure replaces nothing.
       let maySave = folder?.outputs().length === 0;
       try {
-        for await (const run of runComparison(plan, hooks)) comparison.runs.push(run);
+        await runComparison(request, entries, places, {
+          ...hooks,
+          journal,
+          onProgress: bar.showRuns.bind(bar),
+        });
         maySave = true;
       } finally {
         bar.clear();
-        if (comparison.runs.length > 0) {
-          print(comparison, options.json ?? false, out === undefined);
-          if (folder && maySave) await save(comparison, options.json ?? false, folder);
+        if (places.some(Boolean)) {
+          const comparison = comparisonOf(places, request.grid, criterion);
+          print(comparison, json, out === undefined);
+          if (folder && maySave) await save(comparison, json, folder);
         }
       }
     });
@@ -111,32 +122,75 @@ export const compareCommand: Command = {
   },
 };
 
-function plannerFor(
-  data: readonly string[],
-  given: Record<string, unknown>,
+/** The solvers and the seeds may be given in the grid too, but are no part of it. */
+function requestIn(
+  flags: Arguments,
   hooks: Hooks,
-): ComparisonPlan['planFor'] {
+): { request: Request; wanted: Parameters<typeof criterionFor>[0] } {
+  const {
+    grid: pieces = [],
+    seeds,
+    measure,
+    goal,
+    ...own
+  } = parseOptions(z.object(COMPARISON), pick(flags, COMPARISON));
+  const given = parseOptions(z.object(RUN_FLAGS), pick(flags, RUN_FLAGS));
+  const whole = parseGrid(pieces, { ...RUN_FLAGS, solver });
+  const twice = whole.find(({ name }) =>
+    Object.hasOwn({ ...given, ...own, ...(seeds && { seed: seeds }) }, name),
+  );
+  if (twice)
+    throw new InputError(`${flagOf(twice.name)} is both in --grid and set by a flag. Leave one out.`);
+  const valuesOf = <T>(wanted: string): T[] | undefined =>
+    whole.find(({ name }) => name === wanted)?.values as T[] | undefined;
+  const grid = whole.filter(({ name }) => name !== 'solver' && name !== 'seed');
+  const solvers = valuesOf<string>('solver') ?? own.solver;
+  const request = {
+    solvers: solvers && [...new Set(solvers)],
+    seeds:
+      valuesOf<number>('seed') ??
+      Array.from({ length: seeds ?? 1 }, (_, i) => (given.seed ?? DEFAULT_SEED) + i),
+    grid,
+    given: { ...given, tol: given.tol ?? toleranceFor({ measure, goal }) },
+    planFor: plannerFor(flags, [...Object.keys(given), ...grid.map(({ name }) => name)], hooks),
+  };
+  return { request, wanted: { measure, goal } };
+}
+
+/** `named` has the options that the user set, in a flag or in the grid. */
+function plannerFor(flags: Arguments, named: readonly string[], hooks: Hooks): Request['planFor'] {
+  const data = flags.data as string[];
   if (data.length > 1 || !Object.hasOwn(ALL_EXPERIMENTS, data[0]))
-    return (own) => planFiles({ ...own, files: data }, hooks);
-  if (Object.keys(pick(given, DATA_OPTIONS)).length > 0)
+    return (own: OwnDataOptions) => planFiles({ ...own, files: data }, hooks);
+  if (named.some((name) => Object.hasOwn(DATA_OPTIONS, name)))
     throw new InputError(
       `${data[0]} is an experiment, and takes none of the Data flags. For a file of that name, write ./${data[0]}.`,
     );
-  return (own) => planNamedRun({ ...own, experiment: data[0] }, hooks);
+  return (own) => planNamedRun({ ...own, ...pick(flags, EXPERIMENT_OPTIONS), experiment: data[0] }, hooks);
 }
 
 function print(comparison: Comparison, asJson: boolean, lacksOut: boolean): void {
-  const table = `${labelledLines(commonLines(comparison))}\n${alignedTable(comparisonTable(comparison))}\n`;
+  const parts = [
+    labelledLines(commonLines(comparison)),
+    alignedTable(comparisonTable(comparison)),
+    labelledLines(winnerLines(comparison)),
+  ];
+  const words = parts.flatMap((part) => (part ? `${part}\n` : [])).join('');
   process.stdout.write(
-    asJson ? jsonText(comparison) : table + (lacksOut ? 'Add --out for the curves.\n' : ''),
+    asJson ? jsonText(comparison) : words + (lacksOut ? 'Add --out for the curves.\n' : ''),
   );
 }
 
 async function save(comparison: Comparison, isQuiet: boolean, folder: OutputFolder): Promise<void> {
-  const steps = comparison.runs.flatMap(({ result: { settings }, curve }) =>
-    curve.map((step) => ({ solver: settings.solver, seed: settings.seed, ...step })),
-  );
-  const files = { 'compare.csv': csvTable(steps), 'compare.json': jsonText(comparison) };
-  await saveWithPage(folder, () => comparisonPage(comparison), files);
-  if (!isQuiet) process.stdout.write(`The curves are in ${join(folder.path, REPORT_FILE)}\n`);
+  const files = {
+    'compare.csv': curvesCsv(comparison),
+    'compare-runs.csv': runsCsv(comparison),
+    'compare.json': jsonText(comparison),
+  };
+  const isWhole = comparison.runs.length === comparison.plannedRuns;
+  await saveWithPage(folder, () => comparisonPage(comparison), files, {
+    keep: isWhole ? [] : [COMPARE_JOURNAL_FILE],
+  });
+  const advice = isWhole ? '' : 'Run the same command again to go on.\n';
+  if (!isQuiet) process.stdout.write(`The curves are in ${join(folder.path, REPORT_FILE)}\n${advice}`);
 }

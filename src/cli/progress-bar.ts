@@ -24,6 +24,12 @@ export class ProgressBar {
       );
   }
 
+  /** For work of many runs, of which the one under `solver` has last been heard from. */
+  showRuns(ended: number, runs: number, solver: string, { round }: Progress): void {
+    if (process.stderr.isTTY)
+      this.#draw(ended, runs, `${outOf(ended, runs)} runs, ${basename(solver)} at round ${grouped(round)}`);
+  }
+
   clear(): void {
     this.#bar?.stop();
     this.#bar = undefined;

@@ -1,5 +1,6 @@
 import { InputError } from '../errors.js';
 import { listed, quoted } from '../text.js';
+import type { ReadCache } from './read-cache.js';
 import type { Scanners } from './readers/scan-queue.js';
 import type { SparseTable, Table } from './table.js';
 
@@ -76,6 +77,8 @@ export interface ReadOptions {
   readonly signal?: AbortSignal;
   /** @internal Starts threads to share the reading of a large file, if there can be any. */
   readonly scanners?: () => Scanners | undefined;
+  /** @internal Has the file's frame, if an earlier run read it in the same way. */
+  readonly cache?: ReadCache;
 }
 
 export const madeUpName = (index: number): string => `column${index + 1}`;

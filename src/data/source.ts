@@ -16,7 +16,10 @@ export function isSource(data: unknown): data is Source {
 
 /** `name` is what messages call arrays. */
 export async function frameOf(source: Source, options: ReadOptions, name?: string): Promise<Frame> {
-  if (typeof source === 'string') return readFrame(source, options);
+  if (typeof source === 'string') {
+    const read = (): Promise<Frame> => readFrame(source, options);
+    return options.cache?.keep([source, options], read) ?? read();
+  }
   return isFrame(source) ? source : frameOfArrays(source, options, name);
 }
 

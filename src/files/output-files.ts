@@ -9,6 +9,8 @@ export const REPORT_FILE = 'report.html';
 export const FIGURE_FOLDER = 'report-figures';
 export const CHECKPOINT_FILE = 'checkpoint.safetensors';
 export const CHECKPOINT_DATA_FILE = 'checkpoint-data.safetensors';
+/** The runs of a comparison that has not ended. */
+export const COMPARE_JOURNAL_FILE = 'compare-journal.jsonl';
 /** Holds a new run's checkpoint for as long as an old run stands in the folder. */
 export const PENDING_FOLDER = '.coppice-pending';
 
@@ -28,7 +30,7 @@ export const OUTPUT_FILES = {
   ],
   checkpoint: [RESULT_FILE, ...CHECKPOINT_FILES, ...PENDING_FILES],
   report: PAGE,
-  compare: ['compare.json', 'compare.csv', ...PAGE],
+  compare: ['compare.json', 'compare.csv', 'compare-runs.csv', COMPARE_JOURNAL_FILE, ...PAGE],
   bench: ['bench.json', 'bench.csv', ...PAGE],
   reproduce: ['reproduce.json', ...PAGE],
 };
@@ -36,7 +38,7 @@ export type OutputKind = keyof typeof OUTPUT_FILES;
 
 /** Any other file among the figures is the user's, and is left alone. */
 const FIGURE =
-  /^((network|strong|weak|distance-by|dcelm|dfog)-[a-z\d-]+|(loss-)?regret|(running|test)-error|fit(-\d)?|loss|disagreement|distance|confusion|round-time|workers|traffic)\.svg$/;
+  /^((network|strong|weak|(distance|cost-gap|gradient-norm|test-error|running-loss)-by|tuning|dcelm|dfog)-[a-z\d-]+|(loss-)?regret|(running|test)-error|fit(-\d)?|loss|disagreement|distance|confusion|round-time|workers|traffic)\.svg$/;
 
 /** Each of Coppice's files is known by the end of its name and the start of its content. */
 const OPENINGS: [ending: string, opening: RegExp][] = [
@@ -45,6 +47,8 @@ const OPENINGS: [ending: string, opening: RegExp][] = [
   ['.json', /^\{\s*"formatVersion":\s*\d+,\s*"(settings|machine)":/],
   ['rounds.csv', /^round,wall_us,compute_us,/],
   ['compare.csv', /^solver,seed,/],
+  ['compare-runs.csv', /^solver,seed,/],
+  [COMPARE_JOURNAL_FILE, /^\{"format":"coppice-compare-journal",/],
   ['bench.csv', /^scaling,solver,/],
   [
     '.html',

@@ -70,7 +70,7 @@ type Options = OwnDataOptions & {
 
 /** Whether the rows are held or read in passes, the steps are the same. A held source is a single chunk. */
 export async function prepare(sources: readonly Source[], options: Options, hooks: Hooks): Promise<Prepared> {
-  const { logger, signal, hosts = ALONE } = hooks;
+  const { logger, signal, cache, hosts = ALONE } = hooks;
   const notice: Notice = (text) => logger?.info(text);
   const { missing, text = [], task = 'auto' } = options;
   const partition = parsePartition(options.partition ?? 'iid');
@@ -81,7 +81,7 @@ export async function prepare(sources: readonly Source[], options: Options, hook
   const open: Open = async (source, readOptions, name) =>
     options.passes && typeof source === 'string'
       ? FileInPasses.open(source, readOptions, hooks)
-      : heldRows(await frameOf(source, readOptions, name));
+      : heldRows(await frameOf(source, { ...readOptions, cache }, name));
   const { files, span } = await openAll(
     sources,
     { ...trainingReadOptions({ ...options, text: [...text, ...grouping] }, signal), scanners },
@@ -139,6 +139,7 @@ export async function prepare(sources: readonly Source[], options: Options, hook
   const isSpent =
     !options.passes &&
     !span &&
+    !cache &&
     sources.length === 1 &&
     typeof sources[0] === 'string' &&
     grouping.length === 0;

@@ -113,7 +113,7 @@ export class FileInPasses implements RowSource {
 }
 
 /** The time of the last change cannot be set back, as the time of the last write can. */
-function stampOf(path: string): string {
+export function stampOf(path: string): string {
   const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
   return `${stats?.ino} ${stats?.size} ${stats?.mtimeNs} ${stats?.ctimeNs}`;
 }

@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import type { Workers } from '../cluster/workers.js';
+import type { ReadCache } from '../data/read-cache.js';
 import type { Scanners } from '../data/readers/scan-queue.js';
 import { InputError } from '../errors.js';
 import type { OutputFolder } from '../files/output-folder.js';
@@ -58,6 +59,8 @@ export interface Hooks {
   readonly startWorkers?: () => Workers;
   /** @internal Threads that read the data while the run is planned, and then become its workers. */
   readonly earlyThreads?: EarlyThreads;
+  /** @internal Shared by runs on the same sources, so that those are read once. */
+  readonly cache?: ReadCache;
 }
 
 const checkpointHook = z.object({
@@ -78,6 +81,7 @@ export function withoutHooks(options: Hooks): object {
     passRows: _passRows,
     startWorkers: _startWorkers,
     earlyThreads: _earlyThreads,
+    cache: _cache,
     ...rest
   } = options;
   if (onProgress != null && !isFunction(onProgress)) throw refusal('onProgress', 'a function');

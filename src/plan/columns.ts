@@ -18,6 +18,7 @@ import {
 import { DEFAULT_SEED } from '../random.js';
 import type { DataOrigin } from '../results/result.js';
 import { quoted } from '../text.js';
+import { dealtOnce } from './dealt-once.js';
 import { checkFeatures } from './features.js';
 import { buildNetwork, givenNetwork, requireNodes } from './network.js';
 import { dataOrigin, testFractionOf } from './origin.js';
@@ -79,7 +80,9 @@ export async function planColumns(
   };
   const feed = await (isStream
     ? streamFeed(sources[0] as string, options, hooks)
-    : holdingOf(sources, given, hooks).then((held) => fileFeed(held.sources, options, hooks)));
+    : holdingOf(sources, given, hooks).then((held) =>
+        dealtOnce(options, hooks, () => fileFeed(held.sources, options, hooks)),
+      ));
   try {
     requireNodes(ownGraph, feed.agents);
     const topology = typeof own.topology === 'object' ? 'custom' : (own.topology ?? 'ring');

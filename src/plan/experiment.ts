@@ -2,6 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { Frame } from '../data/frame.js';
 import { type LocateOptions, locateFiles } from '../data/locate.js';
 import { type Partition, partitionRows } from '../data/partition.js';
+import type { ReadCache } from '../data/read-cache.js';
 import type { Dataset, Examples } from '../data/table.js';
 import { InputError } from '../errors.js';
 import { EXPERIMENTS, type Experiment } from '../inputs/experiments/experiments.js';
@@ -42,14 +43,15 @@ export function experimentNamed(name: string): Experiment | TableExperiment {
 
 export async function planExperiment(
   name: string,
-  experiment: Experiment | TableExperiment,
+  named: Experiment | TableExperiment,
   options: Hooks & { readonly dataDir?: string },
 ): Promise<RunPlan> {
   const { dataDir = process.env.COPPICE_DATA, ...given } = parseOptions(
     experimentOptions,
     withoutHooks(options),
   );
-  const { logger, signal } = options;
+  const { logger, signal, cache } = options;
+  const experiment = 'set' in named || !cache ? named : loadedOnce(named, cache);
   signal?.throwIfAborted();
   checkSolver(given.solver);
   checkFeatures(given, options);
@@ -57,7 +59,8 @@ export async function planExperiment(
   const origin = { experiment: name };
 
   if ('set' in experiment) {
-    const [file, test] = await locateFiles(experiment.set, where);
+    const locate = (): Promise<string[]> => locateFiles(experiment.set, where);
+    const [file, test] = await (cache?.keep(name, locate) ?? locate());
     const own = { ...DFOG_PAPER, ...experiment.data, test, ...given };
     if (splitsColumns(own.solver)) return planColumns([file], own, options, { origin, degree: DFOG_DEGREE });
     return planRows([file], own, options, { origin });
@@ -78,6 +81,16 @@ export async function planExperiment(
   });
   const own = { ...DFOG_PAPER, test: test && frameOf(test), ...given };
   return planColumns([frameOf(train)], own, options, { origin, degree: DFOG_DEGREE });
+}
+
+function loadedOnce(experiment: Experiment, cache: ReadCache): Experiment {
+  return {
+    ...experiment,
+    load(options) {
+      const load = (): Promise<Dataset> => experiment.load(options);
+      return experiment.isDrawn ? cache.keepLatest(options.seed, load) : cache.keep(experiment.title, load);
+    },
+  };
 }
 
 export async function planDataset(

@@ -8,7 +8,7 @@ import type { Source } from '../data/source.js';
 import { InputError } from '../errors.js';
 import { sourceName } from '../files/byte-stream.js';
 import { keepsSparse, trainingReadOptions } from '../inputs/prepare.js';
-import { extentOf, isPipe, mostCellsIn } from '../inputs/room.js';
+import { type Extent, extentOf, isPipe, mostCellsIn } from '../inputs/room.js';
 import { parseLoss } from '../objectives/catalogue.js';
 import type { Hooks } from '../options/hooks.js';
 import type { OwnDataOptions } from '../options/options.js';
@@ -49,7 +49,9 @@ export async function holdingOf(
     const options =
       place < sources.length ? trainingReadOptions(given, hooks.signal) : namesOnly(given, hooks);
     const areDense = !splitsColumns(given.solver) && !keepsSparse(given);
-    const { cells, isArray, frame } = await extentOf(source, options, room, areDense);
+    const measure = (): Promise<Extent> => extentOf(source, options, room, areDense);
+    const key = [source, options, room, areDense];
+    const { cells, isArray, frame } = await (hooks.cache?.keep(key, measure) ?? measure());
     all[place] = frame ?? source;
     room -= cells;
     if (room < 0) tooLarge ??= source;

@@ -22,6 +22,7 @@ import { checkRoundLimit } from './parts.js';
 import { chooseWorkers, type Shape, stepsOf, workersFor } from './workload.js';
 
 const DEFAULT_ROUNDS = 10_000;
+export const DEFAULT_TOLERANCE = 1e-6;
 /** For solvers that cannot choose. It suits standardised data, and ADMM slows as C grows. */
 export const FIXED_C = 1;
 
@@ -106,7 +107,7 @@ export function resolveSettings(
     solver: solver.name,
     ...chooseParameters(solver, given, { ...preset.networks[graph.nodes], maxDegree }, logger),
     rounds,
-    tol: given.tol ?? 1e-6,
+    tol: given.tol ?? DEFAULT_TOLERANCE,
     reference: chosen.reference,
     kernels: given.kernels ?? 'auto',
     memory: given.memory,

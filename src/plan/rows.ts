@@ -7,6 +7,7 @@ import type { Hooks } from '../options/hooks.js';
 import type { OwnDataOptions } from '../options/options.js';
 import { DEFAULT_SEED } from '../random.js';
 import type { DataOrigin } from '../results/result.js';
+import { dealtOnce } from './dealt-once.js';
 import { mostWorkers, requireRoomForPasses } from './memory.js';
 import { givenNetwork, requireNodes } from './network.js';
 import { dataOrigin, testFractionOf } from './origin.js';
@@ -49,10 +50,8 @@ export async function planRows(
   const passes = held.inPasses
     ? { requireRoom: (rows: number) => requireRoomForPasses({ cells: rows, rows }, given) }
     : undefined;
-  const prepared = await prepare(
-    held.sources,
-    { ...options, passes, mostThreads: mostWorkers(given.memory) },
-    hooks,
+  const prepared = await dealtOnce(options, hooks, () =>
+    prepare(held.sources, { ...options, passes, mostThreads: mostWorkers(given.memory) }, hooks),
   );
   const { dataset, shards, input, output, summaryBytes, rows, hosting } = prepared;
   const all = shards.offsets.length - 1;

@@ -33,6 +33,11 @@ export interface ColumnPlan extends PlanBase {
 /** A run whose settings are all decided. */
 export type RunPlan = RowPlan | ColumnPlan;
 
+/** The rows that a plan learns and tests on. Plans that share them get the same object. */
+export async function rowsOf(plan: RunPlan): Promise<object> {
+  return plan.splits === 'rows' ? (await plan.data()).dataset : (plan.feed.whole ?? plan.feed);
+}
+
 /** Closes the stream that a plan has opened, if any. */
 export async function closeInput(plan: RunPlan): Promise<void> {
   await (plan.splits === 'rows' ? plan.stream : plan.feed)?.close();

@@ -20,7 +20,7 @@ const SET_UP_GRACE_MILLISECONDS = 1000;
 
 /**
  * Lets `work` start threads to read its data, before a plan says how many workers it needs. If the guess was right, the
- * session takes them over. Worker threads start here or in a session, and nowhere else.
+ * session takes them over. Worker threads start here, in a session or in a `ThreadPool`, and nowhere else.
  */
 export async function withEarlyThreads<T>(hooks: Hooks, work: (hooks: Hooks) => Promise<T>): Promise<T> {
   let threads: Threads | undefined;

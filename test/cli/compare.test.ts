@@ -17,7 +17,7 @@ test('each run of a comparison is the run that its solver makes alone', async ()
       `run ${flags} --solver ${result.settings.solver} --seed ${result.settings.seed}`,
     );
     const { setup, rounds } = result.seconds;
-    expect(curve.at(-1)).toEqual({
+    expect(curve.at(-1)).toMatchObject({
       round: alone.rounds,
       distance: alone.distance,
       bytes: alone.traffic.bytes,
@@ -28,7 +28,7 @@ test('each run of a comparison is the run that its solver makes alone', async ()
   }
   const lines = readFileSync(join(out, 'compare.csv'), 'utf8').trim().split('\n');
   expect([lines[0], lines.length]).toEqual([
-    'solver,seed,round,bytes,seconds,distance',
+    expect.stringMatching(/^solver,seed,round,bytes,seconds,distance,/),
     1 + runs.flatMap(({ curve }) => curve).length,
   ]);
 });
@@ -56,13 +56,28 @@ test('the table has the median, least and most over the seeds', async () => {
   );
 });
 
-test.each([
-  ['sinc --solver admm,nonesuch', /"nonesuch" is neither a file/],
-  ['sinc --solver pushsum,admm --topology exponential', /admm cannot take one-way links/],
-  ['sinc --solver admm,dfog', /solvers that split the rows/],
-  ['sinc --target y', /sinc is an experiment/],
-  ['nonesuch.csv', /nonesuch.csv/],
-])('compare %s is refused', (flags, cause) => expectRefusal(`compare ${flags}`, cause));
+test.each(
+  [
+    ['sinc --solver admm,nonesuch', /"nonesuch" is neither a file/],
+    ['sinc --solver pushsum,admm --topology exponential', /admm cannot take one-way links/],
+    ['sinc --solver admm,dfog', /solvers that split the rows/],
+    ['sinc --target y', /sinc is an experiment/],
+    ['nonesuch.csv', /nonesuch.csv/],
+    // The file is missing, so each of these is found before any data is read.
+    ['nonesuch.csv --grid gama=1,2', /"gama" is neither an option of a run nor a parameter of dcelm/],
+    ['nonesuch.csv --grid __proto__=1', /"__proto__" is neither an option/],
+    ['nonesuch.csv --grid c=1,-2', /In --grid, --c "-2" is not a number above 0/],
+    ['nonesuch.csv --grid 1,2', /--grid "1" names nothing/],
+    ['nonesuch.csv --grid c=1 --grid c=2', /has "c" twice/],
+    ['nonesuch.csv --grid c=1,2 --c 3', /c is both in --grid and set by a flag/],
+    ['nonesuch.csv --grid topology=ring,rign', /"rign" is neither a file/],
+    ['nonesuch.csv --solver admm --grid redraw=no,yes', /admm cannot take --redraw/],
+    [
+      `nonesuch.csv --seeds 100 ${['c', 'nodes', 'hidden', 'rounds', 'degree'].map((name) => `--grid ${name}=${Array.from({ length: 100 }, (_, i) => i + 1)}`).join(' ')}`,
+      /4,000,000,000,000 runs, and a comparison has at most 5,000/,
+    ],
+  ].map(([flags, cause]) => [cause, flags]),
+)('compare is refused with %s', (cause, flags) => expectRefusal(`compare ${flags}`, cause));
 
 test('compare takes another loss', async () => {
   const { runs } = await resultOf('compare sinc --loss huber --solver dcelm --hidden 5 --rounds 3');

@@ -128,13 +128,14 @@ describe.skipIf(lacksBrowser)('in Chromium', () => {
     expect(await textsIn(page, '#running-error .role-axis-title')).toEqual(['Rows learnt', 'Running RMSE']);
   });
 
-  test('compare draws a line for each run', async () => {
+  test('compare draws a line and a band for each solver', async () => {
     const { out } = await saved('compare sinc --hidden 10 --rounds 200 --seeds 2 --solver dcelm,admm,tree');
     const page = await openReport(
       out,
       ['round', 'bytes', 'seconds'].map((key) => `distance-by-${key}`),
     );
-    expect(await page.locator('#distance-by-round .mark-line.role-mark path').count()).toBe(6);
+    expect(await page.locator('#distance-by-round .mark-line.role-mark path').count()).toBe(3);
+    expect(await page.locator('#distance-by-round .mark-area.role-mark path').count()).toBe(3);
     expect(await textsIn(page, '#distance-by-bytes .role-legend-label')).toEqual(['dcelm', 'admm', 'tree']);
   });
 

@@ -28,13 +28,13 @@ import { type FeedOptions, readOptionsOf, surveyColumns } from './survey.js';
 export async function fileFeed(
   sources: readonly Source[],
   options: FeedOptions,
-  { logger, signal, hosts }: Hooks,
+  { logger, signal, hosts, cache }: Hooks,
 ): Promise<Feed> {
   const notice: Notice = (text) => logger?.info(text);
-  const own = await framesOf(sources, readOptionsOf(options, signal), 'agent');
+  const own = await framesOf(sources, { ...readOptionsOf(options, signal), cache }, 'agent');
   const others = hosts && (await withRemoteFiles(own, [options.key, options.target?.[0]], hosts));
   const frames = others?.frames ?? own;
-  const areCompared = !hosts && (await compareIdentifiers(sources, own, options, signal));
+  const areCompared = !hosts && (await compareIdentifiers(sources, own, options, { signal, cache }));
   const frame = joinColumns(frames, options.key, options.target?.[0], areCompared ? undefined : notice);
 
   const intercept = options.intercept ?? (others?.hasBulk ? false : undefined);
@@ -67,7 +67,7 @@ export async function fileFeed(
       throw new InputError(`${part.source} has a third class, which no training row has. Correct it.`);
     return linearInputs(input, { frame: part, rows }, { constant, labels, notice });
   };
-  const testFrame = await testFrameOf({ input, output }, options, { signal, hosts }, notice);
+  const testFrame = await testFrameOf({ input, output }, options, { signal, hosts, cache }, notice);
   const testRows = testFrame ? usableRows(testFrame, output.targets, notice).rows : test.rows;
   // Every host draws the same order, since they have the same rows and the same seed.
   const order = options.shuffle
@@ -91,7 +91,7 @@ async function compareIdentifiers(
   sources: readonly Source[],
   frames: readonly Frame[],
   options: FeedOptions,
-  signal?: AbortSignal,
+  { signal, cache }: Hooks,
 ): Promise<boolean> {
   const target = options.target?.[0];
   const text = sameNamedColumns(frames, target)
@@ -102,7 +102,7 @@ async function compareIdentifiers(
     typeof source === 'string' ? statSync(source).isFile() : !isFrame(source);
   if (options.key !== undefined || text.length === 0 || !sources.every(canReadAgain)) return false;
   const reading = readOptionsOf({ ...options, text: [...(options.text ?? []), ...text] }, signal);
-  joinColumns(await framesOf(sources, reading, 'agent'), undefined, target);
+  joinColumns(await framesOf(sources, { ...reading, cache }, 'agent'), undefined, target);
   return true;
 }
 
@@ -187,7 +187,7 @@ function ownersOf(
 async function testFrameOf(
   schema: { input: InputLayer; output: OutputLayer },
   options: FeedOptions,
-  { signal, hosts }: Hooks,
+  { signal, hosts, cache }: Hooks,
   notice: Notice,
 ): Promise<JoinedFrame | undefined> {
   const { test, missing, decimal, header, key } = options;
@@ -200,7 +200,7 @@ async function testFrameOf(
   }
   return joinedFor(
     schema,
-    await readForModel(schema, sources, { missing, decimal, header, signal }, 'the test x'),
+    await readForModel(schema, sources, { missing, decimal, header, signal, cache }, 'the test x'),
     notice,
   );
 }

@@ -28,6 +28,8 @@ export interface Experiment {
   /** What every input is divided by. */
   readonly inputScale?: number;
   readonly target: string;
+  /** Whether its rows are drawn from the seed, and not read. */
+  readonly isDrawn?: boolean;
   columnName(index: number): string;
   load(options: LocateOptions & { seed: number }): Promise<Dataset>;
 }
@@ -59,6 +61,7 @@ export const EXPERIMENTS = {
     networks: { 4: { gamma: 1 / 2.1 } },
     shape: { rows: 5000, inputs: 1, outputs: 1 },
     target: 'y',
+    isDrawn: true,
     columnName: () => 'x',
     load: async ({ seed }) => generateSinc({ seed }),
   },

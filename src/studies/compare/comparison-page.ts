@@ -1,82 +1,138 @@
-import { basename } from 'node:path';
-import { thinned } from '../../arrays.js';
-import { describeMachine } from '../../machine.js';
-import type { Axis } from '../../report/charts/axes.js';
-import { lineChart } from '../../report/charts/lines.js';
-import type { Figure, Page } from '../../report/page.js';
+import { flagOf } from '../../options/kinds.js';
+import { lineChart, type Series } from '../../report/charts/lines.js';
+import { COLOURS, type Spec } from '../../report/charts/style.js';
+import type { Figure, Page, Section } from '../../report/page.js';
 import { sourceOf } from '../../report/run/run-page.js';
-import { type Line, settingLines } from '../../report/run-summary.js';
-import type { Comparison, Step } from './comparison.js';
-import { comparisonTable } from './comparison-table.js';
+import type { Point } from '../../results/report-data.js';
+import type { Comparison } from './comparison.js';
+import { commonLines, comparisonTable, winnerLines } from './comparison-table.js';
+import { hasDiverged, medianCurve } from './curves.js';
+import { type GridPoint, pointText } from './grid.js';
+import type { Criterion } from './measures.js';
+import { MEASURES, RESOURCES, type Resource } from './measures.js';
+import { type Contestant, contestantsOf, groupedBy, labelOf, racesOf, standingsOf } from './standings.js';
+import { isTuning } from './tuning.js';
 
-/** This limits the points of all a figure's lines together. */
-const MOST_POINTS = 20_000;
-
-export function commonLines({ runs, machine }: Comparison): Line[] {
-  const [first, last] = [runs[0], runs[runs.length - 1]].map(({ result }) => result.settings.seed);
-  const seeds: Line =
-    first === last
-      ? ['Seed', `${first}`]
-      : [
-          'Seeds',
-          `${first} to ${last}, each with its own random draws. A solver's first row has the medians`,
-        ];
-  return [
-    ...settingLines(runs[0].result).filter(([label]) => label !== 'Solver'),
-    seeds,
-    ['Machine', describeMachine(machine)],
-  ];
-}
+const MOST_LINES = 2 * COLOURS.length;
+const MOST_RACES_DRAWN = 12;
+/** A line that runs away is cut off at this many times the highest start, so that the others stay legible. */
+const CEILING = 10;
+/** The horizontal axis is a log one if the lines' lengths differ by more than this factor. */
+const MOST_LINEAR_RATIO = 20;
 
 export function comparisonPage(comparison: Comparison): Page {
-  const { runs } = comparison;
-  const figure = (key: keyof Step, title: string, x: Axis, caption: string): Figure => ({
-    name: `distance-by-${key}`,
-    title,
-    caption,
-    spec: lineChart({
-      x: { ...x, log: true },
-      y: { title: 'Distance', log: true },
-      series: runs.map(({ result, curve }) => ({
-        name: basename(result.settings.solver),
-        points: thinned(curve, Math.ceil(1 + MOST_POINTS / runs.length)).map((step) => ({
-          x: step[key] ?? 0,
-          y: step.distance,
-        })),
-        dots: 'last',
-      })),
-      legend: true,
-    }),
-  });
+  const winners = winnerLines(comparison);
   return {
-    title: `Solvers compared${sourceOf(runs[0].result.settings)}`,
+    title: `Solvers compared${sourceOf(comparison.runs[0].result.settings)}`,
     sections: [
+      { blocks: [{ rows: commonLines(comparison) }] },
+      ...(winners.length > 0 ? [{ heading: 'Winners', blocks: [{ rows: winners }] }] : []),
+      ...curveSections(comparison),
       {
+        heading: 'Where the runs ended',
         blocks: [
-          { rows: commonLines(comparison) },
           comparisonTable(comparison),
-          "Messages are the solver's own. Reduce carries the summaries and the stopping test. Time is the set-up and the rounds.",
-        ],
-      },
-      {
-        heading: 'Distance from the centralised answer',
-        blocks: [
-          'Each run is a line, with a dot where it ended. A solver that has no weights until its end, such as tree, is a dot alone. A value of 0 is left out.',
-          figure('round', 'By rounds', { title: 'Round' }, 'The largest ‖βᵢ − β*‖ / ‖β*‖ over the nodes.'),
-          figure(
-            'bytes',
-            'By traffic',
-            { title: 'Messages sent (bytes)', format: '~s' },
-            'Over all the links, at 8 bytes a number.',
-          ),
-          figure(
-            'seconds',
-            'By time',
-            { title: 'Set-up and rounds (s)' },
-            'Reading the data and observing are not counted.',
-          ),
+          "To goal is in rounds. Messages are the solver's own. Reduce carries the summaries and the stopping test. Time is the set-up and the rounds.",
         ],
       },
     ],
   };
+}
+
+/** Several solvers have a section for each race. A lone solver has its lines for all conditions side by side. */
+function curveSections(comparison: Comparison): Section[] {
+  const all = contestantsOf(comparison.runs);
+  const isLone = all.every(({ solver }) => solver === all[0].solver);
+  const races = isLone ? [{ conditions: {}, contestants: all }] : racesOf(comparison);
+  const sections = races.slice(0, MOST_RACES_DRAWN).map(({ conditions, contestants }, race): Section => {
+    const suffix = race > 0 ? `-${race + 1}` : '';
+    const tunings = groupedBy(contestants, ({ solver, grid }) =>
+      JSON.stringify([solver, Object.entries(grid).filter(([name]) => !isTuning(name))]),
+    );
+    const { key, title } = MEASURES[comparison.measure];
+    const chart = (lines: readonly Contestant[], resource: Resource): Spec | undefined =>
+      raceChart(lines, resource, comparison, conditions);
+    const isTuned = tunings.length > 1 && tunings.some(({ length }) => length > 1);
+    const figures = RESOURCES.map((resource): Figure => {
+      const best = tunings.map((own) => standingsOf(own, resource, comparison)[0]?.contestant ?? own[0]);
+      return {
+        name: `${flagOf(key)}-by-${flagOf(resource.key)}${suffix}`,
+        title: `By ${resource.name}`,
+        caption: resource.caption,
+        spec: chart(isTuned ? best : contestants, resource),
+      };
+    });
+    const details = tunings.flatMap((own, i): Figure[] =>
+      isTuned && own.length > 1 && i < MOST_LINES
+        ? [
+            {
+              name: `tuning-${i + 1}${suffix}`,
+              title: `Tuning ${own[0].name}`,
+              spec: chart(own, RESOURCES[0]),
+            },
+          ]
+        : [],
+    );
+    const lines =
+      all[0].runs.length > 1
+        ? 'A line is the median over the seeds, in a band from the least to the most'
+        : 'Each run is a line';
+    return {
+      heading: `${title}${pointText(conditions) && `, with ${pointText(conditions)}`}`,
+      blocks: [
+        `${lines}, with a dot where it ended. ${isTuned ? 'Each solver is shown at its best tuning for that figure. ' : ''}` +
+          'A solver that has no weights until its end, such as tree, is a dot alone. A log axis leaves out 0.',
+        ...figures,
+        ...details,
+      ],
+    };
+  });
+  const note = `Only the first ${MOST_RACES_DRAWN} sets of conditions are drawn. compare.csv has the curves of all.`;
+  return races.length > MOST_RACES_DRAWN ? [...sections, { blocks: [note] }] : sections;
+}
+
+/** Of too many contestants, it shows the best. */
+function raceChart(
+  contestants: readonly Contestant[],
+  resource: Resource,
+  criterion: Criterion,
+  conditions: GridPoint,
+): Spec | undefined {
+  const { key, title, vanishes } = MEASURES[criterion.measure];
+  const ranked = standingsOf(contestants, resource, criterion).map(({ contestant }) => contestant);
+  const isCut = ranked.length > MOST_LINES;
+  const listed = isCut ? contestants.filter((own) => ranked.slice(0, MOST_LINES).includes(own)) : contestants;
+  const curves = listed.map((own) => (ranked.includes(own) ? medianCurve(own.runs, resource.key, key) : []));
+
+  const starts = curves.flatMap((points) => points.find(({ y }) => Number.isFinite(y))?.y ?? []);
+  const ceiling = CEILING * Math.max(...starts) || Infinity;
+  const series = listed.map((contestant, i): Series => {
+    const diverged = contestant.runs.filter(hasDiverged).length;
+    const note = diverged === contestant.runs.length ? ', diverged' : `, ${diverged} diverged`;
+    return {
+      name: labelOf(contestant, conditions) + (diverged > 0 ? note : ''),
+      points: below(ceiling, curves[i], 2 * diverged >= contestant.runs.length),
+      dots: 'last',
+    };
+  });
+  const ends = series.flatMap(({ points }, i) =>
+    listed[i].runs.every(hasDiverged) ? [] : (points.at(-1)?.x ?? []),
+  );
+  const log = ends.length === 0 || Math.max(...ends) > MOST_LINEAR_RATIO * Math.min(...ends);
+  return lineChart({
+    x: { ...resource.axis, log, fromZero: true },
+    y: { title, log: vanishes },
+    series,
+    legend: true,
+    legendTitle: isCut ? `The best ${MOST_LINES} of ${ranked.length}` : undefined,
+  });
+}
+
+/** Holds the points to the ceiling. A line that runs away ends where it last meets it. */
+function below(ceiling: number, points: readonly Point[], runsAway: boolean): Point[] {
+  const end = runsAway ? points.findLastIndex(({ y = 0 }) => y <= ceiling) + 2 : points.length;
+  const held = (value?: number): number | undefined => value && Math.min(value, ceiling);
+  return points
+    .slice(0, end)
+    .map(({ x, y, low, high }) => ({ x, y: held(y), low: held(low), high: held(high) }));
 }

@@ -1,44 +1,114 @@
+// A comparison in words and rows, for the terminal and for the report.
+
+import { describeMachine } from '../../machine.js';
 import { errorOf } from '../../model/scores.js';
+import { flagOf } from '../../options/kinds.js';
 import type { TextTable } from '../../report/page.js';
 import { errorTitle } from '../../report/run/curves.js';
-import type { Result } from '../../results/result.js';
+import { type Line, settingLines } from '../../report/run-summary.js';
 import { type Spread, spreadOf } from '../../statistics.js';
-import { byteSize, duration, grouped, rounded } from '../../text.js';
+import { byteSize, counted, duration, grouped, rounded } from '../../text.js';
+import type { ComparedRun } from './compared-run.js';
 import type { Comparison } from './comparison.js';
+import { stepAtGoal } from './curves.js';
+import { pointText, valueText } from './grid.js';
+import { MEASURES, RESOURCES } from './measures.js';
+import { contestantsOf, groupedBy, labelOf } from './standings.js';
+import { isTuning } from './tuning.js';
+
+/** With more contestants than this, the table has only their medians. */
+const MOST_WITH_SPREAD = 8;
 
 type Column = [
   title: string,
-  value: (result: Result) => number | undefined,
+  value: (run: ComparedRun) => number | undefined,
   format: (value: number) => string,
 ];
 
-/** A row for each solver. Over several seeds, it has the medians, and two more have the least and the most. */
-export function comparisonTable({ runs }: Comparison): Required<TextTable> {
-  const results = runs.map(({ result }) => result);
-  const [{ test }] = results;
-  const columns: Column[] = [
-    ['Rounds', ({ rounds }) => rounds, (rounds) => grouped(Math.round(rounds))],
-    ['Distance', ({ distance }) => distance, (distance) => rounded(distance, 2)],
-    ...(test ? [[errorTitle(test), (own) => errorOf(own.test), (error) => rounded(error, 4)] as Column] : []),
-    ['Messages', ({ traffic }) => traffic.bytes, byteSize],
-    ['Reduce', ({ traffic }) => traffic.reduce.bytes, byteSize],
-    ['Time', ({ seconds }) => seconds.setup + seconds.rounds, duration],
+export function commonLines({ runs, machine, grid, measure, goal }: Comparison): Line[] {
+  const seeds = [...new Set(runs.map(({ result }) => result.settings.seed))];
+  const areInTurn = seeds.every((seed, i) => seed === seeds[0] + i);
+  const which = areInTurn ? `${seeds[0]} to ${seeds.at(-1)}` : seeds.join(', ');
+  const gridLines = grid.map(
+    ({ name, values }, i): Line => [
+      i === 0 ? 'Grid' : '',
+      `${flagOf(name)}=${values.map(valueText).join(', ')}`,
+    ],
+  );
+  if (grid.some(({ name }) => !isTuning(name)))
+    gridLines.push(['', 'The data, network and model above are those of the first run']);
+  const { title, meaning } = MEASURES[measure];
+  return [
+    ...settingLines(runs[0].result).filter(([label]) => label !== 'Solver'),
+    ...gridLines,
+    seeds.length === 1
+      ? ['Seed', `${seeds[0]}`]
+      : ['Seeds', `${which}, each with its own random draws. A solver's first row has the medians`],
+    ['Measure', `${title}: ${meaning}`],
+    ...(goal === undefined
+      ? []
+      : [['Goal', `${title} at most ${rounded(goal)}, from some check on`] as Line]),
+    ['Machine', describeMachine(machine)],
   ];
-  const rows = [...new Set(results.map(({ settings }) => settings.solver))].flatMap((solver) => {
-    const own = results.filter(({ settings }) => settings.solver === solver);
-    const spreads = columns.map(([, value]) => spreadOf(own.map((result) => value(result) ?? Number.NaN)));
-    const cells = (key: keyof Spread): string[] => columns.map(([, , format], i) => format(spreads[i][key]));
+}
+
+/** A row for each contestant. Over several seeds, it has the medians, and two more have the least and the most. */
+export function comparisonTable(comparison: Comparison): Required<TextTable> {
+  const { runs: all, measure, goal } = comparison;
+  const { key, title } = MEASURES[measure];
+  const count = (amount: number): string => (amount < Infinity ? grouped(Math.round(amount)) : 'never');
+  const possible: Column[] = [
+    ['Rounds', ({ result }) => result.rounds, count],
+    [
+      'To goal',
+      (run) => (goal === undefined ? undefined : (stepAtGoal(run, comparison)?.round ?? Infinity)),
+      count,
+    ],
+    [
+      title,
+      ({ curve }) => (key === 'testError' ? undefined : curve.at(-1)?.[key]),
+      (value) => rounded(value, MEASURES[measure].vanishes ? 2 : 4),
+    ],
+    [errorTitle(all[0].result.test), ({ result }) => errorOf(result.test), (error) => rounded(error, 4)],
+    ['Messages', ({ result }) => result.traffic.bytes, byteSize],
+    ['Reduce', ({ result }) => result.traffic.reduce.bytes, byteSize],
+    ['Time', ({ result: { seconds } }) => seconds.setup + seconds.rounds, duration],
+  ];
+  const columns = possible.filter(([, value]) => all.some((run) => value(run) !== undefined));
+  const contestants = contestantsOf(all);
+  const rows = contestants.flatMap((contestant) => {
+    const { runs } = contestant;
+    const spreads = columns.map(([, value]) => spreadOf(runs.map((run) => value(run) ?? Number.NaN)));
+    const cells = (part: keyof Spread): string[] =>
+      columns.map(([, , format], i) => (Number.isNaN(spreads[i][part]) ? '–' : format(spreads[i][part])));
     const ends = [
       ['', 'least', ...cells('min')],
       ['', 'most', ...cells('max')],
     ];
-    return [[solver, statusesOf(own), ...cells('median')], ...(own.length > 1 ? ends : [])];
+    const hasEnds = runs.length > 1 && contestants.length <= MOST_WITH_SPREAD;
+    return [[labelOf(contestant), statusesOf(runs), ...cells('median')], ...(hasEnds ? ends : [])];
   });
-  return { header: ['Solver', 'Status', ...columns.map(([title]) => title)], rows };
+  return { header: ['Solver', 'Status', ...columns.map(([name]) => name)], rows };
 }
 
-function statusesOf(results: readonly Result[]): string {
-  const kinds = [...new Set(results.map(({ status }) => status))];
-  if (kinds.length === 1) return kinds[0];
-  return kinds.map((kind) => `${results.filter(({ status }) => status === kind).length} ${kind}`).join(', ');
+function statusesOf(runs: readonly ComparedRun[]): string {
+  const kinds = groupedBy(runs, ({ result }) => result.status);
+  return kinds.map((own) => `${kinds.length > 1 ? `${own.length} ` : ''}${own[0].result.status}`).join(', ');
+}
+
+export function winnerLines({ winners, runs, plannedRuns }: Comparison): Line[] {
+  if (runs.length < plannedRuns)
+    return [
+      [
+        'Unfinished',
+        `${grouped(runs.length)} of ${counted(plannedRuns, 'run')} ended, so no winner is named.`,
+      ],
+    ];
+  return groupedBy(winners, ({ conditions }) => pointText(conditions)).flatMap((own) => {
+    const conditions = pointText(own[0].conditions);
+    return [
+      ...(conditions ? [['With', conditions] as Line] : []),
+      ...own.map(({ by, message }): Line => [`By ${RESOURCES.find(({ key }) => key === by)?.name}`, message]),
+    ];
+  });
 }

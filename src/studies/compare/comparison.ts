@@ -1,93 +1,86 @@
-import type { Run } from '../../api/run.js';
-import { runPlan } from '../../api/train.js';
-import { InputError } from '../../errors.js';
+import { usableCores } from '../../cores.js';
 import { type Machine, thisMachine } from '../../machine.js';
-import type { Hooks } from '../../options/hooks.js';
-import type { CommonOptions } from '../../options/options.js';
-import type { RunPlan } from '../../plan/run-plan.js';
-import type { ReportedSettings, Result } from '../../results/result.js';
-import { PARAMETER_NAMES, rowSolver, splitsColumns } from '../../solvers/catalogue.js';
+import type { Hooks, Progress } from '../../options/hooks.js';
+import { counted } from '../../text.js';
+import { type ComparedRun, curveOf } from './compared-run.js';
+import { type Entry, plannedEntries, type Request } from './entries.js';
+import type { Dimension } from './grid.js';
+import type { Journal } from './journal.js';
+import type { Criterion } from './measures.js';
+import { runSideBySide, type Task } from './side-by-side.js';
+import { type Winner, winnersOf } from './standings.js';
 
 const FORMAT_VERSION = 1;
-/** This solver takes every graph and every fault, and has no defaults of its own. */
-const NEUTRAL_SOLVER = 'pushsum';
 
-/** A check, with what the run had taken by then. `seconds` includes the set-up. */
-export interface Step {
-  readonly round: number;
-  readonly bytes: number;
-  readonly seconds: number;
-  readonly distance?: number;
-}
-
-export interface ComparedRun {
-  readonly result: Result;
-  readonly curve: readonly Step[];
-}
-
-/** What compare.json holds: a run for each seed and solver. */
-export interface Comparison {
+/** What compare.json holds: a run for each seed, solver and point of the grid, in that order. */
+export interface Comparison extends Criterion {
   readonly formatVersion: number;
   readonly machine: Machine;
-  readonly runs: ComparedRun[];
+  readonly grid: readonly Dimension[];
+  /** The number of runs that it has when it is whole. Until then, it has no winners. */
+  readonly plannedRuns: number;
+  readonly winners: readonly Winner[];
+  readonly runs: readonly ComparedRun[];
 }
 
-export interface ComparisonPlan {
-  readonly solvers: readonly string[];
-  readonly seeds: number;
-  readonly given: CommonOptions;
-  planFor(options: CommonOptions): Promise<RunPlan>;
+export interface ComparisonHooks extends Omit<Hooks, 'onProgress'> {
+  readonly journal?: Journal;
+  onProgress?(ended: number, planned: number, solver: string, progress: Progress): void;
 }
 
-export function newComparison(): Comparison {
-  return { formatVersion: FORMAT_VERSION, machine: thisMachine(), runs: [] };
-}
+/** Has a place for each run, which is filled when it ends. So those that ended can be kept, whatever stops the rest. */
+export type Places = (ComparedRun | undefined)[];
 
-/** Yields each run as it is finished. A signal ends the comparison early. */
-export async function* runComparison(
-  { solvers, seeds, given, planFor }: ComparisonPlan,
-  hooks: Hooks,
-): AsyncIterable<ComparedRun> {
-  if (solvers.some(splitsColumns)) {
-    throw new InputError(
-      'compare is for solvers that split the rows. To set dfog beside sgd, run it with --reference and --out.',
-    );
-  }
-  // Left to themselves, solvers would differ in C and in their limit of rounds.
-  const choosesC = given.c === 'auto';
-  const neutral = { solver: choosesC ? 'tree' : NEUTRAL_SOLVER, gamma: undefined, loss: undefined };
-  const first = await planFor({ ...given, ...neutral });
-  const settings: ReportedSettings = (choosesC ? (await runPlan(first, hooks)).result : first).settings;
-  const planOf = (solver: string, seed: number): Promise<RunPlan> =>
-    planFor({
-      ...{ ...given, solver, seed, c: settings.c, rounds: settings.rounds, reference: true },
-      ...Object.fromEntries(
-        PARAMETER_NAMES.map((name) => [name, rowSolver(solver).parameters?.[name] && given[name]]),
-      ),
-    });
-  // A slip in the last solver should not cost the user all the runs before it.
-  for (const solver of solvers.slice(1)) await planOf(solver, settings.seed);
-
-  for (let seed = settings.seed; seed < settings.seed + seeds; seed++) {
-    for (const solver of solvers) {
-      try {
-        const run = await runPlan(await planOf(solver, seed), hooks);
-        hooks.signal?.throwIfAborted();
-        yield comparedRunOf(run);
-      } catch (error) {
-        if (hooks.signal?.aborted) return;
-        throw error;
+/** A signal ends the comparison early, with some places empty. */
+export async function runComparison(
+  request: Request,
+  checked: readonly Entry[],
+  places: Places,
+  { journal, onProgress, ...hooks }: ComparisonHooks,
+): Promise<void> {
+  let [ended, recalled] = [0, 0];
+  async function* tasks(): AsyncIterable<Task> {
+    const entries = await plannedEntries(checked, request, hooks);
+    const all = request.seeds.flatMap((seed) => entries.map((entry) => ({ seed, ...entry })));
+    places.length = all.length;
+    // Whole runs share the cores better than the workers of one run do, since they never wait for each other.
+    const share = Math.max(1, Math.floor(usableCores() / all.length));
+    for (const [place, { seed, grid, options }] of all.entries()) {
+      const plan = await request.planFor({ ...options, seed });
+      const key = (await journal?.keyOf(plan)) ?? '';
+      const earlier = journal?.find(key);
+      if (earlier) {
+        places[place] = { ...earlier, grid };
+        [ended, recalled] = [ended + 1, recalled + 1];
+        continue;
       }
+      yield {
+        plan,
+        workers: options.workers ?? share,
+        mayStartWarm: request.grid.length > 0,
+        onProgress: (progress) => onProgress?.(ended, all.length, options.solver, progress),
+        async onEnd(record) {
+          const outcome = { result: record.result, curve: curveOf(record) };
+          places[place] = { ...outcome, grid };
+          await journal?.add(key, outcome);
+          ended++;
+          hooks.logger?.debug(`${ended} of ${counted(all.length, 'run')} have ended.`);
+        },
+      };
     }
   }
+  await runSideBySide(tasks(), hooks);
+  if (recalled > 0)
+    hooks.logger?.info(`Took ${counted(recalled, 'run')} from the comparison that was interrupted.`);
+  if (journal && journal.size > recalled && !hooks.signal?.aborted)
+    hooks.logger?.info(
+      `Left out ${counted(journal.size - recalled, 'earlier run')}, whose data, settings or solver differed.`,
+    );
 }
 
-function comparedRunOf({ result, history, record: { costs = [] } }: Run): ComparedRun {
-  const curve = costs.map(({ bytes, seconds }, i) => ({
-    round: history[i].round,
-    bytes,
-    seconds: result.seconds.setup + seconds,
-    distance: history[i].distance,
-  }));
-  return { result, curve };
+export function comparisonOf(places: Places, grid: readonly Dimension[], criterion: Criterion): Comparison {
+  const runs = places.filter((run) => run !== undefined);
+  const winners = runs.length === places.length ? winnersOf({ ...criterion, grid, runs }) : [];
+  const head = { formatVersion: FORMAT_VERSION, machine: thisMachine() };
+  return { ...head, grid, ...criterion, plannedRuns: places.length, winners, runs };
 }

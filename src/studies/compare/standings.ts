@@ -1,0 +1,167 @@
+// Who wins a comparison. Solvers race only under the same conditions, and each is judged at its best tuning.
+
+import { basename } from 'node:path';
+import { spreadOf } from '../../statistics.js';
+import { rounded } from '../../text.js';
+import type { ComparedRun } from './compared-run.js';
+import { hasDiverged, measureAlong, spentBy, stepAtGoal } from './curves.js';
+import { type Dimension, type GridPoint, pointsOf, pointText } from './grid.js';
+import type { Criterion } from './measures.js';
+import { MEASURES, RESOURCES, type Resource } from './measures.js';
+import { isTuning } from './tuning.js';
+
+/** It holds every column, and so is no rival to the solvers that do not. */
+const CENTRALISED = 'sgd';
+
+interface Runs {
+  readonly grid: readonly Dimension[];
+  readonly runs: readonly ComparedRun[];
+}
+
+/** A solver at one point of the grid, with its run for each seed. */
+export interface Contestant {
+  readonly solver: string;
+  /** The solver's name, or that of its file. */
+  readonly name: string;
+  readonly grid: GridPoint;
+  readonly runs: readonly ComparedRun[];
+}
+
+export interface Race {
+  /** The values of the grid's names that set the problem or the network. */
+  readonly conditions: GridPoint;
+  readonly contestants: readonly Contestant[];
+}
+
+export interface Standing {
+  readonly contestant: Contestant;
+  /** The median of what it spent to reach the goal. A run that did not reach it counts as infinite. */
+  readonly toGoal: number;
+  /** Its median measure when all had spent `budget`. */
+  readonly value: number;
+  readonly budget: number;
+}
+
+export interface Winner {
+  readonly conditions: GridPoint;
+  readonly by: Resource['key'];
+  readonly solver: string;
+  readonly grid: GridPoint;
+  /** If not, none did, and this one came nearest for what it `spent`. */
+  readonly reachedGoal: boolean;
+  readonly spent: number;
+  readonly message: string;
+}
+
+export function groupedBy<T>(items: readonly T[], keyOf: (item: T) => string): T[][] {
+  const groups = new Map<string, T[]>();
+  for (const item of items) groups.set(keyOf(item), [...(groups.get(keyOf(item)) ?? []), item]);
+  return [...groups.values()];
+}
+
+export function contestantsOf(all: readonly ComparedRun[]): Contestant[] {
+  const solvers = [...new Set(all.map(({ result }) => result.settings.solver))];
+  const areApart = new Set(solvers.map((solver) => basename(solver))).size === solvers.length;
+  return groupedBy(all, ({ result, grid }) => JSON.stringify([result.settings.solver, grid])).map((runs) => {
+    const { solver } = runs[0].result.settings;
+    return { solver, name: areApart ? basename(solver) : solver, grid: runs[0].grid, runs };
+  });
+}
+
+/** A contestant to which a condition means nothing runs in the race for each of its values. */
+export function racesOf({ grid, runs }: Runs): Race[] {
+  const all = contestantsOf(runs);
+  const varied = grid.filter(({ name }) => !isTuning(name) && all.some((own) => name in own.grid));
+  return pointsOf(varied)
+    .map((conditions) => ({
+      conditions,
+      contestants: all.filter((own) =>
+        varied.every(({ name }) => (own.grid[name] ?? conditions[name]) === conditions[name]),
+      ),
+    }))
+    .filter(({ contestants }) => contestants.length > 0);
+}
+
+/** Writes `dcelm (gamma=0.1)`, without the values that are `known`. */
+export function labelOf({ name, grid }: Contestant, known: GridPoint = {}): string {
+  const own = Object.entries(grid).filter(([key]) => !(key in known));
+  return own.length > 0 ? `${name} (${pointText(Object.fromEntries(own))})` : name;
+}
+
+/** The best comes first. Those that spend none of this resource are left out. */
+export function standingsOf(all: readonly Contestant[], { key }: Resource, criterion: Criterion): Standing[] {
+  const contestants = all.filter(({ runs }) => runs.some((run) => spentBy(run, key) > 0));
+  const medianOf = ({ runs }: Contestant, value: (run: ComparedRun) => number): number =>
+    spreadOf(runs.map(value)).median;
+  // Nothing is known of a run beyond where the limit cut it short. One that ended by itself stays where it is.
+  const ends = (some: readonly Contestant[]): number[] =>
+    some.map((own) => medianOf(own, (run) => spentBy(run, key)));
+  const cutShort = contestants.filter(({ runs }) => runs.some(isCutShort));
+  const budget = Math.min(Math.max(...ends(contestants)), ...ends(cutShort));
+  const order = (a: number, b: number): number => (a === b ? 0 : a - b);
+  return contestants
+    .map((contestant) => ({
+      contestant,
+      toGoal: medianOf(contestant, (run) => stepAtGoal(run, criterion)?.[key] ?? Infinity),
+      value: medianOf(contestant, (run) =>
+        hasDiverged(run) ? Infinity : measureAlong(run, key, MEASURES[criterion.measure].key)(budget),
+      ),
+      budget,
+    }))
+    .sort((a, b) => order(a.toGoal, b.toGoal) || order(a.value, b.value));
+}
+
+function isCutShort({ result: { status, rounds, settings } }: ComparedRun): boolean {
+  return status === 'max-rounds' || (status === 'finished' && rounds === settings.rounds);
+}
+
+/** For each race that has a rival in it, the winner by each resource. */
+export function winnersOf(comparison: Runs & Criterion): Winner[] {
+  return racesOf(comparison).flatMap(({ conditions, contestants }) => {
+    const rivals = contestants.filter(({ solver }) => solver !== CENTRALISED);
+    return RESOURCES.filter(({ isRepeatable }) => isRepeatable && rivals.length > 1).flatMap((resource) => {
+      const standings = standingsOf(rivals, resource, comparison);
+      if (!standings.some(({ toGoal, value }) => toGoal < Infinity || value < Infinity)) return [];
+      const [{ contestant, toGoal, budget }] = standings;
+      const reachedGoal = toGoal < Infinity;
+      const message = verdictOf(standings, resource, comparison, conditions);
+      const { solver, grid } = contestant;
+      return {
+        conditions,
+        by: resource.key,
+        solver,
+        grid,
+        reachedGoal,
+        spent: reachedGoal ? toGoal : budget,
+        message,
+      };
+    });
+  });
+}
+
+function verdictOf(
+  [first, ...others]: readonly Standing[],
+  { format }: Resource,
+  criterion: Criterion,
+  conditions: GridPoint,
+): string {
+  const reached = first.toGoal < Infinity;
+  const scoreOf = ({ toGoal, value }: Standing): number => (reached ? toGoal : value);
+  const nameOf = ({ contestant }: Standing): string => labelOf(contestant, conditions);
+  const scoreText = ({ contestant: { runs }, toGoal, value }: Standing): string => {
+    if (!reached) return `at ${rounded(value)}`;
+    const arrived = runs.filter((run) => stepAtGoal(run, criterion)).length;
+    return `in ${format(toGoal)}${arrived < runs.length ? `, with ${arrived} of ${runs.length} seeds` : ''}`;
+  };
+  const lead = reached
+    ? `${nameOf(first)} reached the goal ${scoreText(first)}.`
+    : `${criterion.goal === undefined ? '' : 'None reached the goal. '}After ${format(first.budget)}, ${nameOf(first)} is lowest, ${scoreText(first)}.`;
+
+  // The runner-up is another solver, where there is one.
+  const rivals = others.filter(({ contestant }) => contestant.solver !== first.contestant.solver);
+  const [next] = rivals.length > 0 ? rivals : others;
+  if (next && scoreOf(next) < Infinity)
+    return `${lead} ${scoreOf(next) === scoreOf(first) ? 'It ties with' : 'Next is'} ${nameOf(next)}, ${scoreText(next)}.`;
+  if (!next) return `${lead} It alone spends any.`;
+  return reached ? `${lead} No other ${rivals.length > 0 ? 'solver' : 'setting'} did.` : lead;
+}
