@@ -89,7 +89,7 @@ export function placeIn(values: Int32Array, wanted: number): number {
   return low;
 }
 
-/** The first value, and every `step`th after it. */
-export function everyNth(values: Int32Array, step: number): Int32Array {
-  return sequence(Math.ceil(values.length / step) || 0).map((i) => values[i * step]);
+/** The value at `first`, which is less than `step`, and every `step`th after it. */
+export function everyNth(values: Int32Array, step: number, first = 0): Int32Array {
+  return sequence(Math.ceil((values.length - first) / step) || 0).map((i) => values[first + i * step]);
 }

@@ -88,6 +88,23 @@ test.skipIf(lacksNumpy).each([
   expect(Number(printed)).toBeCloseTo(model.predict(rows)[0], 6);
 });
 
+test.skipIf(lacksNumpy).each([2, 3])(
+  'the NumPy page gives the probabilities of %i classes',
+  async (count) => {
+    const cwd = scratchFolder();
+    const x = homes(60).map(({ price, ...row }) => ({
+      ...row,
+      band: 'abc'[Math.floor(price / 900) % count],
+    }));
+    const { model } = await train({ x }, { target: 'band', hidden: 10, nodes: 1 });
+    mkdirSync(join(cwd, 'run'));
+    await model.save(join(cwd, 'run', 'model.safetensors'));
+    const code = `${examplesIn('docs/numpy.md', 'python')[0]}print(probabilities(${JSON.stringify(x[4])}))`;
+    const printed = execFileSync('python3', ['-c', code], { cwd, encoding: 'utf8' }).split('\n')[1];
+    expect(JSON.parse(printed)).toEqual(model.probabilities([x[4]])[0].map((p) => expect.closeTo(p, 9)));
+  },
+);
+
 test.skipIf(lacksNumpy)('the NumPy page deskews as predict does', async () => {
   const cwd = scratchFolder();
   const x = Array.from({ length: 12 }, (_, i) =>

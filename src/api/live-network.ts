@@ -7,6 +7,7 @@ import type { NewRows } from '../inputs/new-rows.js';
 import { checkNode, readNewRows } from '../inputs/new-rows.js';
 import { removalsOf } from '../inputs/removals.js';
 import type { RowEdit, RowStore } from '../inputs/row-store.js';
+import { withTemperature } from '../model/probabilities.js';
 import type { Hooks } from '../options/hooks.js';
 import { withoutHooks } from '../options/hooks.js';
 import { parseOptions } from '../options/kinds.js';
@@ -23,6 +24,7 @@ import type { Timeline } from '../results/timeline.js';
 import { preludeOf, timelineOf } from '../results/timeline.js';
 import { concludeRows } from '../run/rows/conclusion.js';
 import { LiveEngine } from '../run/rows/live.js';
+import { temperatureFor } from '../run/rows/temperature.js';
 import { Session } from '../run/session.js';
 import type { ResumeOptions } from './resume.js';
 import { parseResumeOptions, savedRowPlan, settingsAfter } from './resume.js';
@@ -136,7 +138,12 @@ export class LiveNetwork {
       if (!present.includes(node))
         throw new InputError(`Node ${node} is not in the network now, so it has no model.`);
       const { outputs, hidden } = shapeOf(prepared.job);
-      return new Model(prepared.job.architecture, betaIn((await jobs.betas()).values, node, outputs, hidden));
+      const beta = (await jobs.betas()).of(node);
+      const temperature = await temperatureFor(this.#engine, beta);
+      return new Model(
+        withTemperature(prepared.job.architecture, temperature),
+        betaIn(beta, 0, outputs, hidden),
+      );
     });
   }
 

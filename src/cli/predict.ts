@@ -20,6 +20,7 @@ const PREDICT_OPTIONS = {
   missing,
   decimal,
   header,
+  probabilities: toggle("Add each class's probability; the default under the logistic loss"),
   outputs: toggle("Add the model's output for each class"),
   json: toggle('Print the predictions and scores as JSON'),
   logLevel: OUTPUT_OPTIONS.logLevel,
@@ -40,6 +41,7 @@ export const predictCommand: Command = {
     const {
       model = '',
       files = [],
+      probabilities,
       outputs,
       json = false,
       logLevel = 'info',
@@ -49,7 +51,9 @@ export const predictCommand: Command = {
     const loaded = await loadModel(model);
     const { architecture } = loaded;
     const notice = once((text) => logger.info(text));
-    const printer = json ? jsonPrinter(loaded) : csvPrinter(loaded, outputs);
+    const showsProbabilities = probabilities ?? architecture.output.loss === 'logistic';
+    const temperature = showsProbabilities ? loaded.requireTemperature() : undefined;
+    const printer = json ? jsonPrinter(loaded, temperature) : csvPrinter(loaded, temperature, outputs);
     const scores = new StreamScores(architecture);
     const answer = async (frames: readonly Frame[]): Promise<void> => {
       const chunk = loaded.outputsOf(frames, frames.length > 1 ? notice : undefined);

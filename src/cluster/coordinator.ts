@@ -6,9 +6,11 @@ import { PADDING } from '../kernels/backend.js';
 import type { BackendSource } from '../kernels/load.js';
 import { unitsOf } from '../model/architecture.js';
 import { ALONE, type Collective } from '../preprocessing/collective.js';
+import type { Sampling } from '../solvers/shared/calibration.js';
 import type { Costs, ErrorBound } from '../solvers/shared/convergence-test.js';
 import type { Solution } from '../solvers/solver.js';
 import type { Job, NodeStates, RowChanges } from './job.js';
+import type { Optimality } from './network-cost.js';
 import { reduceRoom } from './reduce.js';
 import type { RowWorker } from './row-worker.js';
 import { createSharedBuffers } from './shared-buffers.js';
@@ -17,7 +19,7 @@ import type { WorkerService } from './worker-service.js';
 import type { CallScope, Workers } from './workers.js';
 
 /** The whole network's state at a pause. `spread` and `meanLength` are not divided by anything. */
-export interface NetworkReading {
+export interface NetworkReading extends Optimality {
   readonly spread: number;
   readonly meanLength: number;
   /** The largest ‖βᵢ − β*‖ / ‖β*‖. */
@@ -104,8 +106,8 @@ export class Coordinator {
   }
 
   /** Runs up to `lastRound`, then takes a reading. */
-  async check(lastRound: number): Promise<NetworkReading> {
-    const own = await this.#all((worker) => worker.check(lastRound));
+  async check(lastRound: number, withCost = false): Promise<NetworkReading> {
+    const own = await this.#all((worker) => worker.check(lastRound, withCost));
     this.round = lastRound;
     const readings = (await this.#hosts.gather(own)).flat();
     const largest = (key: 'spread' | 'error'): number =>
@@ -115,10 +117,20 @@ export class Coordinator {
       meanLength: readings[0].meanLength,
       distance:
         this.#referenceLength === undefined ? undefined : relative(largest('error'), this.#referenceLength),
+      ...readings[0].optimality,
       model: readings.find(({ model }) => model)?.model as Float64Array,
       bytes: readings.reduce((sum, { bytes }) => sum + bytes, 0),
       seconds: own[0].micros / 1e6,
     };
+  }
+
+  /** Of the nodes' mean at the last check. */
+  async optimality(): Promise<Optimality> {
+    return (await this.#all((worker) => worker.optimality()))[0];
+  }
+
+  async calibrate(weights: Float64Array, sampling: Sampling): Promise<number | undefined> {
+    return (await this.#all((worker) => worker.calibrate(weights, sampling)))[0];
   }
 
   // The next three are explained in `ConvergenceTest`. They are about the last check, and all workers answer alike.

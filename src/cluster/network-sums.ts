@@ -49,8 +49,13 @@ export class NetworkSums implements Sums {
     return this.#reduce(block, (local, part) => this.#nodes[local] === 0 && part.values.set(own), 'sum');
   }
 
-  #counted(total: Block): Block {
-    const messages = 2 * (this.#count - 1);
+  /** Counts one node's numbers as sent down a spanning tree to all. */
+  broadcast(block: Block): Block {
+    return this.#counted(block, 1);
+  }
+
+  #counted(total: Block, directions = 2): Block {
+    const messages = directions * (this.#count - 1);
     this.traffic.messages += messages;
     this.traffic.bytes += messages * 8 * total.rows * total.columns;
     return total;

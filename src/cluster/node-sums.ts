@@ -11,9 +11,9 @@ export interface PassChunk extends HeldRows {
   readonly top: number;
 }
 
-/** The length of a node's P and Q, packed as a message. */
+/** The length of a node's P and Q, packed as a message, and of the ½‖T‖² that follows them. */
 export function sumsLength(hidden: number, outputs: number): number {
-  return (hidden * (hidden + 1)) / 2 + hidden * outputs;
+  return (hidden * (hidden + 1)) / 2 + hidden * outputs + 1;
 }
 
 /** Adds a chunk's rows to their nodes' P and Q. Each node is one worker's alone, so the bits do not depend on how many. */
@@ -29,8 +29,9 @@ export function addToSums(
       .subarray(placeIn(all, top), placeIn(all, top + train.inputs.rows))
       .map((row) => row - top);
     if (rows.length === 0) continue;
+    const objective = new SquaredError(new Shard(features, train, rows));
     features.kernels.memory.scoped(() =>
-      addToPacked(new SquaredError(new Shard(features, train, rows)).moments().segments, sums[node]),
+      addToPacked([...objective.moments().segments, Float64Array.of(objective.valueAtZero())], sums[node]),
     );
   }
 }

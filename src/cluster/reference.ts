@@ -10,6 +10,9 @@ import type { WorkerSite } from './worker-site.js';
 /** The rows are summed in this many groups, however many workers share them out. */
 const GROUPS = 16;
 
+/** Is shown P and Q before they are factored. */
+type Witness = (moments: Moments) => void;
+
 /** Fills `beta` with β*, the centralised answer on the given rows. It is only observed: no node learns from it. */
 export function solveCentrally(
   beta: Block,
@@ -17,6 +20,7 @@ export function solveCentrally(
   rows: Int32Array,
   c: number,
   reducer: Reducer,
+  show?: Witness,
 ): void {
   const { features, kernels, problem } = site;
   const shareOf = (parts: number): Int32Array => sequence(parts).filter((part) => reducer.takes(part));
@@ -33,16 +37,33 @@ export function solveCentrally(
         const group = rows.subarray(mine[index] * perGroup, (mine[index] + 1) * perGroup);
         squaredErrorOf(site.shardOf(group)).moments(moments);
       });
+      show?.(moments);
       moments.solve(1 / c, beta);
     }
   });
 }
 
 /** Finds β* when other hosts have some of the rows: the nodes add up their P and Q. */
-export function solveBySums(beta: Block, site: Site, c: number): void {
+export function solveBySums(beta: Block, site: Site, c: number, show?: Witness): void {
   site.kernels.memory.scoped(() => {
     const moments = new Moments(site.features);
     site.sums.add(moments.stacked, (local) => site.squaredError(local).moments(moments));
+    show?.(moments);
+    moments.solve(1 / c, beta);
+  });
+}
+
+/** Finds β* of rows that were read in passes, from their nodes' sums. */
+export function solveSummed(
+  beta: Block,
+  site: WorkerSite,
+  sums: readonly Float64Array[],
+  c: number,
+  show?: Witness,
+): void {
+  site.kernels.memory.scoped(() => {
+    const moments = site.summedSquares(sums).moments();
+    show?.(moments);
     moments.solve(1 / c, beta);
   });
 }

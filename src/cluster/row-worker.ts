@@ -8,6 +8,7 @@ import type { Features } from '../model/features.js';
 import { findLoss } from '../objectives/catalogue.js';
 import type { Loss } from '../objectives/loss.js';
 import { rowSolver } from '../solvers/catalogue.js';
+import { calibrate, type Sampling } from '../solvers/shared/calibration.js';
 import type { Costs, ErrorBound } from '../solvers/shared/convergence-test.js';
 import { ConvergenceTest } from '../solvers/shared/convergence-test.js';
 import { weightsIn } from '../solvers/shared/weights.js';
@@ -20,10 +21,11 @@ import type { HostPort } from './host-port.js';
 import type { Job, NodeStates, RowChanges } from './job.js';
 import { linkModelOf } from './links.js';
 import { Mailboxes } from './mailboxes.js';
+import { NetworkCost, type Optimality } from './network-cost.js';
 import { NetworkSums } from './network-sums.js';
 import { nodesOf } from './placement.js';
 import { Reducer } from './reduce.js';
-import { solveBySums, solveCentrally } from './reference.js';
+import { solveBySums, solveCentrally, solveSummed } from './reference.js';
 import { RowMean } from './row-mean.js';
 import type { SharedBuffers } from './shared-buffers.js';
 import { testLosses } from './test-losses.js';
@@ -47,6 +49,7 @@ export interface Reading {
   readonly meanLength: number;
   /** The largest ‖βᵢ − β*‖, if β* is known. */
   readonly error?: number;
+  readonly optimality?: Optimality;
   /** Node 0's β, from the worker that holds it. */
   readonly model?: Float64Array;
   readonly bytes: number;
@@ -64,6 +67,9 @@ export class RowWorker {
   readonly #relay?: TreeRelay;
   readonly #site: WorkerSite;
   readonly #test: ConvergenceTest;
+  readonly #cost: NetworkCost;
+  /** NaN while an exact solver has yet to choose it. */
+  #c: number;
   #mailboxes?: Mailboxes;
   #solver!: SolverState;
   #reference?: Block;
@@ -110,6 +116,8 @@ export class RowWorker {
     );
     this.#site = new WorkerSite(job, { features, nodes, links, sums: this.#sums, openMail, loss });
     this.#test = new ConvergenceTest(this.#site);
+    this.#cost = new NetworkCost(job, this.#site, this.#reducer, channel);
+    this.#c = problem.c;
   }
 
   /** Returns once its nodes are set up. */
@@ -136,10 +144,15 @@ export class RowWorker {
     const site = this.#site;
     this.#reference ??= site.kernels.memory.block(site.features.outputs, site.features.size);
     const isOnOtherHosts = this.#job.shards.rows.length < this.#job.problem.rows;
-    if (isOnOtherHosts) solveBySums(this.#reference, site, c);
+    // After a split the rows may be other parts' too, and β* is then not the least of this part's cost.
+    const areOwn =
+      isOnOtherHosts || rows.length === (this.#job.summed ? site.problem.graph.nodes : site.problem.rows);
+    const show = areOwn ? this.#cost.refer(this.#reference) : undefined;
+    if (!areOwn) this.#cost.forget();
+    if (isOnOtherHosts) solveBySums(this.#reference, site, c, show);
     else if (rows instanceof Int32Array)
-      solveCentrally(this.#reference, site, rows.toSorted(), c, this.#reducer);
-    else site.kernels.memory.scoped(() => site.summedSquares(rows).minimise(1 / c, this.#reference as Block));
+      solveCentrally(this.#reference, site, rows.toSorted(), c, this.#reducer, show);
+    else solveSummed(this.#reference, site, rows, c, show);
     return this.#reference.store();
   }
 
@@ -180,23 +193,41 @@ export class RowWorker {
     if (this.#relay) this.#relay.trips.round = first;
     phases.enter('compute');
     const solution = this.#solver.solve?.(c) as Solution;
+    this.#c = solution.c;
     this.#round = this.#relay?.trips.round ?? first;
     rounds.addEvenly(first - origin, this.#round - origin, phases.stop());
     return { ...solution, round: this.#round };
   }
 
   /** Runs up to round `last`, then takes a reading. */
-  check(last: number): Reading {
+  check(last: number, withCost: boolean): Reading {
     this.advance(last);
     const estimates = this.#estimates();
     const first = this.#site.nodes.indexOf(0);
     return {
       ...this.#test.measure(estimates, this.#reference),
       meanLength: norm(this.#test.mean.values),
+      optimality: withCost ? this.optimality() : undefined,
       model: first < 0 ? undefined : weightsIn(this.#site, estimates, first).store(),
       bytes: this.traffic().bytes,
       micros: this.#log().rounds.micros,
     };
+  }
+
+  /** Of the nodes' mean at the last check. */
+  optimality(): Optimality {
+    return Number.isNaN(this.#c) ? {} : this.#cost.at(this.#test.mean, this.#c, this.#solver.system?.());
+  }
+
+  /** The temperature of one node's weights, which all have already if the solver is exact. */
+  calibrate(weights: Float64Array, sampling: Sampling): number | undefined {
+    const { kernels, features } = this.#site;
+    if (Number.isNaN(this.#c)) return undefined;
+    return kernels.memory.scoped(() => {
+      const beta = kernels.memory.block(features.outputs, features.size).load(weights);
+      if (!this.#solver.solve) this.#sums.broadcast(beta);
+      return calibrate(this.#site, beta, this.#c, sampling, this.#solver.system?.());
+    });
   }
 
   costs(): Costs {
@@ -234,6 +265,7 @@ export class RowWorker {
   }
 
   edit(changes: RowChanges, restart: boolean): void {
+    this.#cost.forget();
     this.#solver.edit?.(this.#site.change(changes), restart);
     this.#mailboxes?.post();
   }

@@ -3,7 +3,7 @@ export interface Traffic {
   bytes: number;
 }
 
-/** Counts the solver's own messages. `reduce` counts the sums that carry summaries and the stopping test. */
+/** Counts the solver's own messages. `reduce` counts the sums that carry summaries, the stopping test and the temperature. */
 export interface RunTraffic extends Traffic {
   readonly reduce: Traffic;
 }

@@ -66,8 +66,8 @@ export class WorkerSite implements Site {
     return this.shardOf(this.#rowsOf(local));
   }
 
-  sample(local: number, stride: number): Shard {
-    const rows = everyNth(this.#rowsOf(local), stride);
+  sample(local: number, stride: number, first = 0): Shard {
+    const rows = everyNth(this.#rowsOf(local), stride, first);
     const sampled = this.#summed?.sampled;
     if (!sampled) return this.shardOf(rows);
     const places = rows.map((row) => placeIn(sampled, row));

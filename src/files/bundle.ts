@@ -33,8 +33,9 @@ export async function readBundle<T>(
   if (digest !== metadata.sha256)
     throw new InputError(`${path} is damaged: it does not match its checksum. Restore it, or train again.`);
   const value = JSON.parse(metadata.json, (_key, own) => {
-    if (own?.$number !== undefined) return Number(own.$number);
-    return own?.$tensor === undefined ? own : sharedCopy(tensors[own.$tensor].values);
+    // A user's label may have either name, but its value is then an object.
+    if (typeof own?.$number === 'string') return Number(own.$number);
+    return typeof own?.$tensor === 'number' ? sharedCopy(tensors[own.$tensor].values) : own;
   });
   return { value, digest, version: Number(metadata.format_version) };
 }

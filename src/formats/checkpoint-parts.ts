@@ -53,6 +53,7 @@ function layerFields() {
       classes: optional(list(string())),
       labelType: optional(z.enum(['string', 'number', 'boolean'])),
       loss: optional(string()),
+      temperature: optional(anyNumber()),
       ...scaling,
     }),
   };
@@ -124,5 +125,6 @@ export function scorekeeperSchema() {
     tally,
     history: list(observationSchema()),
     reference: optional(object({ tally, weights: weightsSchema() })),
+    recent: optional(floats()),
   });
 }

@@ -13,7 +13,12 @@ import { anyNumber, checked, fields, type Unchanged } from './schema.js';
 export const RESULT_FORMAT: Format = { name: 'coppice-result', version: 1 };
 
 export function scoresSchema() {
-  return z.object(fields(z.optional(anyNumber()), 'accuracy', 'error', 'auc', 'rmse', 'r2'));
+  const number = anyNumber();
+  return z.object({
+    ...fields(z.optional(number), 'accuracy', 'error', 'auc', 'logLoss', 'rmse', 'r2'),
+    perClass: z.optional(z.record(z.string(), z.object(fields(number, 'precision', 'recall', 'rows')))),
+    perTarget: z.optional(z.record(z.string(), z.object({ rmse: number, r2: z.optional(number) }))),
+  });
 }
 
 export function onlineSchema() {

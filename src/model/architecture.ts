@@ -45,6 +45,8 @@ export interface OutputLayer {
   readonly labelType?: (typeof LABEL_TYPES)[number];
   /** Absent for squared error. Under `logistic`, the outputs are log-odds. */
   readonly loss?: string;
+  /** What a trained classifier's outputs are divided by to give log-odds, under any loss but `logistic`. */
+  readonly temperature?: number;
   readonly shift: Float64Array;
   readonly scale: Float64Array;
 }

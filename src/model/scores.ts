@@ -1,8 +1,22 @@
-import { sequence } from '../arrays.js';
+import { relative, sequence } from '../arrays.js';
 import type { InputTable, Table } from '../data/table.js';
 import { meanOf } from '../statistics.js';
 import type { OutputLayer } from './architecture.js';
+import { logLossOf, temperatureOf } from './probabilities.js';
 import { unitFor } from './units.js';
+
+/** Of the class's `rows`, `recall` were found. Of the rows said to be of it, `precision` were. A share of no rows is 0. */
+export interface ClassScores {
+  readonly precision: number;
+  readonly recall: number;
+  readonly rows: number;
+}
+
+/** A target that is constant has no `r2`. */
+export interface TargetScores {
+  readonly rmse: number;
+  readonly r2?: number;
+}
 
 /** Classes have `accuracy` and `auc`; numbers have `rmse` and `r2`. `auc` and `r2` are means over the outputs. */
 export interface Scores {
@@ -10,8 +24,12 @@ export interface Scores {
   /** 1 − accuracy, where the columns are split. */
   error?: number;
   auc?: number;
+  /** The mean of −log p(the row's class), if the model gives probabilities. Rows of a class that it lacks are left out. */
+  logLoss?: number;
   rmse?: number;
   r2?: number;
+  perClass?: Record<string, ClassScores>;
+  perTarget?: Record<string, TargetScores>;
 }
 
 /** A model's outputs, in the targets' units, beside the truth. Row i of `targets` belongs to their row `rows[i]`. */
@@ -28,15 +46,6 @@ export function chosenClass(outputs: Float64Array, start: number, count: number)
   let best = 0;
   for (let m = 1; m < count; m++) if (outputs[start + m] > outputs[start + best]) best = m;
   return best;
-}
-
-/** Each class's probability, from a row's log-odds. */
-export function probabilitiesOf(outputs: readonly number[]): number[] {
-  const odds = outputs.length === 1 ? [0, outputs[0]] : outputs;
-  const largest = Math.max(...odds);
-  const weights = odds.map((value) => Math.exp(value - largest));
-  const total = weights.reduce((sum, weight) => sum + weight);
-  return weights.map((weight) => weight / total);
 }
 
 /** What errors are divided by before they are squared: 1, unless the targets are extremely small or large. */
@@ -78,7 +87,9 @@ export function scoresOf(
 export class RunningScores {
   rows = 0;
   readonly #output: OutputLayer;
-  #right = 0;
+  /** For each class: the rows that are of it, that are said to be, and that are both. */
+  readonly #counts: { actual: number; predicted: number; right: number }[];
+  #logLoss = 0;
   /** For each output: its values on the rows of its class, and on the others. */
   readonly #ranked: { members: Float64Array[]; others: Float64Array[] }[];
   /** For each target: its mean, and the summed squares about that and about the outputs. */
@@ -86,6 +97,7 @@ export class RunningScores {
 
   constructor(output: OutputLayer) {
     this.#output = output;
+    this.#counts = (output.classes ?? []).map(() => ({ actual: 0, predicted: 0, right: 0 }));
     this.#ranked = Array.from(output.scale, () => ({ members: [], others: [] }));
     this.#fits = Array.from(output.scale, (scale) => ({
       unit: unitFor(scale),
@@ -103,25 +115,54 @@ export class RunningScores {
   }
 
   get scores(): Scores {
-    if (this.#output.classes) {
-      const accuracy = this.#right / this.rows;
-      const auc = definedMean(
-        this.#ranked.map(({ members, others }) => areaUnderCurve(sorted(members), sorted(others))),
-      );
-      return auc === undefined ? { accuracy } : { accuracy, auc };
-    }
+    const { classes } = this.#output;
+    return classes ? this.#classScores(classes) : this.#numberScores();
+  }
+
+  #classScores(classes: readonly string[]): Scores {
+    const total = (key: 'actual' | 'right'): number => this.#counts.reduce((sum, own) => sum + own[key], 0);
+    const auc = definedMean(
+      this.#ranked.map(({ members, others }) => areaUnderCurve(sorted(members), sorted(others))),
+    );
+    const perClass = this.#counts.map(({ actual, predicted, right }, label): [string, ClassScores] => [
+      classes[label],
+      { precision: relative(right, predicted), recall: relative(right, actual), rows: actual },
+    ]);
+    return {
+      accuracy: total('right') / this.rows,
+      ...(auc !== undefined && { auc }),
+      ...(temperatureOf(this.#output) && { logLoss: this.#logLoss / total('actual') }),
+      perClass: Object.fromEntries(perClass),
+    };
+  }
+
+  #numberScores(): Scores {
     const common = errorUnit(this.#output);
     const squares = this.#fits.reduce((sum, { error, unit }) => sum + error * (unit / common) ** 2, 0);
     const rmse = Math.sqrt(squares / (this.rows * this.#fits.length)) * common;
-    const r2 = definedMean(this.#fits.map(({ error, spread }) => 1 - error / spread));
-    return r2 === undefined ? { rmse } : { rmse, r2 };
+    const shares = this.#fits.map(({ error, spread }) => 1 - error / spread);
+    const r2 = definedMean(shares);
+    const perTarget = this.#fits.map(({ error, unit }, m): [string, TargetScores] => [
+      this.#output.targets[m],
+      { rmse: Math.sqrt(error / this.rows) * unit, ...(Number.isFinite(shares[m]) && { r2: shares[m] }) },
+    ]);
+    return { rmse, ...(r2 !== undefined && { r2 }), perTarget: Object.fromEntries(perTarget) };
   }
 
   #addClasses({ values }: Table, outputs: Float64Array, rows: Int32Array): void {
     const width = this.#ranked.length;
+    const temperature = temperatureOf(this.#output);
+    const counts = this.#counts;
     for (let i = 0; i < rows.length; i++) {
       const at = rows[i] * width;
-      this.#right += Number(!Number.isNaN(outputs[at]) && chosenClass(outputs, at, width) === values[i]);
+      const label = values[i];
+      const chosen = Number.isNaN(outputs[at]) ? Number.NaN : chosenClass(outputs, at, width);
+      if (chosen >= 0) counts[chosen].predicted++;
+      // A label that training never saw is NaN.
+      if (!(label >= 0)) continue;
+      counts[label].actual++;
+      if (chosen === label) counts[label].right++;
+      if (temperature) this.#logLoss += logLossOf(outputs, at, width, label, temperature);
     }
     this.#ranked.forEach(({ members, others }, m) => {
       const label = width === 1 ? 1 : m;

@@ -23,6 +23,11 @@ export class HeldSquares extends SquaredError {
     this.#rows.addGradient(gradient, beta);
   }
 
+  override valueWithGradient(gradient: Block, beta: Block): number {
+    this.addGradient(gradient, beta);
+    return this.value(beta);
+  }
+
   override addBatchGradient(gradient: Block, beta: Block, picks: Int32Array, scale: number): void {
     this.#rows.addBatchGradient(gradient, beta, picks, scale);
   }

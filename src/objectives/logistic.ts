@@ -1,4 +1,4 @@
-import { probabilitiesOf } from '../model/scores.js';
+import { probabilitiesOf } from '../model/probabilities.js';
 import type { Loss } from './loss.js';
 import { lossAt } from './margin-losses.js';
 

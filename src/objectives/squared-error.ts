@@ -3,6 +3,7 @@ import type { Block } from '../kernels/block.js';
 import { Cholesky } from '../kernels/cholesky.js';
 import type { Kernels } from '../kernels/kernels.js';
 import type { Operators } from '../kernels/operators.js';
+import { encodeTargets } from '../model/encode.js';
 import type { Shard } from '../model/shard.js';
 import { largestEigenvalue } from './lanczos.js';
 import { Moments } from './moments.js';
@@ -46,6 +47,31 @@ export class SquaredError implements Objective {
     this.#forEachResidual(beta, (h, residuals) =>
       this.#kernels.addProduct(gradient, residuals.transposed, h, -1),
     );
+  }
+
+  /** Returns the value and adds the gradient, in one pass over the rows. */
+  valueWithGradient(gradient: Block, beta: Block): number {
+    let sum = 0;
+    this.#forEachResidual(beta, (h, residuals) => {
+      sum += norm(residuals.store()) ** 2 / 2;
+      this.#kernels.addProduct(gradient, residuals.transposed, h, -1);
+    });
+    return sum;
+  }
+
+  /** ½‖T‖², which is all that P and Q leave out of the value. */
+  valueAtZero(): number {
+    const { features, examples, rows } = this.shard;
+    const { output } = features.architecture;
+    // A class's targets are all ±1.
+    if (output.classes)
+      return (features.outputs * (this.shard.weightsOf(rows)?.reduce((a, b) => a + b, 0) ?? rows.length)) / 2;
+    let sum = 0;
+    this.shard.forEachChunk((chunk) => {
+      const t = this.#kernels.memory.block(chunk.length, features.outputs);
+      sum += norm(encodeTargets(output, examples.targets, chunk, t).values) ** 2 / 2;
+    });
+    return sum;
   }
 
   addBatchGradient(gradient: Block, beta: Block, picks: Int32Array, scale: number): void {

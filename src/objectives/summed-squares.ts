@@ -4,7 +4,7 @@ import type { Shard } from '../model/shard.js';
 import { Moments } from './moments.js';
 import { SquaredError } from './squared-error.js';
 
-/** The squared error of rows that are no longer held, from their P and Q. Each of `sums` is packed as a message. */
+/** The squared error of rows that are no longer held, from their P and Q. Each of `sums` has them packed as a message, and then ½‖T‖². */
 export class SummedSquares extends SquaredError {
   readonly #sums: readonly Float64Array[];
 
@@ -18,7 +18,11 @@ export class SummedSquares extends SquaredError {
   }
 
   override value(): number {
-    throw new RangeError('P and Q give the squared error only up to a constant.');
+    throw new RangeError('Rows that are known only by their sums have no residuals.');
+  }
+
+  override valueAtZero(): number {
+    return this.#sums.reduce((sum, own) => sum + own[own.length - 1], 0);
   }
 
   override addGradient(gradient: Block, beta: Block): void {

@@ -12,6 +12,7 @@ import { PADDING } from '../kernels/backend.js';
 import { MEMORY_LIMIT_BYTES } from '../kernels/memory.js';
 import { Operators } from '../kernels/operators.js';
 import { CHUNK_ROWS } from '../model/shard.js';
+import { TEMPERATURE_ROWS } from '../model/temperature.js';
 import { parseLoss } from '../objectives/catalogue.js';
 import { designRowBytes } from '../objectives/design-matrix.js';
 import { epochsOf } from '../options/epochs.js';
@@ -97,7 +98,9 @@ function passBytes(job: Job, settings: Settings): number {
   const { train, test, shards, placement } = job;
   const { rows, hidden, outputs } = shapeOf(job);
   const [own, testRows] = [shards.rows.length, test?.inputs.rows ?? 0];
-  const sampled = settings.c === 'auto' ? own / sampleStride(rows) : 0;
+  const sampled =
+    (settings.c === 'auto' ? own / sampleStride(rows) : 0) +
+    (job.architecture.output.classes ? Math.min(own, TEMPERATURE_ROWS) : 0);
   const rowBytes = 8 * (train.inputs.columns + train.targets.columns);
   const faults = epochsOf(settings).length - 1;
   return (
@@ -176,7 +179,9 @@ export function estimateMemory(job: Job, settings: Settings, inPasses = false): 
   const hessian = job.keepsHessians ? Operators.bytes(shape.hidden) : 0;
   const { offsets } = problem.graph;
   const square = 8 * shape.hidden ** 2;
-  const scratch = scratchBytes(shape, squares + Number(settings.reference) + (settings.c === 'auto' ? 2 : 0));
+  // The reference is solved in one square, and half of another keeps its P for the cost.
+  const observed = settings.reference ? 1.5 : 0;
+  const scratch = scratchBytes(shape, squares + observed + (settings.c === 'auto' ? 2 : 0));
 
   let crossing = 0;
   const workers = Array.from({ length: settings.workers }, (_, worker) => {

@@ -1,6 +1,6 @@
 // Whether rows are held in memory or read in passes, and what a run in passes keeps of them.
 
-import { everyNth, joined } from '../arrays.js';
+import { everyNth, filtered, joined, sequence } from '../arrays.js';
 import type { Job } from '../cluster/job.js';
 import type { ReadOptions } from '../data/frame.js';
 import { rowsOfNode } from '../data/partition.js';
@@ -9,10 +9,12 @@ import { InputError } from '../errors.js';
 import { sourceName } from '../files/byte-stream.js';
 import { keepsSparse, trainingReadOptions } from '../inputs/prepare.js';
 import { type Extent, extentOf, isPipe, mostCellsIn } from '../inputs/room.js';
+import { needsTemperature } from '../model/probabilities.js';
 import { parseLoss } from '../objectives/catalogue.js';
 import type { Hooks } from '../options/hooks.js';
 import type { OwnDataOptions } from '../options/options.js';
 import { splitsColumns } from '../solvers/catalogue.js';
+import { samplingOf } from '../solvers/shared/calibration.js';
 import { sampleStride } from '../solvers/shared/leave-one-out.js';
 import { type Circumstances, featuresOf, whyRefused } from './features.js';
 import { MemoryLimit, requireRoomForPasses } from './memory.js';
@@ -89,12 +91,23 @@ function whyNoPasses(
   return whyRefused(featuresOf(given, { ...known, sources }).add('passes'), given.solver ?? 'tree');
 }
 
-/** The rows that `--c auto` will score, in order. They are the only training rows that a run in passes keeps. */
-export function sampledRows({ settings, network }: RowPlan, { shards, problem }: Job): Int32Array {
-  if (settings.c !== 'auto') return new Int32Array();
+/** The rows that `--c auto` and the temperature will need, in order. They are the only training rows that passes keep. */
+export function sampledRows(plan: RowPlan, job: Job): Int32Array {
+  const rows = joined([new Int32Array(), ...rowsForC(plan, job), ...rowsForTemperature(job)]).sort();
+  return filtered(rows, (row, i) => row !== rows[i - 1]);
+}
+
+function rowsForTemperature({ architecture, shards, problem }: Job): Int32Array[] {
+  if (!needsTemperature(architecture.output)) return [];
+  const { stride, firsts } = samplingOf(problem.rows, sequence(problem.graph.nodes));
+  return Array.from(firsts, (first, node) => everyNth(rowsOfNode(shards, node), stride, first));
+}
+
+function rowsForC({ settings, network }: RowPlan, { shards, problem }: Job): Int32Array[] {
+  if (settings.c !== 'auto') return [];
   const { nodes } = partThatChoosesC(settings, network);
   const stride = sampleStride(
     nodes.length === settings.nodes ? problem.rows : shardsOfPart(shards, nodes).rows.length,
   );
-  return joined(Array.from(nodes, (node) => everyNth(rowsOfNode(shards, node), stride))).sort();
+  return Array.from(nodes, (node) => everyNth(rowsOfNode(shards, node), stride));
 }

@@ -1,6 +1,7 @@
 import { sequence } from '../arrays.js';
 import { dealOnHost, placeOnHost } from '../cluster/hosting.js';
 import type { HeldRows, Job } from '../cluster/job.js';
+import { MOST_COST_PARTS } from '../cluster/network-cost.js';
 import { isSparse } from '../data/table.js';
 import type { Spectrum } from '../graph/spectrum.js';
 import { laplacianExtremes } from '../graph/spectrum.js';
@@ -22,6 +23,8 @@ import { nodeCosts, shapeOf, stepsOf } from './workload.js';
 
 /** Nodes keep their P for the stopping rule while all of those take no more than this. */
 const MOST_HESSIAN_BYTES = 256e6;
+/** P is summed for the sake of a curve of the cost only if that takes no more multiply-adds than this: a few milliseconds. */
+const MOST_POOLING_WORK = 2 ** 27;
 
 /** A run on split rows whose data is loaded, and whose nodes are placed on the workers. */
 export interface PreparedRows {
@@ -54,6 +57,15 @@ export async function prepareRows(plan: RowPlan): Promise<PreparedRows> {
     job,
     memory: estimateMemory(job, settings, data.passes !== undefined),
   };
+}
+
+/** Under another loss the nodes hold H, so the cost takes about as long as a round. */
+function isCostCheap({ problem, tree }: Pick<Job, 'problem' | 'tree'>, hidden: number): boolean {
+  if (tree || problem.editable) return false;
+  if (problem.loss) return true;
+  const { rows } = problem;
+  const parts = Math.min(problem.graph.nodes, MOST_COST_PARTS);
+  return hidden <= rows && (rows / 2 + 16 * parts) * hidden ** 2 <= MOST_POOLING_WORK;
 }
 
 /** The job of one part of the network, in which `rows` are held. */
@@ -100,6 +112,11 @@ export function planJob(
     placement: tree
       ? dealOnHost(tree.order, workers, share?.hosting)
       : placeOnHost(graph, costs(), workers, share?.hosting),
+    costChecks: settings.reference
+      ? 'all'
+      : isCostCheap({ problem, tree }, unitsOf(architecture))
+        ? 'doubling'
+        : 'last',
     keepsHessians:
       solver.endsAt === 'optimum' &&
       settings.tol > 0 &&

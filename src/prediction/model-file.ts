@@ -79,6 +79,7 @@ function packModel({ input, hidden, output }: Layers, beta: Float64Array): Conte
       classes: JSON.stringify(output.classes ?? null),
       label_type: output.labelType ?? 'string',
       ...(output.loss && { loss: output.loss }),
+      ...(output.temperature && { temperature: String(output.temperature) }),
     },
   };
 }
@@ -125,6 +126,10 @@ export async function readModelFile(given: string): Promise<{ architecture: Laye
     classes,
     labelType: file.checked('label_type', z.enum(LABEL_TYPES)),
     loss,
+    temperature:
+      classes && 'temperature' in contents.metadata
+        ? file.json('temperature', z.number().check(z.positive()))
+        : undefined,
     shift: file.tensor('output.shift', [outputs]),
     scale: file.scale('output.scale', outputs),
   };

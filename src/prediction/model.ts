@@ -7,14 +7,8 @@ import { InputError } from '../errors.js';
 import type { Architecture, Layers } from '../model/architecture.js';
 import { withInterceptInShift } from '../model/linear.js';
 import { rawOutputs } from '../model/outputs.js';
-import {
-  chosenClass,
-  inTargetUnits,
-  probabilitiesOf,
-  type Scores,
-  scoresOf,
-  type TestAnswers,
-} from '../model/scores.js';
+import { probabilitiesOf, temperatureOf, whyNoProbabilities } from '../model/probabilities.js';
+import { chosenClass, inTargetUnits, type Scores, scoresOf, type TestAnswers } from '../model/scores.js';
 import { alignedWith, joinedFor, readOptionsFor } from '../preprocessing/for-model.js';
 import { linearInputs } from '../preprocessing/linear-inputs.js';
 import { keysOf } from '../preprocessing/row-matching.js';
@@ -90,16 +84,17 @@ export class Model {
     return this.rowsOf(this.#outputForEach(x));
   }
 
-  /** For each row, the probability of each of `classes`. Only the logistic loss gives them. */
+  /** For each row, the probability of each of `classes`. */
   probabilities(x: Input): number[][] {
-    if (!this.hasProbabilities)
-      throw new InputError('This model gives no probabilities. Train it with --loss logistic.');
-    return this.outputs(x).map(probabilitiesOf);
+    const temperature = this.requireTemperature();
+    return this.outputs(x).map((outputs) => probabilitiesOf(outputs, temperature));
   }
 
-  /** @internal */
-  get hasProbabilities(): boolean {
-    return this.architecture.output.loss === 'logistic';
+  /** @internal Refuses a model that gives no probabilities. */
+  requireTemperature(): number {
+    const temperature = temperatureOf(this.architecture.output);
+    if (!temperature) throw new InputError(whyNoProbabilities(this.architecture.output));
+    return temperature;
   }
 
   /** Scores the model against `y`, or against the target columns of `x`. */

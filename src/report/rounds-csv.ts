@@ -1,6 +1,12 @@
 import { keptRound, keptRounds, type Phases, type WorkerTimings, wallTime } from '../cluster/timings.js';
 import type { ReportSource } from './run/report-data.js';
 
+const COST_COLUMNS = [
+  ['cost', 'cost'],
+  ['gradientNorm', 'gradient_norm'],
+  ['costGap', 'cost_gap'],
+] as const;
+
 /** A line for each kept round and each observation: the times are means over the workers. */
 export function* roundsCsv({ model, history, result, timings }: ReportSource): Iterable<string> {
   const measure = model.architecture.output.classes ? 'accuracy' : 'rmse';
@@ -11,10 +17,11 @@ export function* roundsCsv({ model, history, result, timings }: ReportSource): I
     : online.rmse === undefined
       ? (['loss', 'error', 'regret'] as const)
       : (['rmse'] as const);
+  const costs = COST_COLUMNS.filter(([key]) => history.some((seen) => seen[key] !== undefined));
   const places = new Map(
     Array.from({ length: keptRounds(timings[0]) }, (_, index) => [keptRound(timings[0], index).round, index]),
   );
-  yield `${['round,wall_us,compute_us,mail_us,wait_us,disagreement,distance', `test_${measure}`, ...running].join(',')}\n`;
+  yield `${['round,wall_us,compute_us,mail_us,wait_us,disagreement,distance', `test_${measure}`, ...running, ...costs.map(([, name]) => name)].join(',')}\n`;
   for (const round of Float64Array.from(new Set([...places.keys(), ...observations.keys()])).sort()) {
     if (round === 0) continue;
     const seen = observations.get(round);
@@ -23,6 +30,7 @@ export function* roundsCsv({ model, history, result, timings }: ReportSource): I
       seen?.distance,
       seen?.test?.[measure],
       ...running.map((key) => seen?.[key]),
+      ...costs.map(([key]) => seen?.[key]),
     ];
     yield `${[round, ...timesOf(timings, places.get(round)), ...observed].join(',')}\n`;
   }

@@ -4,16 +4,32 @@ import type { Scores } from '../model/scores.js';
 import type { MembershipEvent } from '../options/epochs.js';
 import { phaseShares } from '../results/profile.js';
 import type { Part, ReportedSettings, Result } from '../results/result.js';
-import { byteSize, counted, duration, grouped, namedNodes, nodeRanges, percent, rounded } from '../text.js';
+import {
+  byteSize,
+  counted,
+  duration,
+  grouped,
+  namedNodes,
+  nodeRanges,
+  percent,
+  quoted,
+  rounded,
+} from '../text.js';
 
 export type Line = [label: string, text: string];
 
 export function outcomeLines(result: Result): Line[] {
   const { traffic, distance } = result;
-  const lines = [...faultLines(result), ...scoreLines(result), ...onlineLines(result)];
+  const lines = [
+    ...faultLines(result),
+    ...scoreLines(result),
+    ...breakdownLines(result),
+    ...onlineLines(result),
+  ];
   if (distance !== undefined) lines.push(['Distance', `${rounded(distance)} from the centralised weights`]);
   return [
     ...lines,
+    ...costLines(result),
     ['Disagreement', `${rounded(result.disagreement)} among the nodes`],
     ['Traffic', `${counted(traffic.messages, 'message')}, ${byteSize(traffic.bytes)}`],
     ...hostLines(result),
@@ -100,13 +116,15 @@ function columnTexts({
 
 const MOST_LINES = 6;
 
+function someLines(label: string, texts: string[]): Line[] {
+  return [
+    ...texts.slice(0, MOST_LINES),
+    ...(texts.length > MOST_LINES ? [`and ${grouped(texts.length - MOST_LINES)} more`] : []),
+  ].map((text, i) => [i === 0 ? label : '', text]);
+}
+
 function faultLines({ events = [], parts = [] }: Result): Line[] {
-  const some = (label: string, texts: string[]): Line[] =>
-    [
-      ...texts.slice(0, MOST_LINES),
-      ...(texts.length > MOST_LINES ? [`and ${grouped(texts.length - MOST_LINES)} more`] : []),
-    ].map((text, i) => [i === 0 ? label : '', text]);
-  return [...some('Faults', events.map(eventText)), ...some('Parts', parts.map(partText))];
+  return [...someLines('Faults', events.map(eventText)), ...someLines('Parts', parts.map(partText))];
 }
 
 function eventText({ round, failed, joined }: MembershipEvent): string {
@@ -124,6 +142,15 @@ function partText({ nodes, rows, status, distance, test }: Part): string {
     test ? scoreList(test) : [],
   ];
   return `${namedNodes(nodes, 4)}: ${facts.flat().join(', ')}`;
+}
+
+function costLines({ cost, gradientNorm, costGap }: Result): Line[] {
+  if (cost === undefined) return [];
+  const beside = [
+    ...(costGap === undefined ? [] : [`gap ${rounded(costGap)}`]),
+    ...(gradientNorm === undefined ? [] : [`gradient norm ${rounded(gradientNorm)}`]),
+  ];
+  return [['Cost', rounded(cost, 7) + (beside.length > 0 ? ` (${beside.join(', ')})` : '')]];
 }
 
 function hostLines({ host, settings }: Result): Line[] {
@@ -151,17 +178,21 @@ function onlineLines({ online, data }: Result): Line[] {
   return lines;
 }
 
-const fourPlaces = (value: number): string => value.toFixed(4);
+export const fourPlaces = (value: number): string => value.toFixed(4);
 
-const MEASURES: [key: keyof Scores, label: string, format: (value: number) => string][] = [
+const errorText = (value: number): string =>
+  value >= 1000 && value < 1e9 ? grouped(Math.round(value)) : rounded(value, 4);
+
+const MEASURES: [
+  key: Exclude<keyof Scores, 'perClass' | 'perTarget'>,
+  label: string,
+  format: (value: number) => string,
+][] = [
   ['accuracy', 'Accuracy', fourPlaces],
   ['error', 'Test error', fourPlaces],
   ['auc', 'AUC', fourPlaces],
-  [
-    'rmse',
-    'RMSE',
-    (value) => (value >= 1000 && value < 1e9 ? grouped(Math.round(value)) : rounded(value, 4)),
-  ],
+  ['logLoss', 'Log-loss', fourPlaces],
+  ['rmse', 'RMSE', errorText],
   ['r2', 'R²', fourPlaces],
 ];
 
@@ -184,6 +215,23 @@ function scoreLines({ test, reference }: Result): Line[] {
     ];
     return [[label, others.length > 0 ? `${own} (${others.join(', ')})` : own]];
   });
+}
+
+/** The class that is found least often; and each target's scores, where there are several. */
+function breakdownLines({ test }: Result): Line[] {
+  const targets = Object.entries(test?.perTarget ?? {});
+  if (targets.length > 1)
+    return someLines(
+      'By target',
+      targets.map(([name, scores]) => `${quoted(name)}: ${scoreList(scores)}`),
+    );
+  const [least] = Object.entries(test?.perClass ?? {})
+    .filter(([, { rows }]) => rows > 0)
+    .sort(([, a], [, b]) => a.recall - b.recall);
+  if (!least) return [];
+  const [label, { recall, precision, rows }] = least;
+  const text = `${fourPlaces(recall)} for ${quoted(label)} (${counted(rows, 'test row')}, precision ${fourPlaces(precision)})`;
+  return [['Least recall', text]];
 }
 
 function timeLines({ settings, rounds, roundMicros, profile, seconds }: Result): Line[] {

@@ -1,9 +1,12 @@
+import type { Optimality } from '../cluster/network-cost.js';
 import type { Percentiles } from '../cluster/timings.js';
 import type { Traffic } from '../cluster/traffic.js';
 import type { Scores } from '../model/scores.js';
 import type { MembershipEvent } from '../options/epochs.js';
 import type { ColumnSettings, Settings } from '../options/options.js';
 import type { Profile } from './profile.js';
+
+export type { Optimality };
 
 export type Status = 'converged' | 'finished' | 'max-rounds' | 'diverged' | 'interrupted' | 'split';
 
@@ -56,15 +59,6 @@ export interface HostReport {
   readonly nodes: number;
   /** All that it gave the server for other hosts. */
   readonly sent: Traffic;
-}
-
-/** How near the nodes' mean β̄ is to the least cost, on the training rows. */
-export interface Optimality {
-  /** ‖β̄‖²/(2C) plus the summed loss. */
-  readonly cost?: number;
-  readonly gradientNorm?: number;
-  /** cost / the reference's cost − 1. */
-  readonly costGap?: number;
 }
 
 /** What `--json` prints and `result.json` holds. docs/files.md explains each field. */

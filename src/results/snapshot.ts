@@ -91,6 +91,8 @@ export interface Counts {
 export interface ScoreSnapshot {
   readonly tally: Counts;
   readonly history: readonly Observation[];
+  /** The latest rows' margins, each times its label, from which a temperature is fitted. */
+  readonly recent?: Float64Array;
   /** Of centralised SGD. */
   readonly reference?: { readonly tally: Counts; readonly weights: LazyWeights };
 }

@@ -12,6 +12,7 @@ import type { Result } from '../results/result.js';
 import { concludeColumns } from './columns/conclusion.js';
 import { ColumnEngine } from './columns/engine.js';
 import type { Ending } from './loop.js';
+import { noteRareClasses } from './rare-classes.js';
 import { concludeRows } from './rows/conclusion.js';
 import { RowEngine } from './rows/engine.js';
 import { OnlineEngine } from './rows/online.js';
@@ -29,6 +30,7 @@ export async function execute(plan: RunPlan, hooks: Hooks): Promise<RunRecord> {
     const concluded = await conclude(ending).catch((error) =>
       error instanceof CutOff ? conclude({ status: 'interrupted', isCutOff: true }) : Promise.reject(error),
     );
+    noteRareClasses(concluded, hooks.logger);
     return { ...concluded, refusal: ending.refusal, checkpointStamp: session.checkpointer?.stamp };
   });
   return hosts && own.hosting

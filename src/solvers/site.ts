@@ -28,6 +28,8 @@ export interface Problem {
   readonly loss?: LossChoice;
   /** Whether rows will come and go. */
   readonly editable?: boolean;
+  /** Whether these nodes are one of the smaller parts of a network that has split, and so do not give the model. */
+  readonly isMinorPart?: boolean;
 }
 
 /** Each node's share of the penalty: 1/(VC). */
@@ -113,8 +115,8 @@ export interface Site {
   /** After a change: the nodes' last weights, and their objectives at the time. */
   readonly earlier?: { readonly betas: Block; objective(local: number): Objective };
   shard(local: number): Shard;
-  /** The first of the node's rows, and every `stride`th after it. */
-  sample(local: number, stride: number): Shard;
+  /** Every `stride`th of the node's rows, from the place `first` on. */
+  sample(local: number, stride: number, first?: number): Shard;
   objective(local: number): Objective;
   /** The node's objective, for a solver that refuses other losses. */
   squaredError(local: number): SquaredError;

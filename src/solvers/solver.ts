@@ -1,4 +1,5 @@
 import type { Block } from '../kernels/block.js';
+import type { Cholesky } from '../kernels/cholesky.js';
 import type { Logger } from '../logger.js';
 import type { Shard } from '../model/shard.js';
 import type { Site } from './site.js';
@@ -95,6 +96,14 @@ export interface SolverState {
   edit?(edits: readonly Edit[], restart: boolean): void;
   /** Ĝ, if the solver has built it, which spares the stopping rule from building its own. */
   readonly hessian?: Block;
+  /** What a tree's root solved for the present rows, if it has kept that. It spares observers a pass over the rows. */
+  system?(): SolvedSystem | undefined;
+}
+
+/** (I/C + P) β = Q. Only the root's worker has the factor, and a Q that means anything. */
+export interface SolvedSystem {
+  readonly factor?: Cholesky;
+  readonly q: Block;
 }
 
 export interface Solution {

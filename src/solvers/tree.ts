@@ -8,7 +8,7 @@ import { KeptMoments } from './shared/kept-moments.js';
 import { chooseC } from './shared/leave-one-out.js';
 import { startingWeights, weightsIn } from './shared/weights.js';
 import type { Site } from './site.js';
-import type { Solution, SolverDefinition } from './solver.js';
+import type { Solution, SolvedSystem, SolverDefinition } from './solver.js';
 import { NEEDS_REPLIES, NEEDS_SQUARED_ERROR } from './solver.js';
 
 /** Exact: nodes add up (P, Q) towards the root of a spanning tree, which solves for β* and passes it back down. */
@@ -34,10 +34,25 @@ export const tree: SolverDefinition = {
     const kept = site.problem.editable
       ? Array.from(site.nodes, (_, local) => new KeptMoments(site, local))
       : undefined;
+    const lasting = site.problem.isMinorPart ? undefined : new Moments(site.features);
+    let solved: SolvedSystem | undefined;
     return {
-      solve: (c) => site.kernels.memory.scoped(() => exchange(site, c, betas, kept)),
+      solve: (c) =>
+        site.kernels.memory.scoped(() => {
+          const { factor, ...solution } = exchange(
+            site,
+            c,
+            betas,
+            lasting ?? new Moments(site.features),
+            kept,
+          );
+          solved = lasting && { factor, q: lasting.q };
+          return solution;
+        }),
       estimates: () => betas,
+      system: () => solved,
       edit(edits): void {
+        solved = undefined;
         for (const edit of edits) kept?.[edit.local].edit(edit);
       },
     };
@@ -48,10 +63,10 @@ function exchange(
   site: Site,
   givenC: number | 'auto',
   betas: Block,
+  moments: Moments,
   kept?: readonly KeptMoments[],
-): Solution {
+): Solution & { factor?: Cholesky } {
   const { kernels, features, sums } = site;
-  const moments = new Moments(features);
   const { segments } = moments;
   sums.tree.sumUp(segments, (local) => {
     if (kept) unpackSegments(kept[local].packed, segments);
@@ -61,13 +76,15 @@ function exchange(
 
   const beta = kernels.memory.block(features.outputs, features.size);
   const notes = Float64Array.of(c, 0);
+  let factor: Cholesky | undefined;
   if (sums.tree.holdsRoot) {
     const trace = moments.p.trace + features.size / c;
-    notes[1] = roundingError(site, moments.solve(1 / c, beta), trace, norm(beta.values));
+    factor = moments.solve(1 / c, beta);
+    notes[1] = roundingError(site, factor, trace, norm(beta.values));
   }
   sums.tree.passDown([...beta.rowViews, notes]);
   for (let local = 0; local < site.nodes.length; local++) weightsIn(site, betas, local).copyFrom(beta);
-  return { c: notes[0], error: notes[1] };
+  return { c: notes[0], error: notes[1], factor };
 }
 
 /**

@@ -145,7 +145,7 @@ test('a DFOG run saved in format 1 still opens, scores the same and can be repea
   const sample = fileURLToPath(new URL('../samples/v1/dfog-run', import.meta.url));
   const { settings, test: scores } = JSON.parse(readFileSync(join(sample, 'result.json')));
   const model = await loadModel(sample);
-  expect(model.score(sales(50, 2))).toEqual({ accuracy: scores.accuracy, auc: scores.auc });
+  expect(model.score(sales(50, 2))).toMatchObject({ accuracy: scores.accuracy, auc: scores.auc });
   const again = await train({ x: sales(60) }, settings);
   expect([...again.model.beta]).toEqual([...model.beta].map((weight) => expect.closeTo(weight, 10)));
 });

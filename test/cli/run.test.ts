@@ -59,12 +59,17 @@ test('the run folder holds the run', async () => {
   expect(beta.values.subarray(0, 20)).toEqual(layer('output').weight);
 
   const rounds = read('rounds.csv').trim().split('\n');
-  expect(rounds[0]).toBe('round,wall_us,compute_us,mail_us,wait_us,disagreement,distance,test_rmse');
+  expect(rounds[0]).toBe(
+    'round,wall_us,compute_us,mail_us,wait_us,disagreement,distance,test_rmse,cost,gradient_norm,cost_gap',
+  );
   expect(rounds).toHaveLength(101);
   expect(rounds[100].split(',').slice(5).map(Number)).toEqual([
     result.disagreement,
     result.distance,
     result.test.rmse,
+    result.cost,
+    result.gradientNorm,
+    result.costGap,
   ]);
 
   const sameGraph = await resultOf(`run sinc --topology ${join(out, 'graph.txt')} --hidden 20`);

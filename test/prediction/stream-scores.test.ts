@@ -31,10 +31,10 @@ test.each([
       const chunk = model.outputsOf([sliceFrame(frame, top, top + size)]);
       scores.add(chunk.frame, chunk.outputs);
     }
-    const close = Object.entries(whole.scores).map(([name, value]) => [name, expect.closeTo(value, 10)]);
+    const close = (_, value) => (typeof value === 'number' ? expect.closeTo(value, 10) : value);
     expect(scores.finish((text) => told.push(text))).toEqual({
       rows: whole.scored.targets.rows,
-      scores: Object.fromEntries(close),
+      scores: JSON.parse(JSON.stringify(whole.scores), close),
     });
     expect(told).toEqual(expected);
   };

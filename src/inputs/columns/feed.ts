@@ -65,7 +65,7 @@ export interface Feed {
   readonly hasModel: boolean;
   chunks(cuts: Cuts): AsyncIterable<Chunk> | Iterable<Chunk>;
   /** The test rows' `margins` are needed where other hosts have some of their columns. */
-  learnt(weights: Float64Array, margins?: Float64Array): Learnt;
+  learnt(weights: Float64Array, margins?: Float64Array, temperature?: number): Learnt;
   close(): Promise<void>;
 }
 

@@ -107,17 +107,18 @@ async function compareIdentifiers(
 }
 
 export function wholeFeed(whole: LoadedColumns): Feed {
-  const { agents, constant, input, output, owners } = whole;
+  const { agents, constant, input, owners } = whole;
   return {
     agents,
-    target: output.targets[0],
+    target: whole.output.targets[0],
     constant,
     inputs: owners.length,
     testRows: whole.test?.rows ?? 0,
     whole,
     hasModel: true,
     chunks: () => [whole],
-    learnt(weights, margins) {
+    learnt(weights, margins, temperature) {
+      const output = { ...whole.output, temperature };
       const answers = whole.test && {
         targets: classNumbers(whole.test),
         outputs: margins ?? marginsOf(whole.test, weights),

@@ -140,8 +140,8 @@ async function feedOf(
       return classes.areKnown;
     },
     chunks,
-    learnt(weights) {
-      const output = { ...classes.outputLayer(head), loss };
+    learnt(weights, _margins, temperature) {
+      const output = { ...classes.outputLayer(head), loss, temperature };
       const { input, numbers } = encoder.layer();
       const { orientation } = classes;
       const model = linearModel(

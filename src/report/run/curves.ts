@@ -110,6 +110,19 @@ export function curveBlocks({ result, timeline, lossRegret }: ReportData): PageB
         : 'The largest ‖βᵢ − β*‖ / ‖β*‖ over the nodes, where β* is the answer for the pooled rows.',
       of((seen) => seen.distance),
     ),
+    result.costGap === undefined
+      ? lone(
+          'cost',
+          { title: 'Gradient norm', log: true },
+          "The length of the cost's gradient, on the training rows. It is 0 at the least cost.",
+          of((seen) => seen.gradientNorm),
+        )
+      : lone(
+          'cost',
+          { title: 'Cost gap', log: true },
+          'The cost on the training rows, over the least cost, less 1. A value of 0 or below is left out.',
+          of((seen) => seen.costGap),
+        ),
     figure(
       'test-error',
       fittingAxis(

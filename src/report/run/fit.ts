@@ -1,13 +1,14 @@
 import { sequence, thinned } from '../../arrays.js';
 import type { Layers } from '../../model/architecture.js';
-import { chosenClass, type TestAnswers } from '../../model/scores.js';
+import { chosenClass, type Scores, type TestAnswers } from '../../model/scores.js';
 import type { ConfusionMatrix, Fit, Point, TestSample } from '../../results/report-data.js';
 import { counted, grouped } from '../../text.js';
 import { rangeOf } from '../charts/axes.js';
 import { confusionChart } from '../charts/confusion.js';
 import { lineChart, REFERENCE_LINE } from '../charts/lines.js';
 import { COLOURS } from '../charts/style.js';
-import type { Figure } from '../page.js';
+import type { Figure, PageBlock } from '../page.js';
+import { fourPlaces } from '../run-summary.js';
 
 const MOST_DOTS = 1000;
 const MOST_TARGETS = 4;
@@ -78,6 +79,25 @@ export function fitFigures(fit: Fit, testRows: number): Figure[] {
     const figure = sample.input ? curveFigure(sample, sample.input) : scatterFigure(sample);
     return { ...figure, name: m === 0 ? 'fit' : `fit-${m + 1}`, caption: `The dots are ${rows}.` };
   });
+}
+
+/** Precision and recall by class, for as many as the confusion matrix shows. */
+export function classBlocks({ perClass }: Scores = {}): PageBlock[] {
+  if (!perClass) return [];
+  const all = Object.entries(perClass);
+  const shown =
+    all.length > MOST_CLASSES ? all.sort(([, a], [, b]) => b.rows - a.rows).slice(0, MOST_CLASSES) : all;
+  const rows = shown.map(([label, own]) => [
+    label,
+    fourPlaces(own.precision),
+    fourPlaces(own.recall),
+    grouped(own.rows),
+  ]);
+  const left = all.length - shown.length;
+  return [
+    { header: ['Class', 'Precision', 'Recall', 'Test rows'], rows },
+    ...(left > 0 ? [`result.json has ${counted(left, 'rarer class', 'rarer classes')} too.`] : []),
+  ];
 }
 
 function pointsOf(xs: readonly number[], ys: readonly number[]): Point[] {

@@ -10,7 +10,7 @@ import { networkChart } from '../charts/network.js';
 import type { Figure, Page, PageBlock } from '../page.js';
 import { outcomeLines, settingLines } from '../run-summary.js';
 import { curveBlocks, errorTitle, roundTitle, rulesOf } from './curves.js';
-import { fitFigures } from './fit.js';
+import { classBlocks, fitFigures } from './fit.js';
 import { commandFor } from './repeat-command.js';
 
 const VERDICTS: Record<Status, Omit<NonNullable<Page['verdict']>, 'text'>> = {
@@ -38,7 +38,7 @@ export function runPage(reportData: ReportData): Page {
       {
         heading: 'The model',
         blocks: fit
-          ? fitFigures(fit, data.testRows)
+          ? [...fitFigures(fit, data.testRows), ...classBlocks(result.test)]
           : ['There were no test rows to try it on. Give some with --test.'],
       },
       { heading: 'Time and traffic', blocks: [...timeFigures(reportData), trafficFigure(result)] },
@@ -122,7 +122,7 @@ function timeFigures({ result, roundTimes, timeline }: ReportData): Figure[] {
 function trafficFigure({ traffic, data, graph, online }: Result): Figure {
   const bars = [
     { name: "The solver's messages", value: traffic.bytes },
-    { name: 'Summaries and stopping test', value: traffic.reduce.bytes },
+    { name: 'Sums across the network', value: traffic.reduce.bytes },
     {
       name: 'For scale: the training rows',
       value: 8 * (online?.rows ?? data.rows) * (data.inputs + data.outputs),

@@ -20,7 +20,11 @@ export async function concludeColumns(engine: ColumnEngine, ending: Ending): Pro
   const { weights, estimates, testMargins } = engine.observed;
   const status = weights.every(Number.isFinite) ? ending.status : 'diverged';
   const timings = await engine.workers.all((service) => service.timings());
-  const { model, owner, test, answers } = feed.learnt(weights, testMargins);
+  const { model, owner, test, answers } = feed.learnt(
+    weights,
+    testMargins,
+    status === 'diverged' ? undefined : scores.temperature(),
+  );
   // SGD would be ahead of the check that a host goes back to.
   const central = ending.isCutOff
     ? undefined

@@ -5,6 +5,7 @@ import type { Chunk, Feed } from '../../inputs/columns/feed.js';
 import type { Block } from '../../kernels/block.js';
 import { wasmModule } from '../../kernels/load.js';
 import { Memory } from '../../kernels/memory.js';
+import { TEMPERATURE_ROWS, temperatureOfMargins } from '../../model/temperature.js';
 import { lossAt } from '../../objectives/margin-losses.js';
 import type { Observation } from '../../results/result.js';
 import type { ScoreSnapshot } from '../../results/snapshot.js';
@@ -87,22 +88,36 @@ export class Scorekeeper {
   readonly history: Observation[] = [];
   readonly #rule: Rule;
   readonly #feed: Feed;
+  /** A ring of the latest rows' margins, each times its label. Log-odds need none. */
+  readonly #recent?: Float64Array;
 
   constructor(rule: Rule, feed: Feed, withReference: boolean) {
     this.#rule = rule;
     this.#feed = feed;
+    this.#recent = rule.loss === 'logistic' ? undefined : new Float64Array(TEMPERATURE_ROWS);
     this.reference = withReference ? new Reference(rule) : undefined;
   }
 
   score(margins: Float64Array, labels: Float64Array): void {
+    const recent = this.#recent;
+    for (let row = 0; recent && row < margins.length; row++)
+      recent[(this.tally.rows + row) % recent.length] = margins[row] * labels[row];
     this.tally.add(this.#rule, margins, labels);
   }
 
-  save(inputs: number): ScoreSnapshot {
-    return { tally: { ...this.tally }, history: this.history, reference: this.reference?.save(inputs) };
+  /** Each of these margins was found before its row was learnt, so none is too good to be true. */
+  temperature(): number | undefined {
+    const recent = this.#recent?.subarray(0, this.tally.rows);
+    return recent && temperatureOfMargins(recent);
   }
 
-  restore({ tally, history, reference }: ScoreSnapshot, round: number): void {
+  save(inputs: number): ScoreSnapshot {
+    const { tally, history, reference } = this;
+    return { tally: { ...tally }, history, recent: this.#recent, reference: reference?.save(inputs) };
+  }
+
+  restore({ tally, history, recent, reference }: ScoreSnapshot, round: number): void {
+    this.#recent?.set(recent ?? []);
     Object.assign(this.tally, tally);
     this.history.push(...history);
     if (reference) this.reference?.restore(reference, round);

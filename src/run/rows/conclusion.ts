@@ -6,6 +6,7 @@ import { rowsOfNode } from '../../data/partition.js';
 import { RESULT_FORMAT } from '../../formats/result-file.js';
 import { ownersInTurn } from '../../inputs/round-robin.js';
 import { unitsOf } from '../../model/architecture.js';
+import { withTemperature } from '../../model/probabilities.js';
 import { errorOf } from '../../model/scores.js';
 import type { MembershipEvent } from '../../options/epochs.js';
 import { describeCluster, describeData } from '../../plan/description.js';
@@ -20,6 +21,7 @@ import type { RowEngine } from './engine.js';
 import type { Evaluation } from './evaluate.js';
 import { evaluate } from './evaluate.js';
 import { OnlineEngine } from './online.js';
+import { temperatureFor } from './temperature.js';
 import { rowVerdict, splitVerdict } from './verdict.js';
 
 /** Gathers the nodes' weights, scores them, and makes the run's record. */
@@ -35,11 +37,16 @@ export async function concludeRows(
   const present = ending.isCutOff ? ownNodes(job.placement.hosting as Hosting) : engine.present;
   const current = await jobs.betas();
   const betas = store ? new Betas(current.values.slice(), current.nodes) : current;
+  const modelNode = ending.isCutOff ? present[0] : main.part.nodes[0];
+  const canCalibrate = !ending.isCutOff && ending.status !== 'diverged';
+  const temperature = canCalibrate ? await temperatureFor(engine, betas.of(modelNode)) : undefined;
   const traffic = await jobs.traffic();
   const timings = await engine.workers.all((service) => service.timings());
   const reference = await engine.reference();
-  const modelNode = ending.isCutOff ? present[0] : main.part.nodes[0];
-  const checks = engine.history;
+  const optimality = ending.isCutOff ? {} : await main.coordinator.optimality();
+  const checks = engine.history.map((check, i, all) =>
+    i + 1 < all.length ? check : { ...check, ...optimality },
+  );
   const { history, test, central, nodeScores, answers } = await evaluate(
     main.coordinator,
     {
@@ -48,6 +55,7 @@ export async function concludeRows(
       present,
       modelNode,
       reference,
+      temperature,
     },
     engine.passes,
   );
@@ -78,6 +86,7 @@ export async function concludeRows(
     rounds,
     disagreement,
     distance,
+    ...optimality,
     test,
     reference: central,
     online,
@@ -93,7 +102,7 @@ export async function concludeRows(
     history,
     graph: plan.network.graph,
     model: new Model(
-      job.architecture,
+      withTemperature(job.architecture, temperature),
       betaIn(betas.values, modelNode, result.data.outputs, unitsOf(job.architecture)),
     ),
     betas: betas.values,

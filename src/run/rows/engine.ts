@@ -163,7 +163,7 @@ export class RowEngine implements Engine<RowEvent> {
       if (part.status || (part.isExact && !(await this.#exchange(part)))) continue;
       const isRecorded = part === this.main && this.recordsEveryCheck;
       if (isRecorded) await this.reference();
-      const check = await part.advance(pause);
+      const check = await part.advance(pause, isRecorded);
       if (check && isRecorded) this.record(check);
       this.hasModel ||= check !== undefined;
     }

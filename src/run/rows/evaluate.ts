@@ -31,12 +31,14 @@ interface Models {
   readonly modelNode: number;
   readonly checks: readonly Check[];
   readonly reference?: Float64Array;
+  /** Of the run's model. */
+  readonly temperature?: number;
 }
 
 /** Scores, in one pass over the test rows, each present node's final β, β* if known, and the β of each check. */
 export async function evaluate(
   coordinator: Coordinator,
-  { betas, checks, present, modelNode, reference: central }: Models,
+  { betas, checks, present, modelNode, reference: central, temperature }: Models,
   passes?: Passes,
 ): Promise<Evaluation> {
   const { test, architecture } = coordinator.job;
@@ -66,7 +68,11 @@ export async function evaluate(
   if (!losses) return { history };
   const scoresAt = (loss: number): Scores => scoresFromLoss(output, loss, test.inputs.rows);
   const [own, reference] = outputs.map((values, model) => ({
-    ...scoresOf(output, test.targets, inTargetUnits(output, values)),
+    ...scoresOf(
+      model === 0 ? { ...output, temperature } : output,
+      test.targets,
+      inTargetUnits(output, values),
+    ),
     ...scoresAt(losses[model]),
   }));
   const modelOf = new Int32Array(betas.nodes).fill(ABSENT);

@@ -63,7 +63,7 @@ export class PartJobs {
       const resumed = start.resumed?.[index];
       const coordinator = await Coordinator.start(
         this.#workers,
-        this.#jobOf(part, start, resumed),
+        this.#jobOf(part, index > 0, start, resumed),
         backend,
         index,
         this.#hosts,
@@ -123,7 +123,12 @@ export class PartJobs {
     this.#earlierTraffic = addTraffic(this.#earlierTraffic, await this.traffic(), -1);
   }
 
-  #jobOf(part: NetworkPart, { rows, round, c, earlier }: JobStart, resumed?: PartSnapshot): Job {
+  #jobOf(
+    part: NetworkPart,
+    isMinorPart: boolean,
+    { rows, round, c, earlier }: JobStart,
+    resumed?: PartSnapshot,
+  ): Job {
     const { plan, data, job: whole, spectrum } = this.#prepared;
     const { summed } = rows;
     const isWhole = part.network === plan.network;
@@ -137,7 +142,12 @@ export class PartJobs {
       ...job,
       train: rows.train,
       summed: summed && { ...summed, sums: Array.from(part.nodes, (node) => summed.sums[node]) },
-      problem: { ...job.problem, c: c ?? job.problem.c, startRound: resumed?.startRound ?? round },
+      problem: {
+        ...job.problem,
+        c: c ?? job.problem.c,
+        startRound: resumed?.startRound ?? round,
+        isMinorPart,
+      },
       firstRound: resumed?.round ?? round,
       earlier: warm && {
         betas: warm.betas.gather(part.nodes),

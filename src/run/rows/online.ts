@@ -89,7 +89,7 @@ export class OnlineEngine extends RowEngine {
   async #recordChunk(): Promise<void> {
     const { rows, scores } = this.forecasts;
     if (this.history.at(-1)?.rows === rows) this.history.pop();
-    await this.reference();
-    this.record({ ...(await this.main.observe()), rows, ...scores });
+    const withCost = (await this.reference()) !== undefined;
+    this.record({ ...(await this.main.observe(undefined, withCost)), rows, ...scores });
   }
 }

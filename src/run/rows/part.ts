@@ -81,21 +81,21 @@ export class RunningPart {
   }
 
   /** Runs up to `pause`, or to the next check, which it then judges and returns. */
-  async advance(pause: number): Promise<Check | undefined> {
+  async advance(pause: number, isRecorded: boolean): Promise<Check | undefined> {
     if (pause < this.#nextCheck && !this.isExact) {
       await this.coordinator.advance(pause);
       return undefined;
     }
     this.#stoppingBefore = this.rule.state;
-    const check = await this.observe(this.#nextCheck);
+    const check = await this.observe(this.#nextCheck, isRecorded && this.#measuresCost(this.#nextCheck));
     this.status = await this.#judge(check);
     this.#nextCheck = this.#checkAfter(check.round);
     return check;
   }
 
   /** Takes a check, which decides nothing. */
-  async observe(round = this.coordinator.round): Promise<Check> {
-    const reading = await this.coordinator.check(round);
+  async observe(round = this.coordinator.round, withCost = false): Promise<Check> {
+    const reading = await this.coordinator.check(round, withCost);
     this.check = { round, disagreement: relative(reading.spread, reading.meanLength), ...reading };
     return this.check;
   }
@@ -106,6 +106,12 @@ export class RunningPart {
     const stopping = this.isChecked ? this.#stoppingBefore : this.rule.state;
     const states = await this.coordinator.states();
     return { round, startRound: job.problem.startRound, firstCheck: this.#firstCheck, stopping, states };
+  }
+
+  #measuresCost(round: number): boolean {
+    const { costChecks } = this.coordinator.job;
+    const taken = round - this.#firstCheck;
+    return costChecks === 'all' || (costChecks === 'doubling' && (taken & (taken - 1)) === 0);
   }
 
   #checkAfter(round: number): number {

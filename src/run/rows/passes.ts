@@ -15,7 +15,7 @@ const PARTS = ['inputs', 'targets'] as const;
 
 /** Rows that do not fit in memory. One pass adds them to their nodes' P and Q, and another scores the test rows. */
 export class Passes {
-  /** In place of the rows themselves: each node's sums, and the sample that `--c auto` scores. */
+  /** In place of the rows themselves: each node's sums, and the samples for `--c auto` and the temperature. */
   readonly held: Required<HeldRows>;
   readonly #workers: Workers;
   readonly #hooks: Hooks;

@@ -1,0 +1,50 @@
+import type { Logger } from '../logger.js';
+import { chosenClass } from '../model/scores.js';
+import type { RunRecord } from '../results/record.js';
+import { splitsColumns } from '../solvers/catalogue.js';
+import { counted, grouped, listed, quoted } from '../text.js';
+
+/** Fewer test rows of a class than this show too little. */
+const LEAST_ROWS = 5;
+/** A class is nearly never predicted if that happens at most once for this many of its rows. */
+const ROWS_PER_PREDICTION = 10;
+/** Weights can help only a class that has less than this share of the largest one's rows. */
+const MOST_SHARE = 1 / 3;
+
+/** Names the rare classes that a run's model nearly never predicts for the test rows, unless they were given weights. */
+export function noteRareClasses({ result, model: { classes }, answers }: RunRecord, logger?: Logger): void {
+  const { settings, status } = result;
+  if (!classes || !answers || settings.classWeight || status === 'diverged' || status === 'interrupted')
+    return;
+  const { targets, outputs, rows } = answers;
+  const width = classes.length === 2 ? 1 : classes.length;
+  const counts = classes.map((label) => ({ label, actual: 0, predicted: 0 }));
+  for (let i = 0; i < targets.rows; i++) {
+    counts[chosenClass(outputs, (rows?.[i] ?? i) * width, width)].predicted++;
+    if (targets.values[i] >= 0) counts[targets.values[i]].actual++;
+  }
+  const largest = counts.reduce((most, { actual }) => Math.max(most, actual), 0);
+  const missed = counts.filter(
+    ({ actual, predicted }) =>
+      actual >= LEAST_ROWS && actual < MOST_SHARE * largest && predicted * ROWS_PER_PREDICTION <= actual,
+  );
+  if (missed.length === 0) return;
+  const remedy = splitsColumns(settings.solver)
+    ? 'Set your own threshold on predict --probabilities, or split the rows and add --class-weight balanced.'
+    : 'Add --class-weight balanced to find more, at the price of more false alarms.';
+  const total = (key: 'actual' | 'predicted'): number => missed.reduce((sum, own) => sum + own[key], 0);
+  const [who, it] =
+    missed.length === 1
+      ? [`class ${quoted(missed[0].label)} is`, 'it']
+      : [
+          `classes ${listed(
+            missed.map(({ label }) => label),
+            5,
+          )} are`,
+          'them',
+        ];
+  logger?.warn(
+    `The rare ${who} nearly never predicted: ${grouped(total('actual'))} of the ${counted(targets.rows, 'test row')} ` +
+      `belong to ${it}, and the model names ${it} for ${grouped(total('predicted'))}. ${remedy}`,
+  );
+}
