@@ -18,4 +18,5 @@ export type { Progress } from './options/hooks.js';
 export type { ExperimentName } from './plan/experiment.js';
 export { loadModel, type Model, type Prediction } from './prediction/model.js';
 export type { Observation, Result, Status } from './results/result.js';
+export { defineSolver, type GradientMethod } from './solvers/gradient/method.js';
 export type { Message, NodeContext, NodeData, Solver } from './solvers/own/types.js';

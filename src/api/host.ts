@@ -9,10 +9,9 @@ import { coppiceVersion } from '../machine.js';
 import type { Hooks } from '../options/hooks.js';
 import type { OwnDataOptions } from '../options/options.js';
 import { experimentNamed, planExperiment } from '../plan/experiment.js';
-import { checkFeatures } from '../plan/features.js';
+import { checkOptions } from '../plan/features.js';
 import { dataSettingsOf, requireSame } from '../plan/host-agreement.js';
 import { planTraining } from '../plan/train.js';
-import { checkSolver } from '../solvers/catalogue.js';
 import type { Run } from './run.js';
 import { runPlan } from './train.js';
 
@@ -29,7 +28,7 @@ export interface HostOptions {
 /** Joins a run, takes this host's part in it, and leaves. */
 export async function runAsHost(options: HostOptions, hooks: Hooks): Promise<Run> {
   const { access, identity, data, given } = options;
-  refuseEarly(options, hooks);
+  await refuseEarly(options, hooks);
   const { timeout = DEFAULT_TIMEOUT_SECONDS } = given;
   const settings = { ...identity, timeout, wait: identity.wait ?? timeout, version: coppiceVersion() };
   const hosts = await Hosts.join(access, settings, hooks);
@@ -58,10 +57,12 @@ export async function runAsHost(options: HostOptions, hooks: Hooks): Promise<Run
 }
 
 /** Refuses bad options before this host joins, so that they do not stop the other hosts. */
-function refuseEarly({ identity: { index, of }, data, given }: HostOptions, { checkpoint }: Hooks): void {
+async function refuseEarly(
+  { identity: { index, of }, data, given }: HostOptions,
+  { checkpoint }: Hooks,
+): Promise<void> {
   if (index >= of) throw new InputError(`--index ${index} is not below --of ${of}. Hosts count from 0.`);
-  checkSolver(given.solver);
-  checkFeatures(given, { checkpoint, hosts: true });
+  await checkOptions(given, { checkpoint, hosts: true });
   if ('experiment' in data) experimentNamed(data.experiment);
   else if (data.files.includes(STANDARD_INPUT))
     throw new InputError('A host reads files, not standard input. Save the rows to one.');

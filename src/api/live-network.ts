@@ -41,7 +41,7 @@ export async function openNetwork(
   data: Source | readonly Source[],
   options: TrainOptions = {},
 ): Promise<LiveNetwork> {
-  const { sources, given } = checkTraining(data, options, true);
+  const { sources, given } = await checkTraining(data, options, true);
   const plan = await planRows(sources, { testFraction: 0, ...given }, options, { isLive: true });
   return open(plan, options);
 }
@@ -53,7 +53,7 @@ export async function resumeNetwork(
 ): Promise<LiveNetwork> {
   const given = parseResumeOptions(options);
   const checkpoint = (await readCheckpoint(folder)) as RowCheckpoint;
-  const settings = { ...settingsAfter(checkpoint, given, options), online: undefined };
+  const settings = { ...(await settingsAfter(checkpoint, given, options)), online: undefined };
   checkFeatures({ solver: settings.solver }, { isLive: true });
   // A solver whose rows can change keeps other state than one whose rows are fixed, so it goes on from its weights.
   const snapshot = checkpoint.snapshot && { ...checkpoint.snapshot, parts: [], choosesC: false };

@@ -32,7 +32,7 @@ import { closeInput } from '../plan/run-plan.js';
 import { chooseWorkers } from '../plan/workload.js';
 import { readOptionsFor } from '../preprocessing/for-model.js';
 import type { DataOrigin, ReportedSettings } from '../results/result.js';
-import { checkSolver, isBuiltIn, rowSolver, splitsColumns } from '../solvers/catalogue.js';
+import { isBuiltIn, loadSolver, rowSolver, splitsColumns } from '../solvers/catalogue.js';
 import { grouped } from '../text.js';
 import type { Run } from './run.js';
 import { runPlan } from './train.js';
@@ -65,7 +65,7 @@ export async function planResumed(
   { data, ...given }: Overrides,
   hooks: Hooks,
 ): Promise<RunPlan> {
-  const saved = settingsAfter(checkpoint, given, hooks);
+  const saved = await settingsAfter(checkpoint, given, hooks);
   if (data !== undefined && !isStream(checkpoint))
     throw new InputError(
       `The run in ${checkpoint.folder} is not of a stream, and its checkpoint holds all its rows. Give it no data.`,
@@ -122,11 +122,11 @@ export function withRows(data: TrainingData, store: RowStore): TrainingData {
 }
 
 /** The saved settings, with overrides, and with a user's modules found from wherever the command now runs. */
-export function settingsAfter(
+export async function settingsAfter(
   checkpoint: Checkpoint,
   given: Partial<Settings>,
   { logger }: Hooks,
-): ReportedSettings {
+): Promise<ReportedSettings> {
   const { solver, loss, nodes, workers } = checkpoint.settings;
   const moved = (name: string): string => (name === STANDARD_INPUT ? name : savedPath(checkpoint, name));
   const settings = {
@@ -137,7 +137,7 @@ export function settingsAfter(
     loss: loss === undefined || splitsColumns(solver) || isBuiltInLoss(loss) ? loss : moved(loss),
     files: checkpoint.settings.files?.map(moved),
   };
-  checkSolver(settings.solver);
+  await loadSolver(settings.solver);
   return settings;
 }
 

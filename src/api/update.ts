@@ -39,7 +39,7 @@ export async function planUpdate(
   if (add && node === undefined) throw new InputError('--add needs the --node that gets the rows.');
   const checkpoint = await endedCheckpoint(folder);
   const snapshot = checkpoint.snapshot as RowSnapshot;
-  const saved = savedRowPlan(checkpoint, settingsAfter(checkpoint, given, hooks));
+  const saved = savedRowPlan(checkpoint, await settingsAfter(checkpoint, given, hooks));
   const { settings } = saved;
 
   const present = new Set(epochsOf(settings)[snapshot.epoch].present);

@@ -29,6 +29,7 @@ export interface NetworkReading extends Optimality {
   /** The solver's traffic and the rounds' wall time, so far. */
   readonly bytes: number;
   readonly seconds: number;
+  readonly gradientEvaluations?: number;
 }
 
 /**
@@ -40,6 +41,8 @@ export class Coordinator {
   round: number;
   /** Whether the solver can take edits without starting again. */
   takesEdits = false;
+  /** S, under a gradient method. */
+  smoothness?: number;
   readonly #workers: Workers;
   readonly #scope: CallScope;
   readonly #part: number;
@@ -82,8 +85,8 @@ export class Coordinator {
     );
     const mailboxes = shared(Float64Array, length);
     const coordinator = new Coordinator(workers, job, scope, part, hosts);
-    [coordinator.takesEdits] = await coordinator.#all((worker) => worker.connect(mailboxes));
-    return coordinator;
+    const [solver] = await coordinator.#all((worker) => worker.connect(mailboxes));
+    return Object.assign(coordinator, solver);
   }
 
   /** Returns β* of the given rows, or of those with the given sums, from which later checks measure their distance. */
@@ -121,6 +124,9 @@ export class Coordinator {
       model: readings.find(({ model }) => model)?.model as Float64Array,
       bytes: readings.reduce((sum, { bytes }) => sum + bytes, 0),
       seconds: own[0].micros / 1e6,
+      ...(own[0].gradientEvaluations !== undefined && {
+        gradientEvaluations: readings.reduce((sum, reading) => sum + (reading.gradientEvaluations ?? 0), 0),
+      }),
     };
   }
 

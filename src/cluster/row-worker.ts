@@ -7,7 +7,7 @@ import { packSegments, type Segments, segmentsLength, unpackSegments } from '../
 import type { Features } from '../model/features.js';
 import { findLoss } from '../objectives/catalogue.js';
 import type { Loss } from '../objectives/loss.js';
-import { rowSolver } from '../solvers/catalogue.js';
+import { loadSolver, rowSolver } from '../solvers/catalogue.js';
 import { calibrate, type Sampling } from '../solvers/shared/calibration.js';
 import type { Costs, ErrorBound } from '../solvers/shared/convergence-test.js';
 import { ConvergenceTest } from '../solvers/shared/convergence-test.js';
@@ -53,6 +53,7 @@ export interface Reading {
   /** Node 0's β, from the worker that holds it. */
   readonly model?: Float64Array;
   readonly bytes: number;
+  readonly gradientEvaluations?: number;
   /** The time spent in rounds so far. */
   readonly micros: number;
 }
@@ -124,6 +125,7 @@ export class RowWorker {
   static async open(job: Job, context: WorkerContext): Promise<RowWorker> {
     const { loss } = job.problem;
     const opened = new RowWorker(job, context, loss && (await findLoss(loss, context.features.outputs)));
+    await loadSolver(job.solver);
     opened.#solver = await rowSolver(job.solver).start(opened.#site);
     return opened;
   }
@@ -132,11 +134,11 @@ export class RowWorker {
     return this.#mailboxes?.sharedLength ?? 0;
   }
 
-  /** Returns whether the solver can take edits without starting again. */
-  connect(mailboxes: Float64Array): boolean {
+  /** Returns whether the solver can take edits without starting again, and S if it has found that. */
+  connect(mailboxes: Float64Array): { takesEdits: boolean; smoothness?: number } {
     this.#mailboxes?.connect(mailboxes);
     this.#mailboxes?.post();
-    return this.#solver.edit !== undefined;
+    return { takesEdits: this.#solver.edit !== undefined, smoothness: this.#solver.smoothness };
   }
 
   /** Returns β* of the given rows, or of those with the given sums, as M × L. */
@@ -210,6 +212,7 @@ export class RowWorker {
       optimality: withCost ? this.optimality() : undefined,
       model: first < 0 ? undefined : weightsIn(this.#site, estimates, first).store(),
       bytes: this.traffic().bytes,
+      gradientEvaluations: this.#solver.gradientEvaluations?.(),
       micros: this.#log().rounds.micros,
     };
   }
@@ -251,7 +254,8 @@ export class RowWorker {
     const reduce = this.#site.nodes.includes(0) ? this.#sums.traffic : NO_TRAFFIC.reduce;
     if (this.#relay?.holdsRoot) return { ...this.#relay.traffic, reduce };
     const messages = this.#mailboxes?.messages ?? 0;
-    return { messages, bytes: 8 * messages * (this.#mailboxes?.plan.size ?? 0), reduce };
+    const bytes = 8 * messages * (this.#mailboxes?.plan.size ?? 0);
+    return { messages, bytes, reduce, gradientEvaluations: this.#solver.gradientEvaluations?.() };
   }
 
   /** Writes each local node's β, as M × L, to its place in `betas`. Returns the last whole round. */

@@ -6,6 +6,8 @@ export interface Traffic {
 /** Counts the solver's own messages. `reduce` counts the sums that carry summaries, the stopping test and the temperature. */
 export interface RunTraffic extends Traffic {
   readonly reduce: Traffic;
+  /** The rows' gradients that the solver took, which add up over workers and jobs as its messages do. */
+  readonly gradientEvaluations?: number;
 }
 
 export const NO_TRAFFIC: RunTraffic = { messages: 0, bytes: 0, reduce: { messages: 0, bytes: 0 } };
@@ -16,7 +18,9 @@ export function addTraffic(a: RunTraffic, b: RunTraffic, scale = 1): RunTraffic 
     messages: x.messages + scale * y.messages,
     bytes: x.bytes + scale * y.bytes,
   });
-  return { ...sum(a, b), reduce: sum(a.reduce, b.reduce) };
+  const isCounted = (a.gradientEvaluations ?? b.gradientEvaluations) !== undefined;
+  const gradientEvaluations = (a.gradientEvaluations ?? 0) + scale * (b.gradientEvaluations ?? 0);
+  return { ...sum(a, b), reduce: sum(a.reduce, b.reduce), ...(isCounted && { gradientEvaluations }) };
 }
 
 export function totalTraffic(shares: readonly RunTraffic[]): RunTraffic {

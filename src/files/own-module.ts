@@ -3,12 +3,17 @@ import { InputError, messageOf } from '../errors.js';
 import { readSmallFile } from '../files/small-file.js';
 
 /** The default export of a user's module, which must have these methods. `role` is what messages call it. */
-export async function loadOwnModule<T>(path: string, role: string, methods: readonly string[]): Promise<T> {
+export async function loadOwnModule<T>(
+  path: string,
+  role: string,
+  needed: readonly string[] | ((exported?: object) => readonly string[]),
+): Promise<T> {
   // Node would read a device such as /dev/zero without end.
   readSmallFile(path);
   const { default: exported } = await import(pathToFileURL(path).href).catch((error) => {
     throw new InputError(`Cannot load the ${role} ${path} as a JavaScript module: ${firstLine(error)}`);
   });
+  const methods = typeof needed === 'function' ? needed(exported) : needed;
   const missing = methods.filter((method) => typeof exported?.[method] !== 'function');
   if (missing.length > 0)
     throw new InputError(

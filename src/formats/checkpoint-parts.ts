@@ -25,7 +25,8 @@ export const examplesSchema = () =>
   object({ inputs: z.union([sparseSchema(), tableSchema()]), targets: tableSchema() });
 export const shardsSchema = () => object(fields(integers(), 'offsets', 'rows'));
 export const statesSchema = () => object(fields(floats(), 'offsets', 'values'));
-export const trafficSchema = () => resultSchema().shape.traffic;
+export const trafficSchema = () =>
+  extend(resultSchema().shape.traffic, { gradientEvaluations: optional(anyNumber()) });
 
 export function graphSchema() {
   return object({

@@ -59,9 +59,10 @@ function progressSchema() {
   const number = anyNumber();
   const seen = object(fields(int(), 'rows', 'checksum', 'headChecksum'));
   const position = object({ all: seen, latest: optional(seen), file: optional(string()) });
-  const stopping = object(
-    fields(number, 'startSpread', 'lastSpread', 'rises', 'startCost', 'lastCost', 'retryBelow'),
-  );
+  const stopping = object({
+    ...fields(number, 'startSpread', 'lastSpread', 'rises', 'startCost', 'lastCost', 'retryBelow'),
+    lastSeen: optional(object(fields(number, 'spread', 'meanLength'))),
+  });
   const part = object({
     ...fields(int(), 'round', 'startRound', 'firstCheck'),
     stopping: optional(stopping),

@@ -23,7 +23,7 @@ const FORMAT: Format = { name: 'coppice-report', version: 1 };
 export function observationSchema() {
   return z.extend(onlineSchema(), {
     ...fields(anyNumber(), 'round', 'disagreement'),
-    distance: z.optional(anyNumber()),
+    ...fields(z.optional(anyNumber()), 'distance', 'gradientEvaluations'),
     ...optimalityFields(),
     test: z.optional(scoresSchema()),
   });

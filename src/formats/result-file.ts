@@ -54,6 +54,7 @@ export function resultSchema() {
     message: z.string(),
     test: z.optional(z.extend(scores, fields(z.optional(scores), 'worst', 'mean'))),
     reference: z.optional(scores),
+    ...fields(z.optional(number), 'smoothness', 'gradientEvaluations'),
     online: z.optional(onlineSchema()),
     events: z.optional(list({ round: number, failed: nodes, joined: nodes })),
     parts: z.optional(list({ ...ending, nodes, rows: number, test: z.optional(scores) })),

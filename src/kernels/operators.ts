@@ -67,13 +67,13 @@ export class Operators {
     });
   }
 
-  /** The node's matrix becomes scale · (I − SᵀS), for a positive scale. */
-  setLowRank(node: number, s: Block, scale: number): void {
+  /** The node's matrix becomes diagonal · I − scale · SᵀS, for a positive scale. */
+  setLowRank(node: number, s: Block, scale: number, diagonal = scale): void {
     const stored = new Block(this.#memory, this.#startOf(node), s.rows, this.size, this.width, 1);
     const { values } = stored.copyFrom(s);
     const root = Math.sqrt(scale);
     for (let i = 0; i < values.length; i++) values[i] *= root;
-    this.#diagonals[2 * node + 1] = scale;
+    this.#diagonals[2 * node + 1] = diagonal;
   }
 
   #startOf(node: number): number {

@@ -142,6 +142,38 @@ export function listOf<Out, In>(
   });
 }
 
+type NamedNumbers = Readonly<Record<string, number>>;
+
+/** Declares numbers by name: an object, or `a=1,b=2`. A name that comes again overrides itself. */
+export function namedNumbers(
+  help: string,
+): z.ZodMiniOptional<z.ZodMiniType<NamedNumbers, string | Readonly<Record<string, number | string>>>> {
+  const pairOf = (text: string): string[] => /^\s*(.+?)\s*=(.*)$/s.exec(text)?.slice(1) ?? [text, ''];
+  const entries = z.transform((value: unknown) =>
+    typeof value === 'string' ? Object.fromEntries(value.split(',').map(pairOf)) : value,
+  );
+  const schema = z.pipe(
+    entries,
+    z.record(
+      z.string(),
+      numberThat(() => true),
+    ) as z.ZodMiniType<NamedNumbers, unknown>,
+  );
+  return described(schema as z.ZodMiniType<NamedNumbers, string | NamedNumbers>, {
+    help,
+    expects: 'a name and a number, such as mu=0.5, or several with commas between them',
+    isList: true,
+  });
+}
+
+/** An option's value as it would be typed. */
+export function optionText(value: unknown): string {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return String(value);
+  return Object.entries(value)
+    .map((pair) => pair.join('='))
+    .join();
+}
+
 export function flagOf(key: string): string {
   return key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 }

@@ -11,6 +11,7 @@ import { PENALTIES } from '../objectives/penalties.js';
 import { BALANCED, parseClassWeights } from '../preprocessing/class-weights.js';
 import { TASKS } from '../preprocessing/task.js';
 import { PARAMETER_NAMES, PARAMETERS, type ParameterName, SOLVER_NAMES } from '../solvers/catalogue.js';
+import { parseStep, type Step } from '../solvers/gradient/step.js';
 import { parseNumber } from '../text.js';
 import { parseFault } from './fault-syntax.js';
 import {
@@ -19,6 +20,7 @@ import {
   described,
   flagOf,
   listOf,
+  namedNumbers,
   nonNegative,
   numberThat,
   positive,
@@ -68,8 +70,15 @@ const classWeight = z.pipe(
 );
 
 const PARAMETER_OPTIONS = Object.fromEntries(
-  PARAMETER_NAMES.map((name) => [name, positive(PARAMETERS[name].help)]),
+  PARAMETER_NAMES.map((name) => [name, positive(PARAMETERS[name].help as string)]),
 ) as Record<ParameterName, ReturnType<typeof positive>>;
+
+const stepOption = z
+  .pipe(
+    z.union([z.number(), z.string()]),
+    z.transform((value) => (value === 'auto' ? value : (parseStep(value) as Step))),
+  )
+  .check(z.refine((step) => step !== undefined));
 
 /** Each option is declared once, and gives the flag, the config key, the library's type and the check. */
 export const OPTION_GROUPS = {
@@ -120,6 +129,14 @@ export const OPTION_GROUPS = {
       SOLVER_NAMES,
     ),
     ...PARAMETER_OPTIONS,
+    param: namedNumbers('A parameter that the solver declares, as name=value'),
+    step: described(stepOption, {
+      help: "A gradient method's α: a number, a multiple of 1/S such as 0.7/S, or auto to search. By default a safe one",
+      expects: 'a number above 0, a multiple of 1/S such as 0.7/S, or auto',
+      suggestions: ['auto'],
+    }),
+    batch: whole('Rows in a stochastic gradient; under dfog, rows that share one consensus', 1, 1_000_000),
+    localSteps: whole("A gradient method's steps in each round", 1, 100_000),
     rounds: whole('Most rounds to run', 0, 1e12),
     tol: nonNegative('Stop when the estimated distance is below this; 0 runs every round'),
     reference: toggle('Also solve on the pooled rows, and measure the distance from that answer'),
@@ -145,7 +162,6 @@ export const OPTION_GROUPS = {
     mu: positive('The step size is μ/√t'),
     lambda: nonNegative('Weight of the penalty, λ'),
     penalty: choice('Penalty', PENALTIES),
-    batch: whole('Rows that share one consensus', 1, 1_000_000),
     chebyshev: toggle('Accelerate the consensus, which then needs about half the steps'),
     split: listOf(
       described(z.pipe(z.union([z.string().check(z.minLength(1)), z.number()]), z.transform(String)), {
@@ -227,6 +243,8 @@ export const ROW_ONLY_OPTIONS = [
   'c',
   'classWeight',
   ...PARAMETER_NAMES,
+  'step',
+  'localSteps',
   'tol',
   'chunk',
   'window',
@@ -252,7 +270,7 @@ type Decided<Always extends keyof OwnDataOptions, WhereApt extends keyof OwnData
     'nodes' | 'workers' | 'redraw' | 'seed' | 'solver' | 'reference' | 'kernels' | 'timeout' | Always
   >
 > &
-  Pick<OwnDataOptions, 'degree' | 'memory' | WhereApt> & { topology: string };
+  Pick<OwnDataOptions, 'degree' | 'memory' | 'param' | WhereApt> & { topology: string };
 
 /** The settings of a run whose rows are split. */
 export type Settings = Decided<
@@ -261,6 +279,9 @@ export type Settings = Decided<
   | 'weightScale'
   | 'intercept'
   | ParameterName
+  | 'step'
+  | 'batch'
+  | 'localSteps'
   | 'partition'
   | 'deskew'
   | 'loss'

@@ -22,6 +22,7 @@ import { dealtOnce } from './dealt-once.js';
 import { checkFeatures } from './features.js';
 import { buildNetwork, givenNetwork, requireNodes } from './network.js';
 import { dataOrigin, testFractionOf } from './origin.js';
+import { chooseParameters } from './parameters.js';
 import { holdingOf } from './passes.js';
 import type { ColumnPlan } from './run-plan.js';
 import { chooseWorkers, usefulWorkers } from './workload.js';
@@ -104,6 +105,7 @@ export async function planColumns(
       loss: options.loss,
       seed: options.seed,
       solver,
+      param: chooseParameters(solver, { param: own.param }, network).param,
       steps: solver === 'sgd' ? 0 : steps,
       mu,
       lambda,

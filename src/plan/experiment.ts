@@ -22,10 +22,10 @@ import { parseOptions } from '../options/kinds.js';
 import { type CommonOptions, experimentOptions, parsePartition, type Settings } from '../options/options.js';
 import { classWeightsOf, countClasses } from '../preprocessing/class-weights.js';
 import { DEFAULT_SEED } from '../random.js';
-import { checkSolver, splitsColumns } from '../solvers/catalogue.js';
+import { splitsColumns } from '../solvers/catalogue.js';
 import { quoted } from '../text.js';
 import { planColumns } from './columns.js';
-import { checkFeatures } from './features.js';
+import { checkOptions } from './features.js';
 import { ownGraphOf } from './network.js';
 import { resolveSettings } from './row-settings.js';
 import { planRows } from './rows.js';
@@ -53,8 +53,7 @@ export async function planExperiment(
   const { logger, signal, cache } = options;
   const experiment = 'set' in named || !cache ? named : loadedOnce(named, cache);
   signal?.throwIfAborted();
-  checkSolver(given.solver);
-  checkFeatures(given, options);
+  await checkOptions(given, options);
   const where: LocateOptions = { dataDir, signal, onNotice: (notice) => logger?.info(notice) };
   const origin = { experiment: name };
 

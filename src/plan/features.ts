@@ -7,9 +7,15 @@ import type { Graph } from '../graph/types.js';
 import { findLoss, parseLoss } from '../objectives/catalogue.js';
 import type { OwnDataOptions } from '../options/options.js';
 import type { ReportedSettings } from '../results/result.js';
-import { isBuiltIn, SOLVER_NAMES, splitsColumns, traitsOf } from '../solvers/catalogue.js';
-import { loadOwnSolver } from '../solvers/own/definition.js';
-import { stateNamesOf } from '../solvers/own/types.js';
+import {
+  loadSolver,
+  rowSolver,
+  SOLVER_NAMES,
+  splitsColumns,
+  takesSteps,
+  traitsOf,
+} from '../solvers/catalogue.js';
+import { checkParameters } from './parameters.js';
 
 /** Each feature, as messages name it. */
 export const FEATURES = {
@@ -18,6 +24,8 @@ export const FEATURES = {
   linkLoss: '--link-loss',
   membership: '--fail or --join',
   otherLoss: 'another --loss',
+  batch: '--batch',
+  localSteps: '--local-steps',
   checkpoint: '--checkpoint',
   online: '--online or a stream',
   live: 'a live network',
@@ -89,11 +97,21 @@ export function whyRefused(used: ReadonlySet<Feature>, solver?: string): string 
   const able = SOLVER_NAMES.filter(
     (name) =>
       splitsColumns(name) === splitsColumns(solver) &&
+      (takesSteps(name) || !(used.has('batch') || used.has('localSteps'))) &&
       ![...used].some((feature) => refusalsOf(name)[feature]),
   );
   const without = refused === 'passes' ? MORE_MEMORY : 'Leave that out';
   const fix = able.length > 0 ? `${without}, or use --solver ${able.join(', ')}.` : `${without}.`;
   return `${solver} cannot take ${FEATURES[refused]}, since ${refusalsOf(solver)[refused]}. ${fix}`;
+}
+
+/** Loads the solver, and refuses all that is wrong with the options for it. */
+export async function checkOptions(given: OwnDataOptions, known: Circumstances): Promise<void> {
+  await loadSolver(given.solver);
+  if (given.solver) checkParameters(given.solver, given);
+  else if (Object.keys(given.param ?? {}).length > 0)
+    throw new InputError('--param needs the --solver that declares it.');
+  checkFeatures(given, known);
 }
 
 /** Refuses features that do not go together. */
@@ -114,6 +132,8 @@ export function featuresOf(
     linkLoss: given.linkLoss,
     membership: given.fail ?? given.join,
     otherLoss: !byColumns && parseLoss(given.loss),
+    batch: takesSteps(given.solver) && given.batch,
+    localSteps: takesSteps(given.solver) && (given.localSteps ?? 1) > 1,
     checkpoint,
     online: given.online || (byColumns && sources.includes(STANDARD_INPUT)),
     live: isLive,
@@ -130,16 +150,14 @@ export function featuresOf(
   return new Set((Object.keys(uses) as Feature[]).filter((feature) => uses[feature]));
 }
 
-/** Loads a user's modules here, for what cannot wait until a worker does. */
+/** Looks at a user's modules here, for what cannot wait until a worker does. */
 export async function checkOwnModules(
   { solver, loss }: ReportedSettings,
   hasCheckpoint: boolean,
 ): Promise<void> {
   const choice = splitsColumns(solver) ? undefined : parseLoss(loss);
   if (choice) await findLoss(choice, 1);
-  if (isBuiltIn(solver)) return;
-  const names = stateNamesOf(await loadOwnSolver(solver));
-  if (hasCheckpoint && !names)
+  if (hasCheckpoint && !splitsColumns(solver) && rowSolver(solver).hidesState)
     throw new InputError(
       `--checkpoint cannot save the state of ${solver}, which does not name it. List the fields that rounds change, as in state: ['beta'].`,
     );

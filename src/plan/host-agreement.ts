@@ -9,7 +9,7 @@ import type { Graph } from '../graph/types.js';
 import type { Hosts } from '../hosts/hosts.js';
 import type { BackendSource } from '../kernels/load.js';
 import type { Logger } from '../logger.js';
-import { flagOf } from '../options/kinds.js';
+import { flagOf, optionText } from '../options/kinds.js';
 import { OPTION_GROUPS, type OwnDataOptions } from '../options/options.js';
 import type { ReportedSettings } from '../results/result.js';
 import { isBuiltIn, splitsColumns } from '../solvers/catalogue.js';
@@ -89,7 +89,7 @@ export async function agreeOnSettings(
     solver: undefined,
     seed: undefined,
     ...Object.fromEntries(
-      keys.map((key) => [key, Array.isArray(settings[key]) ? String(settings[key]) : settings[key]]),
+      keys.map((key) => [key, typeof settings[key] === 'object' ? optionText(settings[key]) : settings[key]]),
     ),
   };
   shared.solver = nameOrDigest(settings.solver);

@@ -16,9 +16,11 @@ import { loneNodes } from '../solvers/lone-nodes.js';
 import type { MemoryEstimate } from './memory.js';
 import { estimateMemory } from './memory.js';
 import { linkSettingsOf } from './network.js';
+import { parameterValues } from './parameters.js';
 import type { NetworkPart } from './parts.js';
 import { shardsOfPart } from './parts.js';
 import type { RowPlan } from './run-plan.js';
+import { steppingOf } from './stepping.js';
 import { nodeCosts, shapeOf, stepsOf } from './workload.js';
 
 /** Nodes keep their P for the stopping rule while all of those take no more than this. */
@@ -80,7 +82,6 @@ export function planJob(
   const solver = areLone ? loneNodes : rowSolver(settings.solver);
   const loss = parseLoss(settings.loss);
   const shards = shardsOfPart(rows.shards, nodes);
-  const parameters = Object.keys(solver.parameters ?? {}).map((name) => [name, settings[name]]);
   const problem = {
     graph,
     spectrum,
@@ -88,7 +89,8 @@ export function planJob(
     loss,
     rows: share?.rows ?? shards.rows.length,
     c: c === 'auto' ? Number.NaN : c,
-    parameters: Object.fromEntries(parameters),
+    parameters: parameterValues(settings),
+    stepping: steppingOf(settings, whole),
     startRound: 0,
     editable: Boolean(stream ?? isLive),
   };
@@ -119,6 +121,7 @@ export function planJob(
         : 'last',
     keepsHessians:
       solver.endsAt === 'optimum' &&
+      !settings.batch &&
       settings.tol > 0 &&
       !loss &&
       !stream &&

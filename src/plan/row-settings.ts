@@ -11,14 +11,14 @@ import { flagOf } from '../options/kinds.js';
 import type { OwnDataOptions, Settings } from '../options/options.js';
 import { COLUMN_ONLY_OPTIONS, warnOfUnused } from '../options/options.js';
 import { DEFAULT_SEED } from '../random.js';
-import type { ParameterName } from '../solvers/catalogue.js';
-import { PARAMETER_NAMES, rowSolver } from '../solvers/catalogue.js';
-import type { SolverDefinition } from '../solvers/solver.js';
+import { rowSolver } from '../solvers/catalogue.js';
 import { checkFeatures } from './features.js';
 import { leastWorkers, mostWorkers } from './memory.js';
 import type { Network } from './network.js';
 import { buildNetwork } from './network.js';
+import { chooseParameters } from './parameters.js';
 import { checkRoundLimit } from './parts.js';
+import { safeStep } from './stepping.js';
 import { chooseWorkers, type Shape, stepsOf, workersFor } from './workload.js';
 
 const DEFAULT_ROUNDS = 10_000;
@@ -57,6 +57,7 @@ export function resolveSettings(
   };
   const { seed, hidden, redraw, loss, fail, join, linkLoss } = chosen;
   const solver = rowSolver(chosen.solver);
+  if (!solver.safeStep) warnOfUnused(given, ['step', 'batch', 'localSteps'], logger);
   const topology = typeof chosen.topology === 'string' ? chosen.topology : 'custom';
   const defaultDegree = preset.networks[chosen.nodes]?.degree;
   const built = buildNetwork({ ...chosen, topology, ownGraph, defaultDegree }, logger);
@@ -105,7 +106,8 @@ export function resolveSettings(
     classWeight: given.classWeight,
     seed,
     solver: solver.name,
-    ...chooseParameters(solver, given, { ...preset.networks[graph.nodes], maxDegree }, logger),
+    ...chooseParameters(solver.name, given, { ...preset.networks[graph.nodes], maxDegree }, logger),
+    ...(solver.safeStep && { step: given.step, batch: given.batch, localSteps: given.localSteps }),
     rounds,
     tol: given.tol ?? DEFAULT_TOLERANCE,
     reference: chosen.reference,
@@ -117,6 +119,7 @@ export function resolveSettings(
     linkLoss,
   };
   if (given.rounds !== undefined && !given.online && !isLive) checkRoundLimit(settings, network, rounds);
+  if (solver.safeStep) settings.step ??= safeStep(settings, network);
   return { settings, network };
 }
 
@@ -133,25 +136,4 @@ function chooseLayer(
     if (given[key] !== undefined)
       logger?.warn(`--${flagOf(key)} has no effect ${hidden === 0 ? 'with' : 'without'} --hidden 0.`);
   return hidden === 0 ? { intercept } : { activation, weightScale };
-}
-
-type ParameterValues = Partial<Record<ParameterName, number>>;
-
-/** `preset` has an experiment's values for this size of network. */
-function chooseParameters(
-  { name: solver, parameters }: SolverDefinition,
-  given: ParameterValues,
-  { maxDegree, ...preset }: ParameterValues & { maxDegree: number },
-  logger?: Logger,
-): ParameterValues {
-  const values: ParameterValues = {};
-  for (const name of PARAMETER_NAMES) {
-    values[name] = parameters?.[name]?.choose(
-      { given: given[name], preset: preset[name], maxDegree },
-      logger,
-    );
-    if (given[name] !== undefined && values[name] === undefined)
-      logger?.warn(`--${flagOf(name)} has no effect on --solver ${solver}.`);
-  }
-  return values;
 }

@@ -6,19 +6,19 @@ import { withoutHooks } from '../options/hooks.js';
 import { parseOptions } from '../options/kinds.js';
 import type { OwnDataOptions } from '../options/options.js';
 import { ownDataOptions } from '../options/options.js';
-import { checkSolver, splitsColumns } from '../solvers/catalogue.js';
+import { splitsColumns } from '../solvers/catalogue.js';
 import { planColumns } from './columns.js';
-import { checkFeatures } from './features.js';
+import { checkOptions } from './features.js';
 import { planOnline } from './online.js';
 import { planRows } from './rows.js';
 import type { RunPlan } from './run-plan.js';
 
 /** All that can be refused before a row is read. */
-export function checkTraining(
+export async function checkTraining(
   data: Source | readonly Source[],
   options: Hooks,
   isLive = false,
-): { sources: Source[]; given: OwnDataOptions } {
+): Promise<{ sources: Source[]; given: OwnDataOptions }> {
   const given = parseOptions(ownDataOptions, withoutHooks(options));
   const sources = [data].flat();
   if (sources.length === 0 || !sources.every(isSource))
@@ -28,14 +28,13 @@ export function checkTraining(
   if (given.test !== undefined && given.testFraction)
     throw new InputError('Give --test or --test-fraction, not both.');
   options.signal?.throwIfAborted();
-  checkSolver(given.solver);
-  checkFeatures(given, { ...options, sources, isLive });
+  await checkOptions(given, { ...options, sources, isLive });
   return { sources, given };
 }
 
 /** Plans a run on a user's own data. */
 export async function planTraining(data: Source | readonly Source[], options: Hooks): Promise<RunPlan> {
-  const { sources, given } = checkTraining(data, options);
+  const { sources, given } = await checkTraining(data, options);
   if (splitsColumns(given.solver)) return planColumns(sources, given, options);
   if (given.online) return planOnline(sources[0], given, options);
   if (given.chunk || given.window)

@@ -79,6 +79,10 @@ function rowTexts({
   intercept,
   c,
   gamma,
+  param = {},
+  step,
+  batch,
+  localSteps = 1,
   loss,
   online,
   chunk = 0,
@@ -89,7 +93,13 @@ function rowTexts({
       ? `in chunks of ${grouped(chunk)}${window ? `, the newest ${grouped(window)} kept` : ''}`
       : (partition ?? 'a file for each node'),
     model: `${hidden > 0 ? counted(hidden, `${activation} unit`) : `linear, ${intercept ? 'with an' : 'no'} intercept`}, ${loss ? `${loss} loss, ` : ''}${typeof c === 'number' ? `C = ${rounded(c, 7)}` : 'C to be chosen'}`,
-    solver: [...(gamma === undefined ? [] : [`γ = ${rounded(gamma)}`])],
+    solver: [
+      ...(gamma === undefined ? [] : [`γ = ${rounded(gamma)}`]),
+      ...(step === undefined ? [] : [`α = ${typeof step === 'number' ? rounded(step) : step}`]),
+      ...Object.entries(param).map(([name, value]) => `${name} = ${rounded(value)}`),
+      ...(batch ? [`batches of ${grouped(batch)}`] : []),
+      ...(localSteps > 1 ? [`${grouped(localSteps)} local steps`] : []),
+    ],
   };
 }
 

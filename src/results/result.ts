@@ -72,6 +72,9 @@ export interface Result extends Optimality {
   readonly distance?: number;
   readonly test?: TestScores;
   readonly reference?: Scores;
+  /** Under a gradient method: S, of the largest part as it last was; and the rows' gradients that all nodes took. */
+  readonly smoothness?: number;
+  readonly gradientEvaluations?: number;
   readonly online?: OnlineScores;
   readonly events?: readonly MembershipEvent[];
   readonly parts?: readonly Part[];
@@ -104,5 +107,7 @@ export interface Observation extends OnlineScores, Optimality {
   readonly round: number;
   readonly disagreement: number;
   readonly distance?: number;
+  /** So far, under a gradient method. */
+  readonly gradientEvaluations?: number;
   readonly test?: Scores;
 }

@@ -24,6 +24,8 @@ export interface StoppingState {
   readonly lastCost: number;
   /** After a bound has failed, the cheap estimate must fall below this before the next is tried. */
   readonly retryBelow: number;
+  /** The spread and ‖β̄‖ at the last check, for a solver that ends when they no longer change. */
+  readonly lastSeen?: { readonly spread: number; readonly meanLength: number };
 }
 
 /** One connected part of a network whose rows are split. */

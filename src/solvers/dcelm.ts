@@ -19,7 +19,7 @@ import { NEEDS_REPLIES } from './solver.js';
  *     Ωᵢ = (I/(VC) + HᵢᵀHᵢ)⁻¹        βᵢ = Ωᵢ HᵢᵀTᵢ
  *     βᵢ += γ/(VC) · Ωᵢ Σⱼ aᵢⱼ (βⱼ − βᵢ)     each round
  */
-export const dcelm = {
+export const dcelm: SolverDefinition = {
   name: 'dcelm',
   endsAt: 'optimum',
   parameters: { gamma: GAMMA },
@@ -38,7 +38,7 @@ export const dcelm = {
     if (site.problem.loss) return withAnyLoss(site);
     return site.problem.editable ? withChangingRows(site) : withFixedRows(site);
   },
-} satisfies SolverDefinition;
+};
 
 /** A round is one kernel call. */
 function withFixedRows(site: Site): SolverState {

@@ -2,7 +2,7 @@ import type { Graph } from '../graph/types.js';
 import type { Block } from '../kernels/block.js';
 import { packSegments, segmentsLength, unpackSegments } from '../kernels/segments.js';
 import { Moments } from '../objectives/moments.js';
-import { linksInto, mixer } from './shared/mixing.js';
+import { linksInto, mixer, pushWeights } from './shared/mixing.js';
 import { weightRows, weightsIn } from './shared/weights.js';
 import type { Mail, Site } from './site.js';
 import { localRidge } from './site.js';
@@ -68,13 +68,7 @@ export const pushsum: SolverDefinition = {
 
 /** A slot holds the sender's whole mass. Each link takes its share as it is read, and a link that is down takes none. */
 function byShares(site: Site, mail: Mail): Spreading {
-  const sharing = mixer(site, mail, (graph) => {
-    const shares = sharesOf(graph);
-    return {
-      link: (index) => 1 / shares[graph.neighbours[index]],
-      own: (node, _heard, missing) => (1 + missing) / shares[node],
-    };
-  });
+  const sharing = mixer(site, mail, pushWeights(mail));
   return {
     step: () => site.kernels.mix(mail.outbox, sharing(), mail.inbox),
     massOf: (local) => mail.outbox.row(local),

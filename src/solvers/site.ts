@@ -9,6 +9,7 @@ import type { Shard } from '../model/shard.js';
 import type { LossChoice } from '../objectives/catalogue.js';
 import type { Objective } from '../objectives/objective.js';
 import type { SquaredError } from '../objectives/squared-error.js';
+import type { Stepping } from './gradient/step.js';
 
 /** What every node knows before the run. */
 export interface Problem {
@@ -21,6 +22,8 @@ export interface Problem {
   readonly c: number;
   /** The values of those that the solver declares. */
   readonly parameters: Readonly<Record<string, number>>;
+  /** For a gradient method. */
+  readonly stepping?: Stepping;
   readonly seed: number;
   /** The round after which these nodes became a network. */
   readonly startRound: number;

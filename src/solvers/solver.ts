@@ -2,10 +2,20 @@ import type { Block } from '../kernels/block.js';
 import type { Cholesky } from '../kernels/cholesky.js';
 import type { Logger } from '../logger.js';
 import type { Shard } from '../model/shard.js';
+import type { Mixing } from './gradient/mixing-rates.js';
 import type { Site } from './site.js';
 
 /** The features of a run that a solver's mathematics may rule out. */
-export type SolverFeature = 'oneWayLinks' | 'redraw' | 'membership' | 'otherLoss' | 'live' | 'hosts';
+export type SolverFeature =
+  | 'oneWayLinks'
+  | 'redraw'
+  | 'linkLoss'
+  | 'membership'
+  | 'otherLoss'
+  | 'batch'
+  | 'localSteps'
+  | 'live'
+  | 'hosts';
 
 /** What the flags and the checks need to know of any solver. */
 export interface SolverTraits {
@@ -14,17 +24,22 @@ export interface SolverTraits {
   readonly refuses: Partial<Record<SolverFeature, string>>;
   /** Whether it needs of a node only its P and Q, and a sample. Its rows can then be read in passes, and not held. */
   readonly needsOnlySums?: boolean;
+  /** Each is set by `--param name=value`, and is recorded in the settings. */
+  readonly parameters?: Readonly<Record<string, Parameter>>;
 }
 
 /** Everything about a solver on split rows. To add one, write its file and list it in catalogue.ts. */
 export interface SolverDefinition extends SolverTraits {
   /**
    * `optimum`: rounds run until the nodes are shown to be at β*. `agreement`: until they agree, on whatever.
-   * `exact`: one exchange, with no rounds to steer. `start`: there are no rounds at all.
+   * `near`: until they stop moving, short of β*. `exact`: one exchange, with no rounds to steer. `start`: there are no
+   * rounds at all.
    */
-  readonly endsAt: 'optimum' | 'agreement' | 'exact' | 'start';
-  /** Each becomes a flag and a setting. */
-  readonly parameters?: Readonly<Record<string, Parameter>>;
+  readonly endsAt: 'optimum' | 'agreement' | 'near' | 'exact' | 'start';
+  /** A gradient method's default α, times S. Only a solver with this takes `--step`, `--batch` and `--local-steps`. */
+  safeStep?(mixing: Mixing): number;
+  /** Whether it has state that it does not name, and that a checkpoint would miss. */
+  readonly hidesState?: boolean;
   /** Whether it needs `sums.tree`. */
   readonly usesTree?: boolean;
   /** Whether a node with no links is at the optimum of its own rows from the start. */
@@ -38,9 +53,13 @@ export interface SolverDefinition extends SolverTraits {
   readonly whenSlow?: string;
 }
 
-/** A number above 0 that tunes a solver. */
+/** A number that tunes a solver. `parameter`, in parameters.ts, makes one with a fixed default. */
 export interface Parameter {
-  readonly help: string;
+  /** For one that also has a flag of its own. */
+  readonly help?: string;
+  accepts(value: number): boolean;
+  /** It completes "… is not". */
+  readonly expects: string;
   /** The value to use. `given` is the user's, and `preset` is an experiment's. */
   choose(request: { given?: number; preset?: number; maxDegree: number }, logger?: Logger): number;
   /** Advice for a run that diverged with this value. It completes "Diverged after 9 rounds, …". */
@@ -96,6 +115,10 @@ export interface SolverState {
   edit?(edits: readonly Edit[], restart: boolean): void;
   /** Ĝ, if the solver has built it, which spares the stopping rule from building its own. */
   readonly hessian?: Block;
+  /** S, if the solver has found it: the most that any node's cost can curve. */
+  readonly smoothness?: number;
+  /** How many rows' gradients the local nodes have taken, in the rounds since `start`. */
+  gradientEvaluations?(): number;
   /** What a tree's root solved for the present rows, if it has kept that. It spares observers a pass over the rows. */
   system?(): SolvedSystem | undefined;
 }
@@ -124,4 +147,6 @@ export const LEAST_SHARE_LEFT = 1e-3;
 
 /** Reasons that several solvers give. */
 export const NEEDS_REPLIES = 'it needs a reply over every link';
+const SAME_MIXING = 'its correction is stable only if the nodes mix in the same way at every step';
+export const NEEDS_FIXED_MIXING = { redraw: SAME_MIXING, linkLoss: SAME_MIXING, localSteps: SAME_MIXING };
 export const NEEDS_SQUARED_ERROR = 'it works on P and Q, which describe only the squared error';

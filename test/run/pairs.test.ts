@@ -8,7 +8,7 @@ import { dryRun } from '../../src/plan/dry-run.js';
 import { CONFLICTS, FEATURES, refusalsOf, whyRefused } from '../../src/plan/features.js';
 import { planTraining } from '../../src/plan/train.js';
 import { Random } from '../../src/random.js';
-import { rowSolver, SOLVER_NAMES, splitsColumns } from '../../src/solvers/catalogue.js';
+import { rowSolver, SOLVER_NAMES, splitsColumns, takesSteps } from '../../src/solvers/catalogue.js';
 import { FEATURE_OPTIONS } from '../support/feature-options.js';
 import { scratchFolder } from '../support/files.js';
 import { noThreads } from '../support/inline-workers.js';
@@ -24,13 +24,21 @@ const extra = labelledRows(6, new Random(2, 'pairs'));
 const features = Object.keys(FEATURES).filter((feature) => feature !== 'hosts' && feature !== 'passes');
 const COLUMNS_ONLY = ['chebyshev', 'regret', 'shuffle'];
 const ROWS_ONLY = ['otherLoss', 'partition'];
+const STEPS_ONLY = ['batch', 'localSteps'];
+/** The gradient methods share all but their equations, so one of them answers for the features that only bring rows. */
+const OF_ROWS = ['online', 'live', 'severalFiles', 'partition', 'holdOut'];
 
 function pairsFor(solver) {
-  const own = features.filter(
-    (feature) => !(splitsColumns(solver) ? ROWS_ONLY : COLUMNS_ONLY).includes(feature),
-  );
+  const unused = [
+    ...(splitsColumns(solver) ? ROWS_ONLY : COLUMNS_ONLY),
+    ...(!takesSteps(solver) ? STEPS_ONLY : solver === 'nids' ? [] : OF_ROWS),
+  ];
+  const own = features.filter((feature) => !unused.includes(feature));
   return own.flatMap((a, i) => own.slice(i + 1).map((b) => [a, b]));
 }
+
+const stalls = (solver, pair) =>
+  takesSteps(solver) && (rowSolver(solver).endsAt === 'near' || pair.includes('batch'));
 
 function request(solver, pair) {
   const byColumns = splitsColumns(solver);
@@ -43,6 +51,7 @@ function request(solver, pair) {
       : { hidden: 3, c: 0.02, tol: 1e-8, rounds: 1500, nodes: NODES }),
     ...(!byColumns && pair.includes('online') && { chunk: 30 }),
     ...(pair.includes('membership') && { topology: 'complete' }),
+    ...(stalls(solver, pair) && { step: '0.01/S' }),
     ...Object.assign({}, ...pair.toReversed().map((feature) => FEATURE_OPTIONS[feature])),
     ...(pair.includes('checkpoint') && { checkpoint: { folder: scratchFolder() } }),
     ...noThreads(),
@@ -85,6 +94,10 @@ function expectRowAnswer(run, solver, pair) {
     ...present.map((node, i) => missOf(run, node, { start: alone[i], agreement: mean }[endsAt] ?? optimum)),
   );
 
+  if (stalls(solver, pair)) {
+    expect(run.result.status).not.toBe('converged');
+    return expect(miss).toBeLessThan(0.3);
+  }
   if (run.result.status === 'converged') expect(miss).toBeLessThan(20e-8);
   // DC-ELM keeps its flows in balance on one-way links only while none is lost. That is the user's algorithm's affair.
   if (

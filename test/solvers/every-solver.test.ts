@@ -31,6 +31,12 @@ const PROMISES = {
     expect(distance).toBeLessThan(0.05);
     expect(distance).toBeLessThan((await solve({ rounds: EASY.rounds / 16 })).distance / 3);
   },
+  // The bias is in proportion to the step, if there is one.
+  async near(solve) {
+    const [long, short] = [await solve({ step: '0.1/S' }), await solve({ step: '0.01/S', rounds: 1e5 })];
+    expect([long.result.status, short.result.status]).toEqual(['finished', 'finished']);
+    expect(short.distance).toBeLessThan(Math.min(0.1, long.distance / 4 + 1e-6));
+  },
   async exact(solve) {
     const { result, distance } = await solve();
     expect(result.status).toBe('converged');

@@ -5,6 +5,8 @@ export const FEATURE_OPTIONS = {
   linkLoss: { linkLoss: 0.3 },
   membership: { fail: '1@3,2@9', join: '1@6' },
   otherLoss: { loss: 'logistic' },
+  batch: { batch: 6 },
+  localSteps: { localSteps: 2 },
   checkpoint: {},
   online: { online: true },
   live: {},

@@ -8,6 +8,7 @@ import { drawHiddenLayer } from '../../src/model/hidden-layer.js';
 import { parsePartition } from '../../src/options/options.js';
 import { ownGraphOf } from '../../src/plan/network.js';
 import { resolveSettings } from '../../src/plan/row-settings.js';
+import { loadSolver } from '../../src/solvers/catalogue.js';
 import { threadsIfAsked } from './inline-workers.js';
 import { randomMatrix } from './matrices.js';
 
@@ -40,6 +41,7 @@ export async function trainRaw({ x, t }, given = {}, hooks = {}) {
     networks: {},
     shape: { rows: x.rows, inputs: x.columns, outputs: t.columns },
   };
+  await loadSolver(options.solver);
   const ownGraph = await ownGraphOf(options.topology);
   const { settings, network } = resolveSettings(options, preset, { ownGraph, logger: hooks.logger });
   const train = { inputs: tableOf(x), targets: tableOf(t) };

@@ -1,4 +1,4 @@
-import { flagOf } from '../../options/kinds.js';
+import { flagOf, optionText } from '../../options/kinds.js';
 import type { ReportedSettings } from '../../results/result.js';
 
 /** Switches that are on unless they are turned off, at least for some data. */
@@ -24,11 +24,11 @@ function commandOf(words: readonly string[], options: object): string {
     if (typeof value === 'boolean')
       return value ? `--${flagOf(key)}` : ON_BY_DEFAULT.includes(key) ? `--no-${flagOf(key)}` : [];
     if (value === undefined) return [];
-    return `--${flagOf(key)}${String(value).startsWith('-') ? '=' : ' '}${forShell(String(value))}`;
+    return `--${flagOf(key)}${String(value).startsWith('-') ? '=' : ' '}${forShell(optionText(value))}`;
   });
   return ['coppice', ...words.map(forShell), ...flags].join(' ');
 }
 
 function forShell(word: string): string {
-  return /^[\w%+,./:@-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
+  return /^[\w%+,./:@-][\w%+,./:=@-]*$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
 }

@@ -40,7 +40,7 @@ export async function concludeRows(
   const modelNode = ending.isCutOff ? present[0] : main.part.nodes[0];
   const canCalibrate = !ending.isCutOff && ending.status !== 'diverged';
   const temperature = canCalibrate ? await temperatureFor(engine, betas.of(modelNode)) : undefined;
-  const traffic = await jobs.traffic();
+  const { gradientEvaluations, ...traffic } = await jobs.traffic();
   const timings = await engine.workers.all((service) => service.timings());
   const reference = await engine.reference();
   const optimality = ending.isCutOff ? {} : await main.coordinator.optimality();
@@ -89,6 +89,8 @@ export async function concludeRows(
     ...optimality,
     test,
     reference: central,
+    smoothness: main.coordinator.smoothness,
+    gradientEvaluations,
     online,
     events: events.length > 0 ? events : undefined,
     parts,

@@ -1,6 +1,7 @@
 import { sequence } from '../../arrays.js';
 import type { HeldRows } from '../../cluster/job.js';
 import type { PassChunk } from '../../cluster/node-sums.js';
+import { addTraffic, NO_TRAFFIC } from '../../cluster/traffic.js';
 import type { Workers } from '../../cluster/workers.js';
 import { shardsOf } from '../../data/partition.js';
 import type { RowCheckpoint } from '../../inputs/checkpoint.js';
@@ -234,7 +235,13 @@ export class RowEngine implements Engine<RowEvent> {
 
   protected record(check: Check): void {
     const round = Math.max(0, check.round - this.origin);
-    this.history.push({ ...check, round, bytes: this.jobs.earlierTraffic.bytes + check.bytes });
+    const { bytes, gradientEvaluations } = addTraffic(this.jobs.earlierTraffic, { ...NO_TRAFFIC, ...check });
+    this.history.push({
+      ...check,
+      round,
+      bytes,
+      ...(gradientEvaluations !== undefined && { gradientEvaluations }),
+    });
   }
 
   /** The numbers of these nodes' rows, or their sums. */

@@ -9,6 +9,9 @@ import type { Solution, SolverDefinition } from '../../solvers/solver.js';
 import { nextCheck } from '../schedule.js';
 import { StoppingRule } from './stopping.js';
 
+/** Before this many rounds, checks are too close together to tell slow nodes from settled ones. */
+const LEAST_ROUNDS_TO_SETTLE = 64;
+
 /** Rounds during which neither the nodes nor their rows change. */
 export interface RoundRange {
   readonly last: number;
@@ -42,13 +45,19 @@ export class RunningPart {
     resumed?: PartSnapshot,
   ) {
     this.rule = new StoppingRule(coordinator);
-    this.#endsAt = rowSolver(coordinator.job.solver).endsAt;
+    const { solver, problem } = coordinator.job;
+    this.#endsAt = problem.stepping?.batch ? 'near' : rowSolver(solver).endsAt;
     this.#firstCheck = coordinator.round;
     this.#resumed = resumed;
   }
 
   get isExact(): boolean {
     return this.#endsAt === 'exact';
+  }
+
+  /** Whether the nodes can come only near β*, by design. */
+  get stalls(): boolean {
+    return this.#endsAt === 'near';
   }
 
   /** Whether the last check was taken where the nodes now stand. */
@@ -125,10 +134,16 @@ export class RunningPart {
     if (this.solution) return this.solution.error < tol ? 'converged' : 'finished';
     if (this.#endsAt === 'start' || (this.#endsAt === 'agreement' && check.disagreement < tol))
       return 'finished';
-    if (isProvisional) {
+    const rounds = check.round - this.#firstCheck;
+    if (this.stalls) {
+      if (rounds >= LEAST_ROUNDS_TO_SETTLE && this.rule.hasSettled(check, tol)) return 'finished';
+    } else if (isProvisional) {
       if ((await this.rule.estimateWithin(check, tol)) !== undefined) return 'finished';
     } else if (await this.rule.hasConverged(check, tol, isLast)) return 'converged';
-    if (isLast) return tol === 0 ? 'finished' : 'max-rounds';
-    return undefined;
+    if (!isLast) return undefined;
+    // Too long a step can swing all the nodes together. A warm start may still be far off, and so is not judged.
+    const { stepping, startRound } = this.coordinator.job.problem;
+    if (stepping && startRound === 0 && rounds > 0 && (await this.rule.hasOvershot())) return 'diverged';
+    return tol === 0 ? 'finished' : 'max-rounds';
   }
 }

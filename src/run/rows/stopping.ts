@@ -53,6 +53,21 @@ export class StoppingRule {
     return now > Math.max(before.lastCost, COST_GROWTH * startCost, atZero);
   }
 
+  /** At the last check: whether the cost has run away, even if the nodes have not moved apart. */
+  async hasOvershot(): Promise<boolean> {
+    const { now, atZero } = await this.#evidence.costs();
+    return !(now <= COST_GROWTH * atZero);
+  }
+
+  /** Whether the spread and ‖β̄‖ have changed by less than `tol` of ‖β̄‖ since the last check. It proves nothing. */
+  hasSettled({ spread, meanLength }: Check, tol: number): boolean {
+    const { lastSeen } = this.state;
+    this.state = { ...this.state, lastSeen: { spread, meanLength } };
+    if (!lastSeen) return false;
+    const change = Math.abs(spread - lastSeen.spread) + Math.abs(meanLength - lastSeen.meanLength);
+    return relative(change, meanLength) < tol;
+  }
+
   /** The cheap test: the nodes agree, and a rough Newton step from their mean is short. Returns the two together. */
   async estimateWithin({ disagreement, meanLength }: Check, tol: number): Promise<number | undefined> {
     if (!(disagreement < tol)) return undefined;

@@ -3,8 +3,11 @@
 import { parseLoss } from '../../objectives/catalogue.js';
 import type { Settings } from '../../options/options.js';
 import type { Network } from '../../plan/network.js';
-import type { DataOrigin, Part } from '../../results/result.js';
+import { parameterValues } from '../../plan/parameters.js';
+import { safeStep } from '../../plan/stepping.js';
+import type { Part } from '../../results/result.js';
 import { rowSolver } from '../../solvers/catalogue.js';
+import { stepSize, stepText } from '../../solvers/gradient/step.js';
 import { counted, grouped, rounded } from '../../text.js';
 import type { Ending } from '../loop.js';
 import { streamVerdict } from '../stream-verdict.js';
@@ -21,18 +24,23 @@ interface Extent {
 
 export function rowVerdict(engine: RowEngine, ending: Ending, { rounds, rows, cause }: Extent): string {
   const { settings, network } = engine.prepared.plan;
-  const { solution, rule } = engine.main;
+  const { solution, rule, stalls } = engine.main;
+  const step = stepVerdict(engine);
   const { tol } = engine.limits;
   const after = `after ${counted(rounds, 'round')}`;
-  if (ending.status === 'diverged') return `Diverged ${after}${whyDiverged(settings, network)}`;
+  if (ending.status === 'diverged')
+    return `Diverged ${after}${step?.blame ?? whyDiverged(settings, network)}`;
   if (cause) return `Interrupted ${after}. ${cause} The model and the figures are of this host's own nodes.`;
   if (rows !== undefined) {
     const isShort = ending.status === 'max-rounds';
     return `${streamVerdict(ending, rows)}${isShort ? ` The last chunk's ${grouped(settings.rounds)} rounds were too few to converge.` : ''}`;
   }
   if (ending.status === 'interrupted') return `Interrupted ${after}.`;
+  const stopped = `Stopped at the limit of ${counted(rounds, 'round')}`;
+  if (stalls && tol > 0)
+    return `${ending.status === 'max-rounds' ? stopped : `Finished ${after}, when the nodes had stopped moving`}. ${whyStalls(settings)}`;
   if (ending.status === 'max-rounds')
-    return `Stopped at the limit of ${counted(rounds, 'round')}, before converging. ${adviceWhenSlow(settings, network, rule.doubt)}`;
+    return `${stopped}, before converging. ${step?.advice ?? adviceWhenSlow(settings, network, rule.doubt)}`;
 
   const chosen = solution && settings.c === 'auto' ? ' Leave-one-out error chose C.' : '';
   if (ending.status === 'converged')
@@ -50,9 +58,34 @@ export function splitVerdict(parts: readonly Part[]): string {
   return `The network split into ${grouped(parts.length)} parts. ${which} converged to the answer for its own rows. The model is the largest part's.`;
 }
 
-function whyDiverged(settings: Settings & DataOrigin, { maxDegree }: Network): string {
+/** What to say of a gradient method's step if the run diverged, and if it ran out of rounds. */
+function stepVerdict({
+  prepared: { plan },
+  main: { coordinator },
+}: RowEngine): { blame: string; advice: string } | undefined {
+  const { smoothness = 1 } = coordinator;
+  const step = coordinator.job.problem.stepping?.step;
+  if (step === undefined) return undefined;
+  const safe = safeStep(plan.settings, plan.network);
+  const isLong = stepSize(step, smoothness) > stepSize(safe, smoothness);
+  const lower = `Lower --step${isLong ? `: ${safe} is safe on this network` : ''}.`;
+  return {
+    blame: `, with a step of ${stepText(step, smoothness)}. ${lower}`,
+    advice: isLong
+      ? `Raise --rounds, unless the step is too long: ${safe} is safe on this network.`
+      : 'Raise --rounds, lower --c, or try --step auto.',
+  };
+}
+
+function whyStalls({ solver, batch }: Settings): string {
+  return batch
+    ? 'The noise of --batch keeps the nodes from the centralised answer. A larger batch or a shorter --step ends nearer.'
+    : `${solver} settles near the centralised answer, by design. A shorter --step ends nearer, and --solver nids ends at it.`;
+}
+
+function whyDiverged(settings: Settings, { maxDegree }: Network): string {
   for (const [name, { blame }] of Object.entries(rowSolver(settings.solver).parameters ?? {}))
-    if (blame) return `, ${blame(settings[name] as number, maxDegree)}`;
+    if (blame) return `, ${blame(parameterValues(settings)[name], maxDegree)}`;
   return ": the nodes' cost and their disagreement kept growing, or overflowed.";
 }
 

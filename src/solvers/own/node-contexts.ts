@@ -32,6 +32,7 @@ export class NodeContexts {
         nodes: graph.nodes,
         c,
         gamma: parameters.gamma,
+        parameters,
         random,
         linalg,
       };

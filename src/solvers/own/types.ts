@@ -1,5 +1,6 @@
 import type * as MlMatrix from 'ml-matrix';
 import type { Matrix } from 'ml-matrix';
+import type { ParameterRange } from '../parameters.js';
 
 /** A node's own rows, after the hidden layer. */
 export interface NodeData {
@@ -29,6 +30,8 @@ export interface NodeContext {
   readonly c: number;
   /** `--gamma`; by default 0.9 / d_max. */
   readonly gamma: number;
+  /** The values of those that the solver declares. */
+  readonly parameters: Readonly<Record<string, number>>;
   /** Uniform in [0, 1), from a stream fixed by the seed and the node. */
   random(): number;
   /** The ml-matrix package, so that a solver needs no install of its own. */
@@ -46,6 +49,8 @@ export interface Message {
 export interface Solver<State> {
   /** The fields of the state that rounds change, each a number or a Matrix. Naming them allows checkpoints. */
   readonly state?: readonly string[];
+  /** Each is set by `--param name=value`. A number is the default of one that may have any value. */
+  readonly parameters?: Readonly<Record<string, number | ParameterRange>>;
   init(data: NodeData, node: NodeContext): State;
   /** What this node sends to all its neighbours. Its shape is the same for every node and round. */
   message(state: State): Matrix;

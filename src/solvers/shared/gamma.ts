@@ -11,6 +11,8 @@ function boundOf(maxDegree: number): string {
 /** The user's γ, else the paper's where this graph allows it, else one that follows d_max. */
 export const GAMMA: Parameter = {
   help: "DC-ELM's step γ; stable below 1/d_max",
+  expects: 'a number above 0',
+  accepts: (gamma) => gamma > 0,
   choose({ given, preset, maxDegree }, logger) {
     const bound = boundOf(maxDegree);
     if (given !== undefined) {

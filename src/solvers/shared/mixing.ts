@@ -1,4 +1,4 @@
-import { reweighted } from '../../graph/graph.js';
+import { reversed, reweighted } from '../../graph/graph.js';
 import type { Graph } from '../../graph/types.js';
 import type { Block } from '../../kernels/block.js';
 import { SparseRows } from '../../kernels/sparse.js';
@@ -8,8 +8,8 @@ import type { Mail, Site } from '../site.js';
 interface Weights {
   /** For the link at this place in the graph's `neighbours`. */
   link(index: number): number;
-  /** For its own message, given the total weight of the messages that arrived, and how many did not. */
-  own(node: number, heard: number, missing: number): number;
+  /** For its own message, given the total weight of the messages that arrived. */
+  own(node: number, heard: number): number;
 }
 
 /**
@@ -28,15 +28,13 @@ export function mixer(
   function fill(matrix: SparseRows, { offsets, neighbours }: Graph, weights: Weights): SparseRows {
     matrix.clear();
     for (const node of nodes) {
-      let [heard, missing] = [0, 0];
+      let heard = 0;
       for (let link = offsets[node]; link < offsets[node + 1]; link++) {
-        const arrived = mail.arrived(neighbours[link], node);
-        const weight = arrived ? weights.link(link) : 0;
+        const weight = mail.arrived(neighbours[link], node) ? weights.link(link) : 0;
         matrix.add(mail.slotOf(neighbours[link]), weight);
         heard += weight;
-        missing += Number(!arrived);
       }
-      matrix.add(mail.slotOf(node), weights.own(node, heard, missing));
+      matrix.add(mail.slotOf(node), weights.own(node, heard));
       matrix.endRow();
     }
     return matrix;
@@ -59,6 +57,28 @@ export function mixer(
 /** Gives Σⱼ aᵢⱼ (xⱼ − xᵢ). */
 export function differenceWeights({ weights }: Graph): Weights {
   return { link: (index) => weights[index], own: (_node, heard) => -heard };
+}
+
+/** Gives Σⱼ aᵢⱼ (xᵢ − xⱼ). */
+export function laplacianWeights({ weights }: Graph): Weights {
+  return { link: (index) => -weights[index], own: (_node, heard) => -heard };
+}
+
+/** A node keeps one share, and sends one down each of its links. It also keeps those that do not arrive. */
+export function pushWeights(mail: Mail): (graph: Graph) => Weights {
+  return (graph) => {
+    const { offsets, neighbours: listeners } = reversed(graph);
+    const sharesOf = (node: number): number => offsets[node + 1] - offsets[node] + 1;
+    return {
+      link: (index) => 1 / sharesOf(graph.neighbours[index]),
+      own(node) {
+        let kept = 1;
+        for (let link = offsets[node]; link < offsets[node + 1]; link++)
+          kept += Number(!mail.arrived(node, listeners[link]));
+        return kept / sharesOf(node);
+      },
+    };
+  };
 }
 
 /** Gives a mean of a node and its neighbours: A, or with a `centre` c, (A − cI) / (1 − c). */

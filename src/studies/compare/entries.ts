@@ -10,7 +10,7 @@ import { checkFeatures, checkOwnModules, featuresOf, whyRefused } from '../../pl
 import { ownGraphOf } from '../../plan/network.js';
 import type { RunPlan } from '../../plan/run-plan.js';
 import type { ReportedSettings } from '../../results/result.js';
-import { checkSolver, splitsColumns } from '../../solvers/catalogue.js';
+import { loadSolver, splitsColumns } from '../../solvers/catalogue.js';
 import { grouped, quoted } from '../../text.js';
 import { type Dimension, type GridPoint, pointsOf, sizeOf } from './grid.js';
 import { isOption, isTuning, optionsTakenBy, withoutTuning } from './tuning.js';
@@ -40,7 +40,7 @@ export interface Entry {
 export async function checkedEntries(request: Request, { logger }: Hooks): Promise<Entry[]> {
   const { seeds, grid, given } = request;
   const solvers = request.solvers ?? usualSolvers(given);
-  for (const solver of solvers) checkSolver(solver);
+  for (const solver of solvers) await loadSolver(solver);
   if (new Set(solvers.map(splitsColumns)).size > 1)
     throw new InputError(
       'Give solvers that split the rows, or solvers that split the columns. The two kinds minimise different costs.',
