@@ -3,6 +3,7 @@ import { cpus } from 'node:os';
 import { usableCores } from '../dist/src/cores.js';
 import { wholeCommand } from './command.js';
 import { dfog } from './dfog.js';
+import { gradient } from './gradient.js';
 import { hosts } from './hosts.js';
 import { csvGrowth, largeCsv } from './large-csv.js';
 import { memory } from './memory.js';
@@ -17,6 +18,7 @@ import { updates } from './updates.js';
 
 const SUITES = {
   rounds,
+  gradient,
   timing: timingCost,
   command: wholeCommand,
   'set-up': setUp,

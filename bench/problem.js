@@ -75,6 +75,7 @@ export async function startCluster(job, workers, kernels) {
   let round = 0;
   return {
     setUpSeconds: (performance.now() - start) / 1e3,
+    smoothness: coordinator.smoothness,
     advance(rounds) {
       round += rounds;
       return coordinator.advance(round);

@@ -59,7 +59,7 @@ export async function rounds() {
 }
 
 /** Checks that all the networks hold the same weights, then times their rounds. */
-async function race(networks) {
+export async function race(networks) {
   const contenders = {};
   let expected;
   for (const [name, network] of Object.entries(networks)) {
