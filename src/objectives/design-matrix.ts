@@ -24,6 +24,8 @@ export interface DesignMatrix {
   addGram(sum: Block, weights: Float64Array, upperOnly: boolean): void;
   /** Adds only the diagonal of that. */
   addDiagonal(sum: Float64Array, weights: Float64Array): void;
+  /** A row's entries, or only its non-zeros. */
+  entriesOf(row: number): Float64Array;
 }
 
 export function designMatrixOf({ features, examples: { inputs }, rows }: Shard): DesignMatrix {
@@ -75,6 +77,10 @@ class DenseDesign implements DesignMatrix {
         else kernels.addProduct(sum, weighted.transposed, h);
       });
     }
+  }
+
+  entriesOf(row: number): Float64Array {
+    return this.#h.row(row);
   }
 
   addDiagonal(sum: Float64Array, weights: Float64Array): void {
@@ -137,6 +143,10 @@ class SparseDesign implements DesignMatrix {
           numbers[line + sources[j]] += factor * values[j];
       }
     }
+  }
+
+  entriesOf(row: number): Float64Array {
+    return this.#h.weights.subarray(this.#h.offsets[row], this.#h.offsets[row + 1]);
   }
 
   addDiagonal(sum: Float64Array, weights: Float64Array): void {

@@ -40,6 +40,10 @@ export class HeldSquares extends SquaredError {
     return this.#rows.largestCurvature();
   }
 
+  largestRowCurvature(): number {
+    return this.#rows.largestRowCurvature();
+  }
+
   /** Q is the gradient at 0, negated. */
   override moments(moments = new Moments(this.shard.features)): Moments {
     const { kernels, outputs, size } = this.shard.features;

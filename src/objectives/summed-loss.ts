@@ -1,4 +1,4 @@
-import { roundUp, sequence } from '../arrays.js';
+import { norm, roundUp, sequence } from '../arrays.js';
 import { PADDING } from '../kernels/backend.js';
 import type { Block } from '../kernels/block.js';
 import type { Kernels } from '../kernels/kernels.js';
@@ -106,6 +106,13 @@ export class SummedLoss implements Objective {
       }
     };
     return this.#curvature * largestEigenvalue(this.kernels, this.#features.size, addProduct);
+  }
+
+  /** The most that any one row's loss can curve. */
+  largestRowCurvature(): number {
+    const largest = (most: number, weight: number, row: number): number =>
+      Math.max(most, weight * norm(this.#h.entriesOf(row)) ** 2);
+    return this.#curvature * this.#losses.weights.reduce(largest, 0);
   }
 
   minimise(ridge: number, beta: Block): void {

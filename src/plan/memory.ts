@@ -116,7 +116,7 @@ function passBytes(job: Job, settings: Settings): number {
   );
 }
 
-type Variant = Pick<Sizes, 'isLossy' | 'isQuadratic' | 'editable'>;
+type Variant = Pick<Sizes, 'isLossy' | 'isQuadratic' | 'isBatched' | 'editable'>;
 
 function needsOf(
   solver: SolverDefinition,
@@ -173,6 +173,7 @@ export function estimateMemory(job: Job, settings: Settings, inPasses = false): 
   const variant = {
     isLossy: Boolean(job.links.loss),
     isQuadratic: !problem.loss,
+    isBatched: problem.stepping?.batch !== undefined,
     editable: problem.editable ?? false,
   };
   const { node: nodeBytes, link = 0, slot, squares } = needsOf(rowSolver(job.solver), shape, variant);

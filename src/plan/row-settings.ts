@@ -19,7 +19,7 @@ import { buildNetwork } from './network.js';
 import { chooseParameters } from './parameters.js';
 import { checkRoundLimit } from './parts.js';
 import { safeStep } from './stepping.js';
-import { chooseWorkers, type Shape, stepsOf, workersFor } from './workload.js';
+import { chooseWorkers, gradientSteps, type Shape, stepsOf, workersFor } from './workload.js';
 
 const DEFAULT_ROUNDS = 10_000;
 export const DEFAULT_TOLERANCE = 1e-6;
@@ -82,6 +82,7 @@ export function resolveSettings(
     ...preset.shape,
     hidden: hidden || preset.shape.inputs + Number(layer.intercept),
     isLinear: hidden === 0,
+    steps: solver.safeStep && gradientSteps(given, parseLoss(loss) !== undefined),
   };
   const useful = Math.max(
     Math.min(workersFor(graph, shape, stepsOf(solver.name, rounds)), mostWorkers(given.memory, shape)),

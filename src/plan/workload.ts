@@ -24,6 +24,8 @@ export interface Shape {
   readonly isLinear?: boolean;
   /** The mean number of non-zeros in a row, if the rows are sparse. */
   readonly entries?: number;
+  /** Under a gradient method: its steps in a round, and the most rows that each reads, unless it works from P. */
+  readonly steps?: { readonly count: number; readonly rows?: number };
 }
 
 export function entriesPerRow(inputs: InputTable): number | undefined {
@@ -43,7 +45,15 @@ export function shapeOf({
     hidden: unitsOf(architecture),
     isLinear: !architecture.hidden,
     entries: entriesPerRow(train.inputs),
+    steps: problem.stepping && gradientSteps(problem.stepping, problem.loss !== undefined),
   };
+}
+
+export function gradientSteps(
+  { localSteps = 1, batch }: { localSteps?: number; batch?: number },
+  hasOtherLoss: boolean,
+): Shape['steps'] {
+  return { count: localSteps, rows: batch ?? (hasOtherLoss ? Infinity : undefined) };
 }
 
 /** About how many times each node will be stepped. */
@@ -56,8 +66,12 @@ function setUpWork(rows: number, { inputs, hidden }: Shape): number {
   return rows * hidden * (inputs + solved / 2) + solved ** 3 / 2;
 }
 
-function roundWork(rows: number, links: number, { hidden, outputs }: Shape): number {
-  return outputs * hidden * (links + 2 + Math.min(hidden, 2 * rows));
+function roundWork(rows: number, links: number, { hidden, outputs, entries = hidden, steps }: Shape): number {
+  const product =
+    steps?.rows === undefined
+      ? hidden * Math.min(hidden, 2 * rows)
+      : 2 * entries * Math.min(rows, steps.rows);
+  return outputs * (hidden * links + (steps?.count ?? 1) * (2 * hidden + product));
 }
 
 /** The workers that the user asked for, if any, and at most one for each node. */

@@ -77,6 +77,7 @@ export interface Sizes {
   readonly outputs: number;
   readonly isLossy: boolean;
   readonly isQuadratic: boolean;
+  readonly isBatched?: boolean;
   readonly editable: boolean;
 }
 

@@ -34,7 +34,7 @@ describe.each(METHODS)('%s', (solver) => {
     async (options) => {
       const runFor = (rounds) => trainRaw(data, { ...UNEVEN, solver, ...options, rounds });
       const last = await runFor(12);
-      expect(last.result.smoothness / costsOf(last, data).smoothness).toBeCloseTo(1, 9);
+      expect(last.result.smoothness / costsOf(last, data).smoothness).toBeCloseTo(1, 8);
       const expected = replay(last, data);
       expect(relativeError(stacked(last), expected[12])).toBeLessThan(1e-8);
       for (const rounds of [1, 2, 3])

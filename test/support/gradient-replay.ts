@@ -65,7 +65,9 @@ export function costsOf(run, { x, t }) {
     if (rows.length === 0) return 0;
     const own = h.subMatrixRow(rows);
     const whole = eigenvaluesOf(own.transpose().mmul(own)).at(-1);
-    return whole;
+    if (rows.length <= batch) return whole;
+    const longest = Math.max(...rows.map((row) => h.getRowVector(row).norm() ** 2));
+    return (1 - 1 / batch) * whole + (rows.length * longest) / batch;
   };
   return {
     ridge,

@@ -38,14 +38,15 @@ export function gradientSolver(
     parameters,
     refuses: { ...(needsReplies && { oneWayLinks: NEEDS_REPLIES }), ...method.refuses },
     safeStep: (mixing) => (typeof step === 'function' ? guard(() => step(mixing)) : step),
-    memory: ({ beta, triangle, hidden, outputs, isQuadratic }) => ({
+    memory: ({ beta, triangle, hidden, row, isQuadratic, isBatched }) => ({
       node: (rows) =>
         bytesOf(kept, beta) +
-        (isQuadratic
-          ? beta + Math.min(triangle, Operators.bytes(hidden, rows))
-          : 8 * rows * (hidden + outputs)),
+        (isQuadratic && !isBatched
+          ? beta + Math.min(triangle, Operators.bytes(hidden, rows), rows * row)
+          : rows * row),
       slot: bytesOf(messagesOf(equations), beta),
-      squares: 2,
+      // Sparse rows need an L × L matrix only while that is small.
+      squares: row < 8 * hidden ? 0 : 2,
     }),
     start: (site) => runEquations(site, equationsFor),
   };
