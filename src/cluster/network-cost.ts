@@ -1,4 +1,5 @@
 import { norm, relative, sequence } from '../arrays.js';
+import { isSparse } from '../data/table.js';
 import type { Block } from '../kernels/block.js';
 import { Moments } from '../objectives/moments.js';
 import type { Objective } from '../objectives/objective.js';
@@ -71,9 +72,10 @@ export class NetworkCost {
     });
   }
 
-  /** With fewer rows than units, a pass over them is the cheaper way. */
+  /** With fewer rows than units, or sparse ones, a pass over them is the cheaper way. */
   get #canPool(): boolean {
     const { problem, features } = this.#site;
+    if (isSparse(this.#job.train.inputs)) return false;
     return !problem.loss && (features.size <= problem.rows || this.#job.summed !== undefined);
   }
 
@@ -139,7 +141,7 @@ export class NetworkCost {
   #sum(total: Block, contribute: (objective: Objective, part: Block) => void): Block {
     const site = this.#site;
     const { problem, shards, summed } = this.#job;
-    if (problem.loss || summed)
+    if (problem.loss || summed || isSparse(this.#job.train.inputs))
       return this.#sumByNode(total, (local, part) => contribute(site.objective(local), part));
     // A node's own objective would keep the P that is summed here, and the stopping rule would then round otherwise.
     if (problem.editable || shards.rows.length < problem.rows || problem.graph.nodes <= MOST_COST_PARTS)

@@ -1,5 +1,5 @@
 import { sequence } from '../arrays.js';
-import type { Examples, Table } from '../data/table.js';
+import { type Examples, isSparse, type SparseTable, type Table } from '../data/table.js';
 import { Block } from '../kernels/block.js';
 import type { Memory } from '../kernels/memory.js';
 import type { OutputLayer } from '../model/architecture.js';
@@ -31,13 +31,14 @@ export function testLosses(
     const rows = all.subarray(top, top + TEST_CHUNK_ROWS);
     const losses = new Float64Array(count);
     memory.scoped(() => {
-      const h = features.of(test.inputs, rows);
+      const { inputs } = test;
+      const outputsOf = isSparse(inputs)
+        ? sparseOutputs(features, inputs, rows)
+        : denseOutputs(features, inputs, rows);
       for (let first = 0; first < count; first += BATCH) {
         memory.scoped(() => {
           const batch = Math.min(BATCH, count - first);
-          const betas = memory.floats(batch * width * size);
-          betas.set(models.subarray(first * width * size, (first + batch) * width * size));
-          const y = kernels.product(h, new Block(memory, betas.byteOffset / 8, size, batch * width, 1, size));
+          const y = outputsOf(models.subarray(first * width * size, (first + batch) * width * size));
           losses.set(lossesOf(memory, architecture.output, test.targets, top, y), first);
           for (let model = first; model < Math.min(first + batch, outputs.length); model++)
             y.window(0, (model - first) * width, rows.length, width).store(outputs[model], top * width);
@@ -47,6 +48,43 @@ export function testLosses(
     chunks.push(losses);
   }
   return chunks;
+}
+
+/** Gives the rows' outputs, newly allocated, with a column for each of the vectors of L weights that lie end to end. */
+type OutputsOf = (weights: Float64Array) => Block;
+
+function denseOutputs(features: Features, inputs: Table, rows: Int32Array): OutputsOf {
+  const { kernels, size } = features;
+  const h = features.of(inputs, rows);
+  return (weights) => {
+    const own = kernels.memory.floats(weights.length);
+    own.set(weights);
+    return kernels.product(
+      h,
+      new Block(kernels.memory, own.byteOffset / 8, size, weights.length / size, 1, size),
+    );
+  };
+}
+
+/** The weights are read where they lie, since few of them meet a non-zero. */
+function sparseOutputs(
+  { kernels, size }: Features,
+  { offsets, indices, values, columns }: SparseTable,
+  rows: Int32Array,
+): OutputsOf {
+  return (weights) => {
+    const y = kernels.memory.block(rows.length, weights.length / size);
+    for (let vector = 0, start = 0; vector < y.columns; vector++, start += size) {
+      const intercept = size > columns ? weights[start + columns] : 0;
+      for (let i = 0; i < rows.length; i++) {
+        let sum = 0;
+        for (let k = offsets[rows[i]], end = offsets[rows[i] + 1]; k < end; k++)
+          sum += values[k] * weights[start + indices[k]];
+        y.set(i, vector, sum + intercept);
+      }
+    }
+    return y;
+  };
 }
 
 /**

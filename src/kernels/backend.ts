@@ -14,6 +14,9 @@ export const BYTE_PADDING = 32;
 /** `patches` takes none larger, and may write this many terms beyond those that it keeps. */
 export const MOST_PATCH_SIDE = 8;
 
+/** The rows that `addJagged` sums side by side. */
+export const JAGGED_ROWS = 4;
+
 /** Scratch space that `multiply` and `pool` may use. */
 export const WORKSPACE_BYTES = 8 << 20;
 
@@ -165,6 +168,9 @@ export interface Backend {
   /** x += y H, over the picked rows of H. */
   addDenseRows(...args: [...Picked, ...Dense]): void;
   addSparseRows(...args: [...Picked, ...Sparse]): void;
+
+  /** out += A x, for `JaggedRows`. `heads` has each row's number and length. `weights` is 0 if all are 1. */
+  addJagged(rows: number, heads: Address, sources: Address, weights: Address, x: Address, out: Address): void;
 
   /**
    * Replaces the outputs in y by a term of the loss, times `scale` and the row's weight: its value, in y's first row; its

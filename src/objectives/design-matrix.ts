@@ -1,13 +1,18 @@
 import { isSparse, type SparseTable } from '../data/table.js';
 import { beat } from '../heartbeat.js';
 import type { Block } from '../kernels/block.js';
+import { JaggedRows } from '../kernels/jagged.js';
 import type { Kernels } from '../kernels/kernels.js';
 import { SparseRows } from '../kernels/sparse.js';
 import type { Features } from '../model/features.js';
 import { CHUNK_ROWS, type Shard } from '../model/shard.js';
 
 /** Rows with more than this share of non-zeros are quicker as dense ones, and take little more room. */
-const DENSE_ABOVE = 1 / 3;
+const DENSE_ABOVE = 1 / 5;
+/** A sparse H is held three times: by rows for batches, and laid out for each of the two whole products. */
+const BYTES_PER_ENTRY = 3 * 12;
+/** A sparse row's places in those, and in the arrays of outputs. */
+const BYTES_PER_SPARSE_ROW = 80;
 /** So many entries of H stay in cache from one product to the next. */
 const CACHED_ENTRIES = 1 << 15;
 const LEAST_CHUNK_ROWS = 16;
@@ -28,18 +33,22 @@ export interface DesignMatrix {
   entriesOf(row: number): Float64Array;
 }
 
-export function designMatrixOf({ features, examples: { inputs }, rows }: Shard): DesignMatrix {
+/** `all` is an array of picks that will often be given, and has every row in order. */
+export function designMatrixOf(
+  { features, examples: { inputs }, rows }: Shard,
+  all?: Int32Array,
+): DesignMatrix {
   if (isSparse(inputs)) {
     const entries = rows.reduce((sum, row) => sum + inputs.offsets[row + 1] - inputs.offsets[row], 0);
     if (entries <= DENSE_ABOVE * rows.length * features.size)
-      return new SparseDesign(features, inputs, rows, entries);
+      return new SparseDesign(features, sparseH(features, inputs, rows, entries), all);
   }
   return new DenseDesign(features.kernels, features.of(inputs, rows));
 }
 
 /** The bytes that a `DesignMatrix` takes for a row with this many non-zeros. */
 export function designRowBytes(units: number, entries = units): number {
-  return entries <= DENSE_ABOVE * units ? 12 * entries + 16 : 8 * units;
+  return entries <= DENSE_ABOVE * units ? BYTES_PER_ENTRY * entries + BYTES_PER_SPARSE_ROW : 8 * units;
 }
 
 class DenseDesign implements DesignMatrix {
@@ -105,29 +114,50 @@ class DenseDesign implements DesignMatrix {
   }
 }
 
+function sparseH(
+  { kernels, architecture }: Features,
+  table: SparseTable,
+  rows: Int32Array,
+  entries: number,
+): SparseRows {
+  const { offsets, indices, values, columns } = table;
+  const h = new SparseRows(kernels.memory, rows.length, entries + rows.length);
+  for (const row of rows) {
+    for (let k = offsets[row]; k < offsets[row + 1]; k++) h.add(indices[k], values[k]);
+    if (architecture.intercept) h.add(columns, 1);
+    h.endRow();
+  }
+  return h;
+}
+
 class SparseDesign implements DesignMatrix {
-  readonly chunkRows = CHUNK_ROWS;
+  readonly chunkRows = Infinity;
   readonly #kernels: Kernels;
   readonly #h: SparseRows;
+  readonly #whole?: { readonly picks: Int32Array; readonly rows: JaggedRows; readonly columns: JaggedRows };
 
-  constructor({ kernels, architecture }: Features, table: SparseTable, rows: Int32Array, entries: number) {
-    const { offsets, indices, values, columns } = table;
-    const h = new SparseRows(kernels.memory, rows.length, entries + rows.length);
-    for (const row of rows) {
-      for (let k = offsets[row]; k < offsets[row + 1]; k++) h.add(indices[k], values[k]);
-      if (architecture.intercept) h.add(columns, 1);
-      h.endRow();
-    }
+  constructor({ kernels, size }: Features, h: SparseRows, all?: Int32Array) {
+    const { memory } = kernels;
     this.#kernels = kernels;
     this.#h = h;
+    this.#whole = all && {
+      picks: all,
+      rows: new JaggedRows(memory, h),
+      columns: new JaggedRows(memory, h, size),
+    };
   }
 
   outputs(y: Block, beta: Block, picks: Int32Array, count: number): void {
-    this.#run('sparseOutputs', beta, y, picks, count);
+    if (picks !== this.#whole?.picks) this.#run('sparseOutputs', beta, y, picks, count);
+    else {
+      this.#kernels.memory.backend.clear(y.address, 8 * beta.rows * y.rowStep);
+      this.#whole.rows.addProducts(y, beta, beta.rows);
+    }
   }
 
   addRows(sum: Block, y: Block, picks: Int32Array, count: number): void {
-    this.#run('addSparseRows', sum, y, picks, count);
+    if (picks === this.#whole?.picks) this.#whole.columns.addProducts(sum, y, sum.rows);
+    else this.#run('addSparseRows', sum, y, picks, count);
   }
 
   /** A row's columns ascend, so the upper triangle is the pairs in that order. */

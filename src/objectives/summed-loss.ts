@@ -35,12 +35,13 @@ export class SummedLoss implements Objective {
     this.kernels = features.kernels;
     this.#features = features;
     this.#curvature = loss.curvature;
-    this.#h = designMatrixOf(shard);
-    this.#losses = new RowLosses(shard, loss);
     this.#all = memory.integers(rows.length);
     this.#all.set(sequence(rows.length));
+    this.#h = designMatrixOf(shard, this.#all);
+    this.#losses = new RowLosses(shard, loss);
     const size = Math.max(1, Math.min(rows.length, this.#h.chunkRows));
-    for (let top = 0; top < rows.length; top += size) this.#chunks.push(this.#all.subarray(top, top + size));
+    for (let top = 0; top < rows.length; top += size)
+      this.#chunks.push(size === rows.length ? this.#all : this.#all.subarray(top, top + size));
     this.#picks = memory.integers(size);
     this.#y = memory.block(features.outputs, size);
     this.#change = memory.block(features.outputs, size);

@@ -33,12 +33,12 @@ const OBJECTIVES = {
   ],
 };
 
-function problemOf(kernels, { rows, inputs, isSparse, intercept, isWeighted }, count) {
+function problemOf(kernels, { rows, inputs, isSparse, isBinary, intercept, isWeighted }, count) {
   const classes = Array.from({ length: count }, (_, label) => String(label));
   const x = new Matrix(
     randomMatrix(rows, inputs, 1, 2)
       .to2DArray()
-      .map((row) => row.map((value) => (isSparse && Math.abs(value) < 1.6 ? 0 : value))),
+      .map((row) => row.map((value) => (isSparse && Math.abs(value) < 1.7 ? 0 : isBinary ? 1 : value))),
   );
   const labels = Array.from({ length: rows }, (_, row) => (row * row + 1) % count);
   const classWeights = isWeighted ? Float64Array.from(classes, (_, label) => 0.3 + label) : undefined;
@@ -64,6 +64,7 @@ const shapes = fc.record({
   rows: fc.integer({ min: 1, max: 35 }),
   inputs: fc.integer({ min: 1, max: 21 }),
   isSparse: fc.boolean(),
+  isBinary: fc.boolean(),
   intercept: fc.boolean(),
   isWeighted: fc.boolean(),
 });

@@ -104,6 +104,7 @@ static void sparseOutputs(Picks picks, Index outputs, Rows beta, Rows y, Sparse 
       for (; k + 2 <= end; k += 2) {
         even += h.weights[k] * weights[h.sources[k]];
         odd += h.weights[k + 1] * weights[h.sources[k + 1]];
+        IN_REGISTER(even);
       }
       if (k < end) even += h.weights[k] * weights[h.sources[k]];
       y.values[m * y.step + i] = even + odd;
@@ -121,4 +122,31 @@ static void addSparseRows(Picks picks, Index outputs, Rows sum, Rows y, Sparse h
       }
     }
   }
+}
+
+enum { JAGGED_ROWS = 4 };
+
+SPECIALISED void addJaggedRows(bool areOnes, Index rows, const int32_t *heads, const int32_t *sources,
+                               const double *weights, const double *x, double *out) {
+  for (const int32_t *end = heads + 2 * rows; heads < end; heads += 2 * JAGGED_ROWS) {
+    double sums[JAGGED_ROWS] = {0};
+    Index step = 0;
+    // The shortest row ends first, and the others go on without it.
+    UNROLLED for (int left = JAGGED_ROWS; left > 0; left--) {
+      for (; step < heads[2 * left - 1]; step++, sources += left, weights += areOnes ? 0 : left) {
+        UNROLLED for (int i = 0; i < left; i++) {
+          sums[i] += areOnes ? x[sources[i]] : weights[i] * x[sources[i]];
+          // This keeps GCC from making gathers, which are slower than single loads.
+          IN_REGISTER(sums[i]);
+        }
+      }
+    }
+    UNROLLED for (int i = 0; i < JAGGED_ROWS; i++) out[heads[2 * i]] += sums[i];
+  }
+}
+
+static void addJagged(Index rows, const int32_t *heads, const int32_t *sources, const double *weights, bool areOnes,
+                      const double *x, double *out) {
+  if (areOnes) addJaggedRows(true, rows, heads, sources, weights, x, out);
+  else addJaggedRows(false, rows, heads, sources, weights, x, out);
 }

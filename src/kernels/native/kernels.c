@@ -27,5 +27,6 @@ const Kernels SET = {
     .addDenseRows = addDenseRows,
     .sparseOutputs = sparseOutputs,
     .addSparseRows = addSparseRows,
+    .addJagged = addJagged,
     .lossTerms = lossTerms,
 };
