@@ -20,7 +20,7 @@ export class ProgressBar {
       this.#draw(
         progress.round,
         progress.rounds,
-        `round ${outOf(progress.round, progress.rounds)}, ${stateOf(progress)}`,
+        `${progress.trial ? `trial ${progress.trial} of the step, ` : ''}round ${outOf(progress.round, progress.rounds)}, ${stateOf(progress)}`,
       );
   }
 

@@ -55,6 +55,12 @@ export function resultSchema() {
     test: z.optional(z.extend(scores, fields(z.optional(scores), 'worst', 'mean'))),
     reference: z.optional(scores),
     ...fields(z.optional(number), 'smoothness', 'gradientEvaluations'),
+    search: z.optional(
+      z.object({
+        ...fields(number, 'trials', 'rounds', 'bytes', 'gradientEvaluations', 'seconds'),
+        tried: list({ step: z.union([z.number(), z.string()]), rounds: number, status: ending.status }),
+      }),
+    ),
     online: z.optional(onlineSchema()),
     events: z.optional(list({ round: number, failed: nodes, joined: nodes })),
     parts: z.optional(list({ ...ending, nodes, rows: number, test: z.optional(scores) })),

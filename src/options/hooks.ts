@@ -19,6 +19,8 @@ export interface Progress {
   readonly loss?: number;
   readonly error?: number;
   readonly rmse?: number;
+  /** Given while `step: 'auto'` searches. It counts from 1, and the rounds are then that trial's. */
+  readonly trial?: number;
   /** Given while a file is read in passes, which come before and after the rounds. Each ends with `rows` equal to `of`. */
   readonly reading?: {
     readonly file: string;

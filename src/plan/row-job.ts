@@ -11,6 +11,7 @@ import { findBackend } from '../kernels/load.js';
 import { Operators } from '../kernels/operators.js';
 import { unitsOf } from '../model/architecture.js';
 import { outputUnder, parseLoss } from '../objectives/catalogue.js';
+import type { StepSearch } from '../results/result.js';
 import { rowSolver } from '../solvers/catalogue.js';
 import { loneNodes } from '../solvers/lone-nodes.js';
 import type { MemoryEstimate } from './memory.js';
@@ -37,6 +38,8 @@ export interface PreparedRows {
   /** For the whole network, before any round. */
   readonly job: Job;
   readonly memory: MemoryEstimate;
+  /** Once `--step auto` has been settled. */
+  readonly search?: StepSearch;
 }
 
 export async function prepareRows(plan: RowPlan): Promise<PreparedRows> {

@@ -3,7 +3,7 @@
 import type { Scores } from '../model/scores.js';
 import type { MembershipEvent } from '../options/epochs.js';
 import { phaseShares } from '../results/profile.js';
-import type { Part, ReportedSettings, Result } from '../results/result.js';
+import type { Part, ReportedSettings, Result, StepSearch } from '../results/result.js';
 import {
   byteSize,
   counted,
@@ -34,7 +34,24 @@ export function outcomeLines(result: Result): Line[] {
     ['Traffic', `${counted(traffic.messages, 'message')}, ${byteSize(traffic.bytes)}`],
     ...hostLines(result),
     ...timeLines(result),
+    ...(result.search ? [['Step search', `${searchText(result.search)}; not counted above`] as Line] : []),
   ];
+}
+
+export function searchText({
+  trials,
+  rounds,
+  bytes,
+  gradientEvaluations,
+  seconds,
+}: Omit<StepSearch, 'tried'>): string {
+  const spent = [
+    counted(rounds, 'round'),
+    byteSize(bytes),
+    counted(gradientEvaluations, 'gradient'),
+    duration(seconds),
+  ];
+  return `${counted(trials, 'trial')}: ${spent.join(', ')}`;
 }
 
 export function settingLines({

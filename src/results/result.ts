@@ -61,6 +61,21 @@ export interface HostReport {
   readonly sent: Traffic;
 }
 
+/** What `--step auto` spent on all its trials. None of it is in the run's own figures. */
+export interface StepSearch {
+  readonly trials: number;
+  readonly rounds: number;
+  /** The solver's messages and the network's sums. */
+  readonly bytes: number;
+  readonly gradientEvaluations: number;
+  readonly seconds: number;
+  readonly tried: readonly StepTrial[];
+}
+
+export interface StepTrial extends Pick<Result, 'rounds' | 'status'> {
+  readonly step: number | string;
+}
+
 /** What `--json` prints and `result.json` holds. docs/files.md explains each field. */
 export interface Result extends Optimality {
   readonly formatVersion: number;
@@ -75,6 +90,7 @@ export interface Result extends Optimality {
   /** Under a gradient method: S, of the largest part as it last was; and the rows' gradients that all nodes took. */
   readonly smoothness?: number;
   readonly gradientEvaluations?: number;
+  readonly search?: StepSearch;
   readonly online?: OnlineScores;
   readonly events?: readonly MembershipEvent[];
   readonly parts?: readonly Part[];

@@ -14,6 +14,7 @@ import { counted } from '../text.js';
 import { Checkpointer } from './checkpointer.js';
 import type { Ending, Engine, Observer } from './loop.js';
 import { runLoop } from './loop.js';
+import { withBestStep } from './rows/step-trials.js';
 
 /** A set-up that ends this soon after the signal still yields a run. */
 const SET_UP_GRACE_MILLISECONDS = 1000;
@@ -74,14 +75,21 @@ export class Session {
     if (checkpoint) await checkOwnModules(settings, true);
     // The threads warm up while the data loads. More than there are cores would only hold up a refusal.
     if (settings.workers <= usableCores()) this.#startWorkers();
-    const prepared = await prepare();
+    let prepared = await prepare();
     const { backend, memory } = prepared;
     if (memory.refusal) throw new InputError(memory.refusal);
     if (hosts) await agreeOnSettings(hosts, settings, network.graph, backend, logger);
+    if (this.#plan.splits === 'rows' && this.#plan.settings.step === 'auto')
+      prepared = (await withBestStep(
+        prepared as PreparedRows,
+        this.#startWorkers(),
+        this.#hooks,
+        (engine, trial) => this.#try(engine, engine.events(), trial),
+      )) as Prepared;
 
     const engine = createEngine(this.#startWorkers(), prepared);
     this.checkpointer = await Checkpointer.open(
-      { settings, backend, data: engine.checkpointData, resumed },
+      { settings: prepared.plan.settings, backend, data: engine.checkpointData, resumed },
       this.#hooks,
     );
     logger?.debug(`Setting up ${counted(settings.nodes, 'node')} on ${counted(settings.workers, 'worker')}.`);
@@ -112,6 +120,16 @@ export class Session {
   async close(): Promise<void> {
     this.checkpointer?.close();
     await Promise.all([this.#workers?.close(), closeInput(this.#plan)]);
+  }
+
+  /** Carries out one trial of a search for the step. No checkpoint is open yet. */
+  async #try<Event>(engine: Engine<Event>, events: AsyncIterable<Event>, trial: number): Promise<Ending> {
+    const { signal, onProgress } = this.#hooks;
+    await this.#abandonable(engine, signal, () => engine.start());
+    return this.drive(engine, events, {
+      signal,
+      onProgress: (progress) => onProgress?.({ ...progress, trial }),
+    });
   }
 
   #startWorkers(): Workers {

@@ -33,6 +33,7 @@ describe.skipIf(lacksNats)('three hosts give the bits of one machine', () => {
     '--solver pushsum --topology exponential',
     '--solver pushsum --topology erdos-renyi --degree 2 --redraw',
     '--solver incremental --rounds 40',
+    '--solver extra --step auto --rounds 20',
     '--loss huber --rounds 10',
     `--solver ${OWN_SOLVER} --rounds 20`,
   ])('with their own files and %s', async (flags) => {

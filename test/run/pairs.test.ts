@@ -24,14 +24,14 @@ const extra = labelledRows(6, new Random(2, 'pairs'));
 const features = Object.keys(FEATURES).filter((feature) => feature !== 'hosts' && feature !== 'passes');
 const COLUMNS_ONLY = ['chebyshev', 'regret', 'shuffle'];
 const ROWS_ONLY = ['otherLoss', 'partition'];
-const STEPS_ONLY = ['batch', 'localSteps'];
+const STEPS_ONLY = ['batch', 'localSteps', 'stepSearch'];
 /** The gradient methods share all but their equations, so one of them answers for the features that only bring rows. */
 const OF_ROWS = ['online', 'live', 'severalFiles', 'partition', 'holdOut'];
 
 function pairsFor(solver) {
   const unused = [
     ...(splitsColumns(solver) ? ROWS_ONLY : COLUMNS_ONLY),
-    ...(!takesSteps(solver) ? STEPS_ONLY : solver === 'nids' ? [] : OF_ROWS),
+    ...(!takesSteps(solver) ? STEPS_ONLY : solver === 'nids' ? [] : [...OF_ROWS, 'stepSearch']),
   ];
   const own = features.filter((feature) => !unused.includes(feature));
   return own.flatMap((a, i) => own.slice(i + 1).map((b) => [a, b]));
@@ -75,7 +75,7 @@ async function carryOut(pair, { data, options }) {
   await train(data, {
     ...options,
     signal: controller.signal,
-    onProgress: ({ round }) => round > 1 && controller.abort(),
+    onProgress: ({ round, trial }) => !trial && round > 1 && controller.abort(),
   });
   return resume(checkpoint.folder, noThreads());
 }

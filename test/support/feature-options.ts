@@ -7,6 +7,7 @@ export const FEATURE_OPTIONS = {
   otherLoss: { loss: 'logistic' },
   batch: { batch: 6 },
   localSteps: { localSteps: 2 },
+  stepSearch: { step: 'auto' },
   checkpoint: {},
   online: { online: true },
   live: {},

@@ -91,6 +91,7 @@ export async function concludeRows(
     reference: central,
     smoothness: main.coordinator.smoothness,
     gradientEvaluations,
+    search: prepared.search,
     online,
     events: events.length > 0 ? events : undefined,
     parts,

@@ -60,7 +60,7 @@ export function splitVerdict(parts: readonly Part[]): string {
 
 /** What to say of a gradient method's step if the run diverged, and if it ran out of rounds. */
 function stepVerdict({
-  prepared: { plan },
+  prepared: { plan, search },
   main: { coordinator },
 }: RowEngine): { blame: string; advice: string } | undefined {
   const { smoothness = 1 } = coordinator;
@@ -71,9 +71,11 @@ function stepVerdict({
   const lower = `Lower --step${isLong ? `: ${safe} is safe on this network` : ''}.`;
   return {
     blame: `, with a step of ${stepText(step, smoothness)}. ${lower}`,
-    advice: isLong
-      ? `Raise --rounds, unless the step is too long: ${safe} is safe on this network.`
-      : 'Raise --rounds, lower --c, or try --step auto.',
+    advice: search
+      ? 'Raise --rounds, or lower --c.'
+      : isLong
+        ? `Raise --rounds, unless the step is too long: ${safe} is safe on this network.`
+        : 'Raise --rounds, lower --c, or try --step auto.',
   };
 }
 

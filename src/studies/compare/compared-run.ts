@@ -14,8 +14,9 @@ export interface ComparedRun {
 export function curveOf({ result, history, costs = [] }: RunRecord): Step[] {
   return costs.map(({ bytes, seconds }, i) => {
     const { round, distance, disagreement, cost, costGap, gradientNorm, test, loss } = history[i];
+    const { gradientEvaluations } = history[i];
     return {
-      ...{ round, bytes, seconds: result.seconds.setup + seconds, distance },
+      ...{ round, bytes, seconds: result.seconds.setup + seconds, distance, gradientEvaluations },
       ...{ disagreement, cost, costGap, gradientNorm, testError: errorOf(test), runningLoss: loss },
     };
   });

@@ -2,6 +2,7 @@
 
 import { csvTable } from '../../files/csv.js';
 import { errorOf } from '../../model/scores.js';
+import { stepSize } from '../../solvers/gradient/step.js';
 import type { ComparedRun } from './compared-run.js';
 import type { Comparison } from './comparison.js';
 import { stepAtGoal } from './curves.js';
@@ -19,10 +20,22 @@ export function curvesCsv(comparison: Comparison): string[] {
 /** A row for each run: where it ended, and what it spent to reach the goal. */
 export function runsCsv(comparison: Comparison): string[] {
   return tableOf(comparison, (run) => {
-    const { status, test } = run.result;
+    const { status, test, search, settings, smoothness } = run.result;
+    const { step } = settings;
+    const alpha = step && step !== 'auto' && smoothness ? stepSize(step, smoothness) : undefined;
     const reached = stepAtGoal(run, comparison);
     const toGoal = Object.fromEntries(RESOURCES.map(({ key }) => [`${key}AtGoal`, reached?.[key]]));
-    return [{ ...cellsOf(run.curve.at(-1)), testError: errorOf(test), status, ...toGoal }];
+    return [
+      {
+        ...cellsOf(run.curve.at(-1)),
+        testError: errorOf(test),
+        status,
+        ...toGoal,
+        alpha,
+        smoothness,
+        searchRounds: search?.rounds,
+      },
+    ];
   });
 }
 

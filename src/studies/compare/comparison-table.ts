@@ -5,7 +5,9 @@ import { errorOf } from '../../model/scores.js';
 import { flagOf } from '../../options/kinds.js';
 import type { TextTable } from '../../report/page.js';
 import { errorTitle } from '../../report/run/curves.js';
-import { type Line, settingLines } from '../../report/run-summary.js';
+import { type Line, searchText, settingLines } from '../../report/run-summary.js';
+import type { Result, StepSearch } from '../../results/result.js';
+import { stepSize } from '../../solvers/gradient/step.js';
 import { type Spread, spreadOf } from '../../statistics.js';
 import { byteSize, counted, duration, grouped, rounded } from '../../text.js';
 import type { ComparedRun } from './compared-run.js';
@@ -48,8 +50,24 @@ export function commonLines({ runs, machine, grid, measure, goal }: Comparison):
     ...(goal === undefined
       ? []
       : [['Goal', `${title} at most ${rounded(goal)}, from some check on`] as Line]),
+    ...searchLines(runs),
     ['Machine', describeMachine(machine)],
   ];
+}
+
+function searchLines(runs: readonly ComparedRun[]): Line[] {
+  const searches = runs.flatMap(({ result }) => result.search ?? []);
+  if (searches.length === 0) return [];
+  const total = (key: Exclude<keyof StepSearch, 'tried'>): number =>
+    searches.reduce((sum, own) => sum + own[key], 0);
+  const text = searchText({
+    trials: total('trials'),
+    rounds: total('rounds'),
+    bytes: total('bytes'),
+    gradientEvaluations: total('gradientEvaluations'),
+    seconds: total('seconds'),
+  });
+  return [['Step search', `${text}; not counted below`]];
 }
 
 /** A row for each contestant. Over several seeds, it has the medians, and two more have the least and the most. */
@@ -70,6 +88,7 @@ export function comparisonTable(comparison: Comparison): Required<TextTable> {
       (value) => rounded(value, MEASURES[measure].vanishes ? 2 : 4),
     ],
     [errorTitle(all[0].result.test), ({ result }) => errorOf(result.test), (error) => rounded(error, 4)],
+    ['Step × S', ({ result }) => stepTimesSmoothness(result), rounded],
     ['Messages', ({ result }) => result.traffic.bytes, byteSize],
     ['Reduce', ({ result }) => result.traffic.reduce.bytes, byteSize],
     ['Time', ({ result: { seconds } }) => seconds.setup + seconds.rounds, duration],
@@ -89,6 +108,10 @@ export function comparisonTable(comparison: Comparison): Required<TextTable> {
     return [[labelOf(contestant), statusesOf(runs), ...cells('median')], ...(hasEnds ? ends : [])];
   });
   return { header: ['Solver', 'Status', ...columns.map(([name]) => name)], rows };
+}
+
+function stepTimesSmoothness({ settings: { step }, smoothness }: Result): number | undefined {
+  return step && step !== 'auto' && smoothness ? stepSize(step, smoothness) * smoothness : undefined;
 }
 
 function statusesOf(runs: readonly ComparedRun[]): string {

@@ -1,19 +1,18 @@
 // From what the user asked for to the runs of a comparison.
 
-import * as z from 'zod/mini';
 import { runPlan } from '../../api/train.js';
 import { InputError } from '../../errors.js';
 import type { Hooks } from '../../options/hooks.js';
 import { flagOf, parseOptions } from '../../options/kinds.js';
 import { type OwnDataOptions, ownDataOptions } from '../../options/options.js';
-import { checkFeatures, checkOwnModules, featuresOf, whyRefused } from '../../plan/features.js';
+import { checkOptions, checkOwnModules, featuresOf, whyRefused } from '../../plan/features.js';
 import { ownGraphOf } from '../../plan/network.js';
 import type { RunPlan } from '../../plan/run-plan.js';
 import type { ReportedSettings } from '../../results/result.js';
 import { loadSolver, splitsColumns } from '../../solvers/catalogue.js';
 import { grouped, quoted } from '../../text.js';
 import { type Dimension, type GridPoint, pointsOf, sizeOf } from './grid.js';
-import { isOption, isTuning, optionsTakenBy, withoutTuning } from './tuning.js';
+import { declares, isOption, optionsFor, takesOption, withoutTuning } from './tuning.js';
 
 export const DEFAULT_SOLVERS = ['dcelm', 'admm', 'tree', 'pushsum'];
 /** This solver takes every graph and every fault, and has no defaults of its own. */
@@ -45,16 +44,21 @@ export async function checkedEntries(request: Request, { logger }: Hooks): Promi
     throw new InputError(
       'Give solvers that split the rows, or solvers that split the columns. The two kinds minimise different costs.',
     );
-  const takers = await Promise.all(solvers.map(optionsTakenBy));
-  for (const { name } of grid) {
-    if (takers.some((takes) => takes(name))) continue;
-    if (isOption(name)) logger?.warn(`--grid ${flagOf(name)} has no effect on ${solvers.join(', ')}.`);
-    else
+  const matters = (solver: string, name: string): boolean =>
+    takesOption(solver, name) || declares(solver, name);
+  const all = solvers.join(', ');
+  for (const name of Object.keys(given.param ?? {}))
+    if (!solvers.some((solver) => declares(solver, name)))
+      throw new InputError(`--param ${quoted(name)} is not a parameter of ${all}.`);
+  for (const name of [...Object.keys(given), ...grid.map((own) => own.name)]) {
+    if (solvers.some((solver) => matters(solver, name))) continue;
+    if (!isOption(name))
       throw new InputError(
-        `--grid ${quoted(name)} is neither an option of a run nor a parameter of ${solvers.join(', ')}. See coppice compare --help.`,
+        `--grid ${quoted(name)} is neither an option of a run nor a parameter of ${all}. See coppice compare --help.`,
       );
+    logger?.warn(`--${flagOf(name)} has no effect on ${all}.`);
   }
-  const grids = takers.map((takes) => grid.filter(({ name }) => takes(name)));
+  const grids = solvers.map((solver) => grid.filter(({ name }) => matters(solver, name)));
   const runs = seeds.length * grids.reduce((sum, own) => sum + sizeOf(own), 0);
   if (runs > MOST_RUNS)
     throw new InputError(
@@ -63,13 +67,12 @@ export async function checkedEntries(request: Request, { logger }: Hooks): Promi
 
   const entries = solvers.flatMap((solver, i) =>
     pointsOf(grids[i]).map((point) => {
-      const taken = Object.entries({ ...given, ...point }).filter(([name]) => takers[i](name));
-      const options = parseOptions(z.looseObject(ownDataOptions.shape), Object.fromEntries(taken));
+      const options = parseOptions(ownDataOptions, optionsFor(solver, given, point));
       return { grid: point, options: { ...options, solver, reference: true } };
     }),
   );
   for (const { options } of entries) {
-    checkFeatures(options, {});
+    await checkOptions(options, {});
     await checkOwnModules(options as ReportedSettings, false);
   }
   for (const topology of new Set(entries.map(({ options }) => options.topology))) await ownGraphOf(topology);
@@ -103,10 +106,7 @@ export async function plannedEntries(
 
     const settings = JSON.stringify((await planFor({ ...options, seed })).settings);
     const twin = distinct.get(settings);
-    // Tuning is kept in the name, as when `auto` or a share of the limit comes to a value that was also given.
-    const shared = Object.entries(twin?.grid ?? grid).filter(
-      ([name, value]) => isTuning(name) || grid[name] === value,
-    );
+    const shared = Object.entries(twin?.grid ?? grid).filter(([name, value]) => grid[name] === value);
     distinct.set(settings, { grid: Object.fromEntries(shared), options: twin?.options ?? options });
   }
   return [...distinct.values()];

@@ -6,9 +6,10 @@ import {
   ownDataOptions,
   ROW_ONLY_OPTIONS,
 } from '../../options/options.js';
-import { PARAMETER_NAMES, rowSolver, splitsColumns } from '../../solvers/catalogue.js';
+import { PARAMETER_NAMES, splitsColumns, takesSteps, traitsOf } from '../../solvers/catalogue.js';
 
-const TUNING: readonly string[] = [...PARAMETER_NAMES, 'steps', 'mu', 'batch', 'chebyshev'];
+const STEPPING = ['step', 'batch', 'localSteps'];
+const TUNING: readonly string[] = [...PARAMETER_NAMES, ...STEPPING, 'param', 'steps', 'mu', 'chebyshev'];
 
 export function isOption(name: string): boolean {
   return Object.hasOwn(ownDataOptions.shape, name);
@@ -23,10 +24,26 @@ export function withoutTuning(options: OwnDataOptions): OwnDataOptions {
   return Object.fromEntries(Object.entries(options).filter(([name]) => !isTuning(name)));
 }
 
-/** Returns a test of whether an option or a parameter means something to the solver. */
-export async function optionsTakenBy(solver: string): Promise<(name: string) => boolean> {
+export function declares(solver: string, name: string): boolean {
+  return Object.hasOwn(traitsOf(solver).parameters ?? {}, name);
+}
+
+/** Whether the solver has any use for an option. */
+export function takesOption(solver: string, name: string): boolean {
   const unused: readonly string[] = splitsColumns(solver) ? ROW_ONLY_OPTIONS : COLUMN_ONLY_OPTIONS;
-  if (splitsColumns(solver)) return (name) => isOption(name) && !unused.includes(name);
-  const { parameters = {} } = rowSolver(solver);
-  return (name) => Object.hasOwn(parameters, name) || !(isTuning(name) || unused.includes(name));
+  if (!isOption(name) || unused.includes(name)) return false;
+  if (splitsColumns(solver)) return true;
+  if (STEPPING.includes(name)) return takesSteps(solver);
+  return declares(solver, name) || !(PARAMETER_NAMES as readonly string[]).includes(name);
+}
+
+/**
+ * The options for one solver. A name in `point` is a parameter if the solver declares it and has no such option, so that
+ * a user's method may have a `mu` of its own.
+ */
+export function optionsFor(solver: string, given: OwnDataOptions, point: object): Record<string, unknown> {
+  const options = Object.entries({ ...given, ...point }).filter(([name]) => takesOption(solver, name));
+  const named = Object.entries(point).filter(([name]) => !takesOption(solver, name));
+  const param = [...Object.entries(given.param ?? {}), ...named].filter(([name]) => declares(solver, name));
+  return { ...Object.fromEntries(options), param: param.length > 0 ? Object.fromEntries(param) : undefined };
 }
