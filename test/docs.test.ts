@@ -49,6 +49,16 @@ test('the solver in the docs is DC-ELM, as they say', async () => {
   expect(own.distance).toBeCloseTo(builtIn.distance, 6);
 });
 
+test('the gradient method in the docs is EXTRA, as they say', async () => {
+  const file = scratchFile('mine.mjs', examplesIn('docs/gradient-methods.md', 'js').at(-1));
+  const [own, builtIn] = await Promise.all(
+    [file, 'extra'].map((solver) =>
+      resultOf(`run sinc --hidden 20 --rounds 100 --step 0.5/S --solver ${solver}`),
+    ),
+  );
+  expect(own.distance).toBe(builtIn.distance);
+});
+
 const lacksNumpy = spawnSync('python3', ['-c', 'import numpy']).status !== 0;
 
 test.skipIf(lacksNumpy)('the NumPy page reads gaps and other spellings as predict does', async () => {

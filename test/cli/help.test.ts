@@ -21,7 +21,7 @@ test.each([
   ['run mn', 'mnist mnist-full'],
   ['train a.csv --te', '--test --test-fraction --text'],
   ['run sinc --topology s', 'star small-world'],
-  ['compare sinc --solver admm,p', 'admm,pushsum'],
+  ['compare sinc --solver admm,pushs', 'admm,pushsum'],
   ['run sinc --kernels a', 'auto avx512 avx2'],
   ['train --out r', ''],
 ])('bash completes "coppice %s" with "%s"', (line, offered) => {
