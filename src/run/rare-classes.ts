@@ -6,8 +6,9 @@ import { counted, grouped, listed, quoted } from '../text.js';
 
 /** Fewer test rows of a class than this show too little. */
 const LEAST_ROWS = 5;
-/** A class is nearly never predicted if that happens at most once for this many of its rows. */
-const ROWS_PER_PREDICTION = 10;
+/** A class is nearly never predicted if so few of its rows are found, and it is named for so few rows beside its own. */
+const MOST_RECALL = 0.1;
+const MOST_PREDICTED = 0.5;
 /** Weights can help only a class that has less than this share of the largest one's rows. */
 const MOST_SHARE = 1 / 3;
 
@@ -18,16 +19,17 @@ export function noteRareClasses({ result, model: { classes }, answers }: RunReco
     return;
   const { targets, outputs, rows } = answers;
   const width = classes.length === 2 ? 1 : classes.length;
-  const counts = classes.map((label) => ({ label, actual: 0, predicted: 0 }));
+  const counts = classes.map((label) => ({ label, actual: 0, predicted: 0, right: 0 }));
   for (let i = 0; i < targets.rows; i++) {
-    counts[chosenClass(outputs, (rows?.[i] ?? i) * width, width)].predicted++;
+    const chosen = chosenClass(outputs, (rows?.[i] ?? i) * width, width);
+    counts[chosen].predicted++;
+    if (chosen === targets.values[i]) counts[chosen].right++;
     if (targets.values[i] >= 0) counts[targets.values[i]].actual++;
   }
   const largest = counts.reduce((most, { actual }) => Math.max(most, actual), 0);
-  const missed = counts.filter(
-    ({ actual, predicted }) =>
-      actual >= LEAST_ROWS && actual < MOST_SHARE * largest && predicted * ROWS_PER_PREDICTION <= actual,
-  );
+  const missed = counts
+    .filter(({ actual }) => actual >= LEAST_ROWS && actual < MOST_SHARE * largest)
+    .filter(({ actual, predicted, right }) => right <= MOST_RECALL * actual && predicted <= MOST_PREDICTED * actual);
   if (missed.length === 0) return;
   const remedy = splitsColumns(settings.solver)
     ? 'Set your own threshold on predict --probabilities, or split the rows and add --class-weight balanced.'
