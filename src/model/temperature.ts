@@ -1,10 +1,13 @@
 // A classifier's outputs y become probabilities as softmax(y/T). This finds the temperature T.
 
 /** A temperature is one number, and this many rows settle it. */
-export const TEMPERATURE_ROWS = 2000;
+export const TEMPERATURE_ROWS = 1000;
 /** Outputs that say nothing of the classes get this, which leaves the probabilities all but even. */
 const HIGHEST_TEMPERATURE = 1e6;
-const TOLERANCE = 1e-2;
+/** 1/T for targets of ±1 is seldom less, and Newton's method is safest from below. */
+const FIRST_SCALE = 3;
+/** The last step is at most this share of 1/T, and leaves an error of about its square. */
+const TOLERANCE = 0.05;
 const MOST_STEPS = 40;
 
 /**
@@ -58,14 +61,15 @@ function derivatives(gaps: Float64Array, classes: number, scale: number, doubt: 
 
 /** Where a rising function crosses 0, or 0 if it begins above. Newton's method, with bisection if a step leaves the bracket. */
 function rootOf(valueAndSlope: (x: number) => number[]): number {
-  let [low, x, high] = [0, 0, Infinity];
+  let [low, x, high] = [-Infinity, FIRST_SCALE, Infinity];
   for (let step = 0; step < MOST_STEPS; step++) {
     const [value, slope] = valueAndSlope(x);
     if (value < 0) low = x;
     else high = x;
     if (high === 0) return 0;
     const newton = x - value / slope;
-    const next = newton >= low && newton < high ? newton : Math.min((low + high) / 2, 2 * low || Infinity);
+    const isInside = newton >= low && newton < high;
+    const next = Math.max(0, isInside ? newton : Math.min((low + high) / 2, 2 * low || Infinity));
     if (Math.abs(next - x) <= TOLERANCE * x) return next;
     x = next;
   }

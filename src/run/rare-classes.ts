@@ -29,7 +29,9 @@ export function noteRareClasses({ result, model: { classes }, answers }: RunReco
   const largest = counts.reduce((most, { actual }) => Math.max(most, actual), 0);
   const missed = counts
     .filter(({ actual }) => actual >= LEAST_ROWS && actual < MOST_SHARE * largest)
-    .filter(({ actual, predicted, right }) => right <= MOST_RECALL * actual && predicted <= MOST_PREDICTED * actual);
+    .filter(
+      ({ actual, predicted, right }) => right <= MOST_RECALL * actual && predicted <= MOST_PREDICTED * actual,
+    );
   if (missed.length === 0) return;
   const remedy = splitsColumns(settings.solver)
     ? 'Set your own threshold on predict --probabilities, or split the rows and add --class-weight balanced.'
