@@ -7,7 +7,7 @@ const HIGHEST_TEMPERATURE = 1e6;
 /** 1/T for targets of ±1 is seldom less, and Newton's method is safest from below. */
 const FIRST_SCALE = 3;
 /** The last step is at most this share of 1/T, and leaves an error of about its square. */
-const TOLERANCE = 0.05;
+const TOLERANCE = 0.03;
 const MOST_STEPS = 40;
 
 /**

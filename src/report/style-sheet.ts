@@ -6,6 +6,7 @@ h2 { font-size: 1.2rem; margin: 1.6rem 0 0; padding-bottom: .2rem; border-bottom
 h3 { font-size: 1rem; margin: 0 0 .4rem }
 section { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 460px), 1fr)); gap: 1rem 2rem }
 section > :not(figure) { grid-column: 1 / -1 }
+#confusion + .table { grid-column: auto; min-width: 0 }
 section > p { margin: 0; max-width: 48rem }
 figure { margin: 0; break-inside: avoid }
 svg { max-width: 100%; height: auto }
