@@ -62,6 +62,7 @@ describe.skipIf(lacksBrowser)('in Chromium', () => {
       'network-test',
       'network-disagreement',
       'disagreement',
+      'cost',
       'test-error',
       'fit',
       ...COSTS,
@@ -113,7 +114,7 @@ describe.skipIf(lacksBrowser)('in Chromium', () => {
       'loss',
       regret,
       'running-error',
-      ...CURVES,
+      ...CURVES.filter((name) => name !== 'cost'),
       'confusion',
       ...COSTS,
     ]);

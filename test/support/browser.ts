@@ -85,5 +85,5 @@ export const ON_SINC = [
 
 // The figures of a run's report.
 export const NETWORK = ['network-test', 'network-distance'];
-export const CURVES = ['disagreement', 'distance', 'test-error'];
+export const CURVES = ['disagreement', 'distance', 'cost', 'test-error'];
 export const COSTS = ['round-time', 'workers', 'traffic'];
