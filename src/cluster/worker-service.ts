@@ -1,7 +1,11 @@
 import { type Scan, type ScanRules, type ScanSpace, scanLines } from '../data/readers/csv-scan.js';
 import { Kernels } from '../kernels/kernels.js';
 import { Features } from '../model/features.js';
-import { type ColumnJob, ColumnWorker } from './column-worker.js';
+import { columnSolver } from '../solvers/catalogue.js';
+import { isBatch } from '../solvers/columns/definition.js';
+import { AgentNetwork, type ColumnJob } from './agent-network.js';
+import { BatchWorker } from './batch-worker.js';
+import { DfogWorker } from './dfog-worker.js';
 import type { HostPort } from './host-port.js';
 import type { Job } from './job.js';
 import { addToSums, type PassChunk } from './node-sums.js';
@@ -14,7 +18,8 @@ import { WorkerLog } from './worker-log.js';
 export class WorkerService {
   /** A job for each connected part of the network, the largest first. */
   parts: RowWorker[] = [];
-  columns!: ColumnWorker;
+  columns!: DfogWorker | BatchWorker;
+  #agents!: AgentNetwork;
   readonly #port?: HostPort;
   #kernels?: Kernels;
   #features!: Features;
@@ -56,8 +61,14 @@ export class WorkerService {
 
   /** Returns the length of the mailboxes needed. */
   openColumns(job: ColumnJob, buffers: SharedBuffers, worker: number): number {
-    this.columns = new ColumnWorker(job, buffers, worker, this.#log.rounds, this.#port);
-    return this.columns.mailboxLength;
+    const solver = columnSolver(job.solver);
+    this.#agents = new AgentNetwork(job, buffers, worker, this.#log.rounds, this.#port);
+    this.columns = isBatch(solver) ? new BatchWorker(this.#agents, solver) : new DfogWorker(this.#agents);
+    return this.#agents.mailboxes.sharedLength;
+  }
+
+  connectColumns(mailboxes: Float64Array): void {
+    this.#agents.mailboxes.connect(mailboxes);
   }
 
   timings(): WorkerTimings {

@@ -1,7 +1,7 @@
 import { shared } from '../arrays.js';
 import type { SparseTable } from './table.js';
 
-/** Scaled inputs, in shared memory, each row with a label of ±1. */
+/** Scaled inputs, in shared memory, each row with a label: ±1, or a scaled number. */
 export interface LabelledRows extends SparseTable {
   readonly labels: Float64Array;
 }

@@ -121,7 +121,10 @@ export function agentFields() {
 }
 
 export function scorekeeperSchema() {
-  const tally = object(fields(anyNumber(), 'rows', 'loss', 'mistakes'));
+  const tally = object({
+    ...fields(anyNumber(), 'rows', 'loss', 'mistakes'),
+    lossAtZero: optional(anyNumber()),
+  });
   return object({
     tally,
     history: list(observationSchema()),

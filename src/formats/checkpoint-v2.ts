@@ -41,6 +41,7 @@ function dataSchema() {
     ...fields(int(), 'agents', 'inputs'),
     target: string(),
     hasTextLabels: boolean(),
+    scaling: optional(object(fields(anyNumber(), 'shift', 'scale'))),
     columns: list(column),
     lastFeatures: optional(list(int())),
     agentOfConstant: optional(int()),
@@ -87,11 +88,13 @@ function progressSchema() {
       categories: list(list(object({ text: string(), input: int() }))),
       reach: floats(),
     }),
-    classes: object({ seen: list(string()), firstSign: int() }),
+    classes: optional(object({ seen: list(string()), firstSign: int() })),
     waiting: optional(parts.labelledSchema()),
   });
   const columns = object({
     ...parts.agentFields(),
+    weights: optional(parts.agentFields().weights),
+    states: optional(parts.statesSchema()),
     scores: parts.scorekeeperSchema(),
     stream: optional(stream),
   });

@@ -5,12 +5,14 @@ import type { Address } from './backend.js';
  * WebAssembly on every back end. An instance remembers one worker's rows and weights.
  */
 export interface AgentKernels {
-  setRule(isHinge: number, mu: number, lambda: number, agents: number, held: number): void;
+  setRule(loss: number, mu: number, lambda: number, agents: number, held: number): void;
   setPenalty(kind: number, prior: number): void;
   setWeights(count: number, stored: Address, paid: Address): void;
   setRows(offsets: Address, labels: Address, entries: Address, terms: Address): void;
+  /** Gives each row a limit on the μ/√t of its loss's term. */
+  setCaps(caps: Address): void;
   /** Sets the sparse mixing matrix W, which has a row for each agent held. */
-  setMixing(offsets: Address, sources: Address, weights: Address): void;
+  setMixing(held: number, offsets: Address, sources: Address, weights: Address): void;
 
   /** Writes zₖ = K · xₖ·wₖ for rows `top` up to `end`, with a row of z for each agent held, and each entry's x·w. */
   estimate(top: number, end: number, z: Address, zRow: number): void;

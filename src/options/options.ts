@@ -159,7 +159,7 @@ export const OPTION_GROUPS = {
   },
   DFOG: {
     steps: whole('Consensus steps in a round, B', 0, 100_000),
-    mu: positive('The step size is μ/√t'),
+    mu: positive('The step size is μ/√t, or under vrd2 μ. --step is the same'),
     lambda: nonNegative('Weight of the penalty, λ'),
     penalty: choice('Penalty', PENALTIES),
     chebyshev: toggle('Accelerate the consensus, which then needs about half the steps'),
@@ -296,6 +296,6 @@ export type Settings = Decided<
 
 /** The settings of a run whose columns are split. */
 export type ColumnSettings = Decided<
-  'steps' | 'mu' | 'lambda' | 'penalty' | 'batch' | 'chebyshev' | 'intercept' | 'regret',
-  'split' | 'key' | 'linkLoss' | 'shuffle' | 'rounds' | 'online'
+  'steps' | 'lambda' | 'penalty' | 'batch' | 'chebyshev' | 'intercept' | 'regret',
+  'mu' | 'tol' | 'split' | 'key' | 'linkLoss' | 'shuffle' | 'rounds' | 'online'
 > & { loss: MarginLoss };

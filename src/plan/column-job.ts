@@ -1,11 +1,15 @@
-import type { ColumnJob } from '../cluster/column-worker.js';
+import type { ColumnJob } from '../cluster/agent-network.js';
 import { placeOnHost } from '../cluster/hosting.js';
 import type { Hosting } from '../cluster/placement.js';
 import type { Feed } from '../inputs/columns/feed.js';
 import type { BackendSource } from '../kernels/load.js';
 import { findBackend, wasmModule } from '../kernels/load.js';
+import type { ColumnSettings } from '../options/options.js';
+import { columnSolver } from '../solvers/catalogue.js';
+import { isBatch } from '../solvers/columns/definition.js';
+import { estimateAgentMemory } from './column-memory.js';
+import { stepCap } from './column-steps.js';
 import type { MemoryEstimate } from './memory.js';
-import { estimateAgentMemory } from './memory.js';
 import { linkSettingsOf } from './network.js';
 import type { ColumnPlan } from './run-plan.js';
 
@@ -18,14 +22,19 @@ export interface PreparedColumns {
   readonly backend: BackendSource;
   readonly job: ColumnJob;
   readonly memory: MemoryEstimate;
+  /** No row's step may be longer than this over its ‖x‖². */
+  readonly stepCap?: number;
 }
 
 export function prepareColumns(plan: ColumnPlan, hosting?: Hosting): PreparedColumns {
   const { settings, network, feed, resumed } = plan;
   const { graph } = network;
-  const { loss, penalty, mu, lambda, batch, steps, chebyshev, workers } = settings;
+  const { solver, loss, penalty, mu = 0, lambda, batch, steps, chebyshev, workers, param = {} } = settings;
   const { redraw, ...links } = linkSettingsOf(settings, network);
   const job: ColumnJob = {
+    solver,
+    parameters: param,
+    rowsPerRound: rowsPerRound(settings, feed),
     rule: { loss, penalty, mu, lambda, batch, prior: 1 / feed.inputs },
     consensus: { graph, steps, chebyshev, batch },
     links: { ...links, redraw: redraw && { ...redraw, isPooled: true } },
@@ -34,8 +43,18 @@ export function prepareColumns(plan: ColumnPlan, hosting?: Hosting): PreparedCol
     wasm: wasmModule(),
     firstRound: resumed?.snapshot?.round ?? 0,
   };
-  const memory = estimateAgentMemory(settings, feed.inputs, feed.whole?.rows.values.length ?? 0);
-  return { plan, backend: findBackend(settings.kernels), job, memory };
+  const memory = estimateAgentMemory(job, settings, feed);
+  return { plan, backend: findBackend(settings.kernels), job, memory, stepCap: stepCap(settings, graph) };
+}
+
+export function rowsPerRound(
+  { solver, batch, param = {} }: Pick<ColumnSettings, 'solver' | 'batch' | 'param'>,
+  { whole }: Feed,
+): number {
+  const definition = columnSolver(solver);
+  return isBatch(definition) && whole
+    ? definition.rowsPerRound({ rows: whole.rows.rows, batch, parameters: param })
+    : batch;
 }
 
 /** An agent's work grows with the rows, and with its own non-zeros. */

@@ -7,17 +7,17 @@ import type { Graph } from '../graph/types.js';
 import type { Feed } from '../inputs/columns/feed.js';
 import { fileFeed } from '../inputs/columns/file-feed.js';
 import { streamFeed } from '../inputs/columns/stream-feed.js';
-import { MARGIN_LOSSES, type MarginLoss } from '../objectives/margin-losses.js';
+import type { MarginLoss } from '../objectives/margin-losses.js';
+import { isSmooth } from '../objectives/mean-cost.js';
 import type { Hooks } from '../options/hooks.js';
-import {
-  type ColumnSettings,
-  type OwnDataOptions,
-  ROW_ONLY_OPTIONS,
-  warnOfUnused,
-} from '../options/options.js';
+import { type ColumnSettings, type OwnDataOptions, warnOfUnused } from '../options/options.js';
 import { DEFAULT_SEED } from '../random.js';
 import type { DataOrigin } from '../results/result.js';
-import { quoted } from '../text.js';
+import { columnSolver } from '../solvers/catalogue.js';
+import { isBatch } from '../solvers/columns/definition.js';
+import { rowsPerRound } from './column-job.js';
+import { checkColumnOptions, unusedByColumnSolver } from './column-options.js';
+import { defaultMu } from './column-steps.js';
 import { dealtOnce } from './dealt-once.js';
 import { checkFeatures } from './features.js';
 import { buildNetwork, givenNetwork, requireNodes } from './network.js';
@@ -29,17 +29,18 @@ import { chooseWorkers, usefulWorkers } from './workload.js';
 
 const RULE = {
   steps: 10,
-  mu: 0.5,
   lambda: 1e-4,
   penalty: 'l2',
   batch: 1,
   chebyshev: false,
   regret: false,
 } as const;
+/** The bound on the distance is loose, so the true one is then far smaller. */
+const DEFAULT_TOLERANCE = 1e-3;
 /** In multiply-adds: what a round spends on each non-zero, with its share of a slope. */
 const WORK_PER_ENTRY = 40;
 
-/** A run of `dfog` or `sgd`. An experiment gives its own origin, and the degree of its random graph. */
+/** A run on split columns. An experiment gives its own origin, and the degree of its random graph. */
 export async function planColumns(
   sources: readonly Source[],
   given: OwnDataOptions,
@@ -47,17 +48,15 @@ export async function planColumns(
   preset: { origin?: DataOrigin; degree?: number } = {},
 ): Promise<ColumnPlan> {
   const startedAt = performance.now();
-  warnOfUnused(given, ROW_ONLY_OPTIONS, hooks.logger);
+  const { name: solver, exchange } = columnSolver(given.solver);
+  checkColumnOptions(given);
+  warnOfUnused(withoutNeutral(given), unusedByColumnSolver(solver), hooks.logger);
   checkFeatures(given, { ...hooks, sources });
   const isStream = sources.includes(STANDARD_INPUT) || given.online === true;
   if (isStream && typeof sources[0] !== 'string')
     throw new InputError('dfog streams only a file. Leave out online.');
   if (hooks.hosts && given.reference)
-    throw new InputError('Under dfog, --reference needs every column on one host. Leave it out.');
-  if (given.loss !== undefined && !MARGIN_LOSSES.includes(given.loss as MarginLoss))
-    throw new InputError(
-      `--loss ${quoted(given.loss)} is not for dfog or sgd. Use ${MARGIN_LOSSES.join(' or ')}.`,
-    );
+    throw new InputError(`Under ${solver}, --reference needs every column on one host. Leave it out.`);
   // SGD is one agent that holds every column.
   const own =
     given.solver === 'sgd'
@@ -76,7 +75,7 @@ export async function planColumns(
     ...own,
     nodes: nodes ?? (hooks.hosts && !own.split ? sources.length : undefined),
     seed: own.seed ?? DEFAULT_SEED,
-    loss: (own.loss ?? 'logistic') as MarginLoss,
+    loss: own.loss as MarginLoss | undefined,
     testFraction: isStream ? 0 : testFractionOf(own),
   };
   const feed = await (isStream
@@ -92,7 +91,8 @@ export async function planColumns(
       hooks.logger,
     );
     checkFeatures(own, { graph: network.graph });
-    const { solver = 'dfog', steps, mu, lambda, penalty, batch, chebyshev, regret } = { ...RULE, ...own };
+    const { steps, lambda, penalty, batch, chebyshev, regret } = { ...RULE, ...own };
+    const task = feed.targetScale === undefined ? 'classification' : 'regression';
     const settings: ColumnSettings = {
       nodes: feed.agents,
       workers: 1,
@@ -102,16 +102,16 @@ export async function planColumns(
       split: own.split,
       key: own.key,
       intercept: feed.constant,
-      loss: options.loss,
+      loss: options.loss ?? (task === 'regression' ? 'squared' : 'logistic'),
       seed: options.seed,
       solver,
-      param: chooseParameters(solver, { param: own.param }, network).param,
-      steps: solver === 'sgd' ? 0 : steps,
-      mu,
+      param: undefined,
+      steps: exchange === 'consensus' ? steps : 0,
+      mu: undefined,
       lambda,
       penalty,
-      batch,
-      chebyshev,
+      batch: columnSolver(solver).steps ? batch : 1,
+      chebyshev: chebyshev && exchange !== 'sum',
       regret,
       rounds: own.rounds,
       reference: own.reference ?? false,
@@ -122,9 +122,10 @@ export async function planColumns(
       online: own.online,
       shuffle: own.shuffle || undefined,
     };
+    await tune(settings, own, { feed, network }, hooks);
     settings.workers =
       chooseWorkers(feed.agents, own.workers, hooks.logger) ?? agentWorkers(feed, network.graph, settings);
-    const origin = preset.origin ?? dataOrigin(sources, options, [feed.target], 'classification');
+    const origin = preset.origin ?? dataOrigin(sources, options, [feed.target], task);
     return { splits: 'columns', settings: { ...origin, ...settings }, network, feed, startedAt };
   } catch (error) {
     await feed.close();
@@ -132,15 +133,56 @@ export async function planColumns(
   }
 }
 
+/** A run's settings have these values where they mean nothing, and must repeat it without a warning. */
+function withoutNeutral(given: OwnDataOptions): OwnDataOptions {
+  const { steps, batch, chebyshev } = given;
+  return {
+    ...given,
+    steps: steps || undefined,
+    batch: batch === 1 ? undefined : batch,
+    chebyshev: chebyshev || undefined,
+  };
+}
+
+/** Settles the solver's parameters, its step and when it stops. */
+async function tune(
+  settings: ColumnSettings,
+  given: OwnDataOptions,
+  { feed, network }: Pick<ColumnPlan, 'feed' | 'network'>,
+  { hosts }: Hooks,
+): Promise<void> {
+  const { endsAt, steps, defaultsFor } = columnSolver(settings.solver);
+  const mu = steps && (given.mu ?? (given.step as number | undefined));
+  const { cap, passes, ...others } =
+    chooseParameters(
+      settings.solver,
+      { param: { ...defaultsFor?.(settings.lambda), ...given.param } },
+      network,
+    ).param ?? {};
+  // A step that is given is taken as it is. So is DFOG's, where the loss's slope is bounded.
+  const isCapped = given.param?.cap ?? (cap && !mu && (endsAt !== 'last row' || settings.loss === 'squared'));
+  const param = {
+    ...others,
+    ...(isCapped && { cap }),
+    ...(passes && given.rounds === undefined && { passes }),
+  };
+  settings.param = Object.keys(param).length > 0 ? (param as Record<string, number>) : undefined;
+  settings.mu = mu ?? (await defaultMu(settings, network.graph, feed, hosts));
+  if (passes && feed.whole)
+    settings.rounds ??= Math.ceil((passes * feed.whole.rows.rows) / rowsPerRound(settings, feed));
+  // Only then can the gradient bound the distance.
+  if (endsAt === 'optimum' && isSmooth(settings) && settings.lambda > 0)
+    settings.tol = given.tol ?? DEFAULT_TOLERANCE;
+}
+
 /** A stream comes no faster than one thread reads it, so one worker is enough. */
-function agentWorkers(
-  { whole }: Feed,
-  { nodes, neighbours }: Graph,
-  { steps, batch }: ColumnSettings,
-): number {
-  if (!whole) return 1;
-  const { rows, values } = whole.rows;
+function agentWorkers(feed: Feed, { nodes, neighbours }: Graph, settings: ColumnSettings): number {
+  if (!feed.whole) return 1;
+  const { rows, values } = feed.whole.rows;
+  const { steps, rounds = 0, solver } = settings;
+  const batch = rowsPerRound(settings, feed);
+  const passes = isBatch(columnSolver(solver)) ? (rounds * batch) / rows : 1;
   const total = WORK_PER_ENTRY * values.length + rows * steps * (neighbours.length + nodes);
   const barriers = Math.ceil(rows / batch) * Math.max(1, steps);
-  return Math.min(usefulWorkers(total, total / barriers), usableCores(), nodes);
+  return Math.min(usefulWorkers(passes * total, total / barriers), usableCores(), nodes);
 }

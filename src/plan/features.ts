@@ -15,6 +15,7 @@ import {
   takesSteps,
   traitsOf,
 } from '../solvers/catalogue.js';
+import { checkColumnOptions } from './column-options.js';
 import { checkParameters } from './parameters.js';
 
 /** Each feature, as messages name it. */
@@ -113,6 +114,7 @@ export async function checkOptions(given: OwnDataOptions, known: Circumstances):
   if (given.solver) checkParameters(given.solver, given);
   else if (Object.keys(given.param ?? {}).length > 0)
     throw new InputError('--param needs the --solver that declares it.');
+  if (splitsColumns(given.solver)) checkColumnOptions(given);
   checkFeatures(given, known);
 }
 

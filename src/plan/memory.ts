@@ -16,7 +16,7 @@ import { TEMPERATURE_ROWS } from '../model/temperature.js';
 import { parseLoss } from '../objectives/catalogue.js';
 import { designRowBytes } from '../objectives/design-matrix.js';
 import { epochsOf } from '../options/epochs.js';
-import type { ColumnSettings, OwnDataOptions, Settings } from '../options/options.js';
+import type { OwnDataOptions, Settings } from '../options/options.js';
 import { rowSolver } from '../solvers/catalogue.js';
 import { sampleStride } from '../solvers/shared/leave-one-out.js';
 import type { MemoryNeeds, Sizes, SolverDefinition } from '../solvers/solver.js';
@@ -24,8 +24,8 @@ import { byteSize, counted } from '../text.js';
 import type { Shape } from './workload.js';
 import { shapeOf } from './workload.js';
 
-const MAIN_THREAD_BYTES = 60e6;
-const WORKER_THREAD_BYTES = 20e6;
+export const MAIN_THREAD_BYTES = 60e6;
+export const WORKER_THREAD_BYTES = 20e6;
 
 /** Rows that are held leave this share of the memory to the rest of the run. */
 const SHARE_BESIDE_ROWS = 0.4;
@@ -259,21 +259,4 @@ function whyOversized(
     );
   }
   return undefined;
-}
-
-/** For split columns, with this many inputs and non-zeros. */
-export function estimateAgentMemory(
-  { nodes, batch, workers, memory }: ColumnSettings,
-  inputs: number,
-  entries: number,
-): MemoryEstimate {
-  const estimates = 8 * nodes * roundUp(batch, PADDING);
-  const bytes =
-    MAIN_THREAD_BYTES + 24 * entries + 6 * estimates + workers * (WORKER_THREAD_BYTES + 36 * inputs);
-  const largestWorkerBytes = 3 * estimates;
-  if (bytes <= new MemoryLimit(memory).bytes && largestWorkerBytes <= MEMORY_LIMIT_BYTES)
-    return { bytes, largestWorkerBytes };
-  const job = `${counted(nodes, 'agent')} with batches of ${counted(batch, 'row')}`;
-  const refusal = `${job} need about ${byteSize(bytes)}, which is more than can be had. Lower --batch or --nodes${memory ? ', or raise --memory' : ''}.`;
-  return { bytes, largestWorkerBytes, refusal };
 }

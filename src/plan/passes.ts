@@ -13,7 +13,7 @@ import { needsTemperature } from '../model/probabilities.js';
 import { parseLoss } from '../objectives/catalogue.js';
 import type { Hooks } from '../options/hooks.js';
 import type { OwnDataOptions } from '../options/options.js';
-import { splitsColumns } from '../solvers/catalogue.js';
+import { columnSolver, splitsColumns } from '../solvers/catalogue.js';
 import { samplingOf } from '../solvers/shared/calibration.js';
 import { sampleStride } from '../solvers/shared/leave-one-out.js';
 import { type Circumstances, featuresOf, whyRefused } from './features.js';
@@ -85,8 +85,12 @@ function whyNoPasses(
   given: OwnDataOptions,
   known: Circumstances,
 ): string | undefined {
-  if (splitsColumns(given.solver))
-    return `Add --online, with which ${given.solver} learns ${sources.length > 1 ? 'one joined file' : 'the file'} as it is read.`;
+  if (splitsColumns(given.solver)) {
+    const how = columnSolver(given.solver).refuses.online
+      ? 'Use --solver dfog with --online, which'
+      : `Add --online, with which ${given.solver}`;
+    return `${how} learns ${sources.length > 1 ? 'one joined file' : 'the file'} as it is read.`;
+  }
   if (parseLoss(given.loss)) return whyRefused(new Set(['passes', 'otherLoss']));
   return whyRefused(featuresOf(given, { ...known, sources }).add('passes'), given.solver ?? 'tree');
 }

@@ -28,6 +28,8 @@ export interface ColumnPlan extends PlanBase {
   readonly settings: ColumnSettings & DataOrigin;
   readonly feed: Feed;
   readonly resumed?: ColumnCheckpoint;
+  /** Whether a single pass is to be held to the least cost at each check, as the batch solvers are, and not to SGD. */
+  readonly isRaced?: boolean;
 }
 
 /** A run whose settings are all decided. */

@@ -22,7 +22,7 @@ export function scaleBulk(
   return { span: { first, count: reach.length }, scale: reach.map((size) => size || 1) };
 }
 
-/** The given rows, with a last input of 1 if `constant`. `labels` are class numbers. */
+/** The given rows, with a last input of 1 if `constant`. */
 export function linearInputs(
   { columns, spans = [], shift, scale }: InputLayer,
   { frame, rows }: { frame: JoinedFrame; rows: Int32Array },
@@ -52,7 +52,7 @@ export function linearInputs(
     for (let part = 0, start = firstInBulk; part < spans.length; start += spans[part++].count)
       addBulk(builder, frame.bulk[part], rows[i], spans[part], start, scale);
     if (options.constant) builder.add(scale.length, 1);
-    builder.endRow(options.labels?.[i] === 1 ? 1 : -1);
+    builder.endRow(options.labels?.[i] ?? 0);
   }
   return builder.first(rows.length, scale.length + Number(options.constant ?? false));
 }

@@ -109,7 +109,7 @@ function checkSpellings(
 }
 
 /** Guesses from a numeric target's distinct values whether it is a quantity, not a set of classes. */
-function isQuantity(labels: readonly string[], rows: number): boolean {
+export function isQuantity(labels: readonly string[], rows: number): boolean {
   const areFew = labels.length <= Math.min(MOST_GUESSED_CLASSES, rows / 2);
   return (
     labels.length !== 2 && !(areFew && labels.every((label) => Number.isInteger(Number(categoryKey(label)))))
@@ -130,7 +130,7 @@ export function labelTypeOf(
 }
 
 /** Lists the distinct labels as written. It stops well past the limit on classes, which is enough to refuse them. */
-function labelsIn({ frame, rows }: Selection, target: string): string[] {
+export function labelsIn({ frame, rows }: Selection, target: string): string[] {
   const column = fieldNamed(frame, target);
   const labels = new Map<number, string>();
   for (let i = 0; i < rows.length && labels.size <= 2 * MOST_CATEGORIES; i++) {
@@ -140,7 +140,7 @@ function labelsIn({ frame, rows }: Selection, target: string): string[] {
   return [...labels.values()];
 }
 
-function requireNumbers({ frame, rows }: Selection, target: string): void {
+export function requireNumbers({ frame, rows }: Selection, target: string): void {
   const column = fieldNamed(frame, target);
   if (frame.fields[column].kind === 'number' || rows.length === 0) return;
   throw new InputError(

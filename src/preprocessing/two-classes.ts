@@ -4,16 +4,11 @@ import { InputError } from '../errors.js';
 import { type OutputLayer, unscaledOutput } from '../model/architecture.js';
 import { listed, quoted } from '../text.js';
 import { mergeCategories } from './column-profile.js';
+import type { ClassesState, LinearTarget } from './linear-target.js';
 import { labelTypeOf } from './task.js';
 
-export interface ClassesState {
-  /** In the order in which they came. */
-  readonly seen: readonly string[];
-  readonly firstSign: number;
-}
-
 /** Learns the two classes as their rows come, and gives each a sign. */
-export class TwoClasses {
+export class TwoClasses implements LinearTarget {
   readonly #seen: string[];
   /** By the value of a cell. */
   readonly #signs = new Map<number, number>();
@@ -32,7 +27,7 @@ export class TwoClasses {
     return { seen: [...this.#seen], firstSign: this.#firstSign };
   }
 
-  get areKnown(): boolean {
+  get isKnown(): boolean {
     return this.#seen.length === 2;
   }
 
@@ -42,22 +37,22 @@ export class TwoClasses {
   }
 
   /** Looks ahead for both classes, so that the signs are usually right from the first row. */
-  survey(frame: Frame): void {
-    for (let row = 0; row < frame.rows && !this.areKnown; row++) this.#learn(frame, row);
+  survey(frame: Frame): this {
+    for (let row = 0; row < frame.rows && !this.isKnown; row++) this.#learn(frame, row);
     this.#firstSign = this.#seen.length === 2 && mergeCategories(this.#seen)[1] === this.#seen[0] ? 1 : -1;
+    return this;
   }
 
-  /** ±1, or 0 for a row with no label. */
-  signOf(frame: Frame, row: number): number {
+  labelOf(frame: Frame, row: number): number {
     const value = frame.values[row * frame.columns + this.column];
-    if (Number.isNaN(value)) return 0;
+    if (Number.isNaN(value)) return value;
     if (!this.#signs.has(value))
       this.#signs.set(value, this.#learn(frame, row) === 0 ? this.#firstSign : -this.#firstSign);
     return this.#signs.get(value) as number;
   }
 
   outputLayer(frame: Frame): OutputLayer {
-    if (!this.areKnown) {
+    if (!this.isKnown) {
       throw new InputError(
         `${quoted(this.target)} is ${listed(this.#seen) || 'missing'} in every row, so there is nothing to learn.`,
       );
@@ -72,10 +67,11 @@ export class TwoClasses {
     if (text === undefined) return -1;
     const known = this.#seen.findIndex((label) => categoryKey(label) === categoryKey(text));
     if (known >= 0) return known;
-    if (!this.areKnown) return this.#seen.push(text) - 1;
+    if (!this.isKnown) return this.#seen.push(text) - 1;
+    const isNumeric = frame.fields[this.column].kind === 'number';
     throw new InputError(
       `${placeOf(frame, row)}: ${quoted(text)} is a third class of ${quoted(this.target)}, after ${listed(this.#seen)}. ` +
-        'dfog and sgd learn two: correct it, or use --solver tree.',
+        `Solvers on split columns learn two: correct it, ${isNumeric ? 'add --task regression, ' : ''}or use --solver tree.`,
     );
   }
 }

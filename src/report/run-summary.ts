@@ -4,6 +4,7 @@ import type { Scores } from '../model/scores.js';
 import type { MembershipEvent } from '../options/epochs.js';
 import { phaseShares } from '../results/profile.js';
 import type { Part, ReportedSettings, Result, StepSearch } from '../results/result.js';
+import { columnSolver } from '../solvers/catalogue.js';
 import {
   byteSize,
   counted,
@@ -125,7 +126,8 @@ function columnTexts({
   loss,
   penalty,
   lambda = 0,
-  mu = 0,
+  mu,
+  param = {},
   steps,
   chebyshev,
   batch = 1,
@@ -134,8 +136,11 @@ function columnTexts({
     split: solver === 'sgd' ? 'centralised' : 'columns split',
     model: `linear, ${loss} loss, ${penalty?.toUpperCase()} penalty, λ = ${rounded(lambda)}`,
     solver: [
-      `μ = ${rounded(mu)}`,
-      ...(solver === 'sgd' ? [] : [`B = ${steps}${chebyshev ? ' (Chebyshev)' : ''}`]),
+      ...(mu === undefined ? [] : [`μ = ${rounded(mu)}`]),
+      ...(columnSolver(solver).exchange === 'consensus'
+        ? [`B = ${steps}${chebyshev ? ' (Chebyshev)' : ''}`]
+        : []),
+      ...Object.entries(param).map(([name, value]) => `${name} = ${rounded(value)}`),
       ...(batch > 1 ? [`batches of ${grouped(batch)}`] : []),
     ],
   };

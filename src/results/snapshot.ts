@@ -1,12 +1,12 @@
 // How far a run has come: all that a checkpoint needs besides the settings and the data.
 
-import type { SharedReadings } from '../cluster/column-worker.js';
 import type { NetworkReading } from '../cluster/coordinator.js';
+import type { SharedReadings } from '../cluster/dfog-worker.js';
 import type { HeldRows, NodeStates } from '../cluster/job.js';
 import type { RunTraffic } from '../cluster/traffic.js';
 import type { LabelledRows } from '../data/labelled-rows.js';
+import type { ClassesState } from '../preprocessing/linear-target.js';
 import type { EncoderState } from '../preprocessing/running-encoder.js';
-import type { ClassesState } from '../preprocessing/two-classes.js';
 import type { LazyWeights } from '../solvers/dfog/agents.js';
 import type { Observation } from './result.js';
 
@@ -88,6 +88,7 @@ export interface Counts {
   readonly rows: number;
   readonly loss: number;
   readonly mistakes: number;
+  readonly lossAtZero?: number;
 }
 
 export interface ScoreSnapshot {
@@ -102,7 +103,9 @@ export interface ScoreSnapshot {
 export interface ColumnSnapshot extends Pick<SharedReadings, 'penalties' | 'estimates'> {
   readonly round: number;
   readonly messages: number;
-  readonly weights: LazyWeights;
+  /** DFOG has the first of these. A batch solver has the second: each agent's, and last what they have in common. */
+  readonly weights?: LazyWeights;
+  readonly states?: NodeStates;
   readonly scores: ScoreSnapshot;
   readonly stream?: FeedSnapshot;
 }
@@ -111,7 +114,7 @@ export interface ColumnSnapshot extends Pick<SharedReadings, 'penalties' | 'esti
 export interface FeedSnapshot {
   readonly position: StreamPosition;
   readonly encoder: EncoderState;
-  readonly classes: ClassesState;
+  readonly classes?: ClassesState;
   /** The last rows, if they are short of a batch. They are encoded, and the weights are from before them. */
   readonly waiting?: LabelledRows;
 }

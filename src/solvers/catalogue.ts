@@ -4,6 +4,10 @@ import { quoted } from '../text.js';
 import { admm } from './admm.js';
 import { apapc } from './apapc.js';
 import { average } from './average.js';
+import type { ColumnSolver } from './columns/definition.js';
+import { fdml } from './columns/fdml.js';
+import { sharing } from './columns/sharing.js';
+import { vrd2 } from './columns/vrd2.js';
 import { dcelm } from './dcelm.js';
 import { dfog, sgd } from './dfog/definition.js';
 import { dgd } from './dgd.js';
@@ -29,7 +33,7 @@ const ROW_SOLVERS = [
   ...[dcelm, admm, tree, pushsum, local, average, subgradient, incremental],
   ...Object.entries(GRADIENT_METHODS).map(([name, method]) => gradientSolver(name, method as GradientMethod)),
 ];
-const COLUMN_SOLVERS = [dfog, sgd] as const;
+const COLUMN_SOLVERS: readonly ColumnSolver[] = [dfog, sgd, vrd2, sharing, fdml];
 
 export const BUILT_IN_SOLVERS: readonly SolverTraits[] = [...ROW_SOLVERS, ...COLUMN_SOLVERS];
 export const SOLVER_NAMES = BUILT_IN_SOLVERS.map(({ name }) => name);
@@ -57,6 +61,11 @@ export function rowSolver(name: string): SolverDefinition {
     loaded.get(name) ??
     perNodeSolver(name)
   );
+}
+
+/** One that `splitsColumns`, which is `dfog` unless it is named. */
+export function columnSolver(name?: string): ColumnSolver {
+  return COLUMN_SOLVERS.find((solver) => solver.name === name) ?? dfog;
 }
 
 export function traitsOf(name: string): SolverTraits {

@@ -14,6 +14,8 @@ export type SolverFeature =
   | 'otherLoss'
   | 'batch'
   | 'localSteps'
+  | 'online'
+  | 'regret'
   | 'live'
   | 'hosts';
 

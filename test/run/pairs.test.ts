@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { Matrix } from 'ml-matrix';
 import { describe, expect, test } from 'vitest';
+import { norm } from '../../src/arrays.js';
 import { InputError, openNetwork, resume, resumeNetwork, train } from '../../src/index.js';
 import { dryRun } from '../../src/plan/dry-run.js';
 import { CONFLICTS, FEATURES, refusalsOf, whyRefused } from '../../src/plan/features.js';
@@ -13,6 +14,7 @@ import { FEATURE_OPTIONS } from '../support/feature-options.js';
 import { scratchFolder } from '../support/files.js';
 import { noThreads } from '../support/inline-workers.js';
 import { labelledRows, missOf, optimumOf } from '../support/optimum.js';
+import { BATCH_SOLVERS } from '../support/solvers.js';
 import { csvFile } from '../support/tables.js';
 
 const OWN_SOLVER = fileURLToPath(new URL('../fixtures/own-named-state.js', import.meta.url));
@@ -47,7 +49,7 @@ function request(solver, pair) {
     : Array.from({ length: NODES }, (_, node) => csvFile(rows.slice(12 * node, 12 * node + 12)));
   const options = {
     ...(byColumns
-      ? { steps: 120, nodes: NODES }
+      ? { nodes: NODES, ...(BATCH_SOLVERS.includes(solver) ? { steps: 12, lambda: 0.3 } : { steps: 120 }) }
       : { hidden: 3, c: 0.02, tol: 1e-8, rounds: 1500, nodes: NODES }),
     ...(!byColumns && pair.includes('online') && { chunk: 30 }),
     ...(pair.includes('membership') && { topology: 'complete' }),
@@ -123,6 +125,14 @@ async function expectColumnAnswer(run, { data, options: { online, testFraction, 
   expect([...run.model.beta]).toEqual([...sgd.model.beta].map((weight) => expect.closeTo(weight, 6)));
 }
 
+/** batch-columns.test.ts holds `sharing`, alone and on perfect links, to Newton's method. */
+async function expectBatchAnswer(run, { data, options: { solver, testFraction, shuffle, lambda } }) {
+  const plain = { solver: 'sharing', target: 'y', tol: 1e-8, testFraction, shuffle, lambda };
+  const { beta } = (await train(data, { ...plain, ...noThreads() })).model;
+  expect(run.result.status).toBe(solver === 'fdml' ? 'finished' : 'converged');
+  expect(norm(run.model.beta, beta) / norm(beta)).toBeLessThan(solver === 'fdml' ? 0.3 : 2e-3);
+}
+
 describe.each([...SOLVER_NAMES, OWN_SOLVER].map((solver) => [solver.split('/').at(-1), solver]))(
   '%s',
   (_, solver) => {
@@ -141,7 +151,8 @@ describe.each([...SOLVER_NAMES, OWN_SOLVER].map((solver) => [solver.split('/').a
       }
       if (!pair.includes('live')) expect((await planned()).refusal).toBeUndefined();
       const run = await carryOut(pair, asked);
-      if (splitsColumns(solver)) await expectColumnAnswer(run, asked);
+      if (BATCH_SOLVERS.includes(solver)) await expectBatchAnswer(run, asked);
+      else if (splitsColumns(solver)) await expectColumnAnswer(run, asked);
       else expectRowAnswer(run, solver, pair);
     });
   },

@@ -7,7 +7,7 @@ import { train } from '../support/library.js';
 
 const learn = (file, options) => train(file, { solver: 'dfog', testFraction: 0, ...options });
 const rules = fc.record({
-  loss: fc.constantFrom('logistic', 'hinge'),
+  loss: fc.constantFrom('logistic', 'hinge', 'squared'),
   lambda: fc.constantFrom(0, 0.003, 0.05),
   steps: fc.integer({ min: 0, max: 5 }),
   batch: fc.constantFrom(1, 1, 3, 16),

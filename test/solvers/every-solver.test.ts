@@ -6,7 +6,7 @@ import { betasOf, distanceOf, problemOf } from '../support/algebra.js';
 import { libsvmFile, plainDfog, sparseRows } from '../support/dfog.js';
 import { train } from '../support/library.js';
 import { relativeError } from '../support/matrices.js';
-import { COLUMN_SOLVERS, ROW_SOLVERS } from '../support/solvers.js';
+import { BATCH_SOLVERS, COLUMN_SOLVERS, ROW_SOLVERS } from '../support/solvers.js';
 import { smoothData, trainRaw } from '../support/training.js';
 
 /** A well-conditioned problem, on which even the slowest solver gets close. */
@@ -87,15 +87,18 @@ describe.each(ROW_SOLVERS)('$name', ({ solver }) => {
   });
 });
 
-describe.each(COLUMN_SOLVERS)('$name', ({ solver }) => {
-  test.each(['l2', 'l1', 'kl'])(
-    'has the weights of centralised SGD under %s, given enough mixing',
-    async (penalty) => {
-      const rows = sparseRows(100, 9);
-      const options = { solver, penalty, testFraction: 0, steps: 200 };
-      const { model, result } = await train(libsvmFile(rows), options);
-      const expected = plainDfog(rows, Array(9).fill(0), Matrix.eye(1), { ...result.settings, steps: 0 });
-      expect([...model.beta]).toEqual(expected.map((weight) => expect.closeTo(weight, 9)));
-    },
-  );
-});
+describe.each(COLUMN_SOLVERS.filter(({ solver }) => !BATCH_SOLVERS.includes(solver)))(
+  '$name',
+  ({ solver }) => {
+    test.each(['l2', 'l1', 'kl'])(
+      'has the weights of centralised SGD under %s, given enough mixing',
+      async (penalty) => {
+        const rows = sparseRows(100, 9);
+        const options = { solver, penalty, testFraction: 0, steps: 200 };
+        const { model, result } = await train(libsvmFile(rows), options);
+        const expected = plainDfog(rows, Array(9).fill(0), Matrix.eye(1), { ...result.settings, steps: 0 });
+        expect([...model.beta]).toEqual(expected.map((weight) => expect.closeTo(weight, 9)));
+      },
+    );
+  },
+);

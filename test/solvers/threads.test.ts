@@ -27,7 +27,7 @@ test.each(ROW_SOLVERS)('$name gives the bits of no threads on 1, 2 and 3 workers
 
 test.each(COLUMN_SOLVERS)('$name gives the bits of no threads on 1, 2 and 3 workers', ({ solver }) => {
   const file = libsvmFile(sparseRows(300, 20));
-  return expectSameBits((threads) => train(file, { solver, ...threads }));
+  return expectSameBits((threads) => train(file, { solver, rounds: 300, ...threads }));
 });
 
 test.each([

@@ -32,7 +32,11 @@ export function metropolis({ nodes, offsets, neighbours }) {
   return mixing;
 }
 
-const SLOPES = { logistic: (margin) => -1 / (1 + Math.exp(margin)), hinge: (margin) => -(margin < 1) };
+export const SLOPES = {
+  logistic: (z, y) => -y / (1 + Math.exp(y * z)),
+  hinge: (z, y) => -y * (y * z < 1),
+  squared: (z, y) => z - y,
+};
 const PENALTY_STEPS = {
   l2: (w, pull, rate) => w - pull - rate * w,
   l1: (w, pull, rate) => Math.sign(w - pull) * Math.max(0, Math.abs(w - pull) - rate),
@@ -51,7 +55,7 @@ export function plainDfog(rows, owner, mixing, { loss, penalty, mu, lambda, step
       for (const [i, agent] of owner.entries()) z.set(agent, 0, z.get(agent, 0) + agents * x[i] * weights[i]);
       for (let step = 0; step < steps; step++) z = mixing.mmul(z);
       for (const [i, agent] of owner.entries())
-        gradient[i] += (y * SLOPES[loss](y * z.get(agent, 0)) * x[i]) / own.length;
+        gradient[i] += (SLOPES[loss](z.get(agent, 0), y) * x[i]) / own.length;
     }
     const rate = mu / Math.sqrt(t);
     weights = weights.map((w, i) => PENALTY_STEPS[penalty](w, rate * gradient[i], rate * lambda, prior));

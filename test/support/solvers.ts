@@ -1,5 +1,6 @@
 import { fileURLToPath } from 'node:url';
-import { SOLVER_NAMES, splitsColumns } from '../../src/solvers/catalogue.js';
+import { columnSolver, SOLVER_NAMES, splitsColumns } from '../../src/solvers/catalogue.js';
+import { isBatch } from '../../src/solvers/columns/definition.js';
 import { found } from './found.js';
 
 const cases = (solvers, what) => found(solvers, what).map((solver) => ({ name: solver, solver }));
@@ -13,5 +14,10 @@ export const ROW_SOLVERS = [
   ),
   own('../fixtures/own-dcelm.js'),
 ];
+
+/** The names of those on split columns that go over the table many times. */
+export const BATCH_SOLVERS = SOLVER_NAMES.filter(
+  (name) => splitsColumns(name) && isBatch(columnSolver(name)),
+);
 
 export const COLUMN_SOLVERS = cases(SOLVER_NAMES.filter(splitsColumns), 'solvers on split columns');

@@ -44,10 +44,12 @@ export interface LoadedColumns extends Omit<Chunk, 'isPastLimit'> {
   readonly hosting?: Hosting;
 }
 
-/** Where DFOG's rows come from: files that are known whole, or a stream. */
+/** Where the agents' rows come from: files that are known whole, or a stream. */
 export interface Feed {
   readonly agents: number;
   readonly target: string;
+  /** For a numeric target: how many of its units a label of 1 stands for. */
+  readonly targetScale?: number;
   readonly constant: boolean;
   /** A stream's are those of its first rows. */
   readonly inputs: number;
@@ -69,11 +71,17 @@ export interface Feed {
   close(): Promise<void>;
 }
 
-/** A weight beyond the inputs' is the constant's, and becomes the output's shift. */
+/** A weight beyond the inputs' is the constant's, and joins the output's shift. */
 export function linearModel(input: InputLayer, output: OutputLayer, weights: Float64Array): Model {
   const inputs = input.scale.length;
-  return new Model(
-    { input, output: { ...output, shift: Float64Array.of(weights[inputs] ?? 0) } },
-    weights.slice(0, inputs),
-  );
+  const shift = output.shift.map((by) => by + output.scale[0] * (weights[inputs] ?? 0));
+  return new Model({ input, output: { ...output, shift } }, weights.slice(0, inputs));
+}
+
+/** Names the loss in a model's output layer, where squared error goes without saying. */
+export function withLoss(
+  output: OutputLayer,
+  loss: string = output.classes ? 'logistic' : 'squared',
+): OutputLayer {
+  return loss === 'squared' ? output : { ...output, loss };
 }

@@ -5,20 +5,24 @@ import { type LabelledRows, marginsOf } from '../../data/labelled-rows.js';
 import { framesOf, isFrame, type Source } from '../../data/source.js';
 import { InputError } from '../../errors.js';
 import { type InputLayer, type OutputLayer, widthOf } from '../../model/architecture.js';
-import { scoresOf } from '../../model/scores.js';
+import { inTargetUnits, scoresOf, type TestAnswers } from '../../model/scores.js';
 import type { Hooks } from '../../options/hooks.js';
 import { requireAgents, splitColumns } from '../../preprocessing/column-split.js';
 import { joinedFor, readForModel } from '../../preprocessing/for-model.js';
 import { type JoinedFrame, joinColumns } from '../../preprocessing/joining.js';
 import { linearInputs, scaleBulk } from '../../preprocessing/linear-inputs.js';
+import { NumericTarget, scalingOf } from '../../preprocessing/linear-target.js';
 import { fieldNamed } from '../../preprocessing/roles.js';
 import { holdOut, testRandom } from '../../preprocessing/row-assignment.js';
 import { sameNamedColumns } from '../../preprocessing/row-matching.js';
 import { Summary, scaleInputs } from '../../preprocessing/scaling.js';
 import { inputTable, type Notice, targetTable } from '../../preprocessing/tables.js';
+import { TwoClasses } from '../../preprocessing/two-classes.js';
 import { Random } from '../../random.js';
+import { columnSolver } from '../../solvers/catalogue.js';
+import { isBatch } from '../../solvers/columns/definition.js';
 import { usableRows } from '../prepare.js';
-import { type Feed, type LoadedColumns, linearModel } from './feed.js';
+import { type Feed, type LoadedColumns, linearModel, withLoss } from './feed.js';
 import { joinHostColumns } from './host-columns.js';
 import { LabelRuns } from './label-runs.js';
 import { withRemoteFiles } from './remote-files.js';
@@ -38,15 +42,18 @@ export async function fileFeed(
   const frame = joinColumns(frames, options.key, options.target?.[0], areCompared ? undefined : notice);
 
   const intercept = options.intercept ?? (others?.hasBulk ? false : undefined);
-  const { classes, columnsIn, ...survey } = surveyColumns(frame, { ...options, intercept }, notice);
+  const { target, column, columnsIn, ...survey } = surveyColumns(frame, { ...options, intercept }, notice);
   const constant = survey.constant && (!hosts || hosts.index === hosts.count - 1);
   const { train, test } = holdOut(
-    usableRows(frame, [classes.target], notice),
+    usableRows(frame, [target], notice),
     options.testFraction,
     testRandom(options.seed, 0),
   );
-  for (let row = 0; row < frame.rows; row++) classes.signOf(frame, row);
-  const output = { ...classes.outputLayer(frame), loss: options.loss };
+  const labeller = survey.isRegression
+    ? new NumericTarget(target, column, scalingOf(frame, column, train.rows, survey.constant))
+    : new TwoClasses(target, column).survey(frame);
+  for (let row = 0; row < frame.rows; row++) labeller.labelOf(frame, row);
+  const output = withLoss(labeller.outputLayer(frame), options.loss);
   const input = {
     ...inputLayerOf(frame, train.rows, columnsIn(train.rows), notice),
     dialect: frame.dialect,
@@ -61,10 +68,12 @@ export async function fileFeed(
   );
 
   const encode = (part: JoinedFrame, rows: Int32Array): LabelledRows => {
-    const labels = targetTable(output, [{ frame: part, rows }], notice).values;
+    const labels = Float64Array.from(targetTable(output, [{ frame: part, rows }], notice).values);
     const unknown = labels.findIndex((label) => Number.isNaN(label));
     if (unknown >= 0)
       throw new InputError(`${part.source} has a third class, which no training row has. Correct it.`);
+    const [shift, scale] = output.classes ? [0.5, 0.5] : [output.shift[0], output.scale[0]];
+    for (let row = 0; row < labels.length; row++) labels[row] = (labels[row] - shift) / scale;
     return linearInputs(input, { frame: part, rows }, { constant, labels, notice });
   };
   const testFrame = await testFrameOf({ input, output }, options, { signal, hosts, cache }, notice);
@@ -79,7 +88,8 @@ export async function fileFeed(
     owners,
     test: testRows.length > 0 ? encode(testFrame ?? frame, testRows) : undefined,
   };
-  new LabelRuns().add(loaded.rows.labels).warnIfSorted('Add --shuffle.', logger);
+  if (!isBatch(columnSolver(options.solver)))
+    new LabelRuns(survey.isRegression).add(loaded.rows.labels).warnIfSorted('Add --shuffle.', logger);
   return wholeFeed(hosts ? await joinHostColumns(loaded, hosts) : loaded);
 }
 
@@ -111,6 +121,7 @@ export function wholeFeed(whole: LoadedColumns): Feed {
   return {
     agents,
     target: whole.output.targets[0],
+    targetScale: whole.output.classes ? undefined : whole.output.scale[0],
     constant,
     inputs: owners.length,
     testRows: whole.test?.rows ?? 0,
@@ -119,10 +130,7 @@ export function wholeFeed(whole: LoadedColumns): Feed {
     chunks: () => [whole],
     learnt(weights, margins, temperature) {
       const output = { ...whole.output, temperature };
-      const answers = whole.test && {
-        targets: classNumbers(whole.test),
-        outputs: margins ?? marginsOf(whole.test, weights),
-      };
+      const answers = whole.test && answersOf(output, whole.test, margins ?? marginsOf(whole.test, weights));
       return {
         model: linearModel(input, output, weights),
         owner: owners.slice(0, input.scale.length),
@@ -134,8 +142,12 @@ export function wholeFeed(whole: LoadedColumns): Feed {
   };
 }
 
-function classNumbers({ rows, labels }: LabelledRows): { rows: number; columns: 1; values: Float64Array } {
-  return { rows, columns: 1, values: labels.map((label) => Number(label > 0)) };
+/** The labels as class numbers or in the target's units, beside the outputs. */
+function answersOf(output: OutputLayer, { rows, labels }: LabelledRows, margins: Float64Array): TestAnswers {
+  const values = output.classes
+    ? labels.map((label) => Number(label > 0))
+    : inTargetUnits(output, labels.slice());
+  return { targets: { rows, columns: 1, values }, outputs: inTargetUnits(output, margins.slice()) };
 }
 
 /** Each column's statistics are its own agent's, so there is nothing to agree on. */

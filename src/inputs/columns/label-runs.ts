@@ -10,12 +10,14 @@ export class LabelRuns {
   #changes = 0;
   #last = 0;
 
-  /** Takes the next labels, each ±1. */
+  constructor(readonly isRegression: boolean) {}
+
+  /** Takes the next labels. A number counts by its sign. */
   add(labels: Float64Array): this {
     for (const label of labels) {
       this.#positives += Number(label > 0);
-      this.#changes += Number(label === -this.#last);
-      this.#last = label;
+      this.#changes += Number(label * this.#last < 0);
+      this.#last = label || -1;
     }
     this.#rows += labels.length;
     return this;
@@ -24,6 +26,8 @@ export class LabelRuns {
   warnIfSorted(fix: string, logger?: Logger): void {
     const expected = (2 * this.#positives * (this.#rows - this.#positives)) / this.#rows;
     if (expected >= LEAST_EXPECTED_CHANGES && this.#changes < expected / 5)
-      logger?.warn(`The rows are sorted or grouped by label, so one pass favours the last class. ${fix}`);
+      logger?.warn(
+        `The rows are sorted or grouped by label, so one pass favours the last ${this.isRegression ? 'values' : 'class'}. ${fix}`,
+      );
   }
 }

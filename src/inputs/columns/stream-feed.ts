@@ -4,11 +4,12 @@ import { openStream } from '../../data/readers/read.js';
 import { frameOf } from '../../data/source.js';
 import type { Hooks } from '../../options/hooks.js';
 import { joinColumns } from '../../preprocessing/joining.js';
+import { type LinearTarget, NumericTarget } from '../../preprocessing/linear-target.js';
 import { untilOverflow } from '../../preprocessing/overflow.js';
 import { TwoClasses } from '../../preprocessing/two-classes.js';
 import type { FeedSnapshot } from '../../results/snapshot.js';
 import { fromStart, positionAfter, restAfter } from '../stream-position.js';
-import { type Chunk, type Cuts, type Feed, linearModel } from './feed.js';
+import { type Chunk, type Cuts, type Feed, linearModel, withLoss } from './feed.js';
 import { LabelRuns } from './label-runs.js';
 import { type FramePiece, layoutOf, placeIn, readOptionsAfter, type StreamLayout } from './stream-layout.js';
 import { type FeedOptions, readOptionsOf } from './survey.js';
@@ -18,7 +19,7 @@ type Stream = Awaited<ReturnType<typeof openStream>>;
 interface Start {
   readonly path: string;
   readonly layout: StreamLayout;
-  readonly loss: string;
+  readonly loss?: string;
   readonly saved?: FeedSnapshot;
 }
 
@@ -58,13 +59,16 @@ async function feedOf(
   { path, layout, loss, saved }: Start,
   { logger }: Hooks,
 ): Promise<Feed> {
-  const { target, test, dialect } = layout;
+  const { target, test, dialect, scaling } = layout;
   const head = joinColumns([stream.head]);
   const { labelField, encoder, pieceOf } = placeIn(layout, head);
-  const classes = new TwoClasses(target, labelField, saved?.classes);
+  const labeller: LinearTarget = scaling
+    ? new NumericTarget(target, labelField, scaling)
+    : saved
+      ? new TwoClasses(target, labelField, saved.classes)
+      : new TwoClasses(target, labelField).survey(head);
   const builder = new RowBuilder();
   if (saved) encoder.restore(saved.encoder);
-  else classes.survey(head);
   if (saved?.waiting) builder.append(saved.waiting);
 
   async function* pieces(): AsyncIterable<FramePiece> {
@@ -74,7 +78,7 @@ async function feedOf(
     ? await restAfter(saved.position, pieces(), path, (text) => logger?.info(text))
     : fromStart(pieces(), path);
   let { position } = rest;
-  const runs = new LabelRuns();
+  const runs = new LabelRuns(scaling !== undefined);
   let dealt = 0;
 
   function* flush(rows: number, isPastLimit?: boolean): Iterable<Chunk> {
@@ -102,12 +106,13 @@ async function feedOf(
         const { frame, features } = piece;
         const total = encoded + labelledFrom(frame, top, labelField);
         for (let row = top; row < frame.rows; row++) {
-          const sign = classes.signOf(frame, row);
-          if (sign !== 0 && encoded >= lastRound * batch) return yield* flush(builder.rows, true);
-          if (sign !== 0) encoder.write(frame, features, row, builder);
+          const label = labeller.labelOf(frame, row);
+          const isLabelled = !Number.isNaN(label);
+          if (isLabelled && encoded >= lastRound * batch) return yield* flush(builder.rows, true);
+          if (isLabelled) encoder.write(frame, features, row, builder);
           if (isSaved) position = positionAfter(position, piece, row);
-          if (sign === 0) continue;
-          builder.endRow(sign);
+          if (!isLabelled) continue;
+          builder.endRow(label);
           const round = ++encoded / batch;
           if (
             encoded % batch === 0 &&
@@ -128,22 +133,23 @@ async function feedOf(
   return {
     agents: layout.agents,
     target,
+    targetScale: scaling?.scale,
     constant: layout.agentOfConstant !== undefined,
     inputs: layout.inputs,
     testRows: test?.rows ?? 0,
     stream: {
       layout,
       isEmpty: rest.isEmpty,
-      snapshot: (waiting) => ({ position, waiting, encoder: encoder.save(), classes: classes.save() }),
+      snapshot: (waiting) => ({ position, waiting, encoder: encoder.save(), classes: labeller.save?.() }),
     },
     get hasModel() {
-      return classes.areKnown;
+      return labeller.isKnown;
     },
     chunks,
     learnt(weights, _margins, temperature) {
-      const output = { ...classes.outputLayer(head), loss, temperature };
+      const output = { ...withLoss(labeller.outputLayer(head), loss), temperature };
       const { input, numbers } = encoder.layer();
-      const { orientation } = classes;
+      const { orientation } = labeller;
       const model = linearModel(
         { ...input, dialect },
         output,

@@ -10,6 +10,7 @@ import { type Column, unscaledOutput } from '../../model/architecture.js';
 import { DEFAULT_AGENTS, isCounts, requireAgents, splitColumns } from '../../preprocessing/column-split.js';
 import { joinedFor, readOptionsFor } from '../../preprocessing/for-model.js';
 import { type JoinedFrame, joinColumns } from '../../preprocessing/joining.js';
+import { scalingOf, type TargetScaling } from '../../preprocessing/linear-target.js';
 import { fieldNamed } from '../../preprocessing/roles.js';
 import { RunningEncoder, type StreamColumn } from '../../preprocessing/running-encoder.js';
 import { allRows, inputTable, type Notice } from '../../preprocessing/tables.js';
@@ -25,6 +26,8 @@ export interface StreamLayout {
   readonly agents: number;
   readonly target: string;
   readonly hasTextLabels: boolean;
+  /** Of a numeric target. It stays as the first rows had it, so that the weights need not follow it. */
+  readonly scaling?: TargetScaling;
   /** There are none where the rows have numbered features. */
   readonly columns: readonly LayoutColumn[];
   /** The last feature of each agent but the last. Without these, features are dealt in turn. */
@@ -47,19 +50,20 @@ export function layoutOf(
   test: Frame | undefined,
   notice: Notice,
 ): StreamLayout {
-  const { classes, constant, columnsIn } = surveyColumns(head, options, notice);
+  const { target, column, isRegression, constant, columnsIn } = surveyColumns(head, options, notice);
   const columns = columnsIn(sequence(head.rows));
   const dealt =
     columns.length > 0 ? dealColumns(head, columns, constant, options) : dealFeatures(constant, options);
   if (test && columns.length > 0) {
     // A test file that lacks a column is refused now. At the end, that would cost all that was learnt.
-    const schema = { input: { columns }, output: unscaledOutput([classes.target]) };
+    const schema = { input: { columns }, output: unscaledOutput([target]) };
     inputTable(columns, [allRows(joinedFor(schema, [test]))], () => {});
   }
   return {
     ...dealt,
-    target: classes.target,
-    hasTextLabels: head.fields[classes.column].kind === 'text',
+    target,
+    hasTextLabels: head.fields[column].kind === 'text',
+    scaling: isRegression ? scalingOf(head, column, sequence(head.rows), constant) : undefined,
     inputs: Math.max(1, head.bulk[0]?.table.columns ?? 0, columns.length + Number(constant)),
     dialect: head.dialect,
     test,
@@ -92,7 +96,10 @@ export function placeIn(
   return {
     labelField,
     encoder: new RunningEncoder(columns, agentOf, agentOfConstant),
-    pieceOf: pieceMaker([{ field: labelField, kind: 'category', keepsNA: true }, ...columns]),
+    pieceOf: pieceMaker([
+      { field: labelField, kind: layout.scaling ? 'number' : 'category', keepsNA: true },
+      ...columns,
+    ]),
   };
 }
 

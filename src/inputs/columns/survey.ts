@@ -1,5 +1,6 @@
 // What files and streams have in common: which column is the label, and which are learnt from.
 
+import { sequence } from '../../arrays.js';
 import type { ReadOptions } from '../../data/frame.js';
 import { InputError } from '../../errors.js';
 import type { Column } from '../../model/architecture.js';
@@ -8,13 +9,21 @@ import type { OwnDataOptions } from '../../options/options.js';
 import { agreeOnColumns, profileColumns } from '../../preprocessing/column-profile.js';
 import type { JoinedFrame } from '../../preprocessing/joining.js';
 import { fieldNamed, rolesIn } from '../../preprocessing/roles.js';
-import { TwoClasses } from '../../preprocessing/two-classes.js';
+import { isQuantity, labelsIn, requireNumbers } from '../../preprocessing/task.js';
 
 export type FeedOptions = OwnDataOptions & {
   readonly seed: number;
   readonly testFraction: number;
-  readonly loss: MarginLoss;
+  readonly loss?: MarginLoss;
 };
+
+interface Survey {
+  readonly target: string;
+  readonly column: number;
+  readonly isRegression: boolean;
+  readonly constant: boolean;
+  columnsIn(rows: Int32Array): Column[];
+}
 
 export function readOptionsOf(
   { missing, decimal, header, target, ignore, text = [], key }: FeedOptions,
@@ -35,20 +44,19 @@ export function surveyColumns(
   frame: JoinedFrame,
   options: FeedOptions,
   notice: (text: string) => void,
-): { classes: TwoClasses; constant: boolean; columnsIn(rows: Int32Array): Column[] } {
+): Survey {
   const reserved = options.key === undefined ? [] : [[options.key, '--key'] as const];
   const { targets, inputs: named, kept } = rolesIn(frame, { ...options, reserved }, notice);
   // Such as those that another host holds.
   const unread = new Set(frame.fields.flatMap(({ name, kind }) => (kind === 'unread' ? name : [])));
   const inputs = named.filter((name) => !unread.has(name));
-  if (targets.length > 1 || options.task === 'regression')
-    throw new InputError(
-      'dfog and sgd learn one target with two classes. For a regression, use --solver tree.',
-    );
-  const classes = new TwoClasses(targets[0], fieldNamed(frame, targets[0]));
-  classes.survey(frame);
+  if (targets.length > 1)
+    throw new InputError(`${options.solver} learns one target. For several, use --solver tree.`);
+  const [target] = targets;
   return {
-    classes,
+    target,
+    column: fieldNamed(frame, target),
+    isRegression: isRegression(frame, target, options),
     // Centred columns need a constant beside them. LIBSVM files come ready to use.
     constant: options.intercept ?? frame.bulk.length === 0,
     columnsIn(rows) {
@@ -62,4 +70,15 @@ export function surveyColumns(
       throw new InputError(`${frame.source} has no column to learn from, besides the target.`);
     },
   };
+}
+
+/** Squared error takes any numbers but two as a quantity. With no loss named, they must not look like classes. */
+function isRegression(frame: JoinedFrame, target: string, { task = 'auto', loss }: FeedOptions): boolean {
+  const selection = { frame, rows: sequence(frame.rows) };
+  if (task === 'regression') requireNumbers(selection, target);
+  if (task !== 'auto') return task === 'regression';
+  if (frame.fields[fieldNamed(frame, target)].kind !== 'number' || (loss ?? 'squared') !== 'squared')
+    return false;
+  const labels = labelsIn(selection, target).filter((label) => label !== undefined);
+  return loss ? labels.length !== 2 : isQuantity(labels, Infinity);
 }

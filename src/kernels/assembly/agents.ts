@@ -14,7 +14,11 @@ const ENTRY: usize = offsetof<Entry>();
 /** Bytes between two agents' single estimates. */
 const SLOT: usize = 4 * F64;
 
-let isHinge = false;
+// Numbered as in MARGIN_LOSSES of ../../objectives/margin-losses.ts.
+const LOGISTIC = 0;
+const HINGE = 1;
+
+let loss = LOGISTIC;
 let mu: f64 = 0;
 let lambda: f64 = 0;
 let agents: f64 = 1;
@@ -24,19 +28,20 @@ let offsets: usize = 0;
 let labels: usize = 0;
 let entries: usize = 0;
 let terms: usize = 0;
+let caps: usize = 0;
 
 let starts: usize = 0;
 let sources: usize = 0;
 let weights: usize = 0;
 
 export function setRule(
-  hinge: bool,
+  lossKind: i32,
   stepSize: f64,
   penaltyWeight: f64,
   agentCount: f64,
   heldCount: usize,
 ): void {
-  isHinge = hinge;
+  loss = lossKind;
   mu = stepSize;
   lambda = penaltyWeight;
   agents = agentCount;
@@ -48,6 +53,10 @@ export function setRows(offsetsAt: usize, labelsAt: usize, entriesAt: usize, ter
   labels = labelsAt;
   entries = entriesAt;
   terms = termsAt;
+}
+
+export function setCaps(capsAt: usize): void {
+  caps = capsAt;
 }
 
 function firstOf(row: usize): usize {
@@ -74,25 +83,27 @@ export function estimate(top: usize, end: usize, z: usize, zRow: usize): void {
 export function learn(top: usize, end: usize, t: f64, z: usize, zRow: usize): void {
   const rate = mu / sqrt(t);
   decay(rate * lambda);
-  const share = rate / (f64(end - top) * scale);
   for (let row = top; row < end; row++, z += F64) {
+    const share = (caps ? min(rate, load<f64>(caps + row * F64)) : rate) / (f64(end - top) * scale);
     const label = load<f64>(labels + row * F64);
     for (let k = firstOf(row), last = firstOf(row + 1); k < last; ) {
       // An agent's entries mostly lie together, and one with none in this row needs no slope.
       const holder = entryAt(k).holder;
-      const step = share * label * slopeAt(label * load<f64>(z + holder * zRow * F64));
+      const step = share * slopeAt(load<f64>(z + holder * zRow * F64), label);
       for (; k < last && entryAt(k).holder === holder; k++)
         subtract(entryAt(k).input, step * entryAt(k).value);
     }
   }
 }
 
-function slopeAt(margin: f64): f64 {
-  if (isHinge) return margin < 1 ? -1 : 0;
-  return -1 / (1 + Math.exp(margin));
+function slopeAt(z: f64, label: f64): f64 {
+  if (loss === LOGISTIC) return -label / (1 + Math.exp(label * z));
+  if (loss === HINGE) return label * z < 1 ? -label : 0;
+  return z - label;
 }
 
-export function setMixing(startsAt: usize, sourcesAt: usize, weightsAt: usize): void {
+export function setMixing(heldCount: usize, startsAt: usize, sourcesAt: usize, weightsAt: usize): void {
+  held = heldCount;
   starts = startsAt;
   sources = sourcesAt;
   weights = weightsAt;

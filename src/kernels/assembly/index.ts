@@ -1,6 +1,6 @@
 // The WebAssembly back end. `../backend.ts` says what each kernel does.
 export { activate } from './activations';
-export { estimate, learn, mixSingly, runAlone, setMixing, setRows, setRule } from './agents';
+export { estimate, learn, mixSingly, runAlone, setCaps, setMixing, setRows, setRule } from './agents';
 export { compress, patches } from './compress';
 export { addDenseRows, addSparseRows, denseOutputs, sparseOutputs } from './design';
 export { addJagged } from './jagged';

@@ -46,9 +46,10 @@ export function curveBlocks({ result, timeline, lossRegret }: ReportData): PageB
         : 'The run ended at its first check';
     return [`${why}, so there is no curve to draw.`];
   }
-  const isDfog = splitsColumns(settings.solver);
+  const byColumns = splitsColumns(settings.solver);
+  const isDfog = byColumns && online !== undefined;
   const x = online ? { title: 'Rows learnt', whole: true, log: isDfog } : roundAxis(timeline);
-  const own = isDfog ? settings.solver.toUpperCase() : 'Saved model';
+  const own = byColumns ? settings.solver.toUpperCase() : 'Saved model';
   const of = (value: (seen: Observation) => number | undefined): Point[] =>
     points.map((seen) => ({ x: (online ? seen.rows : seen.round) ?? 0, y: value(seen) }));
   const figure = (name: string, y: Axis, caption: string, series: Series[]): Figure => ({
@@ -97,7 +98,7 @@ export function curveBlocks({ result, timeline, lossRegret }: ReportData): PageB
     lone(
       'disagreement',
       { title: 'Disagreement', log: true },
-      isDfog
+      byColumns
         ? "The largest ‖zₖ − z̄‖ / ‖z̄‖ over the agents' estimates, in one round."
         : 'The largest ‖βᵢ − β̄‖ / ‖β̄‖ over the nodes, about their mean. A value of 0 is left out.',
       of((seen) => seen.disagreement),
@@ -107,7 +108,9 @@ export function curveBlocks({ result, timeline, lossRegret }: ReportData): PageB
       { title: 'Distance', log: true },
       isDfog
         ? "‖w − w′‖ / ‖w′‖, where w′ has centralised SGD's weights."
-        : 'The largest ‖βᵢ − β*‖ / ‖β*‖ over the nodes, where β* is the answer for the pooled rows.',
+        : byColumns
+          ? '‖w − w*‖ / ‖w*‖, where w* has the least cost.'
+          : 'The largest ‖βᵢ − β*‖ / ‖β*‖ over the nodes, where β* is the answer for the pooled rows.',
       of((seen) => seen.distance),
     ),
     result.costGap === undefined
@@ -129,7 +132,7 @@ export function curveBlocks({ result, timeline, lossRegret }: ReportData): PageB
         errorTitle(test),
         [...errors, ...finalRounds].map(({ y }) => y),
       ),
-      isDfog ? "Of all the agents' weights together." : 'Of the node whose model is saved.',
+      byColumns ? "Of all the agents' weights together." : 'Of the node whose model is saved.',
       [
         { name: own, points: errors },
         {

@@ -55,13 +55,13 @@ export function sourceOf({ experiment, files }: Result['settings']): string {
 }
 
 function networkFigure({ result, network }: ReportData, { kind, values }: NodeMeasure): Figure {
-  const isDfog = splitsColumns(result.settings.solver);
+  const byColumns = splitsColumns(result.settings.solver);
   const title = {
     test: errorTitle(result.test),
-    distance: isDfog
-      ? "Distance of each agent's weights from SGD's"
+    distance: byColumns
+      ? `Distance of each agent's weights from ${result.online ? "SGD's" : 'the best'}`
       : 'Distance from the centralised weights',
-    disagreement: isDfog
+    disagreement: byColumns
       ? "Distance of each agent's last z from the mean"
       : "Distance from the nodes' mean weights",
   }[kind];

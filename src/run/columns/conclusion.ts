@@ -1,24 +1,23 @@
-import { NO_TRAFFIC } from '../../cluster/traffic.js';
+import type { Traffic } from '../../cluster/traffic.js';
 import { RESULT_FORMAT } from '../../formats/result-file.js';
 import type { Scores } from '../../model/scores.js';
-import { describeCluster } from '../../plan/description.js';
+import { describeCluster, describeData } from '../../plan/description.js';
 import type { RunRecord } from '../../results/record.js';
 import type { Result } from '../../results/result.js';
 import { isQuickInHindsight } from '../../solvers/dfog/hindsight.js';
-import { counted } from '../../text.js';
 import type { Ending } from '../loop.js';
-import { streamVerdict } from '../stream-verdict.js';
 import type { ColumnEngine } from './engine.js';
 import { deviationsOf, distancesOf } from './scorekeeper.js';
+import { columnVerdict } from './verdict.js';
 
 /** Puts the agents' weights together, scores them, and makes the run's record. A host that is cut off goes back to its last check. */
 export async function concludeColumns(engine: ColumnEngine, ending: Ending): Promise<RunRecord> {
-  const { prepared, scores, hooks } = engine;
+  const { prepared, scores, hooks, stopping } = engine;
   const { plan, job } = prepared;
   const { settings, network, feed } = plan;
-  if (!ending.isCutOff) await engine.observe(true);
+  const verdict = ending.isCutOff ? undefined : await engine.observe(true);
   const { weights, estimates, testMargins } = engine.observed;
-  const status = weights.every(Number.isFinite) ? ending.status : 'diverged';
+  const status = weights.every(Number.isFinite) ? (verdict ?? ending.status) : 'diverged';
   const timings = await engine.workers.all((service) => service.timings());
   const { model, owner, test, answers } = feed.learnt(
     weights,
@@ -26,31 +25,39 @@ export async function concludeColumns(engine: ColumnEngine, ending: Ending): Pro
     status === 'diverged' ? undefined : scores.temperature(),
   );
   // SGD would be ahead of the check that a host goes back to.
-  const central = ending.isCutOff
-    ? undefined
-    : scores.reference && feed.learnt(scores.reference.weights(weights.length));
+  const centralWeights = ending.isCutOff ? undefined : scores.centralWeights(weights.length);
+  const central = centralWeights && feed.learnt(centralWeights);
   const learnt =
-    status !== 'diverged' && engine.round > 0 && !feed.whole?.hosting ? feed.whole?.rows : undefined;
+    status !== 'diverged' && !stopping && engine.round > 0 && !feed.whole?.hosting
+      ? feed.whole?.rows
+      : undefined;
   const history = settings.regret && learnt ? scores.findRegret(learnt) : scores.history;
-  const { round, disagreement, distance, loss, error, referenceLoss, regret } = history[history.length - 1];
+  const last = history[history.length - 1];
+  const { round, disagreement, distance, cost, gradientNorm, costGap } = last;
+  const { loss, error, rmse, referenceLoss, regret } = last;
   const { rows } = scores.tally;
-  const messages = await engine.messages();
   const cause = ending.isCutOff ? ` ${(await hooks.hosts?.cutOffError())?.message}` : '';
   const result: Result = {
     formatVersion: RESULT_FORMAT.version,
     settings,
     status,
-    message: verdict({ ...ending, status }, rows) + cause,
+    message: columnVerdict(engine, { ...ending, status }, round) + cause,
     rounds: round,
     disagreement,
     distance,
+    ...{ cost, gradientNorm, costGap },
+    gradientEvaluations: scores.rowsLearnt(round),
     test: withError(test),
     reference: withError(central?.test),
-    online: { rows, loss, error, referenceLoss, regret },
-    data: { rows, testRows: feed.testRows, inputs: owner.length, outputs: 1 },
+    online: stopping ? undefined : { rows, loss, error, rmse, referenceLoss, regret },
+    data: {
+      rows: stopping ? describeData(prepared).rows : rows,
+      testRows: feed.testRows,
+      inputs: owner.length,
+      outputs: 1,
+    },
     ...describeCluster(prepared),
-    // The last batch may be short.
-    traffic: { ...NO_TRAFFIC, messages, bytes: Math.round((8 * messages * rows) / (round || 1)) },
+    traffic: { ...engine.traffic(round), reduce: reduceTraffic(engine) },
     ...engine.stopwatch.describe(timings, job.placement),
   };
   return {
@@ -61,6 +68,7 @@ export async function concludeColumns(engine: ColumnEngine, ending: Ending): Pro
     owner,
     timings,
     answers,
+    costs: history.map((seen) => engine.costs.get(seen.round) ?? { bytes: Number.NaN, seconds: Number.NaN }),
     measureNodes: () => [
       central
         ? { kind: 'distance', values: distancesOf(model.beta, central.model.beta, owner, settings.nodes) }
@@ -74,13 +82,13 @@ export async function concludeColumns(engine: ColumnEngine, ending: Ending): Pro
 }
 
 function withError(scores?: Scores): Scores | undefined {
-  return scores && { ...scores, error: 1 - (scores.accuracy ?? 0) };
+  return scores?.accuracy === undefined ? scores : { ...scores, error: 1 - scores.accuracy };
 }
 
-function verdict(ending: Ending, rows: number): string {
-  const after = `after ${counted(rows, 'row')}`;
-  if (ending.status === 'diverged')
-    return `Diverged ${after}: the weights overflowed. Lower --mu or --lambda.`;
-  if (ending.status === 'max-rounds') return `Stopped ${after}, at the limit that --rounds sets.`;
-  return streamVerdict(ending, rows);
+/** The sums that are not the solver's own each have a number for every row: the rows' lengths, and the stopping tests. */
+function reduceTraffic({ prepared, stopping, scores }: ColumnEngine): Traffic {
+  const { settings, feed } = prepared.plan;
+  const tests = scores.history.filter((seen) => stopping?.tests(seen)).length;
+  const messages = 2 * (settings.nodes - 1) * (tests + Number(prepared.stepCap !== undefined));
+  return { messages, bytes: 8 * messages * (feed.whole?.rows.rows ?? scores.tally.rows) };
 }

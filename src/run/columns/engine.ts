@@ -1,17 +1,25 @@
 import { deserialize, serialize } from 'node:v8';
 import type { Remote } from 'comlink';
 import { shared } from '../../arrays.js';
-import type { ColumnWorker, SharedReadings } from '../../cluster/column-worker.js';
+import type { Spent } from '../../cluster/agent-network.js';
+import type { BatchWorker } from '../../cluster/batch-worker.js';
+import type { DfogWorker, SharedReadings } from '../../cluster/dfog-worker.js';
+import type { NodeStates } from '../../cluster/job.js';
+import { reduceRoom } from '../../cluster/reduce.js';
 import { createSharedBuffers } from '../../cluster/shared-buffers.js';
+import type { Traffic } from '../../cluster/traffic.js';
 import type { CallScope, Workers } from '../../cluster/workers.js';
 import type { LabelledRows } from '../../data/labelled-rows.js';
 import type { ColumnCheckpoint } from '../../inputs/checkpoint.js';
 import type { Chunk, Feed, LoadedColumns } from '../../inputs/columns/feed.js';
+import { squaredNorms } from '../../inputs/columns/row-norms.js';
 import type { Hooks, Progress } from '../../options/hooks.js';
 import type { ColumnSettings } from '../../options/options.js';
 import type { PreparedColumns } from '../../plan/column-job.js';
 import type { Status } from '../../results/result.js';
 import type { ColumnSnapshot } from '../../results/snapshot.js';
+import { columnSolver } from '../../solvers/catalogue.js';
+import { isBatch } from '../../solvers/columns/definition.js';
 import { endOfSlice, largestSlice } from '../../solvers/dfog/own-rows.js';
 import type { Engine } from '../loop.js';
 import { nextCheck } from '../schedule.js';
@@ -19,24 +27,36 @@ import { Stopwatch } from '../stopwatch.js';
 import type { NetworkMargins } from './partial-margins.js';
 import { PartialMargins } from './partial-margins.js';
 import { Scorekeeper } from './scorekeeper.js';
+import { BatchStopping } from './stopping.js';
 
 /** Weights and test rows are looked at in every check only up to this many numbers, and beyond it once a doubling. */
 const MOST_OFTEN_OBSERVED = 1_000_000;
 /** The workers pause after about this many non-zeros, so that a divergence is soon seen. */
 const ENTRIES_BETWEEN_PAUSES = 1 << 21;
 
-/** Agents whose columns are split. Each event is a chunk of rows, and a round is one row or one batch. */
+/**
+ * Agents whose columns are split. Each event is a chunk of rows. DFOG learns a chunk once, a row or a batch in each
+ * round. A batch solver is given one chunk, the whole table, and runs rounds on it until it stops.
+ */
 export class ColumnEngine implements Engine<Chunk> {
   round: number;
   status?: Status = 'finished';
   readonly scores: Scorekeeper;
   readonly stopwatch: Stopwatch;
+  /** For a batch solver. */
+  readonly stopping?: BatchStopping;
+  /** By the round of each observation, what the rounds had taken by then. */
+  readonly costs = new Map<number, { bytes: number; seconds: number }>();
   readonly #settings: ColumnSettings;
   readonly #feed: Feed;
   readonly #scope: CallScope;
   /** On one host of several. */
   readonly #partial?: PartialMargins;
   readonly #earlierMessages: number;
+  /** By this host's workers, since they started. */
+  #spent: Spent = { messages: 0, micros: 0 };
+  /** What the last check decided, if anything. */
+  #verdict?: Status;
   #resumed?: ColumnSnapshot;
   /** A stream's short last batch is learnt for the model's sake. A run that goes on must fill it first. */
   #beforeShortBatch?: ColumnSnapshot;
@@ -44,8 +64,11 @@ export class ColumnEngine implements Engine<Chunk> {
   /** The chunk being learnt, and the first of its rows that is still to come. */
   #rows!: LabelledRows;
   #top = 0;
+  /** The longest step for each of its rows, where steps are capped. */
+  #caps?: Float64Array;
   /** Used again and again, since a worker is slow to let go of shared memory. */
   #savedEntries: Float64Array = new Float64Array();
+  #savedStates?: NodeStates;
 
   constructor(
     readonly workers: Workers,
@@ -56,11 +79,17 @@ export class ColumnEngine implements Engine<Chunk> {
     const { settings, feed, resumed, startedAt } = plan;
     const { placement } = job;
     this.round = job.firstRound;
-    this.scores = new Scorekeeper(job.rule, feed, settings.reference);
+    this.scores = new Scorekeeper(prepared, hooks.hosts);
+    const solver = columnSolver(settings.solver);
+    if (isBatch(solver) && this.scores.meter && feed.whole) {
+      const firstPass = Math.ceil(feed.whole.rows.rows / job.rowsPerRound);
+      this.stopping = new BatchStopping(solver, settings, this.scores.meter, firstPass);
+    }
+    const pool = workers.pool(solver.exchange === 'sum' ? reduceRoom(job.rowsPerRound, workers.count) : 0);
     this.stopwatch = new Stopwatch(startedAt);
     this.#settings = settings;
     this.#feed = feed;
-    this.#scope = { placement, buffers: createSharedBuffers(backend, placement, workers.pool(0)) };
+    this.#scope = { placement, buffers: createSharedBuffers(backend, placement, pool) };
     this.#partial =
       placement.hosting &&
       hooks.hosts &&
@@ -102,7 +131,7 @@ export class ColumnEngine implements Engine<Chunk> {
         this.#scope,
       );
       const mailboxes = shared(Float64Array, length);
-      await this.#all((worker) => worker.connect(mailboxes));
+      await this.workers.all((service) => service.connectColumns(mailboxes), this.#scope);
     });
   }
 
@@ -122,7 +151,11 @@ export class ColumnEngine implements Engine<Chunk> {
     this.#top = this.#feed.whole ? this.round * this.#settings.batch : 0;
     this.#makeRoom('weights', chunk.rows.columns);
     this.scores.reference?.adopt(chunk);
-    await this.#all((worker) => worker.load(chunk.rows, chunk.owners));
+    const load = async (): Promise<void> => {
+      await this.#capSteps();
+      await this.#all((worker) => worker.load(chunk.rows, chunk.owners, this.#caps));
+    };
+    await (this.stopping ? this.stopwatch.setUp(load) : load());
     if (this.#resumed) await this.#restore(this.#resumed);
     if (this.#feed.stream && this.hooks.checkpoint && chunk.rows.rows % this.#settings.batch > 0)
       this.#beforeShortBatch = copyOf(await this.#snapshot(chunk.rows));
@@ -130,38 +163,47 @@ export class ColumnEngine implements Engine<Chunk> {
   }
 
   async advance(pause: number): Promise<void> {
-    const { batch, rounds = Infinity } = this.#settings;
     const check = nextCheck(this.round);
-    const limit = Math.min(
-      this.#rows.rows,
-      this.#top + (Math.min(check, rounds, pause) - this.round) * batch,
-    );
-    await this.#learn(endOfSlice(this.#rows, this.#top, limit, batch, ENTRIES_BETWEEN_PAUSES));
-    const isSmall = this.#rows.columns + (this.#feed.whole?.test?.values.length ?? 0) < MOST_OFTEN_OBSERVED;
-    if (this.round === check) await this.observe(isSmall || (check & (check - 1)) === 0);
+    const last = Math.min(check, this.#settings.rounds ?? Infinity, pause);
+    await (this.stopping ? this.#runRounds(last) : this.#learnRows(last));
+    if (this.round === check) this.#verdict = await this.observe(false);
     this.status = this.#statusNow();
   }
 
-  /** Adds to the history. A host looks at the weights each time, since it may have to go back to them. */
-  async observe(wantsWeights: boolean): Promise<void> {
-    const { scores } = this;
+  /**
+   * Adds to the history, and returns how the run has ended, if that shows. A host looks at the weights each time, since
+   * it may have to go back to them.
+   */
+  async observe(isLast: boolean): Promise<Status | undefined> {
+    const { scores, round } = this;
+    const wantsWeights = isLast || this.#isCloseLook();
     const withWeights = wantsWeights || this.#partial !== undefined;
     if (withWeights) await this.#all((worker) => worker.showWeights(this.#readings.weights));
-    const all = await this.#partial?.combine(this.#readings, await this.#ownMessages());
+    const all = await this.#partial?.combine(this.#readings, this.#ownMessages);
     if (all) scores.score(all.margins, this.#rows.labels.subarray(scores.tally.rows));
     const weights = withWeights ? this.observed.weights : undefined;
-    scores.observe(this.round, all ?? this.#readings, this.#settings.regret, weights, all?.testMargins);
+    scores.observe(round, all ?? this.#readings, this.#settings.regret, weights, all?.testMargins);
+    this.costs.set(round, { bytes: this.traffic(round).bytes, seconds: this.#spent.micros / 1e6 });
+    if (weights && wantsWeights && (isLast || scores.tracksCost)) await scores.measureCost(weights);
+    if (scores.tally.hasRunAway) return 'diverged';
+    return weights && this.stopping?.verdict(scores.history[scores.history.length - 1], weights);
   }
 
   progress(): Progress {
-    const { rows, loss, mistakes } = this.scores.tally;
+    const { round, scores } = this;
     const { batch, rounds = Infinity } = this.#settings;
+    const { disagreement = 0, distance } = scores.history.at(-1) ?? {};
+    if (this.stopping) {
+      const cost = scores.history.findLast((seen) => seen.cost !== undefined)?.cost;
+      return { round, rounds, disagreement, distance, loss: cost };
+    }
+    const { loss, error, rmse } = scores.running();
     return {
-      round: this.round,
+      round,
       rounds: Math.min(rounds, Math.ceil((this.#feed.whole?.rows.rows ?? Infinity) / batch)),
-      disagreement: this.scores.history.at(-1)?.disagreement ?? 0,
-      loss: loss / rows,
-      error: mistakes / rows,
+      disagreement,
+      loss,
+      ...(rmse === undefined ? { error } : { rmse }),
     };
   }
 
@@ -173,13 +215,11 @@ export class ColumnEngine implements Engine<Chunk> {
 
   async #snapshot(waiting?: LabelledRows): Promise<ColumnSnapshot> {
     const inputs = this.#rows.columns;
-    if (this.#savedEntries.length !== 2 * inputs) this.#savedEntries = shared(Float64Array, 2 * inputs);
-    const [weights] = await this.#all((worker) => worker.saveWeights(this.#savedEntries));
     const { penalties, estimates } = this.#readings;
     return {
       round: this.round,
-      messages: await this.messages(),
-      weights,
+      messages: this.#ownMessages,
+      ...(this.stopping ? { states: await this.#saveStates() } : { weights: await this.#saveWeights() }),
       penalties,
       estimates,
       scores: this.scores.save(inputs),
@@ -187,42 +227,98 @@ export class ColumnEngine implements Engine<Chunk> {
     };
   }
 
-  async messages(): Promise<number> {
-    return this.#partial?.latest?.messages ?? (await this.#ownMessages());
+  /** The solver's own, up to the last round observed. A message has a number for each row, and the last batch may be short. */
+  traffic(round: number): Traffic {
+    const messages = this.#partial?.latest?.messages ?? this.#ownMessages;
+    return { messages, bytes: Math.round((8 * messages * this.scores.rowsLearnt(round)) / (round || 1)) };
+  }
+
+  async #saveWeights(): Promise<ColumnSnapshot['weights']> {
+    const length = 2 * this.#rows.columns;
+    if (this.#savedEntries.length !== length) this.#savedEntries = shared(Float64Array, length);
+    return (await this.#all((worker) => worker.saveWeights(this.#savedEntries)))[0];
+  }
+
+  async #saveStates(): Promise<NodeStates> {
+    if (!this.#savedStates) {
+      const offsets = shared(Float64Array, this.#settings.nodes + 2);
+      await this.#all((worker) => worker.measureStates(offsets.subarray(1)));
+      for (let place = 1; place < offsets.length; place++) offsets[place] += offsets[place - 1];
+      this.#savedStates = { offsets, values: shared(Float64Array, offsets[offsets.length - 1]) };
+    }
+    const states = this.#savedStates;
+    await this.#all((worker) => worker.saveStates(states));
+    return states;
+  }
+
+  /** Whether this check looks at the weights. Once a batch solver has made a pass, every check can afford another. */
+  #isCloseLook(): boolean {
+    const { round, scores, stopping } = this;
+    const { test, rows, hosting } = this.#feed.whole ?? {};
+    const numbers =
+      this.#rows.columns + (test?.values.length ?? 0) + (scores.tracksCost ? (rows?.values.length ?? 0) : 0);
+    // Hosts with their own columns differ in size, and must all measure the cost together.
+    const isSmall = numbers < MOST_OFTEN_OBSERVED && !(hosting && scores.tracksCost);
+    return isSmall || round >= (stopping?.firstPass ?? Infinity) || Number.isInteger(Math.log2(round));
   }
 
   #statusNow(): Status | undefined {
+    if (this.#verdict) return this.#verdict;
+    if (this.stopping) return this.round === this.#settings.rounds ? this.stopping.atLimit : undefined;
     if (!Number.isFinite(this.scores.tally.loss)) return 'diverged';
     if (this.#top >= this.#rows.rows) return 'finished';
     return this.round === this.#settings.rounds ? 'max-rounds' : undefined;
   }
 
-  /** Learns the chunk's rows up to `end`, and scores the predictions that were made on the way. */
-  async #learn(end: number): Promise<void> {
-    const [rows, top] = [this.#rows, this.#top];
-    this.#makeRoom('terms', largestSlice(rows, top, end, this.#settings.batch));
+  async #capSteps(): Promise<void> {
+    const { stepCap } = this.prepared;
+    if (stepCap === undefined) return;
+    const { rows } = this.#rows;
+    if (!this.#caps || this.#caps.length < rows)
+      this.#caps = shared(Float64Array, rows + (this.#caps?.length ?? 0));
+    const caps = await squaredNorms(this.#rows, this.#feed.whole?.hosting && this.hooks.hosts, this.#caps);
+    for (let row = 0; row < rows; row++) caps[row] = stepCap / caps[row];
+  }
+
+  async #runRounds(last: number): Promise<void> {
+    this.#note(await this.#all((worker) => worker.advance(last, this.#readings.estimates)));
+    this.round = last;
+  }
+
+  /** Learns the chunk's next rows, up to round `last` at most, and scores the predictions that were made on the way. */
+  async #learnRows(last: number): Promise<void> {
+    const [rows, top, { batch }] = [this.#rows, this.#top, this.#settings];
+    const limit = Math.min(rows.rows, top + (last - this.round) * batch);
+    const end = endOfSlice(rows, top, limit, batch, ENTRIES_BETWEEN_PAUSES);
+    this.#makeRoom('terms', largestSlice(rows, top, end, batch));
     this.#makeRoom('margins', end - top);
-    await this.#all((worker) => worker.advance(top, end, this.#readings));
-    this.round += Math.ceil((end - top) / this.#settings.batch);
+    this.#note(await this.#all((worker) => worker.learn(top, end, this.#readings)));
+    this.round += Math.ceil((end - top) / batch);
     this.#top = end;
     const margins = this.#readings.margins.subarray(0, end - top);
     if (this.#partial) this.#partial.note(margins.slice());
     else this.scores.score(margins, rows.labels.subarray(top));
-    this.scores.reference?.follow(rows, top, end);
+    this.scores.reference?.follow(rows, top, end, this.#caps);
   }
 
-  async #restore({ weights, penalties, estimates, scores }: ColumnSnapshot): Promise<void> {
+  async #restore({ weights, states, penalties, estimates, scores }: ColumnSnapshot): Promise<void> {
     this.#resumed = undefined;
     this.#readings = { ...this.#readings, penalties, estimates };
     this.scores.restore(scores, this.round);
-    await this.#all((worker) => worker.restore(weights, penalties));
+    if (weights) await this.#all((worker) => worker.restoreWeights(weights, penalties));
+    if (!states) return;
+    await this.#all((worker) => worker.restoreStates(states));
+    // The check that ended the run must end it again.
+    if (scores.history.at(-1)?.round === this.round) this.#verdict = await this.observe(false);
   }
 
-  async #ownMessages(): Promise<number> {
-    return (await this.#all((worker) => worker.messages())).reduce(
-      (sum, own) => sum + own,
-      this.#earlierMessages,
-    );
+  #note(byWorker: readonly Spent[]): void {
+    const messages = byWorker.reduce((sum, own) => sum + own.messages, 0);
+    this.#spent = { messages, micros: byWorker[0].micros };
+  }
+
+  get #ownMessages(): number {
+    return this.#earlierMessages + this.#spent.messages;
   }
 
   #makeRoom(part: keyof SharedReadings, length: number): void {
@@ -230,9 +326,10 @@ export class ColumnEngine implements Engine<Chunk> {
     if (known < length) this.#readings = { ...this.#readings, [part]: shared(Float64Array, known + length) };
   }
 
-  #all<T>(call: (worker: Remote<ColumnWorker>) => Promise<T>): Promise<T[]> {
+  /** The workers are of one kind or the other, as the solver is. */
+  #all<T>(call: (worker: Remote<DfogWorker> & Remote<BatchWorker>) => Promise<T>): Promise<T[]> {
     return this.workers.all(
-      (service) => call(service.columns as unknown as Remote<ColumnWorker>),
+      (service) => call(service.columns as unknown as Remote<DfogWorker> & Remote<BatchWorker>),
       this.#scope,
     );
   }

@@ -1,5 +1,5 @@
 import { addScaled, joined } from '../../arrays.js';
-import type { SharedReadings } from '../../cluster/column-worker.js';
+import type { SharedReadings } from '../../cluster/dfog-worker.js';
 import { hostsOf } from '../../cluster/hosting.js';
 import type { Hosting } from '../../cluster/placement.js';
 import { marginsOf } from '../../data/labelled-rows.js';

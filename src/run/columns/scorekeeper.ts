@@ -1,27 +1,44 @@
 import { norm, relative } from '../../arrays.js';
-import type { SharedReadings } from '../../cluster/column-worker.js';
+import type { SharedReadings } from '../../cluster/dfog-worker.js';
 import { type LabelledRows, marginsOf } from '../../data/labelled-rows.js';
 import type { Chunk, Feed } from '../../inputs/columns/feed.js';
 import type { Block } from '../../kernels/block.js';
 import { wasmModule } from '../../kernels/load.js';
 import { Memory } from '../../kernels/memory.js';
+import type { Scores } from '../../model/scores.js';
 import { TEMPERATURE_ROWS, temperatureOfMargins } from '../../model/temperature.js';
 import { lossAt } from '../../objectives/margin-losses.js';
-import type { Observation } from '../../results/result.js';
+import type { PreparedColumns } from '../../plan/column-job.js';
+import type { Collective } from '../../preprocessing/collective.js';
+import type { Observation, OnlineScores } from '../../results/result.js';
 import type { ScoreSnapshot } from '../../results/snapshot.js';
+import { columnSolver } from '../../solvers/catalogue.js';
+import { isBatch } from '../../solvers/columns/definition.js';
 import { Agents, type Rule } from '../../solvers/dfog/agents.js';
 import { bestFixedCosts } from '../../solvers/dfog/hindsight.js';
 import { endOfSlice, sumTerms } from '../../solvers/dfog/own-rows.js';
+import { CostMeter } from './cost-meter.js';
+
+/** Predictions whose squared error is this many times that of predicting 0 have diverged. */
+const LOSS_GROWTH = 1000;
 
 /** The losses and mistakes of predictions, each made before its row was learnt. */
 export class Tally {
   rows = 0;
   loss = 0;
   mistakes = 0;
+  /** Under squared error, the loss of always predicting 0. */
+  lossAtZero = 0;
+
+  /** Shrinking steps may halt a divergence before it overflows. The other losses' slopes are bounded. */
+  get hasRunAway(): boolean {
+    return this.lossAtZero > 0 && this.loss > LOSS_GROWTH * this.lossAtZero;
+  }
 
   add({ loss }: Rule, margins: Float64Array, labels: Float64Array): void {
     for (let row = 0; row < margins.length; row++) {
-      this.loss += lossAt(loss, margins[row] * labels[row]);
+      this.loss += lossAt(loss, margins[row], labels[row]);
+      if (loss === 'squared') this.lossAtZero += lossAt(loss, 0, labels[row]);
       this.mistakes += Number(margins[row] > 0 !== labels[row] > 0);
     }
     this.rows += margins.length;
@@ -48,11 +65,11 @@ class Reference {
     this.#learner.adopt(new Int32Array(owners.length));
   }
 
-  follow(rows: LabelledRows, first: number, limit: number): void {
+  follow(rows: LabelledRows, first: number, limit: number, caps?: Float64Array): void {
     const { batch } = this.#rule;
     for (let top = first, end = first; top < limit; top = end) {
       end = endOfSlice(rows, top, limit, batch);
-      this.#learner.load(rows, top, end);
+      this.#learner.load(rows, top, end, caps);
       for (let row = 0; row < end - top; row += batch) {
         this.#learner.estimate(row, this.#z);
         this.#learner.learn(row, ++this.#round, this.#z);
@@ -81,21 +98,48 @@ class Reference {
   }
 }
 
-/** Watches a DFOG run from outside. Nothing here feeds back into learning. */
+/** Watches a run on split columns from outside. Nothing here feeds back into the weights. */
 export class Scorekeeper {
   readonly tally = new Tally();
   readonly reference?: Reference;
   readonly history: Observation[] = [];
+  /** For rows that are known whole. */
+  readonly meter?: CostMeter;
+  /** Whether the cost is wanted at the checks too, and not only at the end. It takes a pass over the rows each time. */
+  readonly tracksCost: boolean;
+  /** Whether the reference is w*, and not SGD. */
+  readonly #isHeldToOptimum: boolean;
+  readonly #hasCostGap: boolean;
+  /** For a batch solver. */
+  readonly #rowsPerRound?: number;
   readonly #rule: Rule;
   readonly #feed: Feed;
   /** A ring of the latest rows' margins, each times its label. Log-odds need none. */
   readonly #recent?: Float64Array;
 
-  constructor(rule: Rule, feed: Feed, withReference: boolean) {
+  constructor({ plan, job }: PreparedColumns, hosts?: Collective) {
+    const { feed, settings, isRaced = false } = plan;
+    const { rule } = job;
+    const keepsRows = isBatch(columnSolver(settings.solver));
     this.#rule = rule;
     this.#feed = feed;
-    this.#recent = rule.loss === 'logistic' ? undefined : new Float64Array(TEMPERATURE_ROWS);
-    this.reference = withReference ? new Reference(rule) : undefined;
+    this.#recent = this.#needsTemperature && !keepsRows ? new Float64Array(TEMPERATURE_ROWS) : undefined;
+    this.#rowsPerRound = keepsRows ? job.rowsPerRound : undefined;
+    this.meter = feed.whole && new CostMeter(feed.whole, rule, hosts);
+    this.tracksCost = this.meter !== undefined && (keepsRows || isRaced || settings.regret);
+    this.#isHeldToOptimum = settings.reference && this.tracksCost && (keepsRows || isRaced);
+    this.#hasCostGap = this.#isHeldToOptimum || settings.regret;
+    this.reference = settings.reference && !this.#isHeldToOptimum ? new Reference(rule) : undefined;
+  }
+
+  /** A row counts each time that it is learnt from. */
+  rowsLearnt(round: number): number {
+    return this.#rowsPerRound ? round * this.#rowsPerRound : this.tally.rows;
+  }
+
+  /** Those of the reference, if there is one. */
+  centralWeights(inputs: number): Float64Array | undefined {
+    return this.#isHeldToOptimum ? this.meter?.optimum.weights : this.reference?.weights(inputs);
   }
 
   score(margins: Float64Array, labels: Float64Array): void {
@@ -105,10 +149,16 @@ export class Scorekeeper {
     this.tally.add(this.#rule, margins, labels);
   }
 
-  /** Each of these margins was found before its row was learnt, so none is too good to be true. */
+  /** DFOG's margins were found before their rows were learnt, so none is too good to be true. A batch solver has only its fit. */
   temperature(): number | undefined {
-    const recent = this.#recent?.subarray(0, this.tally.rows);
-    return recent && temperatureOfMargins(recent);
+    if (!this.#needsTemperature) return undefined;
+    const margins =
+      this.#recent?.subarray(0, this.tally.rows) ?? this.meter?.sampleOfMargins(TEMPERATURE_ROWS);
+    return margins && temperatureOfMargins(margins);
+  }
+
+  get #needsTemperature(): boolean {
+    return this.#rule.loss !== 'logistic' && this.#feed.targetScale === undefined;
   }
 
   save(inputs: number): ScoreSnapshot {
@@ -123,7 +173,6 @@ export class Scorekeeper {
     if (reference) this.reference?.restore(reference, round);
   }
 
-  /** `regret` is for now the summed cost, from which `findRegret` takes the best fixed weights'. */
   observe(
     round: number,
     { estimates, penalties }: Pick<SharedReadings, 'estimates' | 'penalties'>,
@@ -131,21 +180,41 @@ export class Scorekeeper {
     weights?: Float64Array,
     testMargins?: Float64Array,
   ): void {
-    const { rows, loss, mistakes } = this.tally;
-    const central = weights && this.reference?.weights(weights.length);
+    const central = weights && this.centralWeights(weights.length);
     const test = this.#feed.whole?.test;
     if (this.history.at(-1)?.round === round) this.history.pop();
     this.history.push({
       round,
-      rows,
       disagreement: deviationsOf(estimates, this.#rule.batch).reduce((a, b) => Math.max(a, b)),
       distance: central && relative(norm(weights, central), norm(central)),
-      test: test && weights && { accuracy: accuracyOn(test, testMargins ?? marginsOf(test, weights)) },
-      loss: loss / (rows || 1),
-      error: mistakes / (rows || 1),
-      referenceLoss: this.reference && this.reference.tally.loss / (rows || 1),
-      regret: withCost ? penalties.reduce((sum, penalty) => sum + penalty, loss) : undefined,
+      test: test && weights && this.#scoresOn(test, testMargins ?? marginsOf(test, weights)),
+      ...(!this.#rowsPerRound && {
+        ...this.running(),
+        // For now it is the summed cost, from which `findRegret` takes the best fixed weights'.
+        regret: withCost ? penalties.reduce((sum, penalty) => sum + penalty, this.tally.loss) : undefined,
+      }),
     });
+  }
+
+  /** Adds the cost of these weights to the last observation. */
+  async measureCost(weights: Float64Array): Promise<void> {
+    const last = this.history[this.history.length - 1];
+    const optimality = await this.meter?.measure(weights, this.#hasCostGap);
+    const gradientEvaluations = this.rowsLearnt(last.round);
+    this.history[this.history.length - 1] = { ...last, ...optimality, gradientEvaluations };
+  }
+
+  /** Of the predictions so far. */
+  running(): OnlineScores {
+    const { rows, loss, mistakes } = this.tally;
+    const { targetScale } = this.#feed;
+    const count = rows || 1;
+    return {
+      rows,
+      loss: loss / count,
+      ...(targetScale ? { rmse: targetScale * Math.sqrt((2 * loss) / count) } : { error: mistakes / count }),
+      referenceLoss: this.reference && this.reference.tally.loss / count,
+    };
   }
 
   /**
@@ -161,11 +230,13 @@ export class Scorekeeper {
       return { ...seen, regret: own - (losses[learnt - 1] ?? 0) };
     });
   }
-}
 
-function accuracyOn(test: LabelledRows, margins: Float64Array): number {
-  const right = margins.reduce((sum, margin, row) => sum + Number(margin > 0 === test.labels[row] > 0), 0);
-  return right / test.rows;
+  #scoresOn({ rows, labels }: LabelledRows, margins: Float64Array): Scores {
+    const { targetScale } = this.#feed;
+    if (targetScale) return { rmse: (targetScale * norm(margins, labels)) / Math.sqrt(rows) };
+    const right = margins.reduce((sum, margin, row) => sum + Number(margin > 0 === labels[row] > 0), 0);
+    return { accuracy: right / rows };
+  }
 }
 
 /** Each agent's ‖zₖ − z̄‖ / ‖z̄‖. */

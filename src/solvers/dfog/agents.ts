@@ -2,18 +2,14 @@ import type { LabelledRows } from '../../data/labelled-rows.js';
 import type { AgentKernels } from '../../kernels/agent-kernels.js';
 import type { Block } from '../../kernels/block.js';
 import type { Memory } from '../../kernels/memory.js';
-import type { MarginLoss } from '../../objectives/margin-losses.js';
-import { PENALTIES, type Penalty, penaltyOf } from '../../objectives/penalties.js';
+import { MARGIN_LOSSES } from '../../objectives/margin-losses.js';
+import type { MeanCost } from '../../objectives/mean-cost.js';
+import { PENALTIES, penaltyOf } from '../../objectives/penalties.js';
 import { ELSEWHERE, GROUP_BITS, OwnRows, type Places } from './own-rows.js';
 
-export interface Rule {
-  readonly loss: MarginLoss;
-  readonly penalty: Penalty;
+export interface Rule extends MeanCost {
   readonly mu: number;
-  readonly lambda: number;
   readonly batch: number;
-  /** The KL penalty's p: 1/d. */
-  readonly prior: number;
 }
 
 /** Weights as the kernels keep them, with the penalty still owing. */
@@ -58,7 +54,7 @@ export class Agents {
     this.#rule = rule;
     this.#localOf = new Int32Array(count).fill(ELSEWHERE);
     for (const [local, agent] of held.entries()) this.#localOf[agent] = local;
-    kernels.setRule(Number(rule.loss === 'hinge'), rule.mu, rule.lambda, count, held.length);
+    kernels.setRule(MARGIN_LOSSES.indexOf(rule.loss), rule.mu, rule.lambda, count, held.length);
     kernels.setPenalty(PENALTIES.indexOf(rule.penalty), rule.prior);
   }
 
@@ -93,8 +89,9 @@ export class Agents {
   }
 
   /** Takes its own columns of the rows from `top` up to `end`, which it then numbers from 0. */
-  load(rows: LabelledRows, top: number, end: number): void {
+  load(rows: LabelledRows, top: number, end: number, caps?: Float64Array): void {
     this.rows.pick(rows, top, end, this.#places);
+    if (caps) this.rows.capSteps(caps.subarray(top, end));
   }
 
   /** Writes a row of z for each agent, for the batch that begins at row `top`. */

@@ -87,10 +87,17 @@ export class Consensus {
     }
   }
 
-  #withMixing({ offsets, sources, weights }: SparseRows): AgentKernels {
-    this.#agentKernels.setMixing(offsets.byteOffset, sources.byteOffset, weights.byteOffset);
+  #withMixing({ rows, offsets, sources, weights }: SparseRows): AgentKernels {
+    this.#agentKernels.setMixing(rows, offsets.byteOffset, sources.byteOffset, weights.byteOffset);
     return this.#agentKernels;
   }
+}
+
+/** About the largest share of the agents' disagreement that so many steps can leave. */
+export function disagreementLeft(graph: Graph, steps: number, linkLoss = 0): number {
+  if (graph.nodes === 1) return 0;
+  const { second, largest } = laplacianExtremes(metropolisGraph(graph));
+  return (linkLoss + (1 - linkLoss) * Math.max(1 - second, largest - 1, 0)) ** steps;
 }
 
 /** The middle of A's eigenvalues other than 1, and their reach once Ã has centred them. */

@@ -1,6 +1,6 @@
 import { type LabelledRows, marginsOf } from '../../data/labelled-rows.js';
 import { minimise } from '../../objectives/lbfgs.js';
-import { logisticSlope, lossAt } from '../../objectives/margin-losses.js';
+import { lossAt, slopeAt } from '../../objectives/margin-losses.js';
 import { penaltyOf } from '../../objectives/penalties.js';
 import type { Rule } from './agents.js';
 
@@ -23,6 +23,13 @@ export function isQuickInHindsight({ values, columns }: LabelledRows, rule: Rule
 /** Returns each row's loss f under the best fixed weights in hindsight, and the λr that every row adds to it. */
 export function bestFixedCosts(rows: LabelledRows, rule: Rule): { losses: Float64Array; held: number } {
   const { loss, penalty, prior, lambda } = rule;
+  const weights = bestFixedWeights(rows, rule);
+  const held = lambda * weights.reduce((sum, weight) => sum + penaltyOf(penalty, weight, prior), 0);
+  return { losses: marginsOf(rows, weights).map((z, row) => lossAt(loss, z, rows.labels[row])), held };
+}
+
+export function bestFixedWeights(rows: LabelledRows, rule: Rule): Float64Array {
+  const { penalty, prior } = rule;
   // Under KL the search is over √w, which keeps w above 0.
   const weightsAt = (point: Float64Array): Float64Array =>
     penalty === 'kl' ? point.map((root) => root * root) : point;
@@ -36,12 +43,7 @@ export function bestFixedCosts(rows: LabelledRows, rule: Rule): { losses: Float6
       return cost;
     });
   }
-  const weights = weightsAt(point);
-  const held = lambda * weights.reduce((sum, weight) => sum + penaltyOf(penalty, weight, prior), 0);
-  return {
-    losses: marginsOf(rows, weights).map((margin, row) => lossAt(loss, margin * rows.labels[row])),
-    held,
-  };
+  return weightsAt(point);
 }
 
 function meanLoss(
@@ -54,11 +56,12 @@ function meanLoss(
   const { offsets, indices, values, labels } = rows;
   // A logistic loss that is moved to the hinge's corner, and narrowed, tends to the hinge.
   const [corner, width] = loss === 'hinge' ? [1, smoothing] : [0, 1];
+  const smooth = loss === 'hinge' ? 'logistic' : loss;
   return marginsOf(rows, weights).reduce((sum, margin, row) => {
-    const past = (margin * labels[row] - corner) / width;
-    const slope = (labels[row] * logisticSlope(past)) / rows.rows;
+    const z = (margin - corner * labels[row]) / width;
+    const slope = slopeAt(smooth, z, labels[row]) / rows.rows;
     for (let k = offsets[row]; k < offsets[row + 1]; k++) gradient[indices[k]] += slope * values[k];
-    return sum + (width * lossAt('logistic', past)) / rows.rows;
+    return sum + (width * lossAt(smooth, z, labels[row])) / rows.rows;
   }, 0);
 }
 

@@ -68,6 +68,7 @@ export class OwnRows {
   readonly #kernels: AgentKernels;
   #offsets: Int32Array = new Int32Array();
   #labels: Float64Array = new Float64Array();
+  #caps: Float64Array = new Float64Array();
   /** An entry is a value, then its input's two places; these are two views of the same entries. */
   #values: Float64Array = new Float64Array();
   #places: Int32Array = new Int32Array();
@@ -97,6 +98,13 @@ export class OwnRows {
         origins[own++] = k - first;
       }
     }
+  }
+
+  /** Gives the longest step for each of the rows that were picked. */
+  capSteps(caps: Float64Array): void {
+    if (this.#caps.length < caps.length) this.#caps = this.#memory.floats(2 * caps.length);
+    this.#caps.set(caps);
+    this.#kernels.setCaps(this.#caps.byteOffset);
   }
 
   /** Writes its terms to their places among all of the rows' entries. A row's sum is its prediction. */
