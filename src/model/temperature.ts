@@ -9,6 +9,9 @@ const FIRST_SCALE = 3;
 /** The last step is at most this share of 1/T, and leaves an error of about its square. */
 const TOLERANCE = 0.03;
 const MOST_STEPS = 40;
+/** A larger L/N says too little. T is then kept from falling below ½, which matches p = (1 + y)/2 at y = 0. */
+const MOST_ASSUMED_LEVERAGE = 0.5;
+const CAUTIOUS_TEMPERATURE = 0.5;
 
 /**
  * Adds up the two numbers that `partOf` makes of each holder's rows. For each row, `gaps` has every class's output
@@ -26,10 +29,21 @@ export function fitTemperature(classes: number, sum: SumOverGaps): number {
   return Math.min(HIGHEST_TEMPERATURE, 1 / scale);
 }
 
+/** What the output for a training row would be had that row been left out. It is exact under squared error. */
+export function leftOut(output: number, target: number, leverage: number): number {
+  return target - (target - output) / Math.max(1 - leverage, Number.EPSILON);
+}
+
+/** The temperature that `fit` finds where the rows' mean leverage is known only to be at most `bound`, L/N. */
+export function fitCautiously(bound: number, fit: (leverage: number) => number): number {
+  if (bound <= MOST_ASSUMED_LEVERAGE) return fit(bound);
+  return Math.max(fit(MOST_ASSUMED_LEVERAGE), CAUTIOUS_TEMPERATURE);
+}
+
 /** For two classes, from rows that are all at hand. Each of `margins` is a row's output times its label, ±1. */
-export function temperatureOfMargins(margins: Float64Array): number {
+export function temperatureOfMargins(margins: Float64Array, leverage = 0): number {
   const gaps = new Float64Array(2 * margins.length);
-  for (let row = 0; row < margins.length; row++) gaps[2 * row] = -margins[row];
+  for (let row = 0; row < margins.length; row++) gaps[2 * row] = -leftOut(margins[row], 1, leverage);
   return fitTemperature(2, (partOf) => partOf(gaps));
 }
 

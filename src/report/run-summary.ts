@@ -177,7 +177,7 @@ function partText({ nodes, rows, status, distance, test }: Part): string {
 }
 
 function costLines({ cost, gradientNorm, costGap }: Result): Line[] {
-  if (cost === undefined) return [];
+  if (cost === undefined) return gradientNorm === undefined ? [] : [['Gradient norm', rounded(gradientNorm)]];
   const beside = [
     ...(costGap === undefined ? [] : [`gap ${rounded(costGap)}`]),
     ...(gradientNorm === undefined ? [] : [`gradient norm ${rounded(gradientNorm)}`]),

@@ -60,6 +60,7 @@ test.each([
   [{ solver: 'dcelm', loss: 'huber', c: 1, rounds: 3 }, 500, 1.05],
   [{ nodes: 2400, topology: 'star', c: 1 }, 2500, 1.03],
   [{ solver: 'dfog', loss: 'hinge', hidden: undefined }, 2500, 1.03],
+  [{ solver: 'sharing', loss: 'squared', hidden: undefined }, 2500, 1.03],
   // These fit their training rows all but perfectly.
   [{ hidden: 300, c: 1e5, weightScale: 2 }, 150, 1.15],
   [{ hidden: 300, c: 1e5, weightScale: 2, three: true }, 150, 1.15],
@@ -80,6 +81,13 @@ test.each([
 test('a wide model whose leverage is not known is kept cautious', async () => {
   const { model } = await trained(rows.slice(0, 60), { solver: 'admm', hidden: 200, c: 1e4, weightScale: 3 });
   expect(model.architecture.output.temperature).toBeGreaterThanOrEqual(0.5);
+});
+
+test('so is one whose columns are split', async () => {
+  const x = Array.from({ length: 30 }, () => Array.from({ length: 60 }, () => random.normal()));
+  const options = { solver: 'sharing', loss: 'squared', nodes: 2, rounds: 200, ...noThreads() };
+  const { model } = await train({ x, y: x.map((_, i) => i % 2 === 0) }, options);
+  expect(model.architecture.output.temperature).toBe(0.5);
 });
 
 test("the temperature's sums count as traffic", async () => {

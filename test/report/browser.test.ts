@@ -114,7 +114,7 @@ describe.skipIf(lacksBrowser)('in Chromium', () => {
       'loss',
       regret,
       'running-error',
-      ...CURVES.filter((name) => name !== 'cost'),
+      ...CURVES,
       'confusion',
       ...COSTS,
     ]);

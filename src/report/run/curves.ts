@@ -67,6 +67,8 @@ export function curveBlocks({ result, timeline, lossRegret }: ReportData): PageB
   const lone = (name: string, y: Axis, caption: string, values: readonly Point[]): Figure =>
     figure(name, y, caption, [{ name: y.title, points: values }]);
   const running = 'The mean over the rows so far, each predicted before it was learnt.';
+  const hasGap = result.costGap !== undefined;
+  const optimality = of((seen) => (hasGap ? seen.costGap : seen.gradientNorm));
   const errors = of((seen) => errorOf(seen.test));
   const finalRounds = of((seen) =>
     seen.round >= (timeline.marks.at(-1)?.round ?? -Infinity) ? errorOf(reference) : undefined,
@@ -113,19 +115,14 @@ export function curveBlocks({ result, timeline, lossRegret }: ReportData): PageB
           : 'The largest ‖βᵢ − β*‖ / ‖β*‖ over the nodes, where β* is the answer for the pooled rows.',
       of((seen) => seen.distance),
     ),
-    result.costGap === undefined
-      ? lone(
-          'cost',
-          { title: 'Gradient norm', log: true },
-          "The length of the cost's gradient, on the training rows. It is 0 at the least cost.",
-          of((seen) => seen.gradientNorm),
-        )
-      : lone(
-          'cost',
-          { title: 'Cost gap', log: true },
-          'The cost on the training rows, over the least cost, less 1. A value of 0 or below is left out.',
-          of((seen) => seen.costGap),
-        ),
+    lone(
+      'cost',
+      { title: hasGap ? 'Cost gap' : 'Gradient norm', log: true },
+      hasGap
+        ? 'The cost on the training rows, over the least cost, less 1. A value of 0 or below is left out.'
+        : "The length of the cost's gradient, on the training rows. It is 0 at the least cost.",
+      optimality.filter(({ y }) => y !== undefined).length > 1 ? optimality : [],
+    ),
     figure(
       'test-error',
       fittingAxis(

@@ -19,11 +19,8 @@ export async function concludeColumns(engine: ColumnEngine, ending: Ending): Pro
   const { weights, estimates, testMargins } = engine.observed;
   const status = weights.every(Number.isFinite) ? (verdict ?? ending.status) : 'diverged';
   const timings = await engine.workers.all((service) => service.timings());
-  const { model, owner, test, answers } = feed.learnt(
-    weights,
-    testMargins,
-    status === 'diverged' ? undefined : scores.temperature(),
-  );
+  const temperature = status === 'diverged' ? undefined : scores.temperature();
+  const { model, owner, test, answers } = feed.learnt(weights, testMargins, temperature);
   // SGD would be ahead of the check that a host goes back to.
   const centralWeights = ending.isCutOff ? undefined : scores.centralWeights(weights.length);
   const central = centralWeights && feed.learnt(centralWeights);
@@ -57,7 +54,7 @@ export async function concludeColumns(engine: ColumnEngine, ending: Ending): Pro
       outputs: 1,
     },
     ...describeCluster(prepared),
-    traffic: { ...engine.traffic(round), reduce: reduceTraffic(engine) },
+    traffic: { ...engine.traffic(round), reduce: reduceTraffic(engine, temperature !== undefined) },
     ...engine.stopwatch.describe(timings, job.placement),
   };
   return {
@@ -85,10 +82,11 @@ function withError(scores?: Scores): Scores | undefined {
   return scores?.accuracy === undefined ? scores : { ...scores, error: 1 - scores.accuracy };
 }
 
-/** The sums that are not the solver's own each have a number for every row: the rows' lengths, and the stopping tests. */
-function reduceTraffic({ prepared, stopping, scores }: ColumnEngine): Traffic {
+/** The sums that are not the solver's own each have a number for every row: the rows' lengths, the stopping tests, and a batch solver's margins for its temperature. */
+function reduceTraffic({ prepared, stopping, scores }: ColumnEngine, hasTemperature: boolean): Traffic {
   const { settings, feed } = prepared.plan;
   const tests = scores.history.filter((seen) => stopping?.tests(seen)).length;
-  const messages = 2 * (settings.nodes - 1) * (tests + Number(prepared.stepCap !== undefined));
+  const others = Number(prepared.stepCap !== undefined) + Number(hasTemperature && stopping !== undefined);
+  const messages = 2 * (settings.nodes - 1) * (tests + others);
   return { messages, bytes: 8 * messages * (feed.whole?.rows.rows ?? scores.tally.rows) };
 }

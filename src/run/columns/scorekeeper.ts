@@ -1,12 +1,12 @@
 import { norm, relative } from '../../arrays.js';
 import type { SharedReadings } from '../../cluster/dfog-worker.js';
 import { type LabelledRows, marginsOf } from '../../data/labelled-rows.js';
-import type { Chunk, Feed } from '../../inputs/columns/feed.js';
+import type { Chunk, Feed, LoadedColumns } from '../../inputs/columns/feed.js';
 import type { Block } from '../../kernels/block.js';
 import { wasmModule } from '../../kernels/load.js';
 import { Memory } from '../../kernels/memory.js';
 import type { Scores } from '../../model/scores.js';
-import { TEMPERATURE_ROWS, temperatureOfMargins } from '../../model/temperature.js';
+import { fitCautiously, TEMPERATURE_ROWS, temperatureOfMargins } from '../../model/temperature.js';
 import { lossAt } from '../../objectives/margin-losses.js';
 import type { PreparedColumns } from '../../plan/column-job.js';
 import type { Collective } from '../../preprocessing/collective.js';
@@ -152,9 +152,10 @@ export class Scorekeeper {
   /** DFOG's margins were found before their rows were learnt, so none is too good to be true. A batch solver has only its fit. */
   temperature(): number | undefined {
     if (!this.#needsTemperature) return undefined;
-    const margins =
-      this.#recent?.subarray(0, this.tally.rows) ?? this.meter?.sampleOfMargins(TEMPERATURE_ROWS);
-    return margins && temperatureOfMargins(margins);
+    if (this.#recent) return temperatureOfMargins(this.#recent.subarray(0, this.tally.rows));
+    const { rows, columns } = (this.#feed.whole as LoadedColumns).rows;
+    const margins = this.meter?.sampleOfMargins(TEMPERATURE_ROWS);
+    return margins && fitCautiously(columns / rows, (leverage) => temperatureOfMargins(margins, leverage));
   }
 
   get #needsTemperature(): boolean {

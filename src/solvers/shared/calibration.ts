@@ -1,7 +1,7 @@
 import { dot, sequence } from '../../arrays.js';
 import type { Block } from '../../kernels/block.js';
 import { Shard } from '../../model/shard.js';
-import { fitTemperature, TEMPERATURE_ROWS } from '../../model/temperature.js';
+import { fitCautiously, fitTemperature, leftOut, TEMPERATURE_ROWS } from '../../model/temperature.js';
 import { designMatrixOf } from '../../objectives/design-matrix.js';
 import { Random } from '../../random.js';
 import type { Site } from '../site.js';
@@ -11,9 +11,6 @@ import type { SolvedSystem } from '../solver.js';
 const ROWS_PER_UNIT = 100;
 const PROBES = 8;
 const SAMPLE_CHUNK_ROWS = 256;
-/** A larger L/N says too little. T is then kept from falling below ½, which matches p = (1 + y)/2 at y = 0. */
-const MOST_ASSUMED_LEVERAGE = 0.5;
-const CAUTIOUS_TEMPERATURE = 0.5;
 const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 
 /** Each node samples every `stride`th of its rows, from its place in `firsts` on. */
@@ -37,8 +34,8 @@ interface Sample {
 
 /**
  * The temperature of the model `beta`, from sums over a sample of the training rows. A wide model fits those rows
- * better than it will fit others. So each output y is replaced by what it would be had its row been left out, which is
- * t − (t − y)/(1 − leverage), with the mean leverage for every row as in generalised cross-validation.
+ * better than it will fit others. So each output y is replaced by what it would be had its row been left out, with the
+ * mean leverage for every row as in generalised cross-validation.
  */
 export function calibrate(
   site: Site,
@@ -55,35 +52,32 @@ export function calibrate(
     const probing = probes && { probes, random: new Random(problem.seed, 'leverage', nodes[local]) };
     samples.set(local, sampleOf(shard, beta, probing));
   };
-  const bound = features.size / problem.rows;
-  let measured: number | undefined;
-  if (system && bound > 1 / ROWS_PER_UNIT) {
-    const probes = sums.add(kernels.memory.block(PROBES, features.size), takeSample);
-    const [leverages, rows] = sums
-      .add(kernels.memory.block(1, 2), (local, part) =>
-        part.load([
-          local === 0 ? summedLeverage(site, system, probes) : 0,
-          samples.get(local)?.labels.length ?? 0,
-        ]),
-      )
-      .row(0);
-    measured = leverages / rows;
-  } else for (let local = 0; local < nodes.length; local++) takeSample(local);
+  const fit = (leverageOf: (sample: Sample) => number): number => {
+    const gaps = Array.from(
+      samples,
+      ([local, sample]) => [local, gapsOf(sample, leverageOf(sample))] as const,
+    );
+    const [parts, total] = [kernels.memory.block(nodes.length, 2), kernels.memory.block(1, 2)];
+    return fitTemperature(Math.max(2, features.outputs), (partOf) => {
+      for (const [local, own] of gaps) parts.rowBlock(local).load(partOf(own));
+      return Array.from(sums.mean(total, parts).row(0), (mean) => mean * problem.graph.nodes);
+    });
+  };
 
-  // However few the other rows, the penalty keeps a row's leverage below C‖h‖² / (1 + C‖h‖²).
-  const leverageOf = (square: number): number =>
-    measured ?? Math.min(bound, MOST_ASSUMED_LEVERAGE, 1 - 1 / (1 + c * square));
-  const gaps = Array.from(
-    samples,
-    ([local, sample]) => [local, gapsOf(sample, leverageOf(sample.square))] as const,
-  );
-  const [parts, total] = [kernels.memory.block(nodes.length, 2), kernels.memory.block(1, 2)];
-  const temperature = fitTemperature(Math.max(2, features.outputs), (partOf) => {
-    for (const [local, own] of gaps) parts.rowBlock(local).load(partOf(own));
-    return Array.from(sums.mean(total, parts).row(0), (mean) => mean * problem.graph.nodes);
+  const bound = features.size / problem.rows;
+  if (!system || bound <= 1 / ROWS_PER_UNIT) {
+    for (let local = 0; local < nodes.length; local++) takeSample(local);
+    // However few the other rows, the penalty keeps a row's leverage below C‖h‖² / (1 + C‖h‖²).
+    return fitCautiously(bound, (assumed) =>
+      fit(({ square }) => Math.min(assumed, 1 - 1 / (1 + c * square))),
+    );
+  }
+  const probes = sums.add(kernels.memory.block(PROBES, features.size), takeSample);
+  const totals = sums.add(kernels.memory.block(1, 2), (local, part) => {
+    if (local === 0) part.set(0, 0, summedLeverage(site, system, probes));
+    part.set(0, 1, samples.get(local)?.labels.length ?? 0);
   });
-  const isBlind = measured === undefined && bound > MOST_ASSUMED_LEVERAGE;
-  return isBlind ? Math.max(temperature, CAUTIOUS_TEMPERATURE) : temperature;
+  return fit(() => totals.get(0, 0) / totals.get(0, 1));
 }
 
 /** Each of the `probes` gains the sum of the rows' weighted h, with random signs. */
@@ -120,15 +114,12 @@ function summedLeverage({ kernels }: Site, { factor }: SolvedSystem, probes: Blo
 }
 
 function gapsOf({ labels, outputs }: Sample, leverage: number): Float64Array {
-  const kept = Math.max(1 - leverage, Number.EPSILON);
   const width = outputs.length / labels.length;
   const classes = Math.max(2, width);
   const gaps = new Float64Array(labels.length * classes);
   for (let row = 0, at = 0; row < labels.length; row++, at += classes) {
-    for (let m = 0, k = classes - width; m < width; m++, k++) {
-      const target = k === labels[row] ? 1 : -1;
-      gaps[at + k] = target - (target - outputs[row * width + m]) / kept;
-    }
+    for (let m = 0, k = classes - width; m < width; m++, k++)
+      gaps[at + k] = leftOut(outputs[row * width + m], k === labels[row] ? 1 : -1, leverage);
     const own = gaps[at + labels[row]];
     for (let k = 0; k < classes; k++) gaps[at + k] -= own;
   }
