@@ -1,6 +1,6 @@
 // Who wins a comparison. Solvers race only under the same conditions, and each is judged at its best tuning.
 
-import { basename } from 'node:path';
+import { parse } from 'node:path';
 import { spreadOf } from '../../statistics.js';
 import { rounded } from '../../text.js';
 import type { ComparedRun } from './compared-run.js';
@@ -21,7 +21,7 @@ interface Runs {
 /** A solver at one point of the grid, with its run for each seed. */
 export interface Contestant {
   readonly solver: string;
-  /** The solver's name, or that of its file. */
+  /** The solver's name, or that of its file without the ending. */
   readonly name: string;
   readonly grid: GridPoint;
   readonly runs: readonly ComparedRun[];
@@ -61,10 +61,10 @@ export function groupedBy<T>(items: readonly T[], keyOf: (item: T) => string): T
 
 export function contestantsOf(all: readonly ComparedRun[]): Contestant[] {
   const solvers = [...new Set(all.map(({ result }) => result.settings.solver))];
-  const areApart = new Set(solvers.map((solver) => basename(solver))).size === solvers.length;
+  const areApart = new Set(solvers.map((solver) => parse(solver).name)).size === solvers.length;
   return groupedBy(all, ({ result, grid }) => JSON.stringify([result.settings.solver, grid])).map((runs) => {
     const { solver } = runs[0].result.settings;
-    return { solver, name: areApart ? basename(solver) : solver, grid: runs[0].grid, runs };
+    return { solver, name: areApart ? parse(solver).name : solver, grid: runs[0].grid, runs };
   });
 }
 
