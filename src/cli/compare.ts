@@ -23,14 +23,14 @@ import { Journal } from '../studies/compare/journal.js';
 import { MEASURES, type MeasureName } from '../studies/compare/measures.js';
 import type { Command } from './command.js';
 import { EXIT } from './exit-status.js';
-import { type Arguments, pick } from './flags.js';
+import { type Arguments, pick, readConfig } from './flags.js';
 import { interruption } from './interruption.js';
 import { createLogger } from './logger.js';
 import { ProgressBar } from './progress-bar.js';
-import { planNamedRun } from './run.js';
+import { planNamedRun, RUN_SHAPE } from './run.js';
 import { alignedTable, labelledLines } from './summary.js';
-import { planFiles } from './train.js';
-import { OUTPUT_OPTIONS, withOutput } from './training-command.js';
+import { planFiles, TRAIN_SHAPE } from './train.js';
+import { CONFIG_OPTION, OUTPUT_OPTIONS, withOutput } from './training-command.js';
 
 const { Network, Model, Faults, DFOG } = OPTION_GROUPS;
 const { solver, reference: _, ...Solver } = OPTION_GROUPS.Solver;
@@ -74,7 +74,7 @@ export const compareCommand: Command = {
     Solver,
     Faults,
     DFOG,
-    'In and out': IN_AND_OUT,
+    'In and out': { ...CONFIG_OPTION, ...IN_AND_OUT },
   },
   examples: [
     ['mnist --out race', 'Four solvers, with curves in race/report.html'],
@@ -134,10 +134,12 @@ function requestIn(
     goal,
     ...own
   } = parseOptions(z.object(COMPARISON), pick(flags, COMPARISON));
-  const given = parseOptions(z.object(RUN_FLAGS), pick(flags, RUN_FLAGS));
+  const config = readConfig(flags.config, { ...RUN_SHAPE, ...TRAIN_SHAPE });
+  const flagged = pick(flags, RUN_FLAGS);
+  const given = parseOptions(z.object(RUN_FLAGS), { ...pick(config, RUN_FLAGS), ...flagged });
   const whole = parseGrid(pieces, { ...RUN_FLAGS, solver });
   const twice = whole.find(({ name }) =>
-    Object.hasOwn({ ...given, ...own, ...(seeds && { seed: seeds }) }, name),
+    Object.hasOwn({ ...flagged, ...own, ...(seeds && { seed: seeds }) }, name),
   );
   if (twice)
     throw new InputError(`${flagOf(twice.name)} is both in --grid and set by a flag. Leave one out.`);
@@ -152,7 +154,11 @@ function requestIn(
       Array.from({ length: seeds ?? 1 }, (_, i) => (given.seed ?? DEFAULT_SEED) + i),
     grid,
     given: { ...given, tol: given.tol ?? toleranceFor({ measure, goal }) },
-    planFor: plannerFor(flags, [...Object.keys(given), ...grid.map(({ name }) => name)], hooks),
+    planFor: plannerFor(
+      { ...config, ...pick(flags, EXPERIMENT_OPTIONS), data: flags.data },
+      [...Object.keys(given), ...grid.map(({ name }) => name)],
+      hooks,
+    ),
   };
   return { request, wanted: { measure, goal } };
 }

@@ -69,6 +69,8 @@ export function scaleOf(axis: Axis, values: readonly number[]): { scale: Spec; g
       tickCount: 5,
       tickMinStep: axis.whole ? 1 : undefined,
       format: axis.format ?? (size > 0 && (size < 1e-3 || size >= 1e9) ? '.3~e' : ',.7~r'),
+      // An SI prefix would otherwise make it 0M.
+      labelExpr: axis.format === '~s' ? "datum.value ? datum.label : '0'" : undefined,
       labelFlush: false,
     },
   };

@@ -70,7 +70,9 @@ export function lineChart(lines: Lines): Spec | undefined {
       ? {
           title: legendTitle ?? null,
           values: shown.map(({ name }) => name),
-          columns: domain.some((name) => name.length > 14) ? 2 : 4,
+          columns: domain.some((name) => name.length > 14)
+            ? 2
+            : Math.ceil(shown.length / Math.ceil(shown.length / 4)),
           symbolType: 'stroke',
           symbolSize: 500,
           symbolStrokeWidth: 2,

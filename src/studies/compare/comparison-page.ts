@@ -13,6 +13,8 @@ import { MEASURES, RESOURCES, type Resource } from './measures.js';
 import { type Contestant, contestantsOf, groupedBy, labelOf, racesOf, standingsOf } from './standings.js';
 import { isTuning } from './tuning.js';
 
+/** These tell the lines apart in a paper that is printed in grey. */
+const DASHES = ['solid', 'dashed', 'dash-dot', 'dotted'] as const;
 const MOST_LINES = 2 * COLOURS.length;
 const MOST_RACES_DRAWN = 12;
 /** A line that runs away is cut off at this many times the highest start, so that the others stay legible. */
@@ -112,6 +114,7 @@ function raceChart(
     return {
       name: labelOf(contestant, conditions) + (diverged > 0 ? note : ''),
       points: below(ceiling, curves[i], 2 * diverged >= contestant.runs.length),
+      dash: DASHES[(i + Math.floor(i / COLOURS.length)) % DASHES.length],
       dots: 'last',
     };
   });
