@@ -10,13 +10,19 @@ export class ProgressBar {
 
   show(progress: Progress): void {
     if (!process.stderr.isTTY) return;
-    const { reading } = progress;
+    const { reading, trips, bound = Infinity } = progress;
     // Notices come between passes, so each pass has a bar of its own.
     if (reading && reading.rows === reading.of) this.clear();
     else if (reading) {
       const { file, pass, rows, of = Infinity } = reading;
       this.#draw(rows, of, `pass ${pass} over ${basename(file)}, row ${outOf(rows, of)}`);
-    } else
+    } else if (trips !== undefined)
+      this.#draw(
+        trips,
+        Infinity,
+        `trip ${grouped(trips)}${bound < 1 ? `, distance at most ${rounded(bound)}` : ''}`,
+      );
+    else
       this.#draw(
         progress.round,
         progress.rounds,

@@ -4,10 +4,12 @@ import type { Examples } from '../data/table.js';
 import { buffersNeeded } from '../graph/spanning-tree.js';
 import { PADDING } from '../kernels/backend.js';
 import type { BackendSource } from '../kernels/load.js';
+import { MEMORY_LIMIT_BYTES } from '../kernels/memory.js';
 import { unitsOf } from '../model/architecture.js';
 import { ALONE, type Collective } from '../preprocessing/collective.js';
 import type { Sampling } from '../solvers/shared/calibration.js';
 import type { Costs, ErrorBound } from '../solvers/shared/convergence-test.js';
+import { tripLength } from '../solvers/shared/newton-trips.js';
 import type { Solution } from '../solvers/solver.js';
 import type { Job, NodeStates, RowChanges } from './job.js';
 import type { Optimality } from './network-cost.js';
@@ -17,6 +19,9 @@ import { createSharedBuffers } from './shared-buffers.js';
 import { type RunTraffic, totalTraffic } from './traffic.js';
 import type { WorkerService } from './worker-service.js';
 import type { CallScope, Workers } from './workers.js';
+
+/** No worker can hold a larger L × L matrix, so a job with more units never sums one. */
+const WIDEST_SQUARE = Math.sqrt(MEMORY_LIMIT_BYTES / 8);
 
 /** The whole network's state at a pause. `spread` and `meanLength` are not divided by anything. */
 export interface NetworkReading extends Optimality {
@@ -76,8 +81,10 @@ export class Coordinator {
   ): Promise<Coordinator> {
     const { architecture, placement, tree } = job;
     const width = roundUp(unitsOf(architecture), PADDING);
-    const largest = (width + architecture.output.scale.length + 2) * width;
-    const room = Math.max(tree ? buffersNeeded(tree) * largest : 0, reduceRoom(largest, workers.count));
+    const largest = ((width <= WIDEST_SQUARE ? width : 0) + architecture.output.scale.length + 2) * width;
+    const shape = { size: unitsOf(architecture), outputs: architecture.output.scale.length };
+    const message = job.problem.takesTrips ? tripLength(shape) : largest;
+    const room = Math.max(tree ? buffersNeeded(tree) * message : 0, reduceRoom(largest, workers.count));
     const scope = { placement, buffers: createSharedBuffers(backend, placement, workers.pool(room)) };
     const [length] = await workers.all(
       (service, worker) => service.openRows(job, scope.buffers, worker, part),
@@ -96,7 +103,7 @@ export class Coordinator {
     return reference;
   }
 
-  /** Runs an exact solver's whole exchange, from round `first`. */
+  /** Runs an exact solver's whole exchange, or its next trip, from round `first`. */
   async solve(c: number | 'auto', first: number): Promise<Solution> {
     const [{ round, ...solution }] = await this.#all((worker) => worker.solve(c, first));
     this.round = round;

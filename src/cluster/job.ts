@@ -1,7 +1,8 @@
 import type { Shards } from '../data/partition.js';
-import type { Examples } from '../data/table.js';
+import { type Examples, isSparse } from '../data/table.js';
 import type { SpanningTree } from '../graph/spanning-tree.js';
 import type { Architecture } from '../model/architecture.js';
+import { MOST_SQUARE_UNITS } from '../objectives/curvature.js';
 import type { Problem } from '../solvers/site.js';
 import type { LinkSettings } from './links.js';
 import type { Placement } from './placement.js';
@@ -33,6 +34,11 @@ export interface Job extends HeldRows {
   readonly keepsHessians?: boolean;
   /** The checks that measure the cost: all, those after 1, 2, 4, … rounds, or only the last. */
   readonly costChecks: 'all' | 'doubling' | 'last';
+}
+
+/** Whether β* must be found in steps from the pooled rows, and not from their P and Q. */
+export function needsPooledRows(loss: Problem['loss'], { inputs }: Examples): boolean {
+  return loss !== undefined || (isSparse(inputs) && inputs.columns > MOST_SQUARE_UNITS);
 }
 
 /** Rows that have come and gone, by their numbers in `train`. */

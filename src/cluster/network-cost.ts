@@ -64,6 +64,7 @@ export class NetworkCost {
     if (this.#canPool && !known.pooled && (isAskedAgain || (this.#job.summed && !system))) this.#pool();
     return kernels.memory.scoped(() => {
       const own = this.#measure(beta, 1 / c, system);
+      if (this.#site.loss?.isValueRough) return { gradientNorm: own.gradientNorm };
       if (!reference) return own;
       known.least ??= this.#measure(reference, 1 / c, system).cost;
       const step = kernels.combine(kernels.memory.copy(beta), 1, beta, -1, reference);

@@ -4,6 +4,7 @@ import { squaredErrorOf } from '../objectives/held-squares.js';
 import { Moments } from '../objectives/moments.js';
 import { SquaredError } from '../objectives/squared-error.js';
 import type { Site } from '../solvers/site.js';
+import { needsPooledRows } from './job.js';
 import type { Reducer } from './reduce.js';
 import type { WorkerSite } from './worker-site.js';
 
@@ -26,7 +27,7 @@ export function solveCentrally(
   const shareOf = (parts: number): Int32Array => sequence(parts).filter((part) => reducer.takes(part));
   beta.values.fill(0);
   kernels.memory.scoped(() => {
-    if (problem.loss)
+    if (needsPooledRows(problem.loss, site.shardOf(rows).examples))
       reducer.reduce(beta, 1, shareOf(1), () => site.objectiveOf(site.shardOf(rows)).minimise(1 / c, beta));
     else if (rows.length < features.size) new SquaredError(site.shardOf(rows)).solveDual(1 / c, beta);
     else {

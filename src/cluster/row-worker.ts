@@ -124,7 +124,9 @@ export class RowWorker {
   /** Returns once its nodes are set up. */
   static async open(job: Job, context: WorkerContext): Promise<RowWorker> {
     const { loss } = job.problem;
-    const opened = new RowWorker(job, context, loss && (await findLoss(loss, context.features.outputs)));
+    const isForClasses = job.architecture.output.classes !== undefined;
+    const found = loss && (await findLoss(loss, context.features.outputs, isForClasses));
+    const opened = new RowWorker(job, context, found);
     await loadSolver(job.solver);
     opened.#solver = await rowSolver(job.solver).start(opened.#site);
     return opened;
@@ -188,7 +190,7 @@ export class RowWorker {
     }
   }
 
-  /** Runs an exact solver's whole exchange, from round `first`. Its hops are its rounds. */
+  /** Runs an exact solver's whole exchange, or its next trip, from round `first`. Its hops are its rounds. */
   solve(c: number | 'auto', first: number): Solution & { round: number } {
     this.#barrier.wait();
     const { phases, rounds, origin } = this.#log();
@@ -252,7 +254,7 @@ export class RowWorker {
   /** Returns this worker's share of the traffic. What every worker counts in full is reported by only one. */
   traffic(): RunTraffic {
     const reduce = this.#site.nodes.includes(0) ? this.#sums.traffic : NO_TRAFFIC.reduce;
-    if (this.#relay?.holdsRoot) return { ...this.#relay.traffic, reduce };
+    if (this.#relay?.holdsRoot) return { ...this.#relay.traffic, trips: this.#relay.trips.count, reduce };
     const messages = this.#mailboxes?.messages ?? 0;
     const bytes = 8 * messages * (this.#mailboxes?.plan.size ?? 0);
     return { messages, bytes, reduce, gradientEvaluations: this.#solver.gradientEvaluations?.() };

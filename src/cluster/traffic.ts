@@ -8,6 +8,8 @@ export interface RunTraffic extends Traffic {
   readonly reduce: Traffic;
   /** The rows' gradients that the solver took, which add up over workers and jobs as its messages do. */
   readonly gradientEvaluations?: number;
+  /** Those that the solver made up and down a tree. */
+  readonly trips?: number;
 }
 
 export const NO_TRAFFIC: RunTraffic = { messages: 0, bytes: 0, reduce: { messages: 0, bytes: 0 } };
@@ -18,9 +20,10 @@ export function addTraffic(a: RunTraffic, b: RunTraffic, scale = 1): RunTraffic 
     messages: x.messages + scale * y.messages,
     bytes: x.bytes + scale * y.bytes,
   });
-  const isCounted = (a.gradientEvaluations ?? b.gradientEvaluations) !== undefined;
-  const gradientEvaluations = (a.gradientEvaluations ?? 0) + scale * (b.gradientEvaluations ?? 0);
-  return { ...sum(a, b), reduce: sum(a.reduce, b.reduce), ...(isCounted && { gradientEvaluations }) };
+  const counts = (['gradientEvaluations', 'trips'] as const)
+    .filter((name) => (a[name] ?? b[name]) !== undefined)
+    .map((name) => [name, (a[name] ?? 0) + scale * (b[name] ?? 0)]);
+  return { ...sum(a, b), reduce: sum(a.reduce, b.reduce), ...Object.fromEntries(counts) };
 }
 
 export function totalTraffic(shares: readonly RunTraffic[]): RunTraffic {

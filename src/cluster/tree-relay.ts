@@ -35,6 +35,7 @@ export class TreeRelay implements TreeSums {
   /** This counts the traffic of the whole network. */
   readonly traffic: Traffic = { messages: 0, bytes: 0 };
   readonly trips: TreeTrips;
+  readonly root: number;
   readonly holdsRoot: boolean;
   readonly #tree: SpanningTree;
   readonly #parts: TreeRelayParts;
@@ -49,6 +50,7 @@ export class TreeRelay implements TreeSums {
     const nodes = nodesOf(parts.placement, parts.barrier.worker);
     this.#localOf = new Map(Array.from(nodes, (node, local) => [node, local]));
     this.#hostOf = parts.channel && hostsOf(parts.channel.hosting);
+    this.root = tree.root;
     this.holdsRoot = this.#localOf.has(tree.root);
   }
 

@@ -4,6 +4,8 @@ import { type LinkModel, type LinkSettings, linkModelOf } from './links.js';
 
 /** Counts the rounds and messages of trips along a tree, on which a lost message is sent again in the next round. */
 export class TreeTrips {
+  /** A trip goes up to the root, and down again. */
+  count = 0;
   readonly #tree: SpanningTree;
   readonly #links: LinkModel;
 
@@ -30,6 +32,7 @@ export class TreeTrips {
       ready[to] = Math.max(ready[to], arrival);
       this.round = Math.max(this.round, arrival);
     }
+    if (direction === 'down') this.count++;
     return messages;
   }
 }

@@ -32,7 +32,7 @@ export class WorkerSite implements Site {
   readonly earlier?: Site['earlier'];
   readonly #shards: Job['shards'];
   readonly #summed?: Job['summed'];
-  readonly #loss?: Loss;
+  readonly loss?: Loss;
   #train: Examples;
   /** Edits have given these nodes other rows than the job did. */
   readonly #changed = new Map<number, Int32Array>();
@@ -49,7 +49,7 @@ export class WorkerSite implements Site {
     this.openMail = openMail;
     this.#shards = job.shards;
     this.#summed = job.summed;
-    this.#loss = loss;
+    this.loss = loss;
     this.#train = job.train;
     if (loss || isSparse(job.train.inputs))
       for (const local of nodes.keys()) this.#objectives.set(local, this.objectiveOf(this.shard(local)));
@@ -95,7 +95,7 @@ export class WorkerSite implements Site {
   }
 
   objectiveOf(shard: Shard): Objective {
-    return this.#loss ? new SummedLoss(shard, this.#loss) : squaredErrorOf(shard);
+    return this.loss ? new SummedLoss(shard, this.loss) : squaredErrorOf(shard);
   }
 
   /** Returns the edits to local nodes. */

@@ -26,7 +26,7 @@ export const examplesSchema = () =>
 export const shardsSchema = () => object(fields(integers(), 'offsets', 'rows'));
 export const statesSchema = () => object(fields(floats(), 'offsets', 'values'));
 export const trafficSchema = () =>
-  extend(resultSchema().shape.traffic, { gradientEvaluations: optional(anyNumber()) });
+  extend(resultSchema().shape.traffic, fields(optional(anyNumber()), 'gradientEvaluations', 'trips'));
 
 export function graphSchema() {
   return object({

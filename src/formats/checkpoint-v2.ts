@@ -68,6 +68,12 @@ function progressSchema() {
     ...fields(int(), 'round', 'startRound', 'firstCheck'),
     stopping: optional(stopping),
     states: parts.statesSchema(),
+    trips: optional(
+      object({
+        count: int(),
+        solution: object({ ...fields(number, 'c', 'error'), canImprove: optional(boolean()) }),
+      }),
+    ),
   });
   const rows = object({
     ...fields(int(), 'epoch', 'round', 'origin'),

@@ -52,6 +52,7 @@ export function resultSchema() {
     ...ending,
     ...optimalityFields(),
     message: z.string(),
+    trips: z.optional(number),
     test: z.optional(z.extend(scores, fields(z.optional(scores), 'worst', 'mean'))),
     reference: z.optional(scores),
     ...fields(z.optional(number), 'smoothness', 'gradientEvaluations'),

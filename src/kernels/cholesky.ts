@@ -14,11 +14,11 @@ export class Cholesky {
   /** U, in the upper triangle; the rest is undefined. */
   readonly upper: Block;
 
-  /** Reads A from the upper triangle of `matrix`, and overwrites it with U. */
-  constructor(kernels: Kernels, matrix: Block) {
+  /** Reads A from the upper triangle of `matrix`, and overwrites it with U, unless it holds U already. */
+  constructor(kernels: Kernels, matrix: Block, isFactored = false) {
     this.#kernels = kernels;
     this.upper = matrix;
-    this.#factor(matrix);
+    if (!isFactored) this.#factor(matrix);
   }
 
   /** U, with zeros below its diagonal. */

@@ -32,8 +32,8 @@ export function parseLoss(loss = 'squared'): LossChoice | undefined {
   );
 }
 
-export async function findLoss(choice: LossChoice, outputs: number): Promise<Loss> {
-  if (choice.kind === 'custom') return loadOwnLoss(choice.path, outputs);
+export async function findLoss(choice: LossChoice, outputs: number, isForClasses = false): Promise<Loss> {
+  if (choice.kind === 'custom') return loadOwnLoss(choice.path, outputs, isForClasses);
   return choice.kind === 'huber' ? huber(choice.delta) : outputs === 1 ? logistic : softmax;
 }
 

@@ -1,6 +1,7 @@
 import { isSparse } from '../data/table.js';
 import type { Block } from '../kernels/block.js';
 import type { Shard } from '../model/shard.js';
+import { MOST_SQUARE_UNITS } from './curvature.js';
 import { huber } from './huber.js';
 import { Moments } from './moments.js';
 import { SquaredError } from './squared-error.js';
@@ -42,6 +43,11 @@ export class HeldSquares extends SquaredError {
 
   largestRowCurvature(): number {
     return this.#rows.largestRowCurvature();
+  }
+
+  override minimise(ridge: number, beta: Block): void {
+    if (beta.columns > MOST_SQUARE_UNITS) this.#rows.minimise(ridge, beta);
+    else super.minimise(ridge, beta);
   }
 
   /** Q is the gradient at 0, negated. */

@@ -6,13 +6,15 @@ export interface Cost {
   gradient(output: Float64Array, target: Float64Array): ArrayLike<number>;
   /** M rows of M numbers. */
   hessian(output: Float64Array, target: Float64Array): ArrayLike<ArrayLike<number>>;
+  /** The loss itself. Without it, a run reports no cost. */
+  value?(output: Float64Array, target: Float64Array): number;
+  /** κ: the largest eigenvalue that the Hessian can have. Without it, the Hessian is probed for one. */
+  readonly curvature?: number;
 }
 
-/** A loss of one row, with its value. */
-export interface Loss extends Cost {
-  /** κ: the largest eigenvalue that the Hessian can have. */
-  readonly curvature: number;
+export interface Loss extends Required<Cost> {
+  /** Whether `value` has only the right order of size, which is enough to show that a cost is running away. */
+  readonly isValueRough?: boolean;
   /** The kernel that does the same for many rows at once, if there is one. */
   readonly kernel?: { readonly name: (typeof KERNEL_LOSSES)[number]; readonly delta?: number };
-  value(output: Float64Array, target: Float64Array): number;
 }

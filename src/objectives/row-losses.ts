@@ -86,15 +86,17 @@ export class RowLosses {
     return hessians;
   }
 
-  /** The mean of the diagonal of each row's weighted Hessian. */
-  meanCurvatures(y: Block): Float64Array {
-    return this.weights.map((weight, row) => {
+  /** The diagonal of each row's weighted Hessian, newly allocated: all M entries, or their mean if `count` is 1. */
+  curvatures(y: Block, count: number): Block {
+    const curvatures = this.#memory.block(count, y.columns);
+    this.weights.forEach((weight, row) => {
       this.#select(y, row, row);
       const hessian = this.#loss.hessian(this.#output, this.#target);
-      let trace = 0;
-      for (let m = 0; m < y.rows; m++) trace += hessian[m][m];
-      return (weight * trace) / y.rows;
+      const share = (weight * count) / y.rows;
+      for (let m = 0; m < y.rows; m++)
+        curvatures.set(m % count, row, curvatures.get(m % count, row) + share * hessian[m][m]);
     });
+    return curvatures;
   }
 
   #select(y: Block, column: number, row: number): void {

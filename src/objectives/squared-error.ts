@@ -4,10 +4,12 @@ import { Cholesky } from '../kernels/cholesky.js';
 import type { Kernels } from '../kernels/kernels.js';
 import type { Operators } from '../kernels/operators.js';
 import { encodeTargets } from '../model/encode.js';
-import type { Shard } from '../model/shard.js';
+import { Shard } from '../model/shard.js';
+import { huber } from './huber.js';
 import { largestEigenvalue } from './lanczos.js';
 import { Moments } from './moments.js';
 import type { Objective } from './objective.js';
+import { SummedLoss } from './summed-loss.js';
 
 /** A place in which one node's P is kept. */
 export interface HessianSlot {
@@ -94,6 +96,18 @@ export class SquaredError implements Objective {
     });
   }
 
+  addHessianAt(hessian: Block, beta: Block): void {
+    this.#forEachChunk((rows) => rows.addHessianAt(hessian, beta));
+  }
+
+  addHessianBlocks(blocks: readonly Block[], beta: Block): void {
+    this.#forEachChunk((rows) => rows.addHessianBlocks(blocks, beta));
+  }
+
+  addHessianDiagonal(diagonal: Block, beta: Block): void {
+    this.#forEachChunk((rows) => rows.addHessianDiagonal(diagonal, beta));
+  }
+
   addHessianProduct(product: Block, direction: Block): void {
     const kernels = this.#kernels;
     if (this.#slot && this.#hasHessian) {
@@ -137,6 +151,14 @@ export class SquaredError implements Objective {
     const s = factor.forward(h);
     kernels.addProduct(beta, factor.forward(t).transposed, s);
     return s;
+  }
+
+  /** Visits the same loss in its general form, a chunk of rows at a time. */
+  #forEachChunk(visit: (rows: Objective) => void): void {
+    const { features, examples } = this.shard;
+    this.shard.forEachChunk((rows) =>
+      visit(new SummedLoss(new Shard(features, examples, rows), huber(Infinity))),
+    );
   }
 
   /** Visits H and T − Hβ, a chunk of rows at a time. */

@@ -4,9 +4,11 @@ import type { Block } from '../kernels/block.js';
 import type { Kernels } from '../kernels/kernels.js';
 import type { Features } from '../model/features.js';
 import type { Shard } from '../model/shard.js';
+import { MOST_SQUARE_UNITS } from './curvature.js';
 import { type DesignMatrix, designMatrixOf } from './design-matrix.js';
 import { largestEigenvalue } from './lanczos.js';
 import type { Loss } from './loss.js';
+import { minimiseAlone } from './minimiser.js';
 import { Newton } from './newton.js';
 import type { Objective } from './objective.js';
 import { RowLosses } from './row-losses.js';
@@ -17,8 +19,9 @@ import { RowLosses } from './row-losses.js';
  */
 export class SummedLoss implements Objective {
   readonly kernels: Kernels;
+  readonly isValueRough?: boolean;
   readonly #features: Features;
-  readonly #curvature: number;
+  readonly #loss: Loss;
   readonly #h: DesignMatrix;
   readonly #losses: RowLosses;
   /** The places of all the rows, and the same in chunks. */
@@ -34,7 +37,8 @@ export class SummedLoss implements Objective {
     const { memory } = features.kernels;
     this.kernels = features.kernels;
     this.#features = features;
-    this.#curvature = loss.curvature;
+    this.isValueRough = loss.isValueRough;
+    this.#loss = loss;
     this.#all = memory.integers(rows.length);
     this.#all.set(sequence(rows.length));
     this.#h = designMatrixOf(shard, this.#all);
@@ -81,7 +85,8 @@ export class SummedLoss implements Objective {
   }
 
   addCurvatureBound(bound: Block): void {
-    const weights = this.#losses.weights.map((weight) => this.#curvature * weight);
+    const { curvature } = this.#loss;
+    const weights = this.#losses.weights.map((weight) => curvature * weight);
     this.#h.addGram(bound, weights, true);
   }
 
@@ -89,12 +94,14 @@ export class SummedLoss implements Objective {
     this.addHessian(hessian, this.outputs(beta));
   }
 
-  addMeanCurvature(matrix: Block, beta: Block): void {
-    this.#h.addGram(matrix, this.#losses.meanCurvatures(this.outputs(beta)), true);
+  addHessianBlocks(blocks: readonly Block[], beta: Block): void {
+    const curvatures = this.#losses.curvatures(this.outputs(beta), blocks.length);
+    for (const [m, block] of blocks.entries()) this.#h.addGram(block, curvatures.row(m), true);
   }
 
-  addCurvatureDiagonal(diagonal: Block, beta: Block): void {
-    this.#h.addDiagonal(diagonal.row(0), this.#losses.meanCurvatures(this.outputs(beta)));
+  addHessianDiagonal(diagonal: Block, beta: Block): void {
+    const curvatures = this.#losses.curvatures(this.outputs(beta), beta.rows);
+    for (const [m, sum] of diagonal.rowViews.entries()) this.#h.addDiagonal(sum, curvatures.row(m));
   }
 
   largestCurvature(): number {
@@ -106,18 +113,19 @@ export class SummedLoss implements Objective {
         this.#h.addRows(product, y, picks, picks.length);
       }
     };
-    return this.#curvature * largestEigenvalue(this.kernels, this.#features.size, addProduct);
+    return this.#loss.curvature * largestEigenvalue(this.kernels, this.#features.size, addProduct);
   }
 
   /** The most that any one row's loss can curve. */
   largestRowCurvature(): number {
     const largest = (most: number, weight: number, row: number): number =>
       Math.max(most, weight * norm(this.#h.entriesOf(row)) ** 2);
-    return this.#curvature * this.#losses.weights.reduce(largest, 0);
+    return this.#loss.curvature * this.#losses.weights.reduce(largest, 0);
   }
 
   minimise(ridge: number, beta: Block): void {
-    new Newton(this, ridge, beta).solve(this.kernels.memory.block(beta.rows, beta.columns));
+    if (beta.values.length > MOST_SQUARE_UNITS) minimiseAlone(this.kernels, this, ridge, beta);
+    else new Newton(this, ridge, beta).solve(this.kernels.memory.block(beta.rows, beta.columns));
   }
 
   /** Hβ, as M × N. */

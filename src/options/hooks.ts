@@ -15,6 +15,9 @@ export interface Progress {
   /** These two are measured at the latest check. */
   readonly disagreement: number;
   readonly distance?: number;
+  /** Where `tree` takes many trips: how many it has made, and the most that the distance can now be. */
+  readonly trips?: number;
+  readonly bound?: number;
   /** Means over the rows so far, each predicted before it was learnt. */
   readonly loss?: number;
   readonly error?: number;

@@ -1,4 +1,5 @@
 import { evenHosting, ownNodes } from '../cluster/hosting.js';
+import { needsPooledRows } from '../cluster/job.js';
 import type { Hosting } from '../cluster/placement.js';
 import { InputError } from '../errors.js';
 import { parseLoss } from '../objectives/catalogue.js';
@@ -17,8 +18,11 @@ export async function shareOfHost(
     return { hosting, plan: { ...plan, settings: { ...plan.settings, workers: workersFor(hosting) } } };
   }
   const data = await plan.data();
-  if (data.share && reference && parseLoss(plan.settings.loss))
-    throw new InputError('With this --loss, --reference needs all the rows on one host. Leave it out.');
+  const loss = parseLoss(plan.settings.loss);
+  if (data.share && reference && needsPooledRows(loss, data.dataset.train))
+    throw new InputError(
+      `With ${loss ? 'this --loss' : 'so many inputs'}, --reference needs all the rows on one host. Leave it out.`,
+    );
   const share = data.share ?? { hosting: evenHosting(nodes, hosts), rows: data.shards.rows.length };
   const settings = { ...plan.settings, workers: workersFor(share.hosting) };
   return { hosting: share.hosting, plan: { ...plan, settings, data: async () => ({ ...data, share }) } };

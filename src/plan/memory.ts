@@ -1,5 +1,5 @@
 import { roundUp } from '../arrays.js';
-import type { Job } from '../cluster/job.js';
+import { type Job, needsPooledRows } from '../cluster/job.js';
 import { sumsLength } from '../cluster/node-sums.js';
 import { nodesOf } from '../cluster/placement.js';
 import { availableMemory, mostCells } from '../data/limits.js';
@@ -15,10 +15,12 @@ import { CHUNK_ROWS } from '../model/shard.js';
 import { TEMPERATURE_ROWS } from '../model/temperature.js';
 import { parseLoss } from '../objectives/catalogue.js';
 import { designRowBytes } from '../objectives/design-matrix.js';
+import { minimiserSquares } from '../objectives/minimiser.js';
 import { epochsOf } from '../options/epochs.js';
 import type { OwnDataOptions, Settings } from '../options/options.js';
 import { rowSolver } from '../solvers/catalogue.js';
 import { sampleStride } from '../solvers/shared/leave-one-out.js';
+import { tripLength } from '../solvers/shared/newton-trips.js';
 import type { MemoryNeeds, Sizes, SolverDefinition } from '../solvers/solver.js';
 import { byteSize, counted } from '../text.js';
 import type { Shape } from './workload.js';
@@ -116,7 +118,7 @@ function passBytes(job: Job, settings: Settings): number {
   );
 }
 
-type Variant = Pick<Sizes, 'isLossy' | 'isQuadratic' | 'isBatched' | 'editable'>;
+type Variant = Pick<Sizes, 'isLossy' | 'isQuadratic' | 'takesTrips' | 'isBatched' | 'editable'>;
 
 function needsOf(
   solver: SolverDefinition,
@@ -173,6 +175,7 @@ export function estimateMemory(job: Job, settings: Settings, inPasses = false): 
   const variant = {
     isLossy: Boolean(job.links.loss),
     isQuadratic: !problem.loss,
+    takesTrips: problem.takesTrips,
     isBatched: problem.stepping?.batch !== undefined,
     editable: problem.editable ?? false,
   };
@@ -180,8 +183,11 @@ export function estimateMemory(job: Job, settings: Settings, inPasses = false): 
   const hessian = job.keepsHessians ? Operators.bytes(shape.hidden) : 0;
   const { offsets } = problem.graph;
   const square = 8 * shape.hidden ** 2;
-  // The reference is solved in one square, and half of another keeps its P for the cost.
-  const observed = settings.reference ? 1.5 : 0;
+  const weights = { size: shape.hidden, outputs: shape.outputs };
+  const message = problem.takesTrips ? 8 * tripLength(weights) : square / 2;
+  const poolsRows = settings.reference && needsPooledRows(problem.loss, job.train);
+  // From P, the reference is solved in one square, and half of another keeps that P for the cost.
+  const observed = poolsRows ? minimiserSquares(weights) : settings.reference ? 1.5 : 0;
   const scratch = scratchBytes(shape, squares + observed + (settings.c === 'auto' ? 2 : 0));
 
   let crossing = 0;
@@ -198,7 +204,7 @@ export function estimateMemory(job: Job, settings: Settings, inPasses = false): 
       0,
     );
     // Centralised Newton holds H for every row.
-    const pooled = worker === 0 && problem.loss && settings.reference ? nodeBytes(shape.rows) : 0;
+    const pooled = worker === 0 && poolsRows ? nodeBytes(shape.rows) : 0;
     return scratch + own + pooled + 2 * slot * heard;
   });
 
@@ -214,7 +220,7 @@ export function estimateMemory(job: Job, settings: Settings, inPasses = false): 
     (inPasses ? passBytes(job, settings) : reading) +
     (job.architecture.hidden?.weight.byteLength ?? 0) +
     2 * slot * Math.min(crossing, problem.graph.nodes) +
-    Math.max(tree ? (buffersNeeded(tree) * square) / 2 : 0, settings.reference ? 3 * square : 0) +
+    Math.max(tree ? buffersNeeded(tree) * message : 0, settings.reference && !poolsRows ? 3 * square : 0) +
     2 * 8 * problem.graph.nodes * shape.hidden * shape.outputs;
   const bytes = MAIN_THREAD_BYTES + common + workers.reduce((sum, own) => sum + own + WORKER_THREAD_BYTES, 0);
   const estimate = { bytes, largestWorkerBytes: Math.max(...workers) };

@@ -11,6 +11,7 @@ import { findBackend } from '../kernels/load.js';
 import { Operators } from '../kernels/operators.js';
 import { unitsOf } from '../model/architecture.js';
 import { outputUnder, parseLoss } from '../objectives/catalogue.js';
+import { isWide } from '../objectives/curvature.js';
 import type { StepSearch } from '../results/result.js';
 import { rowSolver } from '../solvers/catalogue.js';
 import { loneNodes } from '../solvers/lone-nodes.js';
@@ -66,8 +67,8 @@ export async function prepareRows(plan: RowPlan): Promise<PreparedRows> {
 
 /** Under another loss the nodes hold H, so the cost takes about as long as a round. */
 function isCostCheap({ problem, tree }: Pick<Job, 'problem' | 'tree'>, hidden: number): boolean {
-  if (tree || problem.editable) return false;
-  if (problem.loss) return true;
+  if (problem.editable || (tree && !problem.takesTrips)) return false;
+  if (problem.loss || problem.takesTrips) return true;
   const { rows } = problem;
   const parts = Math.min(problem.graph.nodes, MOST_COST_PARTS);
   return hidden <= rows && (rows / 2 + 16 * parts) * hidden ** 2 <= MOST_POOLING_WORK;
@@ -76,7 +77,7 @@ function isCostCheap({ problem, tree }: Pick<Job, 'problem' | 'tree'>, hidden: n
 /** The job of one part of the network, in which `rows` are held. */
 export function planJob(
   { settings, network: whole, stream, isLive }: RowPlan,
-  { architecture, dataset, share }: TrainingData,
+  { architecture, dataset, share, passes }: TrainingData,
   { nodes, network: { graph, tree }, areLone }: NetworkPart,
   rows: HeldRows,
   spectrum = areLone ? { second: 0, largest: 0 } : laplacianExtremes(graph),
@@ -95,6 +96,10 @@ export function planJob(
     parameters: parameterValues(settings),
     stepping: steppingOf(settings, whole),
     startRound: 0,
+    takesTrips:
+      tree &&
+      !passes &&
+      (loss !== undefined || isWide({ hidden: unitsOf(architecture), isLinear: !architecture.hidden })),
     editable: Boolean(stream ?? isLive),
   };
   const costs = (): Float64Array =>

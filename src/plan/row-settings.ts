@@ -4,6 +4,7 @@ import type { Graph } from '../graph/types.js';
 import type { Experiment } from '../inputs/experiments/experiments.js';
 import type { Logger } from '../logger.js';
 import { parseLoss } from '../objectives/catalogue.js';
+import { isWide } from '../objectives/curvature.js';
 import type { Epoch } from '../options/epochs.js';
 import { epochsOf } from '../options/epochs.js';
 import type { Hooks } from '../options/hooks.js';
@@ -22,6 +23,8 @@ import { safeStep } from './stepping.js';
 import { chooseWorkers, gradientSteps, type Shape, stepsOf, workersFor } from './workload.js';
 
 const DEFAULT_ROUNDS = 10_000;
+/** Newton's method needs about ten, and L-BFGS up to some hundreds. */
+const DEFAULT_TRIPS = 5000;
 export const DEFAULT_TOLERANCE = 1e-6;
 /** For solvers that cannot choose. It suits standardised data, and ADMM slows as C grows. */
 export const FIXED_C = 1;
@@ -52,7 +55,8 @@ export function resolveSettings(
     seed: DEFAULT_SEED,
     redraw: false,
     ...preset.settings,
-    ...(parseLoss(given.loss) && { solver: 'dcelm' }),
+    // Each of these two options means that tree will not do.
+    ...(parseLoss(given.loss) && { solver: given.redraw || given.gamma ? 'dcelm' : 'tree' }),
     ...given,
   };
   const { seed, hidden, redraw, loss, fail, join, linkLoss } = chosen;
@@ -65,18 +69,6 @@ export function resolveSettings(
   checkFeatures(chosen, { graph });
   const network = { ...built, tree: solver.usesTree ? spanningTree(graph) : undefined };
 
-  const fixesC = chosen.c === 'auto' && solver.endsAt !== 'exact';
-  if (fixesC && given.c) logger?.info(`Only tree can choose C, so ${solver.name} uses C = ${FIXED_C}.`);
-  const c = fixesC ? FIXED_C : chosen.c;
-
-  // Faults can deepen a tree until it is a path, and have its messages sent many times.
-  const depth =
-    fail || join || linkLoss ? (2 * graph.nodes) / (1 - (linkLoss ?? 0)) : (network.tree?.depth ?? 0);
-  const mostHops = network.tree ? Math.ceil(4 * depth) : 0;
-  const lastFault = (epochsOf({ nodes: graph.nodes, seed, fail, join }).at(-1) as Epoch).round;
-  const papers = solver.name === 'dcelm' ? preset.dcelmRounds : undefined;
-  const rounds = given.rounds ?? lastFault + (papers ?? Math.max(mostHops, DEFAULT_ROUNDS));
-
   const layer = chooseLayer(chosen, given, logger);
   const shape = {
     ...preset.shape,
@@ -84,11 +76,30 @@ export function resolveSettings(
     isLinear: hidden === 0,
     steps: solver.safeStep && gradientSteps(given, parseLoss(loss) !== undefined),
   };
+  const takesTrips = network.tree !== undefined && (parseLoss(loss) !== undefined || isWide(shape));
+  const fixesC = chosen.c === 'auto' && (solver.endsAt !== 'exact' || takesTrips);
+  if (fixesC && given.c)
+    logger?.info(
+      takesTrips
+        ? `C can be chosen only from a whole P under squared error, so this run uses C = ${FIXED_C}.`
+        : `Only tree can choose C, so ${solver.name} uses C = ${FIXED_C}.`,
+    );
+  const c = fixesC ? FIXED_C : chosen.c;
+
+  // Faults can deepen a tree until it is a path, and have its messages sent many times.
+  const depth =
+    fail || join || linkLoss ? (2 * graph.nodes) / (1 - (linkLoss ?? 0)) : (network.tree?.depth ?? 0);
+  const mostHops = network.tree ? Math.ceil(2 * depth * (takesTrips ? DEFAULT_TRIPS : 2)) : 0;
+  const lastFault = (epochsOf({ nodes: graph.nodes, seed, fail, join }).at(-1) as Epoch).round;
+  const papers = solver.name === 'dcelm' ? preset.dcelmRounds : undefined;
+  const rounds = given.rounds ?? lastFault + (papers ?? Math.max(mostHops, DEFAULT_ROUNDS));
+
   const useful = Math.max(
     Math.min(workersFor(graph, shape, stepsOf(solver.name, rounds)), mostWorkers(given.memory, shape)),
     leastWorkers(solver, graph, shape, {
       isLossy: Boolean(linkLoss),
       isQuadratic: !parseLoss(loss),
+      takesTrips,
       editable: false,
     }),
   );

@@ -83,6 +83,8 @@ export interface Result extends Optimality {
   readonly status: Status;
   readonly message: string;
   readonly rounds: number;
+  /** Under `tree`: how many times sums went up to a root, and an answer came down. */
+  readonly trips?: number;
   readonly disagreement: number;
   readonly distance?: number;
   readonly test?: TestScores;

@@ -8,6 +8,7 @@ import type { LabelledRows } from '../data/labelled-rows.js';
 import type { ClassesState } from '../preprocessing/linear-target.js';
 import type { EncoderState } from '../preprocessing/running-encoder.js';
 import type { LazyWeights } from '../solvers/dfog/agents.js';
+import type { Solution } from '../solvers/solver.js';
 import type { Observation } from './result.js';
 
 /** An observation, with the first node's β in place of its score, which is found after the rounds. */
@@ -37,6 +38,13 @@ export interface PartSnapshot {
   /** Absent in checkpoints of format version 1. */
   readonly stopping?: StoppingState;
   readonly states: NodeStates;
+  readonly trips?: TripsMade;
+}
+
+/** How many trips a solver has made along its tree, and what the last one found. */
+export interface TripsMade {
+  readonly count: number;
+  readonly solution: Solution;
 }
 
 /** A count of a stream's rows, with checksums of them all and of the first few, by which they can be known again. */

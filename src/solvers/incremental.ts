@@ -1,9 +1,9 @@
 import type { Graph } from '../graph/types.js';
-import { Descent } from './shared/descent.js';
+import { Descent, descentMemory } from './shared/descent.js';
 import { startingWeights, weightMessages } from './shared/weights.js';
 import type { Site } from './site.js';
 import type { SolverDefinition, SolverState } from './solver.js';
-import { NEEDS_REPLIES, NEEDS_SQUARED_ERROR } from './solver.js';
+import { NEEDS_REPLIES } from './solver.js';
 
 /**
  * A baseline: one β travels a closed walk, a hop each round. A node takes a gradient step when β first
@@ -15,15 +15,9 @@ export const incremental: SolverDefinition = {
   refuses: {
     oneWayLinks: NEEDS_REPLIES,
     redraw: 'its walk is laid out on one graph',
-    otherLoss: NEEDS_SQUARED_ERROR,
   },
   usualRounds: 0,
-  memory: ({ beta, triangle }) => ({
-    node: () => triangle + 3 * beta,
-    link: 2 * beta,
-    slot: beta,
-    squares: 2,
-  }),
+  memory: (sizes) => ({ ...descentMemory(sizes), link: 2 * sizes.beta, slot: sizes.beta }),
   start,
 };
 

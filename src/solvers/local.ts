@@ -1,4 +1,5 @@
 import type { Block } from '../kernels/block.js';
+import { minimiserSquares } from '../objectives/minimiser.js';
 import { weightRows, weightsIn } from './shared/weights.js';
 import type { Site } from './site.js';
 import { localRidge } from './site.js';
@@ -11,10 +12,10 @@ export const local: SolverDefinition = {
   refuses: {},
   usualRounds: 0,
   solvesLoneNodes: true,
-  memory: ({ beta, row, outputs, isQuadratic }) => ({
+  memory: ({ beta, row, hidden, outputs, isQuadratic }) => ({
     node: (rows) => beta + (isQuadratic ? 0 : rows * row),
     slot: 0,
-    squares: isQuadratic ? 1 : 3 * outputs ** 2,
+    squares: isQuadratic && row >= 8 * hidden ? 1 : minimiserSquares({ size: hidden, outputs }),
   }),
   start(site) {
     const betas = solveAlone(site, weightRows(site), localRidge(site.problem));

@@ -7,7 +7,6 @@ import { weightRows, weightsIn } from './shared/weights.js';
 import type { Mail, Site } from './site.js';
 import { localRidge } from './site.js';
 import type { SolverDefinition, SolverState } from './solver.js';
-import { NEEDS_SQUARED_ERROR } from './solver.js';
 
 /** A mass this much smaller than the running totals that it is a difference of is mostly rounding. */
 const FAINTEST_MASS = 1e-8;
@@ -24,7 +23,7 @@ interface Spreading extends Pick<SolverState, 'step' | 'state'> {
 export const pushsum: SolverDefinition = {
   name: 'pushsum',
   endsAt: 'optimum',
-  refuses: { otherLoss: NEEDS_SQUARED_ERROR },
+  refuses: { otherLoss: 'it works on P and Q, which describe only the squared error' },
   solvesLoneNodes: true,
   whenSlow: 'Raise --rounds, or use --solver tree, which is exact on fixed two-way links.',
   memory({ beta, triangle, isLossy }) {

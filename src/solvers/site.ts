@@ -7,6 +7,7 @@ import type { Segments } from '../kernels/segments.js';
 import type { Features } from '../model/features.js';
 import type { Shard } from '../model/shard.js';
 import type { LossChoice } from '../objectives/catalogue.js';
+import type { Loss } from '../objectives/loss.js';
 import type { Objective } from '../objectives/objective.js';
 import type { SquaredError } from '../objectives/squared-error.js';
 import type { Stepping } from './gradient/step.js';
@@ -29,6 +30,8 @@ export interface Problem {
   readonly startRound: number;
   /** A loss to minimise in place of squared error. */
   readonly loss?: LossChoice;
+  /** Whether a solver on a tree must make trip after trip, since no one sum describes the cost. */
+  readonly takesTrips?: boolean;
   /** Whether rows will come and go. */
   readonly editable?: boolean;
   /** Whether these nodes are one of the smaller parts of a network that has split, and so do not give the model. */
@@ -99,6 +102,7 @@ export interface Sums {
 }
 
 export interface TreeSums {
+  readonly root: number;
   readonly holdsRoot: boolean;
   /** Adds up what `contribute` puts in the zeroed segments for each node. The root's worker is left with the total. */
   sumUp(segments: Segments, contribute: (local: number) => void): void;
@@ -115,6 +119,8 @@ export interface Site {
   readonly nodes: Int32Array;
   readonly links: LinkProperties;
   readonly sums: Sums;
+  /** Of one row, unless it is the squared error. */
+  readonly loss?: Loss;
   /** After a change: the nodes' last weights, and their objectives at the time. */
   readonly earlier?: { readonly betas: Block; objective(local: number): Objective };
   shard(local: number): Shard;

@@ -34,8 +34,8 @@ export interface SolverTraits {
 export interface SolverDefinition extends SolverTraits {
   /**
    * `optimum`: rounds run until the nodes are shown to be at β*. `agreement`: until they agree, on whatever.
-   * `near`: until they stop moving, short of β*. `exact`: one exchange, with no rounds to steer. `start`: there are no
-   * rounds at all.
+   * `near`: until they stop moving, short of β*. `exact`: it solves in one exchange, or in trips, and bounds its own error.
+   * `start`: there are no rounds at all.
    */
   readonly endsAt: 'optimum' | 'agreement' | 'near' | 'exact' | 'start';
   /** A gradient method's default α, times S. Only a solver with this takes `--step`, `--batch` and `--local-steps`. */
@@ -79,6 +79,7 @@ export interface Sizes {
   readonly outputs: number;
   readonly isLossy: boolean;
   readonly isQuadratic: boolean;
+  readonly takesTrips?: boolean;
   readonly isBatched?: boolean;
   readonly editable: boolean;
 }
@@ -102,7 +103,7 @@ export type NodeState = Block | ((local: number) => Float64Array);
 export interface SolverState {
   /** Takes every local node through one round. Rounds count from 1. */
   step?(round: number): void;
-  /** An exact solver does its whole exchange here instead. */
+  /** An exact solver does its whole exchange here instead, or its next trip if the problem takes several. */
   solve?(c: number | 'auto'): Solution;
   /** Row `local` holds that node's β: M padded vectors of L, end to end. */
   estimates(): Block;
@@ -134,8 +135,10 @@ export interface SolvedSystem {
 
 export interface Solution {
   readonly c: number;
-  /** How far from β* rounding may have left the answer, relative to its size. */
+  /** How far from β* the answer may be, relative to its size. */
   readonly error: number;
+  /** Whether another trip could cut that. Otherwise it is all rounding. */
+  readonly canImprove?: boolean;
 }
 
 /** Rows that have joined and left one node. */
@@ -152,4 +155,3 @@ export const LEAST_SHARE_LEFT = 1e-3;
 export const NEEDS_REPLIES = 'it needs a reply over every link';
 const SAME_MIXING = 'its correction is stable only if the nodes mix in the same way at every step';
 export const NEEDS_FIXED_MIXING = { redraw: SAME_MIXING, linkLoss: SAME_MIXING, localSteps: SAME_MIXING };
-export const NEEDS_SQUARED_ERROR = 'it works on P and Q, which describe only the squared error';

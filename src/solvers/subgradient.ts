@@ -1,15 +1,15 @@
-import { Descent } from './shared/descent.js';
+import { Descent, descentMemory } from './shared/descent.js';
 import { metropolisWeights, mixer } from './shared/mixing.js';
 import { weightMessages } from './shared/weights.js';
 import type { SolverDefinition } from './solver.js';
-import { NEEDS_REPLIES, NEEDS_SQUARED_ERROR } from './solver.js';
+import { NEEDS_REPLIES } from './solver.js';
 
 /** A baseline (Nedić and Ozdaglar, 2009): average with the neighbours, then take a shrinking gradient step. */
 export const subgradient: SolverDefinition = {
   name: 'subgradient',
   endsAt: 'optimum',
-  refuses: { oneWayLinks: NEEDS_REPLIES, otherLoss: NEEDS_SQUARED_ERROR },
-  memory: ({ beta, triangle }) => ({ node: () => triangle + 2 * beta, slot: beta, squares: 2 }),
+  refuses: { oneWayLinks: NEEDS_REPLIES },
+  memory: (sizes) => ({ ...descentMemory(sizes), slot: sizes.beta }),
   start(site) {
     const mail = site.openMail(weightMessages(site));
     const mean = mixer(site, mail, metropolisWeights);

@@ -6,12 +6,16 @@ import { Moments } from '../objectives/moments.js';
 import { Random } from '../random.js';
 import { KeptMoments } from './shared/kept-moments.js';
 import { chooseC } from './shared/leave-one-out.js';
+import { newtonTrips, tripMemory } from './shared/newton-trips.js';
 import { startingWeights, weightsIn } from './shared/weights.js';
 import type { Site } from './site.js';
 import type { Solution, SolvedSystem, SolverDefinition } from './solver.js';
-import { NEEDS_REPLIES, NEEDS_SQUARED_ERROR } from './solver.js';
+import { NEEDS_REPLIES } from './solver.js';
 
-/** Exact: nodes add up (P, Q) towards the root of a spanning tree, which solves for β* and passes it back down. */
+/**
+ * Exact: nodes add up (P, Q) towards the root of a spanning tree, which solves for β* and passes it back down. Under
+ * another loss, or where P is too large, it takes a step towards β* in each of many such trips.
+ */
 export const tree: SolverDefinition = {
   name: 'tree',
   endsAt: 'exact',
@@ -20,16 +24,16 @@ export const tree: SolverDefinition = {
   refuses: {
     oneWayLinks: NEEDS_REPLIES,
     redraw: 'its sums follow one spanning tree, up and down',
-    otherLoss: NEEDS_SQUARED_ERROR,
   },
   usualRounds: 0,
   solvesLoneNodes: true,
-  memory: ({ beta, triangle, editable }) => ({
-    node: () => beta + (editable ? triangle + beta : 0),
-    slot: 0,
-    squares: 1,
-  }),
+  memory(sizes) {
+    if (sizes.takesTrips) return tripMemory(sizes);
+    const { beta, triangle, editable } = sizes;
+    return { node: () => beta + (editable ? triangle + beta : 0), slot: 0, squares: 1 };
+  },
   start(site) {
+    if (site.problem.takesTrips) return newtonTrips(site);
     const betas = startingWeights(site);
     const kept = site.problem.editable
       ? Array.from(site.nodes, (_, local) => new KeptMoments(site, local))

@@ -50,7 +50,10 @@ describe('a run in pieces has the bits of an unbroken one', () => {
     })),
     { solver: 'admm', fail: '1@20,4@33' },
     { solver: 'pushsum', topology: 'erdos-renyi', degree: 2, redraw: true, tol: 0 },
-    { loss: 'huber', fail: '2@30' },
+    { solver: 'dcelm', loss: 'huber', fail: '2@30' },
+    { solver: 'admm', loss: 'huber', fail: '2@30' },
+    { solver: 'admm', loss: 'huber', linkLoss: 0.3 },
+    { solver: 'tree', loss: 'huber:0.1', linkLoss: 0.3, fail: '1@30,4@63', join: '1@100', rounds: 1000 },
   ])('%o', async (options) => {
     const data = { x: homes(120) };
     expectSame(
@@ -102,7 +105,7 @@ test('a run goes on after a worker has crashed', async () => {
       hessian: () => [[1]],
     };`,
   );
-  const options = { ...ROWS, loss, rounds: 40, workers: 2 };
+  const options = { ...ROWS, solver: 'dcelm', loss, rounds: 40, workers: 2 };
   const unbroken = await train(data, options);
   const onProgress = ({ round }) => round >= 25 && writeFileSync(mark, '');
   await expect(train(data, { ...options, onProgress, checkpoint: { folder, rounds: 10 } })).rejects.toThrow(

@@ -108,7 +108,7 @@ function expectRowAnswer(run, solver, pair) {
     (pair.includes('linkLoss') || pair.includes('membership'))
   )
     expect(run.result.status).toBe('max-rounds');
-  else expect(miss).toBeLessThan(['subgradient', 'incremental'].includes(solver) ? 0.15 : 1e-6);
+  else expect(miss).toBeLessThan(['subgradient', 'incremental'].includes(solver) ? 0.2 : 1e-6);
 }
 
 /** With so many steps, DFOG is centralised SGD, which dfog.test.ts holds to the paper's formulas. */

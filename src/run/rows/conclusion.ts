@@ -40,7 +40,7 @@ export async function concludeRows(
   const modelNode = ending.isCutOff ? present[0] : main.part.nodes[0];
   const canCalibrate = !ending.isCutOff && ending.status !== 'diverged';
   const temperature = canCalibrate ? await temperatureFor(engine, betas.of(modelNode)) : undefined;
-  const { gradientEvaluations, ...traffic } = await jobs.traffic();
+  const { gradientEvaluations, trips, ...traffic } = await jobs.traffic();
   const timings = await engine.workers.all((service) => service.timings());
   const reference = await engine.reference();
   const optimality = ending.isCutOff ? {} : await main.coordinator.optimality();
@@ -82,8 +82,11 @@ export async function concludeRows(
     formatVersion: RESULT_FORMAT.version,
     settings: { ...plan.settings, ...engine.limits, c: engine.c },
     status: parts ? 'split' : online && hasEnded ? 'finished' : ending.status,
-    message: parts ? splitVerdict(parts) : rowVerdict(engine, ending, { rounds, rows: online?.rows, cause }),
+    message: parts
+      ? splitVerdict(parts)
+      : rowVerdict(engine, ending, { rounds, trips, rows: online?.rows, cause }),
     rounds,
+    trips,
     disagreement,
     distance,
     ...optimality,

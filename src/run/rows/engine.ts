@@ -174,7 +174,9 @@ export class RowEngine implements Engine<RowEvent> {
     if (!this.main.check) return undefined;
     const { disagreement, distance } = this.main.check;
     const round = this.round - this.origin;
-    return { round, rounds: this.main.isExact ? round : this.limits.rounds, disagreement, distance };
+    const { isExact, takesTrips, trips } = this.main;
+    const made = takesTrips && { trips: trips?.count ?? 0, bound: trips?.solution.error ?? Infinity };
+    return { round, rounds: isExact ? round : this.limits.rounds, disagreement, distance, ...made };
   }
 
   async snapshot(): Promise<RowSnapshot | undefined> {

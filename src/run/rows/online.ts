@@ -50,7 +50,8 @@ export class OnlineEngine extends RowEngine {
 
   override progress(): Progress | undefined {
     const progress = this.status && super.progress();
-    return progress && { ...progress, rounds: Infinity, distance: undefined, ...this.forecasts.scores };
+    const unknown = { rounds: Infinity, distance: undefined, trips: undefined, bound: undefined };
+    return progress && { ...progress, ...unknown, ...this.forecasts.scores };
   }
 
   override async snapshot(): Promise<RowSnapshot | undefined> {

@@ -3,7 +3,7 @@ import type { Coordinator } from '../../cluster/coordinator.js';
 import { endOfExchange } from '../../cluster/tree-trips.js';
 import type { NetworkPart } from '../../plan/parts.js';
 import type { Status } from '../../results/result.js';
-import type { Check, PartSnapshot, StoppingState } from '../../results/snapshot.js';
+import type { Check, PartSnapshot, StoppingState, TripsMade } from '../../results/snapshot.js';
 import { rowSolver } from '../../solvers/catalogue.js';
 import type { Solution, SolverDefinition } from '../../solvers/solver.js';
 import { nextCheck } from '../schedule.js';
@@ -28,9 +28,13 @@ export class RunningPart {
   /** How its rounds last ended. There is none while it has rounds to run. */
   status?: Status = 'finished';
   check?: Check;
-  /** From an exact solver. */
-  solution?: Solution;
+  trips?: TripsMade;
   rule: StoppingRule;
+  /** Of the one exchange of an exact solver. */
+  #solution?: Solution;
+  /** A lone root's trips take no rounds, so the round does not show whether there has been one since the last check. */
+  #tripsAtCheck = 0;
+  #tripsAtBeginning = 0;
   readonly #endsAt: SolverDefinition['endsAt'];
   #range!: RoundRange;
   #firstCheck: number;
@@ -49,10 +53,21 @@ export class RunningPart {
     this.#endsAt = problem.stepping?.batch ? 'near' : rowSolver(solver).endsAt;
     this.#firstCheck = coordinator.round;
     this.#resumed = resumed;
+    this.trips = resumed?.trips;
   }
 
+  get takesTrips(): boolean {
+    return this.coordinator.job.problem.takesTrips === true;
+  }
+
+  /** Whether it solves in one exchange. */
   get isExact(): boolean {
-    return this.#endsAt === 'exact';
+    return this.#endsAt === 'exact' && !this.takesTrips;
+  }
+
+  /** From a solver that bounds its own error. */
+  get solution(): Solution | undefined {
+    return this.trips?.solution ?? this.#solution;
   }
 
   /** Whether the nodes can come only near β*, by design. */
@@ -62,7 +77,7 @@ export class RunningPart {
 
   /** Whether the last check was taken where the nodes now stand. */
   get isChecked(): boolean {
-    return this.check?.round === this.coordinator.round;
+    return this.check?.round === this.coordinator.round && this.#tripsAtCheck === this.#tripCount;
   }
 
   /** The round from which it would go on after a checkpoint. An exact solver does its whole exchange again. */
@@ -77,21 +92,26 @@ export class RunningPart {
     this.#firstCheck = this.isExact ? now : (this.#resumed?.firstCheck ?? round);
     this.#nextCheck = round <= this.#firstCheck ? round : this.#checkAfter(round - 1);
     this.rule = new StoppingRule(this.coordinator, this.#resumed?.stopping);
-    this.status = this.check = this.solution = this.#resumed = undefined;
+    this.#tripsAtBeginning = this.#resumed ? 0 : this.#tripCount;
+    this.status = this.check = this.#solution = this.#resumed = undefined;
   }
 
   /** Runs an exact solver's exchange. One that a fault would cut short comes to nothing. */
   async exchange(c: number | 'auto'): Promise<Solution | undefined> {
     const end = endOfExchange(this.part.network, this.coordinator.job.links, this.#firstCheck, c === 'auto');
     if (this.#range.endsAtFault && end > this.#range.last) return undefined;
-    this.solution = await this.coordinator.solve(c, this.#firstCheck);
+    this.#solution = await this.coordinator.solve(c, this.#firstCheck);
     this.#nextCheck = this.coordinator.round;
-    return this.solution;
+    return this.#solution;
   }
 
-  /** Runs up to `pause`, or to the next check, which it then judges and returns. */
+  /** Makes a trip, or else runs up to `pause` or the next check. If a check is then due, it judges and returns that. */
   async advance(pause: number, isRecorded: boolean): Promise<Check | undefined> {
-    if (pause < this.#nextCheck && !this.isExact) {
+    if (this.takesTrips) {
+      if (this.isChecked || !this.#isCheckDue) await this.#travel();
+      if (!this.#isCheckDue) return undefined;
+      this.#nextCheck = this.coordinator.round;
+    } else if (pause < this.#nextCheck && !this.isExact) {
       await this.coordinator.advance(pause);
       return undefined;
     }
@@ -105,6 +125,7 @@ export class RunningPart {
   /** Takes a check, which decides nothing. */
   async observe(round = this.coordinator.round, withCost = false): Promise<Check> {
     const reading = await this.coordinator.check(round, withCost);
+    this.#tripsAtCheck = this.#tripCount;
     this.check = { round, disagreement: relative(reading.spread, reading.meanLength), ...reading };
     return this.check;
   }
@@ -114,12 +135,47 @@ export class RunningPart {
     const { round, job } = this.coordinator;
     const stopping = this.isChecked ? this.#stoppingBefore : this.rule.state;
     const states = await this.coordinator.states();
-    return { round, startRound: job.problem.startRound, firstCheck: this.#firstCheck, stopping, states };
+    const { startRound } = job.problem;
+    return { round, startRound, firstCheck: this.#firstCheck, stopping, states, trips: this.trips };
+  }
+
+  get #tripCount(): number {
+    return this.trips?.count ?? 0;
+  }
+
+  /** The limit on rounds is one on trips too, which only a lone root could pass. */
+  get #isAtLimit(): boolean {
+    const { last } = this.#range;
+    return this.coordinator.round >= last || this.#tripCount - this.#tripsAtBeginning >= last;
+  }
+
+  /** Trips are checked on the same schedule as rounds, and after the last. */
+  get #isCheckDue(): boolean {
+    const count = this.#tripCount;
+    return (
+      count === 0 || nextCheck(count - 1) === count || this.#isAtLimit || this.#solvedStatus !== undefined
+    );
+  }
+
+  get #solvedStatus(): Status | undefined {
+    const { solution } = this;
+    if (!solution) return undefined;
+    if (solution.error < this.#range.tol) return 'converged';
+    return solution.canImprove ? undefined : 'finished';
+  }
+
+  /** A trip that a fault or the limit would cut short uses up the rounds, and comes to nothing. */
+  async #travel(): Promise<void> {
+    const { round, job } = this.coordinator;
+    const { last } = this.#range;
+    if (endOfExchange(this.part.network, job.links, round, false) > last)
+      return this.coordinator.advance(last);
+    this.trips = { count: this.#tripCount + 1, solution: await this.coordinator.solve(job.problem.c, round) };
   }
 
   #measuresCost(round: number): boolean {
     const { costChecks } = this.coordinator.job;
-    const taken = round - this.#firstCheck;
+    const taken = this.takesTrips ? this.#tripCount : round - this.#firstCheck;
     return costChecks === 'all' || (costChecks === 'doubling' && (taken & (taken - 1)) === 0);
   }
 
@@ -128,10 +184,11 @@ export class RunningPart {
   }
 
   async #judge(check: Check): Promise<Status | undefined> {
-    const { last, tol, isProvisional } = this.#range;
-    const isLast = check.round >= last;
+    const { tol, isProvisional } = this.#range;
+    const isLast = this.#isAtLimit;
+    const atLimit = tol === 0 ? 'finished' : 'max-rounds';
     if (await this.rule.hasDiverged(check)) return 'diverged';
-    if (this.solution) return this.solution.error < tol ? 'converged' : 'finished';
+    if (this.#endsAt === 'exact') return this.#solvedStatus ?? (isLast ? atLimit : undefined);
     if (this.#endsAt === 'start' || (this.#endsAt === 'agreement' && check.disagreement < tol))
       return 'finished';
     const rounds = check.round - this.#firstCheck;
@@ -144,6 +201,6 @@ export class RunningPart {
     // Too long a step can swing all the nodes together. A warm start may still be far off, and so is not judged.
     const { stepping, startRound } = this.coordinator.job.problem;
     if (stepping && startRound === 0 && rounds > 0 && (await this.rule.hasOvershot())) return 'diverged';
-    return tol === 0 ? 'finished' : 'max-rounds';
+    return atLimit;
   }
 }

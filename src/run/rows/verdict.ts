@@ -8,6 +8,7 @@ import { safeStep } from '../../plan/stepping.js';
 import type { Part } from '../../results/result.js';
 import { rowSolver } from '../../solvers/catalogue.js';
 import { stepSize, stepText } from '../../solvers/gradient/step.js';
+import type { Solution } from '../../solvers/solver.js';
 import { counted, grouped, rounded } from '../../text.js';
 import type { Ending } from '../loop.js';
 import { streamVerdict } from '../stream-verdict.js';
@@ -16,18 +17,21 @@ import { TOLERANCE_FACTOR } from './stopping.js';
 
 interface Extent {
   readonly rounds: number;
+  readonly trips?: number;
   /** Those of a stream. */
   readonly rows?: number;
   /** Why this host lost the others, if it did. */
   readonly cause?: string;
 }
 
-export function rowVerdict(engine: RowEngine, ending: Ending, { rounds, rows, cause }: Extent): string {
+export function rowVerdict(engine: RowEngine, ending: Ending, extent: Extent): string {
+  const { rounds, trips = 0, rows, cause } = extent;
   const { settings, network } = engine.prepared.plan;
-  const { solution, rule, stalls } = engine.main;
+  const { solution, rule, stalls, takesTrips } = engine.main;
   const step = stepVerdict(engine);
   const { tol } = engine.limits;
-  const after = `after ${counted(rounds, 'round')}`;
+  const hops = counted(rounds, 'round');
+  const after = `after ${takesTrips ? `${counted(trips, 'trip')} (${hops})` : hops}`;
   if (ending.status === 'diverged')
     return `Diverged ${after}${step?.blame ?? whyDiverged(settings, network)}`;
   if (cause) return `Interrupted ${after}. ${cause} The model and the figures are of this host's own nodes.`;
@@ -36,7 +40,9 @@ export function rowVerdict(engine: RowEngine, ending: Ending, { rounds, rows, ca
     return `${streamVerdict(ending, rows)}${isShort ? ` The last chunk's ${grouped(settings.rounds)} rounds were too few to converge.` : ''}`;
   }
   if (ending.status === 'interrupted') return `Interrupted ${after}.`;
-  const stopped = `Stopped at the limit of ${counted(rounds, 'round')}`;
+  if (ending.status === 'max-rounds' && takesTrips)
+    return `Stopped at the limit ${after}, before converging. ${proofOf(solution)} Raise --rounds, or lower --c.`;
+  const stopped = `Stopped at the limit of ${hops}`;
   if (stalls && tol > 0)
     return `${ending.status === 'max-rounds' ? stopped : `Finished ${after}, when the nodes had stopped moving`}. ${whyStalls(settings)}`;
   if (ending.status === 'max-rounds')
@@ -46,9 +52,17 @@ export function rowVerdict(engine: RowEngine, ending: Ending, { rounds, rows, ca
   if (ending.status === 'converged')
     return `Converged ${after}, to within ${rounded(solution ? tol : TOLERANCE_FACTOR * tol)} of the centralised answer.${chosen}`;
   if (tol === 0) return `Finished ${after}.${chosen}`;
+  if (takesTrips)
+    return `Finished ${after}, when rounding hid any further fall in the cost. ${proofOf(solution)} A lower --c would allow a tighter bound.`;
   return solution
     ? `Finished ${after}, but rounding may have left a distance of ${rounded(solution.error, 1)}. A lower --c would cut that.`
     : `Finished ${after}. This baseline does not aim at the centralised answer.`;
+}
+
+function proofOf(solution?: Solution): string {
+  return solution && solution.error < 1
+    ? `The distance from the centralised answer is at most ${rounded(solution.error, 2)}.`
+    : 'No bound on the distance from the centralised answer could be proved.';
 }
 
 export function splitVerdict(parts: readonly Part[]): string {
@@ -94,7 +108,8 @@ function whyDiverged(settings: Settings, { maxDegree }: Network): string {
 function adviceWhenSlow({ solver, redraw, loss }: Settings, { graph }: Network, doubt?: number): string {
   if (doubt !== undefined)
     return `The nodes agree, but may be ${rounded(doubt, 1)} or more from the centralised answer. Lower --c, or raise --rounds.`;
-  if (parseLoss(loss)) return 'Raise --rounds, or lower --c.';
+  if (parseLoss(loss))
+    return `Raise --rounds, or lower --c.${graph.directed || redraw ? '' : ' With --solver tree it would arrive far sooner.'}`;
   const usual =
     graph.directed || redraw
       ? 'Try --solver pushsum.'

@@ -2,9 +2,10 @@
 
 import type { Block } from '../../kernels/block.js';
 import { SparseRows } from '../../kernels/sparse.js';
+import type { Site } from '../site.js';
 import type { SolverState } from '../solver.js';
 import { differenceWeights, linksInto, mixer } from './mixing.js';
-import type { Responses } from './responses.js';
+
 import { weightMessages, weightRows } from './weights.js';
 
 /** r */
@@ -13,6 +14,12 @@ const RELAXATION = 1.9;
 export interface Duals {
   readonly z: Block;
   readonly u: Block;
+}
+
+/** Finds each local node's answer to its pull, zᵢ − uᵢ. */
+interface Responder {
+  readonly site: Site;
+  respond(out: Block, pulls: Block): void;
 }
 
 interface Rounds extends Required<Pick<SolverState, 'step' | 'state'>> {
@@ -28,7 +35,7 @@ interface Rounds extends Required<Pick<SolverState, 'step' | 'state'>> {
  *
  *     uᵢ += r (dᵢbᵢ − sᵢ)/2        zᵢ = (1 − r) zᵢ + r (dᵢbᵢ + sᵢ)/2
  */
-export function byNode(responses: Responses, { z, u }: Duals, degrees: Float64Array): Rounds {
+export function byNode(responses: Responder, { z, u }: Duals, degrees: Float64Array): Rounds {
   const { site } = responses;
   const { kernels, nodes } = site;
   const mail = site.openMail(weightMessages(site));
@@ -61,7 +68,7 @@ export function byNode(responses: Responses, { z, u }: Duals, degrees: Float64Ar
  * Node i answers to Σⱼ aᵢⱼ zᵢⱼ. It hears m = 2bⱼ − zⱼᵢ from j, and sets zᵢⱼ ← (1 − r/2) zᵢⱼ + (r/2) m; a lost
  * message leaves zᵢⱼ as it was. Sending b alone would agree on a wrong answer under one-way loss.
  */
-export function byLink(responses: Responses, { z, u }: Duals, degrees: Float64Array): Rounds {
+export function byLink(responses: Responder, { z, u }: Duals, degrees: Float64Array): Rounds {
   const { site } = responses;
   const { kernels, nodes, problem } = site;
   const { offsets, neighbours, weights } = problem.graph;

@@ -2,6 +2,7 @@ import { addScaled, dot, norm } from '../../arrays.js';
 import type { Block } from '../../kernels/block.js';
 import { Cholesky } from '../../kernels/cholesky.js';
 import type { Memory } from '../../kernels/memory.js';
+import { diagonal } from '../../objectives/curvature.js';
 import type { Site } from '../site.js';
 import { localRidge } from '../site.js';
 import { surrogateHessian } from './surrogate.js';
@@ -10,6 +11,8 @@ import { weightsIn } from './weights.js';
 /** Conjugate gradients would end within L steps but for rounding, which can make them take several times that. */
 const STEPS_PER_UNIT = 5;
 const EXTRA_STEPS = 20;
+/** A linear model with more weights for each output has the Hessian's diagonal in place of VĜ. */
+const MOST_SURROGATE_INPUTS = 1024;
 
 /** How far β̄ is from β*: at most `bound`, and probably no less than `estimate`. */
 export interface ErrorBound {
@@ -23,6 +26,14 @@ export interface Costs {
   readonly atZero: number;
 }
 
+/** A stand-in for the network's Hessian. */
+interface Surrogate {
+  /** Its inverse times x, newly allocated. */
+  solve(x: Block): Block;
+  /** After this many steps, conjugate gradients give up. */
+  readonly mostSteps: number;
+}
+
 /** What the nodes can find out, by sums, about how far they are from β*. */
 export class ConvergenceTest {
   /** β̄, as of the last `measure`. */
@@ -30,7 +41,7 @@ export class ConvergenceTest {
   readonly #site: Site;
   /** The network's gradient at β̄, as of the last `estimateError`. */
   readonly #gradient: Block;
-  #surrogate?: Cholesky;
+  #surrogate?: Surrogate;
 
   constructor(site: Site) {
     this.#site = site;
@@ -65,12 +76,10 @@ export class ConvergenceTest {
    * where the rows span less than Ĝ supposes, it is too small by up to a factor of C.
    */
   estimateError(hessian?: Block): number {
-    const { kernels } = this.#site;
-    if (!this.#surrogate) {
-      const matrix = hessian ? kernels.memory.copy(hessian) : surrogateHessian(this.#site);
-      // At a very large C, rounding could otherwise leave Ĝ singular.
-      this.#surrogate = new Cholesky(kernels, matrix.addToDiagonal(Number.EPSILON * matrix.trace));
-    }
+    const site = this.#site;
+    const { kernels, features } = site;
+    const isWide = !hessian && !features.architecture.hidden && features.size > MOST_SURROGATE_INPUTS;
+    this.#surrogate ??= isWide ? diagonalSurrogate(site) : squareSurrogate(site, hessian);
     return kernels.memory.scoped(() =>
       norm(this.#precondition(this.#findGradient(this.#gradient, this.mean)).values),
     );
@@ -81,12 +90,12 @@ export class ConvergenceTest {
    * `limit`. Since A ⪰ I/C, every iterate e with residual r gives a true bound, ‖e‖ + C ‖r‖.
    */
   boundError(limit: number): ErrorBound {
-    const { kernels, problem, features } = this.#site;
+    const { kernels, problem } = this.#site;
     return kernels.memory.scoped(() => {
       const [step, direction, residual] = [this.#block(), this.#block(), kernels.memory.copy(this.#gradient)];
       const [e, p, r] = [step.values, direction.values, residual.values];
       const bound = (): number => norm(e) + problem.c * norm(r);
-      let stepsLeft = STEPS_PER_UNIT * features.size + EXTRA_STEPS;
+      let stepsLeft = (this.#surrogate as Surrogate).mostSteps;
       for (let lastSize = Infinity; bound() > limit && norm(e) <= limit && stepsLeft > 0; stepsLeft--) {
         kernels.memory.scoped(() => {
           const z = this.#precondition(residual).values;
@@ -130,19 +139,50 @@ export class ConvergenceTest {
     return product;
   }
 
-  /** (VĜ)⁻¹ x, newly allocated. All hosts must get the same bits, or they would take different numbers of steps. */
+  /** All hosts must get the same bits, or they would take different numbers of steps. */
   #precondition(x: Block): Block {
-    const { kernels, problem, sums } = this.#site;
-    const solved = this.#block().copyFrom(
-      (this.#surrogate as Cholesky).solve(kernels.memory.copy(x.transposed)).transposed,
-    );
-    return sums.agree(kernels.combine(solved, 1 / problem.graph.nodes, solved));
+    return this.#site.sums.agree((this.#surrogate as Surrogate).solve(x));
   }
 
   #block(): Block {
     const { kernels, features } = this.#site;
     return kernels.memory.block(features.outputs, features.size);
   }
+}
+
+/** VĜ */
+function squareSurrogate(site: Site, hessian?: Block): Surrogate {
+  const { kernels, problem, features } = site;
+  const { memory } = kernels;
+  const matrix = hessian ? memory.copy(hessian) : surrogateHessian(site);
+  // At a very large C, rounding could otherwise leave Ĝ singular.
+  const factor = new Cholesky(kernels, matrix.addToDiagonal(Number.EPSILON * matrix.trace));
+  return {
+    solve(x): Block {
+      const solved = memory.copy(factor.solve(memory.copy(x.transposed)).transposed);
+      return kernels.combine(solved, 1 / problem.graph.nodes, solved);
+    },
+    mostSteps: STEPS_PER_UNIT * features.size + EXTRA_STEPS,
+  };
+}
+
+/** It is taken at β = 0, so that a resumed run finds the same. */
+function diagonalSurrogate(site: Site): Surrogate {
+  const { kernels, problem, features, sums } = site;
+  const { memory } = kernels;
+  const curvature = diagonal(features);
+  const entries = sums.add(memory.block(curvature.rows, curvature.columns), (local, part) =>
+    curvature.add(part, site.objective(local), memory.block(features.outputs, features.size)),
+  );
+  curvature.factor(kernels, entries, 1 / problem.c);
+  return {
+    solve(x): Block {
+      const solved = memory.copy(x);
+      curvature.solve(kernels, entries, solved);
+      return solved;
+    },
+    mostSteps: STEPS_PER_UNIT * MOST_SURROGATE_INPUTS,
+  };
 }
 
 /** The largest distance from a row of `estimates` to each of two points, in one pass. NaN if any is. */

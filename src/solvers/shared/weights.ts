@@ -24,3 +24,8 @@ export function startingWeights(site: Site): Block {
 export function weightsIn({ features }: Site, rows: Block, local: number): Block {
   return rows.rowAsMatrix(local, features.outputs, features.size);
 }
+
+/** Every local node's M vectors, one to a row. */
+export function vectorsIn({ features, nodes }: Site, rows: Block): Block {
+  return rows.reshaped(nodes.length * features.outputs, features.size, rows.rowStep / features.outputs);
+}
