@@ -53,7 +53,7 @@ export async function planExperiment(
   const { logger, signal, cache } = options;
   const experiment = 'set' in named || !cache ? named : loadedOnce(named, cache);
   signal?.throwIfAborted();
-  await checkOptions(given, options);
+  await checkOptions('set' in experiment ? { solver: DFOG_PAPER.solver, ...given } : given, options);
   const where: LocateOptions = { dataDir, signal, onNotice: (notice) => logger?.info(notice) };
   const origin = { experiment: name };
 
