@@ -73,11 +73,12 @@ export class NetworkCost {
     });
   }
 
-  /** With fewer rows than units, or sparse ones, a pass over them is the cheaper way. */
+  /** A pass is the cheaper way where the rows are sparse or fewer than the units, or where P is too large to solve by. */
   get #canPool(): boolean {
     const { problem, features } = this.#site;
-    if (isSparse(this.#job.train.inputs)) return false;
-    return !problem.loss && (features.size <= problem.rows || this.#job.summed !== undefined);
+    if (this.#job.summed) return true;
+    if (problem.loss || problem.takesTrips || isSparse(this.#job.train.inputs)) return false;
+    return features.size <= problem.rows;
   }
 
   /** It takes its memory at once, since the moments will be in a scope that ends. */

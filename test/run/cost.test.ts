@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { openNetwork, train } from '../../src/index.js';
 import { Random } from '../../src/random.js';
 import { hiddenOutput } from '../support/algebra.js';
+import { libsvmFile, sparseRows } from '../support/dfog.js';
 import { noThreads, threadsIfAsked } from '../support/inline-workers.js';
 import { labelledRows, optimumOf } from '../support/optimum.js';
 import { ROW_SOLVERS } from '../support/solvers.js';
@@ -60,6 +61,9 @@ test.each(ROW_SOLVERS)('$name reports the cost of the mean, and its gap', async 
 
 test.each([
   { solver: 'dcelm', loss: 'logistic' },
+  { solver: 'tree', loss: 'logistic', rounds: 500 },
+  { solver: 'admm', loss: 'logistic' },
+  { solver: 'extra', loss: 'logistic' },
   { solver: 'admm', hidden: 60, count: 40 },
   { solver: 'tree', hidden: 60, count: 40 },
   { solver: 'tree', hidden: 150 },
@@ -117,5 +121,23 @@ test.each(['tree', 'admm'])(
   async (solver) => {
     const seen = ({ result: { cost, gradientNorm, traffic }, model }) => [cost, gradientNorm, traffic, model];
     expect(seen(await trained({ solver, workers: 3 }))).toEqual(seen(await trained({ solver })));
+  },
+);
+
+test.each([{ solver: 'tree' }, { solver: 'tree', passRows: 30 }, { solver: 'extra' }])(
+  'sparse rows have the cost of their linear model under %o',
+  async (options) => {
+    const own = sparseRows(80, 12);
+    const run = await trained(
+      { ...options, hidden: 0, intercept: false, target: undefined },
+      libsvmFile(own),
+    );
+    const mean = Matrix.columnVector(
+      new Matrix([0, 1, 2, 3, 4, 5].map((node) => [...run.betaOf(node)])).mean('column'),
+    );
+    const errors = new Matrix(own.map(({ x }) => x))
+      .mmul(mean)
+      .sub(Matrix.columnVector(own.map(({ y }) => y)));
+    expect(run.result.cost).toBeCloseTo(errors.norm() ** 2 / 2 + mean.norm() ** 2 / 4, 8);
   },
 );
