@@ -9,7 +9,7 @@ import { defineSolver } from './gradient/method.js';
 export const pushdiging = defineSolver({
   // A node's own step is α/v. On one-way links errors go round in circles, and must fade before they come back.
   step: ({ leastWeight, pushMargin, isDirected, uptime }) =>
-    uptime * leastWeight * Math.min(0.5, isDirected ? pushMargin ** 2 : pushMargin / 2),
+    uptime * leastWeight * Math.min(0.5, isDirected ? 2 * pushMargin ** 2 : pushMargin / 2),
   start(x, { gradient, one }) {
     const g = gradient(x);
     return { x, u: x, v: one, y: g, g };
