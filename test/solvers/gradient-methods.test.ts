@@ -5,10 +5,11 @@ import { graphFromLinks, resume } from '../../src/index.js';
 import { refusalsOf } from '../../src/plan/features.js';
 import { rowSolver, SOLVER_NAMES, takesSteps } from '../../src/solvers/catalogue.js';
 import { betasOf, distanceOf, problemOf } from '../support/algebra.js';
-import { scratchFolder } from '../support/files.js';
+import { scratchFile, scratchFolder } from '../support/files.js';
 import { found } from '../support/found.js';
 import { costsOf, replay } from '../support/gradient-replay.js';
 import { noThreads } from '../support/inline-workers.js';
+import { train } from '../support/library.js';
 import { relativeError } from '../support/matrices.js';
 import { outcomeOf, stoppingAt } from '../support/resuming.js';
 import { recordingLogger, smoothData, trainRaw } from '../support/training.js';
@@ -177,4 +178,42 @@ test('a solver that takes no steps says so', async () => {
     ['step', 'batch', 'local-steps'].map((flag) => `--${flag} has no effect on this solver.`),
   );
   expect(result.settings.step).toBeUndefined();
+});
+
+test.each(['squared', 'logistic'])(
+  'under %s loss, rows too wide for an L × L matrix are learnt',
+  async (loss) => {
+    // Each row has a column to itself, so its weight solves an equation of its own.
+    const lines = Array.from({ length: 40 }, (_, row) => `${row % 2 ? '+1' : '-1'} ${2500 * (row + 1)}:2\n`);
+    const { result, model } = await train(scratchFile('wide.svm', lines.join('')), {
+      ...{ solver: 'nids', loss, hidden: 0, intercept: false, c: 0.1, nodes: 2, testFraction: 0 },
+    });
+    const weight = model.beta[99_999];
+    const pull = loss === 'squared' ? 2 * (1 - 2 * weight) : 2 / (1 + Math.exp(2 * weight));
+    expect(result.status).toBe('converged');
+    expect(weight / 0.1).toBeCloseTo(pull, 4);
+  },
+);
+
+test('softmax is learnt, to where the gradient of its cost is 0', async () => {
+  const x = data.x.to2DArray();
+  const y = x.map(([a, b]) => (a > 0.5 ? 'a' : b > 0 ? 'b' : 'c'));
+  const options = {
+    solver: 'apapc',
+    loss: 'logistic',
+    hidden: 0,
+    c: 0.5,
+    nodes: 4,
+    testFraction: 0,
+    tol: 1e-9,
+  };
+  const { model, result } = await train({ x, y }, options);
+  expect(result.status).toBe('converged');
+  // In the intercepts, that gradient is β/C plus each class's probabilities, less its count.
+  const totals = new Matrix(model.probabilities(x)).sum('column');
+  const counts = model.classes.map((label) => y.filter((own) => own === label).length);
+  const intercepts = model.outputs([data.x.mean('column')])[0];
+  expect(totals.map((total, m) => total - counts[m] + intercepts[m] / 0.5)).toEqual(
+    counts.map(() => expect.closeTo(0, 6)),
+  );
 });

@@ -1,3 +1,4 @@
+import { beat } from '../../heartbeat.js';
 import type { Block } from '../../kernels/block.js';
 import { weightRows } from '../shared/weights.js';
 import type { Site } from '../site.js';
@@ -14,6 +15,7 @@ export interface Register {
 export type Instruction = (k: number) => void;
 
 export function run(instructions: readonly Instruction[], k: number): void {
+  beat();
   for (let i = 0; i < instructions.length; i++) instructions[i](k);
 }
 
