@@ -5,6 +5,7 @@ const COST_COLUMNS = [
   ['cost', 'cost'],
   ['gradientNorm', 'gradient_norm'],
   ['costGap', 'cost_gap'],
+  ['gradientEvaluations', 'gradient_evaluations'],
 ] as const;
 
 /** A line for each kept round and each observation: the times are means over the workers. */

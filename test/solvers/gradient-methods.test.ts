@@ -140,7 +140,11 @@ test.each(['dgd', 'extra', 'tracking'])(
 test.each([
   [{ solver: 'dgd' }, 'finished', /stopped moving\. dgd settles near/],
   [{ solver: 'diffusion', topology: 'complete' }, 'finished', /stopped moving\. diffusion settles near/],
-  [{ solver: 'dgd', rounds: 20 }, 'max-rounds', /limit of 20 rounds\. dgd settles near/],
+  [
+    { solver: 'dgd', rounds: 20 },
+    'max-rounds',
+    /limit of 20 rounds, with the nodes still moving\. dgd settles near/,
+  ],
   [{ solver: 'nids', batch: 2, rounds: 300 }, 'max-rounds', /noise of --batch/],
 ])('%j never says that it converged', async (options, status, message) => {
   const { result } = await trainRaw(data, { hidden: 3, c: 0.05, ...options });

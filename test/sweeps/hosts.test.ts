@@ -3,7 +3,7 @@ import { describe, test } from 'vitest';
 import { flagOf } from '../../src/options/kinds.js';
 import { FEATURES, whyRefused } from '../../src/plan/features.js';
 import { Random } from '../../src/random.js';
-import { SOLVER_NAMES, splitsColumns } from '../../src/solvers/catalogue.js';
+import { SOLVER_NAMES, splitsColumns, takesSteps } from '../../src/solvers/catalogue.js';
 import { FEATURE_OPTIONS } from '../support/feature-options.js';
 import { found } from '../support/found.js';
 import { expectSameBits, lacksNats, startHosts, startServer } from '../support/nats.js';
@@ -11,13 +11,21 @@ import { labelledRows } from '../support/optimum.js';
 import { csvFile } from '../support/tables.js';
 
 const ON_LINKS = ['oneWayLinks', 'redraw', 'linkLoss'];
+const ON_STEPS = ['batch', 'localSteps'];
+/** The gradient methods all send their messages in one way. */
+const WITH_OWN_MESSAGES = SOLVER_NAMES.filter((solver) => !takesSteps(solver) || solver === 'pushdiging');
 const ONLY_FOR = { otherLoss: 'rows', shuffle: 'columns', chebyshev: 'columns' };
 
 // Every case has several files, so none can take --partition. A feature that is not of the links needs one solver of each kind.
 const cases = Object.keys(FEATURES)
   .filter((feature) => !['hosts', 'severalFiles', 'partition'].includes(feature))
   .flatMap((feature) =>
-    (ON_LINKS.includes(feature) ? SOLVER_NAMES : ['dcelm', 'dfog'])
+    (ON_LINKS.includes(feature)
+      ? WITH_OWN_MESSAGES
+      : ON_STEPS.includes(feature)
+        ? ['tracking']
+        : ['dcelm', 'dfog']
+    )
       .filter((solver) => !whyRefused(new Set(['hosts', feature]), solver))
       .filter((solver) => [undefined, splitsColumns(solver) ? 'columns' : 'rows'].includes(ONLY_FOR[feature]))
       .map((solver) => [solver, feature]),

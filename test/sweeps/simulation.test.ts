@@ -25,7 +25,18 @@ class Killed extends Error {}
 
 function drawSchedule(random) {
   const one = (...values) => values[random.integer(values.length)];
-  const solver = one('dcelm', 'dcelm', 'admm', 'admm', 'tree', 'tree', 'pushsum', 'pushsum', OWN_SOLVER);
+  const solver = one(
+    'dcelm',
+    'dcelm',
+    'admm',
+    'admm',
+    'tree',
+    'tree',
+    'pushsum',
+    'nids',
+    'pushdiging',
+    OWN_SOLVER,
+  );
   const { refuses } = traitsOf(solver);
   const nodes = 1 + random.integer(8);
   const options = {

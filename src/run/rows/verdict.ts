@@ -43,8 +43,10 @@ export function rowVerdict(engine: RowEngine, ending: Ending, extent: Extent): s
   if (ending.status === 'max-rounds' && takesTrips)
     return `Stopped at the limit ${after}, before converging. ${proofOf(solution)} Raise --rounds, or lower --c.`;
   const stopped = `Stopped at the limit of ${hops}`;
+  if (stalls && ending.status === 'max-rounds')
+    return `${stopped}, with the nodes still moving. ${whyStalls(settings)}`;
   if (stalls && tol > 0)
-    return `${ending.status === 'max-rounds' ? stopped : `Finished ${after}, when the nodes had stopped moving`}. ${whyStalls(settings)}`;
+    return `Finished ${after}, when the nodes had stopped moving. ${whyStalls(settings)}`;
   if (ending.status === 'max-rounds')
     return `${stopped}, before converging. ${step?.advice ?? adviceWhenSlow(settings, network, rule.doubt)}`;
 
@@ -95,8 +97,8 @@ function stepVerdict({
 
 function whyStalls({ solver, batch }: Settings): string {
   return batch
-    ? 'The noise of --batch keeps the nodes from the centralised answer. A larger batch or a shorter --step ends nearer.'
-    : `${solver} settles near the centralised answer, by design. A shorter --step ends nearer, and --solver nids ends at it.`;
+    ? 'Given the noise of --batch, the run makes no claim to the centralised answer. A larger batch has less.'
+    : `${solver} settles near the centralised answer, by design: nearer, but later, with a shorter --step. nids ends at it.`;
 }
 
 function whyDiverged(settings: Settings, { maxDegree }: Network): string {

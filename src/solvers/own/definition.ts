@@ -26,8 +26,11 @@ export async function loadOwnSolver(path: string): Promise<SolverDefinition> {
     }
   }
   const method = exported as GradientMethod;
-  if (!['number', 'function'].includes(typeof method.step))
-    throw new InputError(`${path} needs a step: its default α as a multiple of 1/S, such as step: 0.5.`);
+  const { step } = method;
+  if (typeof step !== 'function' && !(Number.isFinite(step) && step > 0))
+    throw new InputError(
+      `${path} needs a step: its default α as a multiple of 1/S, above 0, such as step: 0.5.`,
+    );
   return gradientSolver(path, method, guard);
 }
 
