@@ -19,10 +19,10 @@ export function availableMemory(): number {
   return memory;
 }
 
-export function checkColumns(source: string, columns: number): void {
+export function checkColumns(source: string, columns: number, remedy = 'Use fewer'): void {
   if (columns <= MOST_COLUMNS) return;
   throw new InputError(
-    `${source} has ${counted(columns, 'column')}, and the limit is ${grouped(MOST_COLUMNS)}. Use fewer.`,
+    `${source} has ${counted(columns, 'column')}, and the limit is ${grouped(MOST_COLUMNS)}. ${remedy}.`,
   );
 }
 

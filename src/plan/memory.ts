@@ -13,7 +13,6 @@ import { MEMORY_LIMIT_BYTES } from '../kernels/memory.js';
 import { Operators } from '../kernels/operators.js';
 import { CHUNK_ROWS } from '../model/shard.js';
 import { TEMPERATURE_ROWS } from '../model/temperature.js';
-import { parseLoss } from '../objectives/catalogue.js';
 import { designRowBytes } from '../objectives/design-matrix.js';
 import { minimiserSquares } from '../objectives/minimiser.js';
 import { epochsOf } from '../options/epochs.js';
@@ -215,16 +214,19 @@ export function estimateMemory(job: Job, settings: Settings, inPasses = false): 
   const reading = settings.memory
     ? readingBytes(job.train.inputs.values.byteLength / 8, settings.workers)
     : 0;
+  // Each check keeps a β to be scored, which tells only if the rows are sparse. There are about eight for each doubling.
+  const checks =
+    shape.entries === undefined ? 0 : Math.min(settings.rounds, 8 * Math.log2(1 + settings.rounds));
   const common =
     tables.reduce((sum, table) => sum + bytesOf(table), 0) +
     (inPasses ? passBytes(job, settings) : reading) +
     (job.architecture.hidden?.weight.byteLength ?? 0) +
     2 * slot * Math.min(crossing, problem.graph.nodes) +
     Math.max(tree ? buffersNeeded(tree) * message : 0, settings.reference && !poolsRows ? 3 * square : 0) +
-    2 * 8 * problem.graph.nodes * shape.hidden * shape.outputs;
+    2 * 8 * (problem.graph.nodes + checks) * shape.hidden * shape.outputs;
   const bytes = MAIN_THREAD_BYTES + common + workers.reduce((sum, own) => sum + own + WORKER_THREAD_BYTES, 0);
   const estimate = { bytes, largestWorkerBytes: Math.max(...workers) };
-  return { ...estimate, refusal: whyOversized(estimate, settings, inPasses) };
+  return { ...estimate, refusal: whyOversized(estimate, settings, { shape, squares, inPasses }) };
 }
 
 function messagesHeard({ problem, placement, links }: Job, worker: number): number {
@@ -245,11 +247,21 @@ function messagesHeard({ problem, placement, links }: Job, worker: number): numb
 function whyOversized(
   { bytes, largestWorkerBytes }: MemoryEstimate,
   settings: Settings,
-  inPasses: boolean,
+  { shape, squares, inPasses }: { shape: Shape; squares: number; inPasses: boolean },
 ): string | undefined {
   const { solver, nodes, hidden, workers } = settings;
-  const job = `${solver} on ${counted(nodes, 'node')} with ${counted(hidden, 'hidden unit')}`;
-  const fix = `--hidden or --nodes${solver === 'tree' || parseLoss(settings.loss) ? '' : ', or use --solver tree, which keeps no matrix for each node'}`;
+  const model = shape.isLinear
+    ? `a linear model of ${counted(shape.inputs, 'input')}`
+    : counted(hidden, 'hidden unit');
+  const job = `${solver} on ${counted(nodes, 'node')} with ${model}`;
+  const keepsSquares = solver !== 'tree' && squares >= 1;
+  // No other setting can help if one worker's L × L matrices are too large.
+  if (shape.isLinear && keepsSquares && 8 * squares * shape.hidden ** 2 > MEMORY_LIMIT_BYTES)
+    return (
+      `${job} needs about ${byteSize(bytes)}, since it works on matrices with a row and a column for each input. ` +
+      `Use --solver tree${shape.entries === undefined ? '' : ', or a gradient method such as nids'}.`
+    );
+  const fix = `${shape.isLinear ? '' : '--hidden or '}--nodes${keepsSquares ? ', or use --solver tree, which keeps no matrix for each node' : ''}`;
   const limit = new MemoryLimit(settings.memory);
   if (bytes > limit.bytes) {
     const alsoWorkers = workers * WORKER_THREAD_BYTES > bytes / 4 || solver === 'tree' ? '--workers, ' : '';

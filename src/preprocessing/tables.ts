@@ -44,7 +44,7 @@ export function labelledRows(frame: Frame, targets: readonly string[]): Selectio
 export function withFeatureFields(frame: Frame, first: number, end: number): Frame {
   if (!frame.features) return frame;
   const { rows, source } = frame;
-  checkColumns(source, end - first);
+  checkColumns(source, end - first, 'Use fewer, or a linear model, by --hidden 0, which keeps them sparse');
   checkSize(source, rows, rows * (end - first));
   const fields = Array.from(
     { length: end - first },

@@ -95,6 +95,7 @@ function rowTexts({
   hidden = 0,
   activation,
   intercept,
+  classWeight,
   c,
   gamma,
   param = {},
@@ -110,7 +111,14 @@ function rowTexts({
     split: online
       ? `in chunks of ${grouped(chunk)}${window ? `, the newest ${grouped(window)} kept` : ''}`
       : (partition ?? 'a file for each node'),
-    model: `${hidden > 0 ? counted(hidden, `${activation} unit`) : `linear, ${intercept ? 'with an' : 'no'} intercept`}, ${loss ? `${loss} loss, ` : ''}${typeof c === 'number' ? `C = ${rounded(c, 7)}` : 'C to be chosen'}`,
+    model: [
+      hidden > 0
+        ? counted(hidden, `${activation} unit`)
+        : `linear, ${intercept ? 'with an' : 'no'} intercept`,
+      ...(loss ? [`${loss} loss`] : []),
+      ...(classWeight ? [`class weights ${classWeight}`] : []),
+      typeof c === 'number' ? `C = ${rounded(c, 7)}` : 'C to be chosen',
+    ].join(', '),
     solver: [
       ...(gamma === undefined ? [] : [`γ = ${rounded(gamma)}`]),
       ...(step === undefined ? [] : [`α = ${typeof step === 'number' ? rounded(step) : step}`]),

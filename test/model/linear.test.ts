@@ -7,7 +7,7 @@ import { expectRefusal, resultOf } from '../support/command.js';
 import { scratchFile, scratchFolder } from '../support/files.js';
 import { noThreads } from '../support/inline-workers.js';
 import { openNetwork, train } from '../support/library.js';
-import { LOSSES, minimiserOf, signsOf, thinFile, thinRows } from '../support/linear.js';
+import { LOSSES, libsvmLines, minimiserOf, signsOf, thinFile, thinRows } from '../support/linear.js';
 import { relativeError } from '../support/matrices.js';
 import { stoppingAt } from '../support/resuming.js';
 import { recordingLogger } from '../support/training.js';
@@ -171,6 +171,52 @@ describe('sparse rows', () => {
       `train ${scratchFile('rows.svm', '1 1:2\n-1 2:1e200\n')} --hidden 0 --test-fraction 0`,
       /line 2: "feature2" is 1e\+200/,
     ));
+});
+
+describe('a million columns', () => {
+  // Spread out so, the rows have the same answer, with 0 for every other weight.
+  const STRIDE = 90_000;
+  const wideFile = (target) =>
+    scratchFile(
+      'wide.svm',
+      libsvmLines(ROWS, target)
+        .join('')
+        .replace(/(\d+):/g, (_, index) => `${1 + (index - 1) * STRIDE}:`),
+    );
+
+  test('are learnt and scored with no L × L matrix and no dense row', async () => {
+    const options = {
+      ...OPTIONS,
+      testFraction: undefined,
+      nodes: 2,
+      solver: 'nids',
+      loss: 'logistic',
+      rounds: 8,
+      tol: 0,
+    };
+    const [narrow, wide] = [thinFile(ROWS, 'two'), wideFile('two')];
+    const [expected, run] = [
+      await train(narrow, { ...options, test: narrow }),
+      await train(wide, { ...options, test: wide }),
+    ];
+    const beta = run.betaOf(1);
+    expect(run.result.data.inputs).toBe(990_001);
+    expect([...ROWS[0].x.map((_, i) => beta[i * STRIDE]), beta.at(-1)]).toEqual(
+      Array.from(expected.betaOf(1), (weight) => expect.closeTo(weight, 8)),
+    );
+    expect(run.result.test.logLoss).toBeCloseTo(expected.result.test.logLoss, 8);
+  });
+
+  test.each([
+    [
+      { solver: 'admm' },
+      /admm on 3 nodes with a linear model of 990,001 inputs needs .* Use --solver tree, or a gradient method/,
+    ],
+    [{ solver: 'dcelm', loss: 'logistic' }, /a row and a column for each input/],
+    [{ hidden: 10 }, /the limit is 20,000. Use fewer, or a linear model, by --hidden 0/],
+  ])('are refused under %o, with the remedy', (options, cause) =>
+    expect(train(wideFile('two'), { ...OPTIONS, ...options })).rejects.toThrow(cause),
+  );
 });
 
 test('an option that the model has no use for gets a warning', async () => {
