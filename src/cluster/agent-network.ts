@@ -1,6 +1,6 @@
 import { performance } from 'node:perf_hooks';
 import type { AgentKernels } from '../kernels/agent-kernels.js';
-import { Kernels } from '../kernels/kernels.js';
+import type { Kernels } from '../kernels/kernels.js';
 import type { Rule } from '../solvers/dfog/agents.js';
 import { Consensus, type ConsensusPlan } from '../solvers/dfog/consensus.js';
 import type { MessagePlan } from '../solvers/site.js';
@@ -36,7 +36,6 @@ export interface Spent {
 
 /** One worker's end of the agents' network: their consensus, and the timing of their rounds. */
 export class AgentNetwork {
-  readonly kernels: Kernels;
   readonly loops: AgentKernels;
   /** The agents held here. */
   readonly nodes: Int32Array;
@@ -52,6 +51,7 @@ export class AgentNetwork {
   readonly times = { mail: 0.0, wait: 0.0 };
 
   constructor(
+    readonly kernels: Kernels,
     readonly job: ColumnJob,
     readonly buffers: SharedBuffers,
     worker: number,
@@ -60,7 +60,6 @@ export class AgentNetwork {
   ) {
     const { consensus, placement, wasm, firstRound } = job;
     const { graph, steps } = consensus;
-    const kernels = new Kernels(buffers.backend);
     const { memory } = kernels;
     const nodes = nodesOf(placement, worker);
     const barrier = new Barrier(buffers.barrier, worker);
@@ -80,7 +79,6 @@ export class AgentNetwork {
       );
       return this.mailboxes;
     };
-    this.kernels = kernels;
     this.loops = memory.openAgentKernels(wasm);
     this.nodes = nodes;
     this.barrier = barrier;

@@ -62,7 +62,9 @@ export class WorkerService {
   /** Returns the length of the mailboxes needed. */
   openColumns(job: ColumnJob, buffers: SharedBuffers, worker: number): number {
     const solver = columnSolver(job.solver);
-    this.#agents = new AgentNetwork(job, buffers, worker, this.#log.rounds, this.#port);
+    this.#kernels ??= new Kernels(buffers.backend);
+    this.#kernels.clear();
+    this.#agents = new AgentNetwork(this.#kernels, job, buffers, worker, this.#log.rounds, this.#port);
     this.columns = isBatch(solver) ? new BatchWorker(this.#agents, solver) : new DfogWorker(this.#agents);
     return this.#agents.mailboxes.sharedLength;
   }

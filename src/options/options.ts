@@ -298,4 +298,4 @@ export type Settings = Decided<
 export type ColumnSettings = Decided<
   'steps' | 'lambda' | 'penalty' | 'batch' | 'chebyshev' | 'intercept' | 'regret',
   'mu' | 'tol' | 'split' | 'key' | 'linkLoss' | 'shuffle' | 'rounds' | 'online'
-> & { loss: MarginLoss };
+> & { loss: MarginLoss /** Until a search has chosen `mu`. */; step?: 'auto' };

@@ -5,6 +5,7 @@ import type { Feed } from '../inputs/columns/feed.js';
 import type { BackendSource } from '../kernels/load.js';
 import { findBackend, wasmModule } from '../kernels/load.js';
 import type { ColumnSettings } from '../options/options.js';
+import type { StepSearch } from '../results/result.js';
 import { columnSolver } from '../solvers/catalogue.js';
 import { isBatch } from '../solvers/columns/definition.js';
 import { estimateAgentMemory } from './column-memory.js';
@@ -24,6 +25,8 @@ export interface PreparedColumns {
   readonly memory: MemoryEstimate;
   /** No row's step may be longer than this over its ‖x‖². */
   readonly stepCap?: number;
+  /** What `--step auto` spent. */
+  readonly search?: StepSearch;
 }
 
 export function prepareColumns(plan: ColumnPlan, hosting?: Hosting): PreparedColumns {

@@ -16,8 +16,10 @@ export function checkColumnOptions(given: OwnDataOptions): void {
   if (reason) throw new InputError(`${solver} cannot take ${reason}. Leave that out, or use --solver dfog.`);
   if (step !== undefined && mu !== undefined)
     throw new InputError('On split columns, --step is another name for --mu. Give one of them.');
-  if (typeof step === 'string')
-    throw new InputError(`--step ${step} is for solvers that split the rows. Give ${solver} a number.`);
+  if (typeof step === 'string' && step !== 'auto')
+    throw new InputError(
+      `--step ${step} is for solvers that split the rows. Give ${solver} a number, or auto.`,
+    );
 }
 
 /** The options that mean nothing to the solver. */

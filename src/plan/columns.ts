@@ -55,6 +55,10 @@ export async function planColumns(
   const isStream = sources.includes(STANDARD_INPUT) || given.online === true;
   if (isStream && typeof sources[0] !== 'string')
     throw new InputError('dfog streams only a file. Leave out online.');
+  if (isStream && given.step === 'auto')
+    throw new InputError(
+      '--step auto learns the rows many times, and a stream is read only once. Give a number.',
+    );
   if (hooks.hosts && given.reference)
     throw new InputError(`Under ${solver}, --reference needs every column on one host. Leave it out.`);
   // SGD is one agent that holds every column.
@@ -152,7 +156,8 @@ async function tune(
   { hosts }: Hooks,
 ): Promise<void> {
   const { endsAt, steps, defaultsFor } = columnSolver(settings.solver);
-  const mu = steps && (given.mu ?? (given.step as number | undefined));
+  const mu = steps && (given.mu ?? (typeof given.step === 'number' ? given.step : undefined));
+  if (steps && given.step === 'auto') settings.step = 'auto';
   const { cap, passes, ...others } =
     chooseParameters(
       settings.solver,

@@ -12,6 +12,7 @@ import type { RunPlan } from '../plan/run-plan.js';
 import { closeInput } from '../plan/run-plan.js';
 import { counted } from '../text.js';
 import { Checkpointer } from './checkpointer.js';
+import { withBestMu } from './columns/step-trials.js';
 import type { Ending, Engine, Observer } from './loop.js';
 import { runLoop } from './loop.js';
 import { withBestStep } from './rows/step-trials.js';
@@ -79,13 +80,7 @@ export class Session {
     const { backend, memory } = prepared;
     if (memory.refusal) throw new InputError(memory.refusal);
     if (hosts) await agreeOnSettings(hosts, settings, network.graph, backend, logger);
-    if (this.#plan.splits === 'rows' && this.#plan.settings.step === 'auto')
-      prepared = (await withBestStep(
-        prepared as PreparedRows,
-        this.#startWorkers(),
-        this.#hooks,
-        (engine, trial) => this.#try(engine, engine.events(), trial),
-      )) as Prepared;
+    if (settings.step === 'auto') prepared = (await this.#withBestStep(prepared)) as Prepared;
 
     const engine = createEngine(this.#startWorkers(), prepared);
     this.checkpointer = await Checkpointer.open(
@@ -120,6 +115,13 @@ export class Session {
   async close(): Promise<void> {
     this.checkpointer?.close();
     await Promise.all([this.#workers?.close(), closeInput(this.#plan)]);
+  }
+
+  #withBestStep(prepared: PreparedRows | PreparedColumns): Promise<PreparedRows | PreparedColumns> {
+    const [workers, hooks] = [this.#startWorkers(), this.#hooks];
+    return 'data' in prepared
+      ? withBestStep(prepared, workers, hooks, (engine, trial) => this.#try(engine, engine.events(), trial))
+      : withBestMu(prepared, workers, hooks, (engine, trial) => this.#try(engine, engine.events(), trial));
   }
 
   /** Carries out one trial of a search for the step. No checkpoint is open yet. */

@@ -1,4 +1,3 @@
-import type { Traffic } from '../../cluster/traffic.js';
 import { RESULT_FORMAT } from '../../formats/result-file.js';
 import type { Scores } from '../../model/scores.js';
 import { describeCluster, describeData } from '../../plan/description.js';
@@ -44,6 +43,7 @@ export async function concludeColumns(engine: ColumnEngine, ending: Ending): Pro
     distance,
     ...{ cost, gradientNorm, costGap },
     gradientEvaluations: scores.rowsLearnt(round),
+    search: prepared.search,
     test: withError(test),
     reference: withError(central?.test),
     online: stopping ? undefined : { rows, loss, error, rmse, referenceLoss, regret },
@@ -54,7 +54,7 @@ export async function concludeColumns(engine: ColumnEngine, ending: Ending): Pro
       outputs: 1,
     },
     ...describeCluster(prepared),
-    traffic: { ...engine.traffic(round), reduce: reduceTraffic(engine, temperature !== undefined) },
+    traffic: engine.traffic(round, temperature !== undefined),
     ...engine.stopwatch.describe(timings, job.placement),
   };
   return {
@@ -80,13 +80,4 @@ export async function concludeColumns(engine: ColumnEngine, ending: Ending): Pro
 
 function withError(scores?: Scores): Scores | undefined {
   return scores?.accuracy === undefined ? scores : { ...scores, error: 1 - scores.accuracy };
-}
-
-/** The sums that are not the solver's own each have a number for every row: the rows' lengths, the stopping tests, and a batch solver's margins for its temperature. */
-function reduceTraffic({ prepared, stopping, scores }: ColumnEngine, hasTemperature: boolean): Traffic {
-  const { settings, feed } = prepared.plan;
-  const tests = scores.history.filter((seen) => stopping?.tests(seen)).length;
-  const others = Number(prepared.stepCap !== undefined) + Number(hasTemperature && stopping !== undefined);
-  const messages = 2 * (settings.nodes - 1) * (tests + others);
-  return { messages, bytes: 8 * messages * (feed.whole?.rows.rows ?? scores.tally.rows) };
 }

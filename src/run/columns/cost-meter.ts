@@ -1,5 +1,5 @@
 import { norm, relative, thinned } from '../../arrays.js';
-import { marginsOf } from '../../data/labelled-rows.js';
+import { type LabelledRows, marginsOf } from '../../data/labelled-rows.js';
 import type { LoadedColumns } from '../../inputs/columns/feed.js';
 import { sumOverHosts } from '../../inputs/columns/row-norms.js';
 import { costAt, gradientAt, isSmooth, slopesAt, smoothOptimum } from '../../objectives/mean-cost.js';
@@ -8,13 +8,20 @@ import type { Optimality } from '../../results/result.js';
 import type { Rule } from '../../solvers/dfog/agents.js';
 import { bestFixedWeights } from '../../solvers/dfog/hindsight.js';
 
+interface Optimum {
+  readonly weights: Float64Array;
+  readonly cost: number;
+}
+
+/** The runs of a comparison share their rows, and so the work of finding w*. */
+const optima = new WeakMap<LabelledRows, Map<string, Optimum>>();
+
 /** Measures how near some weights are to the least cost on the training rows. */
 export class CostMeter {
   readonly #loaded: LoadedColumns;
   readonly #rule: Rule;
   /** Where each host has only its own columns. */
   readonly #hosts?: Collective;
-  #optimum?: { readonly weights: Float64Array; readonly cost: number };
   #atZero?: number;
   #margins?: Float64Array;
 
@@ -25,12 +32,16 @@ export class CostMeter {
   }
 
   /** w*, found centrally the first time that it is asked for. */
-  get optimum(): { readonly weights: Float64Array; readonly cost: number } {
-    if (this.#optimum) return this.#optimum;
+  get optimum(): Optimum {
     const [{ rows }, rule] = [this.#loaded, this.#rule];
-    const weights = isSmooth(rule) ? smoothOptimum(rows, rule) : bestFixedWeights(rows, rule);
-    this.#optimum = { weights, cost: costAt(rule, rows.labels, marginsOf(rows, weights), weights) };
-    return this.#optimum;
+    const key = `${rule.loss} ${rule.penalty} ${rule.lambda}`;
+    const known = optima.get(rows) ?? new Map<string, Optimum>();
+    if (!known.has(key)) {
+      const weights = isSmooth(rule) ? smoothOptimum(rows, rule) : bestFixedWeights(rows, rule);
+      known.set(key, { weights, cost: costAt(rule, rows.labels, marginsOf(rows, weights), weights) });
+      optima.set(rows, known);
+    }
+    return known.get(key) as Optimum;
   }
 
   /** The cost of a model that has learnt nothing. */

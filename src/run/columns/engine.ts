@@ -7,7 +7,7 @@ import type { DfogWorker, SharedReadings } from '../../cluster/dfog-worker.js';
 import type { NodeStates } from '../../cluster/job.js';
 import { reduceRoom } from '../../cluster/reduce.js';
 import { createSharedBuffers } from '../../cluster/shared-buffers.js';
-import type { Traffic } from '../../cluster/traffic.js';
+import type { RunTraffic } from '../../cluster/traffic.js';
 import type { CallScope, Workers } from '../../cluster/workers.js';
 import type { LabelledRows } from '../../data/labelled-rows.js';
 import type { ColumnCheckpoint } from '../../inputs/checkpoint.js';
@@ -24,13 +24,12 @@ import { endOfSlice, largestSlice } from '../../solvers/dfog/own-rows.js';
 import type { Engine } from '../loop.js';
 import { nextCheck } from '../schedule.js';
 import { Stopwatch } from '../stopwatch.js';
+import { measuresCost, showsWeights } from './checks.js';
 import type { NetworkMargins } from './partial-margins.js';
 import { PartialMargins } from './partial-margins.js';
 import { Scorekeeper } from './scorekeeper.js';
 import { BatchStopping } from './stopping.js';
 
-/** Weights and test rows are looked at in every check only up to this many numbers, and beyond it once a doubling. */
-const MOST_OFTEN_OBSERVED = 1_000_000;
 /** The workers pause after about this many non-zeros, so that a divergence is soon seen. */
 const ENTRIES_BETWEEN_PAUSES = 1 << 21;
 
@@ -174,17 +173,20 @@ export class ColumnEngine implements Engine<Chunk> {
    * Adds to the history, and returns how the run has ended, if that shows. A host looks at the weights each time, since
    * it may have to go back to them.
    */
-  async observe(isLast: boolean): Promise<Status | undefined> {
+  async observe(isLast: boolean, needsCost = false): Promise<Status | undefined> {
     const { scores, round } = this;
-    const wantsWeights = isLast || this.#isCloseLook();
-    const withWeights = wantsWeights || this.#partial !== undefined;
+    const withCost = isLast
+      ? needsCost || scores.endsWithCost
+      : scores.tracksCost && measuresCost(round, this.prepared);
+    const withWeights =
+      isLast || withCost || this.#partial !== undefined || showsWeights(round, this.#rows, this.#feed);
     if (withWeights) await this.#all((worker) => worker.showWeights(this.#readings.weights));
     const all = await this.#partial?.combine(this.#readings, this.#ownMessages);
     if (all) scores.score(all.margins, this.#rows.labels.subarray(scores.tally.rows));
     const weights = withWeights ? this.observed.weights : undefined;
     scores.observe(round, all ?? this.#readings, this.#settings.regret, weights, all?.testMargins);
     this.costs.set(round, { bytes: this.traffic(round).bytes, seconds: this.#spent.micros / 1e6 });
-    if (weights && wantsWeights && (isLast || scores.tracksCost)) await scores.measureCost(weights);
+    if (weights && withCost) await scores.measureCost(weights);
     if (scores.tally.hasRunAway) return 'diverged';
     return weights && this.stopping?.verdict(scores.history[scores.history.length - 1], weights);
   }
@@ -227,10 +229,21 @@ export class ColumnEngine implements Engine<Chunk> {
     };
   }
 
-  /** The solver's own, up to the last round observed. A message has a number for each row, and the last batch may be short. */
-  traffic(round: number): Traffic {
+  /** Up to the last round observed. */
+  traffic(round: number, hasTemperature = false): RunTraffic {
+    const { scores, stopping, prepared } = this;
     const messages = this.#partial?.latest?.messages ?? this.#ownMessages;
-    return { messages, bytes: Math.round((8 * messages * this.scores.rowsLearnt(round)) / (round || 1)) };
+    // The other sums each have a number for every row: the rows' lengths, a batch solver's margins for its temperature,
+    // and each stopping test.
+    const sums =
+      Number(prepared.stepCap !== undefined) + Number(hasTemperature && stopping !== undefined) + scores.history.filter((seen) => stopping?.tests(seen)).length;
+    const ofSums = 2 * (this.#settings.nodes - 1) * sums;
+    return {
+      messages,
+      // A message has a number for each row of its round, and the last batch may be short.
+      bytes: Math.round((8 * messages * scores.rowsLearnt(round)) / (round || 1)),
+      reduce: { messages: ofSums, bytes: 8 * ofSums * (this.#feed.whole?.rows.rows ?? scores.tally.rows) },
+    };
   }
 
   async #saveWeights(): Promise<ColumnSnapshot['weights']> {
@@ -249,17 +262,6 @@ export class ColumnEngine implements Engine<Chunk> {
     const states = this.#savedStates;
     await this.#all((worker) => worker.saveStates(states));
     return states;
-  }
-
-  /** Whether this check looks at the weights. Once a batch solver has made a pass, every check can afford another. */
-  #isCloseLook(): boolean {
-    const { round, scores, stopping } = this;
-    const { test, rows, hosting } = this.#feed.whole ?? {};
-    const numbers =
-      this.#rows.columns + (test?.values.length ?? 0) + (scores.tracksCost ? (rows?.values.length ?? 0) : 0);
-    // Hosts with their own columns differ in size, and must all measure the cost together.
-    const isSmall = numbers < MOST_OFTEN_OBSERVED && !(hosting && scores.tracksCost);
-    return isSmall || round >= (stopping?.firstPass ?? Infinity) || Number.isInteger(Math.log2(round));
   }
 
   #statusNow(): Status | undefined {

@@ -105,7 +105,8 @@ export class Scorekeeper {
   readonly history: Observation[] = [];
   /** For rows that are known whole. */
   readonly meter?: CostMeter;
-  /** Whether the cost is wanted at the checks too, and not only at the end. It takes a pass over the rows each time. */
+  /** Whether the cost is measured at the end, and at the checks. That takes about as long as DFOG's whole pass. */
+  readonly endsWithCost: boolean;
   readonly tracksCost: boolean;
   /** Whether the reference is w*, and not SGD. */
   readonly #isHeldToOptimum: boolean;
@@ -127,6 +128,7 @@ export class Scorekeeper {
     this.#rowsPerRound = keepsRows ? job.rowsPerRound : undefined;
     this.meter = feed.whole && new CostMeter(feed.whole, rule, hosts);
     this.tracksCost = this.meter !== undefined && (keepsRows || isRaced || settings.regret);
+    this.endsWithCost = this.tracksCost || (this.meter !== undefined && settings.reference);
     this.#isHeldToOptimum = settings.reference && this.tracksCost && (keepsRows || isRaced);
     this.#hasCostGap = this.#isHeldToOptimum || settings.regret;
     this.reference = settings.reference && !this.#isHeldToOptimum ? new Reference(rule) : undefined;

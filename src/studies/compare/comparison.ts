@@ -55,7 +55,7 @@ export async function runComparison(
         continue;
       }
       yield {
-        plan,
+        plan: plan.splits === 'columns' ? { ...plan, isRaced: true } : plan,
         workers: options.workers ?? share,
         mayStartWarm: request.grid.length > 0,
         onProgress: (progress) => onProgress?.(ended, all.length, options.solver, progress),

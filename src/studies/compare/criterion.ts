@@ -3,7 +3,8 @@
 import { InputError } from '../../errors.js';
 import { DEFAULT_TOLERANCE } from '../../plan/row-settings.js';
 import { TOLERANCE_FACTOR } from '../../run/rows/stopping.js';
-import { splitsColumns } from '../../solvers/catalogue.js';
+import { columnSolver, splitsColumns } from '../../solvers/catalogue.js';
+import { isBatch } from '../../solvers/columns/definition.js';
 import type { Entry } from './entries.js';
 import type { Criterion } from './measures.js';
 
@@ -13,9 +14,15 @@ export function toleranceFor({ measure = 'distance', goal }: Partial<Criterion>)
 }
 
 export function criterionFor({ measure, goal }: Partial<Criterion>, entries: readonly Entry[]): Criterion {
-  if (splitsColumns(entries[0].options.solver)) return { measure: measure ?? 'running-loss', goal };
-  if (measure === 'running-loss')
-    throw new InputError('--measure running-loss is for solvers that split the columns. Choose another.');
+  const solvers = entries.map(({ options }) => options.solver);
+  if (
+    measure === 'running-loss' &&
+    !solvers.every((name) => splitsColumns(name) && !isBatch(columnSolver(name)))
+  )
+    throw new InputError(
+      '--measure running-loss is for dfog and sgd, which predict each row before they learn it. Choose another.',
+    );
+  if (splitsColumns(solvers[0])) return { measure: measure ?? 'cost-gap', goal };
   if (measure && measure !== 'distance') return { measure, goal };
   const tol = Math.max(...entries.map(({ options }) => options.tol || DEFAULT_TOLERANCE));
   return { measure: 'distance', goal: goal ?? Number((TOLERANCE_FACTOR * tol).toPrecision(12)) };

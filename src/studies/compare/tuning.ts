@@ -1,11 +1,7 @@
 // Which options tune a solver, and which solvers they mean something to. All others set the problem or the network.
 
-import {
-  COLUMN_ONLY_OPTIONS,
-  type OwnDataOptions,
-  ownDataOptions,
-  ROW_ONLY_OPTIONS,
-} from '../../options/options.js';
+import { COLUMN_ONLY_OPTIONS, type OwnDataOptions, ownDataOptions } from '../../options/options.js';
+import { unusedByColumnSolver } from '../../plan/column-options.js';
 import { PARAMETER_NAMES, splitsColumns, takesSteps, traitsOf } from '../../solvers/catalogue.js';
 
 const STEPPING = ['step', 'batch', 'localSteps'];
@@ -30,7 +26,9 @@ export function declares(solver: string, name: string): boolean {
 
 /** Whether the solver has any use for an option. */
 export function takesOption(solver: string, name: string): boolean {
-  const unused: readonly string[] = splitsColumns(solver) ? ROW_ONLY_OPTIONS : COLUMN_ONLY_OPTIONS;
+  const unused: readonly string[] = splitsColumns(solver)
+    ? unusedByColumnSolver(solver)
+    : COLUMN_ONLY_OPTIONS;
   if (!isOption(name) || unused.includes(name)) return false;
   if (splitsColumns(solver)) return true;
   if (STEPPING.includes(name)) return takesSteps(solver);
