@@ -91,7 +91,7 @@ export const OPTION_GROUPS = {
       suggestions: TOPOLOGIES,
     }),
     degree: positive('Mean degree of a random graph'),
-    redraw: toggle('Draw a random graph afresh every round, or under dfog every step'),
+    redraw: toggle('Draw a random graph afresh every round, or under dfog and vrd2 every step'),
     partition: described(z.string().check(z.refine((name) => parsePartition(name) !== undefined)), {
       help: `How rows are dealt to nodes: ${PARTITIONS}`,
       expects: `${PARTITIONS}, with α above 0`,
@@ -101,7 +101,7 @@ export const OPTION_GROUPS = {
   Model: {
     hidden: whole('Hidden units, L; 0 gives a linear model', 0, 10_000),
     intercept: toggle(
-      'Give a linear model a constant input; the default, except for LIBSVM under dfog (--no-intercept)',
+      'Give a linear model a constant input; the default, except for LIBSVM on split columns (--no-intercept)',
     ),
     activation: choice('Hidden layer', ACTIVATIONS),
     weightScale: between('Scale of the hidden weights', 1e-12, 1e12),
@@ -111,7 +111,7 @@ export const OPTION_GROUPS = {
       expects: `a number above 0 (at least ${LEAST_C}), such as 0.25, 2^-2 or 1/4, or auto`,
     }),
     loss: text(
-      'squared; under dcelm also logistic, huber, huber:δ or the file of your own; under dfog, logistic or hinge',
+      'squared, logistic, huber, huber:δ or the file of your own; on split columns, logistic, hinge or squared',
       'the name of a loss',
       ['squared', 'logistic', 'huber', 'hinge'],
     ),
@@ -206,7 +206,7 @@ export const DATA_OPTIONS = {
       expects: 'a number from 0 to below 1',
     },
   ),
-  key: text('Under dfog, the column by which the rows of several files are matched', "a column's name"),
+  key: text('On split columns, the column by which the rows of several files are matched', "a column's name"),
   ignore: names('Columns to leave out'),
   keep: names('Columns to learn from, though they look like identifiers, row counters or constants'),
   text: names('Columns to take as categories, though they look like numbers'),

@@ -27,7 +27,7 @@ export function stepCap(settings: Circumstances, graph: Graph): number | undefin
   return settings.param?.cap ? settings.param.cap * safeStep(settings, graph) : undefined;
 }
 
-/** A constant step must suit the longest row. It has two digits, so that rounding cannot set hosts apart. */
+/** A constant step must suit the longest row. It has two digits, so that it can be read and typed. */
 export async function defaultMu(
   settings: Circumstances,
   graph: Graph,

@@ -55,10 +55,6 @@ export async function planColumns(
   const isStream = sources.includes(STANDARD_INPUT) || given.online === true;
   if (isStream && typeof sources[0] !== 'string')
     throw new InputError('dfog streams only a file. Leave out online.');
-  if (isStream && given.step === 'auto')
-    throw new InputError(
-      '--step auto learns the rows many times, and a stream is read only once. Give a number.',
-    );
   if (hooks.hosts && given.reference)
     throw new InputError(`Under ${solver}, --reference needs every column on one host. Leave it out.`);
   // SGD is one agent that holds every column.
@@ -169,7 +165,7 @@ async function tune(
   const param = {
     ...others,
     ...(isCapped && { cap }),
-    ...(passes && given.rounds === undefined && { passes }),
+    ...((given.param?.passes ?? (passes && given.rounds === undefined)) && { passes }),
   };
   settings.param = Object.keys(param).length > 0 ? (param as Record<string, number>) : undefined;
   settings.mu = mu ?? (await defaultMu(settings, network.graph, feed, hosts));

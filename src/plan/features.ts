@@ -138,7 +138,7 @@ export function featuresOf(
     otherLoss: !byColumns && parseLoss(given.loss),
     batch: takesSteps(given.solver) && given.batch,
     localSteps: takesSteps(given.solver) && (given.localSteps ?? 1) > 1,
-    stepSearch: takesSteps(given.solver) && given.step === 'auto',
+    stepSearch: (byColumns || takesSteps(given.solver)) && given.step === 'auto',
     checkpoint,
     online: given.online || (byColumns && sources.includes(STANDARD_INPUT)),
     live: isLive,

@@ -118,6 +118,27 @@ describe.skipIf(lacksNats)('three hosts give the bits of one machine', () => {
     }
   });
 
+  test.each([
+    '--solver dfog --target rooms --task regression --steps 3',
+    '--solver vrd2 --target dear --batch 16 --rounds 40 --link-loss 20%',
+    '--solver fdml --target rooms --loss squared --rounds 40 --link-loss 20%',
+    '--solver sharing --target dear --lambda 0.1',
+  ])('with a file for each agent, under %s', async (flags) => {
+    const files = holders(150);
+    const own = [files[0], `${files[1]} ${files[2]} --workers 2`, files[3]];
+    const { ends, alone } = await expectSameBits(
+      startHosts(await startServer(), own, `${flags} --key id`),
+      `train ${files.join(' ')} ${flags} --key id`,
+    );
+    for (const { result } of ends) {
+      expect(result.gradientNorm ?? result.online.rmse).toBeCloseTo(
+        alone.gradientNorm ?? alone.online.rmse,
+        10,
+      );
+      expect(result.test.accuracy ?? result.test.r2).toBeCloseTo(alone.test.accuracy ?? alone.test.r2, 10);
+    }
+  });
+
   test('under dfog, with a table between two LIBSVM files', async () => {
     const rows = sparseRows(60, 6);
     const files = [libsvmFile(rows), csvFile(homes(60)), libsvmFile(rows)];

@@ -12,6 +12,7 @@ import {
   plainVrd2,
   rootOf,
 } from '../support/column-replays.js';
+import { resultOf } from '../support/command.js';
 import { libsvmFile, metropolis, SLOPES, sparseRows } from '../support/dfog.js';
 import { scratchFile, scratchFolder } from '../support/files.js';
 import { noThreads } from '../support/inline-workers.js';
@@ -143,6 +144,36 @@ test.each([
   [{ solver: 'fdml', loss: 'squared', step: 20 }, 'diverged'],
 ])('%o ends as %s', async (options, status) => {
   expect((await learn(file, options)).result.status).toBe(status);
+});
+
+test.each(['dfog', 'vrd2', 'fdml'])(
+  '--step auto beats the default under %s, and its μ repeats the run',
+  async (solver) => {
+    const options = { solver, loss: 'squared', rounds: 50, reference: true };
+    const [usual, best] = [await learn(file, options), await learn(file, { ...options, step: 'auto' })];
+    const { mu, param, step } = best.result.settings;
+    expect(best.result.cost).toBeLessThan(usual.result.cost);
+    expect(best.result.search.trials).toBeGreaterThan(2);
+    expect(step).toBeUndefined();
+    const again = await learn(file, { ...options, mu, param });
+    expect(again.model.beta).toEqual(best.model.beta);
+    expect(again.result.traffic).toEqual(best.result.traffic);
+  },
+);
+
+test('compare holds all five to one least cost, against bytes and gradients', async () => {
+  const solvers = 'dfog,sgd,vrd2,sharing,fdml';
+  const { measure, runs } = await resultOf(
+    `compare ${file} --solver ${solvers} --test-fraction 0 --rounds 50`,
+  );
+  const least = plainCost(rows, plainOptimum(rows, runs[0].result.settings), runs[0].result.settings).cost;
+  expect(measure).toBe('cost-gap');
+  expect(runs.map(({ result }) => result.settings.solver).join()).toBe(solvers);
+  for (const { result, curve } of runs) {
+    const { cost, traffic, gradientEvaluations } = result;
+    expect(curve.at(-1)).toMatchObject({ cost, bytes: traffic.bytes, gradientEvaluations });
+    for (const step of curve) expect(step.costGap).toBeCloseTo(step.cost / least - 1, 9);
+  }
 });
 
 test('a sum costs two messages for each link of a tree, and a lost one is sent again', async () => {

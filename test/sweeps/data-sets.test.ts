@@ -89,6 +89,22 @@ describe.skipIf(lacksData('a9a'))('on a9a', () => {
     expect(Number(result.distance.toPrecision(2))).toBe(distance);
   });
 
+  const LEAST_COST = 0.3245069;
+
+  test('vrd2 is within 1e-3 of the least cost after 5 passes, and 1e-4 after 30', async () => {
+    const options = { solver: 'vrd2', topology: 'ring', step: 0.03, param: { passes: 30 } };
+    const { result, history } = await runExperiment('a9a', options);
+    expect(result.cost / (1 + result.costGap)).toBeCloseTo(LEAST_COST, 7);
+    expect(result.reference.error).toBeCloseTo(0.1501, 4);
+    expect(history.findLast(({ round }) => round <= 5 * 32_561).cost - LEAST_COST).toBeLessThan(1e-3);
+    expect(result.cost - LEAST_COST).toBeLessThan(1e-4);
+  });
+
+  test('sharing is within 1e-6 of the least cost after 425 rounds', async () => {
+    const { cost } = await onRing({ solver: 'sharing', rounds: 425, reference: false, workers: 1 });
+    expect(Math.abs(cost - LEAST_COST)).toBeLessThan(1e-6);
+  });
+
   test('Chebyshev beats 20 plain steps with half their messages', async () => {
     const [plain, quick] = [await onRing({ steps: 20 }), await onRing({ steps: 10, chebyshev: true })];
     expect(quick.distance).toBeLessThan(plain.distance);

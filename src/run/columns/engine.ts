@@ -236,7 +236,9 @@ export class ColumnEngine implements Engine<Chunk> {
     // The other sums each have a number for every row: the rows' lengths, a batch solver's margins for its temperature,
     // and each stopping test.
     const sums =
-      Number(prepared.stepCap !== undefined) + Number(hasTemperature && stopping !== undefined) + scores.history.filter((seen) => stopping?.tests(seen)).length;
+      Number(prepared.stepCap !== undefined) +
+      Number(hasTemperature && stopping !== undefined) +
+      scores.history.filter((seen) => stopping?.tests(seen)).length;
     const ofSums = 2 * (this.#settings.nodes - 1) * sums;
     return {
       messages,

@@ -9,7 +9,7 @@ import type { ColumnEngine } from './engine.js';
 export function columnVerdict(engine: ColumnEngine, ending: Ending, rounds: number): string {
   const { prepared, scores, stopping } = engine;
   const { settings, feed } = prepared.plan;
-  const { exchange, steps, parameters = {} } = columnSolver(settings.solver);
+  const { exchange, steps } = columnSolver(settings.solver);
   const passes = (rounds * prepared.job.rowsPerRound) / (feed.whole?.rows.rows ?? 1);
   const after = !stopping
     ? `after ${counted(scores.tally.rows, 'row')}`
@@ -33,7 +33,7 @@ export function columnVerdict(engine: ColumnEngine, ending: Ending, rounds: numb
 
   const known =
     stopping.bound < 1 ? ` It is within ${rounded(stopping.bound, 2)} of the centralised answer.` : '';
-  const other = 'rho' in parameters ? ', or try another --param rho' : moreSteps;
+  const other = `, or try ${steps ? '--step auto' : 'another --param rho'}${moreSteps}`;
   return `Stopped at the limit, ${after}, before converging.${known} Raise --rounds or --lambda${other}.`;
 }
 
