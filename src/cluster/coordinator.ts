@@ -4,7 +4,6 @@ import type { Examples } from '../data/table.js';
 import { buffersNeeded } from '../graph/spanning-tree.js';
 import { PADDING } from '../kernels/backend.js';
 import type { BackendSource } from '../kernels/load.js';
-import { MEMORY_LIMIT_BYTES } from '../kernels/memory.js';
 import { unitsOf } from '../model/architecture.js';
 import { ALONE, type Collective } from '../preprocessing/collective.js';
 import type { Sampling } from '../solvers/shared/calibration.js';
@@ -19,9 +18,6 @@ import { createSharedBuffers } from './shared-buffers.js';
 import { type RunTraffic, totalTraffic } from './traffic.js';
 import type { WorkerService } from './worker-service.js';
 import type { CallScope, Workers } from './workers.js';
-
-/** No worker can hold a larger L × L matrix, so a job with more units never sums one. */
-const WIDEST_SQUARE = Math.sqrt(MEMORY_LIMIT_BYTES / 8);
 
 /** The whole network's state at a pause. `spread` and `meanLength` are not divided by anything. */
 export interface NetworkReading extends Optimality {
@@ -81,7 +77,7 @@ export class Coordinator {
   ): Promise<Coordinator> {
     const { architecture, placement, tree } = job;
     const width = roundUp(unitsOf(architecture), PADDING);
-    const largest = ((width <= WIDEST_SQUARE ? width : 0) + architecture.output.scale.length + 2) * width;
+    const largest = ((job.isMatrixFree ? 0 : width) + architecture.output.scale.length + 2) * width;
     const shape = { size: unitsOf(architecture), outputs: architecture.output.scale.length };
     const message = job.problem.takesTrips ? tripLength(shape) : largest;
     const room = Math.max(tree ? buffersNeeded(tree) * message : 0, reduceRoom(largest, workers.count));

@@ -32,6 +32,8 @@ export interface Job extends HeldRows {
   readonly earlier?: { readonly betas: Float64Array; readonly rows?: HeldRows };
   /** Whether nodes keep their P, which makes each step of the stopping rule as cheap as a round. */
   readonly keepsHessians?: boolean;
+  /** Whether no L × L matrix will be summed, so that the sums need no room for one. */
+  readonly isMatrixFree?: boolean;
   /** The checks that measure the cost: all, those after 1, 2, 4, … rounds, or only the last. */
   readonly costChecks: 'all' | 'doubling' | 'last';
 }

@@ -169,6 +169,11 @@ export interface Backend {
   addDenseRows(...args: [...Picked, ...Dense]): void;
   addSparseRows(...args: [...Picked, ...Sparse]): void;
 
+  /** sum += Hᵀ diag(factors) H. Each row's columns must ascend. With `upperOnly`, nothing below the diagonal changes. */
+  addSparseGram(
+    ...args: [rows: number, ...Sparse, factors: Address, sum: Address, sumRow: number, upperOnly: number]
+  ): void;
+
   /** out += A x, for `JaggedRows`. `heads` has each row's number and length. `weights` is 0 if all are 1. */
   addJagged(rows: number, heads: Address, sources: Address, weights: Address, x: Address, out: Address): void;
 

@@ -160,18 +160,22 @@ class SparseDesign implements DesignMatrix {
     else this.#run('addSparseRows', sum, y, picks, count);
   }
 
-  /** A row's columns ascend, so the upper triangle is the pairs in that order. */
-  addGram({ memory: { numbers }, start, rowStep }: Block, weights: Float64Array, upperOnly: boolean): void {
-    const { offsets, sources, weights: values } = this.#h;
-    for (let row = 0; row < weights.length; row++) {
-      beat();
-      const end = offsets[row + 1];
-      for (let i = offsets[row]; i < end; i++) {
-        const factor = weights[row] * values[i];
-        const line = start + sources[i] * rowStep;
-        for (let j = upperOnly ? i : offsets[row]; j < end; j++)
-          numbers[line + sources[j]] += factor * values[j];
-      }
+  addGram(sum: Block, weights: Float64Array, upperOnly: boolean): void {
+    const { memory } = this.#kernels;
+    const [offsets, sources, values] = this.#h.addresses;
+    for (let top = 0; top < weights.length; top += CHUNK_ROWS) {
+      memory.scoped(() => {
+        const factors = memory.floats(Math.min(CHUNK_ROWS, weights.length - top));
+        factors.set(weights.subarray(top, top + factors.length));
+        const rows = [factors.length, offsets + 4 * top, sources, values] as const;
+        memory.backend.addSparseGram(
+          ...rows,
+          factors.byteOffset,
+          sum.address,
+          sum.rowStep,
+          Number(upperOnly),
+        );
+      });
     }
   }
 

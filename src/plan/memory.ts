@@ -168,17 +168,26 @@ export interface MemoryEstimate {
   readonly refusal?: string;
 }
 
-export function estimateMemory(job: Job, settings: Settings, inPasses = false): MemoryEstimate {
-  const { problem, placement, shards, tree } = job;
-  const shape = shapeOf(job);
-  const variant = {
+function needsOfJob(job: Job): MemoryNeeds {
+  const { problem } = job;
+  return needsOf(rowSolver(job.solver), shapeOf(job), {
     isLossy: Boolean(job.links.loss),
     isQuadratic: !problem.loss,
     takesTrips: problem.takesTrips,
     isBatched: problem.stepping?.batch !== undefined,
     editable: problem.editable ?? false,
-  };
-  const { node: nodeBytes, link = 0, slot, squares } = needsOf(rowSolver(job.solver), shape, variant);
+  });
+}
+
+/** On wide sparse rows, nothing but the solver could need an L × L matrix. */
+export function isMatrixFree(job: Job): boolean {
+  return needsPooledRows(undefined, job.train) && needsOfJob(job).squares < 1;
+}
+
+export function estimateMemory(job: Job, settings: Settings, inPasses = false): MemoryEstimate {
+  const { problem, placement, shards, tree } = job;
+  const shape = shapeOf(job);
+  const { node: nodeBytes, link = 0, slot, squares } = needsOfJob(job);
   const hessian = job.keepsHessians ? Operators.bytes(shape.hidden) : 0;
   const { offsets } = problem.graph;
   const square = 8 * shape.hidden ** 2;

@@ -16,7 +16,7 @@ import type { StepSearch } from '../results/result.js';
 import { rowSolver } from '../solvers/catalogue.js';
 import { loneNodes } from '../solvers/lone-nodes.js';
 import type { MemoryEstimate } from './memory.js';
-import { estimateMemory } from './memory.js';
+import { estimateMemory, isMatrixFree } from './memory.js';
 import { linkSettingsOf } from './network.js';
 import { parameterValues } from './parameters.js';
 import type { NetworkPart } from './parts.js';
@@ -109,7 +109,7 @@ export function planJob(
       shapeOf({ problem, architecture, train: rows.train }),
       stepsOf(solver.name, settings.rounds),
     );
-  return {
+  const job: Job = {
     solver: solver.name,
     problem,
     links: linkSettingsOf(settings, whole),
@@ -136,4 +136,5 @@ export function planJob(
       !isSparse(rows.train.inputs) &&
       settings.nodes * Operators.bytes(unitsOf(architecture)) <= MOST_HESSIAN_BYTES,
   };
+  return { ...job, isMatrixFree: isMatrixFree(job) };
 }

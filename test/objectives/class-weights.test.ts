@@ -65,6 +65,14 @@ test('a weight of 3 on every class is three times the C', async () => {
   expect(relativeError(betasOf(weighted)[1], betasOf(plain)[1])).toBeLessThan(1e-12);
 });
 
+test('heavy weights slow admm no more than the same C would', async () => {
+  const options = { ...OPTIONS, solver: 'admm', tol: 0, rounds: 20 };
+  const classWeight = Object.fromEntries(LABELS.map((label) => [label, 64]));
+  const weighted = await train({ x, y }, { ...options, classWeight });
+  const plain = await train({ x, y }, { ...options, c: 64 * OPTIONS.c });
+  expect(relativeError(betasOf(weighted)[1], betasOf(plain)[1])).toBeLessThan(1e-9);
+});
+
 test('balanced weights find a rare class that is otherwise missed', async () => {
   const random = new Random(1, 'rare class');
   const labels = Array.from({ length: 2000 }, (_, row) => row % 50 === 0);

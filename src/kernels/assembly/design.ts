@@ -117,3 +117,26 @@ export function addSparseRows(
     }
   }
 }
+
+export function addSparseGram(
+  rows: usize,
+  offsets: usize,
+  sources: usize,
+  weights: usize,
+  factors: usize,
+  sum: usize,
+  sumRow: usize,
+  upperOnly: bool,
+): void {
+  for (let row: usize = 0; row < rows; row++) {
+    const start = integerAt(offsets, row);
+    for (let i = start, end = integerAt(offsets, row + 1); i < end; i++) {
+      const factor = load<f64>(factors + row * F64) * load<f64>(weights + i * F64);
+      const line = sum + integerAt(sources, i) * sumRow * F64;
+      for (let j = upperOnly ? i : start; j < end; j++) {
+        const out = line + integerAt(sources, j) * F64;
+        store<f64>(out, load<f64>(out) + factor * load<f64>(weights + j * F64));
+      }
+    }
+  }
+}

@@ -2,7 +2,7 @@
 export { activate } from './activations';
 export { estimate, learn, mixSingly, runAlone, setCaps, setMixing, setRows, setRule } from './agents';
 export { compress, patches } from './compress';
-export { addDenseRows, addSparseRows, denseOutputs, sparseOutputs } from './design';
+export { addDenseRows, addSparseGram, addSparseRows, denseOutputs, sparseOutputs } from './design';
 export { addJagged } from './jagged';
 export { lossTerms } from './losses';
 export { addSignMistakes, addSquaredErrors, farthest } from './measures';

@@ -72,6 +72,7 @@ static Call readCall(napi_env env, napi_callback_info info) {
   DO(addDenseRows, PICKED, ROWS(7))                                                                         \
   DO(sparseOutputs, PICKED, SPARSE(7))                                                                      \
   DO(addSparseRows, PICKED, SPARSE(7))                                                                      \
+  DO(addSparseGram, WHOLE(0), SPARSE(1), AT(4), ROWS(5), WHOLE(7))                                          \
   DO(addJagged, WHOLE(0), AT(1), AT(2), AT(3), WHOLE(3) == 0, AT(4), AT(5))                                 \
   DO(lossTerms, PICKED, AT(7), WHOLE(8), REAL(9), WHOLE(10), REAL(11))
 

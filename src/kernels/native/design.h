@@ -124,6 +124,15 @@ static void addSparseRows(Picks picks, Index outputs, Rows sum, Rows y, Sparse h
   }
 }
 
+static void addSparseGram(Index rows, Sparse h, const double *factors, Rows sum, bool upperOnly) {
+  for (Index row = 0; row < rows; row++) {
+    for (Index start = h.offsets[row], end = h.offsets[row + 1], i = start; i < end; i++) {
+      double factor = factors[row] * h.weights[i], *line = sum.values + h.sources[i] * sum.step;
+      for (Index j = upperOnly ? i : start; j < end; j++) line[h.sources[j]] += factor * h.weights[j];
+    }
+  }
+}
+
 enum { JAGGED_ROWS = 4 };
 
 SPECIALISED void addJaggedRows(bool areOnes, Index rows, const int32_t *heads, const int32_t *sources,

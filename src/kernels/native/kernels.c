@@ -27,6 +27,7 @@ const Kernels SET = {
     .addDenseRows = addDenseRows,
     .sparseOutputs = sparseOutputs,
     .addSparseRows = addSparseRows,
+    .addSparseGram = addSparseGram,
     .addJagged = addJagged,
     .lossTerms = lossTerms,
 };

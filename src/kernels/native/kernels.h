@@ -60,6 +60,7 @@ typedef struct {
   void (*addDenseRows)(Picks picks, Index outputs, Rows sum, Rows y, Rows h);
   void (*sparseOutputs)(Picks picks, Index outputs, Rows beta, Rows y, Sparse h);
   void (*addSparseRows)(Picks picks, Index outputs, Rows sum, Rows y, Sparse h);
+  void (*addSparseGram)(Index rows, Sparse h, const double *factors, Rows sum, bool upperOnly);
   void (*addJagged)(Index rows, const int32_t *heads, const int32_t *sources, const double *weights, bool areOnes,
                     const double *x, double *out);
   void (*lossTerms)(Picks picks, Index outputs, Rows targets, Rows y, const double *direction, int loss, double delta,

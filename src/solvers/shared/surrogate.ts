@@ -19,8 +19,8 @@ type ColumnsOf = (local: number, rows: Int32Array) => Block;
  *
  *     Ĝ = I/(VC) + FᵀF · N/(V n)
  *
- * F is the hidden layer's output on n Gaussian rows with the data's mean and covariance. Returns the
- * upper triangle, newly allocated.
+ * F is the hidden layer's output on n Gaussian rows with the data's mean and covariance. N counts each row by its
+ * weight. Returns the upper triangle, newly allocated.
  */
 export function surrogateHessian(site: Site): Block {
   const { kernels, features, problem } = site;
@@ -42,6 +42,7 @@ export function surrogateHessian(site: Site): Block {
     const reach = projection && clippingRanges(site, mean, columnsOf);
     const random = new Random(problem.seed, 'surrogate rows');
     const draws = Math.max(2000, 4 * features.size);
+    const share = totalWeight(site) / (problem.graph.nodes * draws);
     for (let top = 0; top < draws; top += CHUNK_ROWS) {
       memory.scoped(() => {
         const x = kernels.product(
@@ -53,7 +54,7 @@ export function surrogateHessian(site: Site): Block {
           return mean[column] + Math.max(-limit, Math.min(limit, deviation));
         });
         const f = features.activate(projection?.weighInputs(x) ?? x);
-        kernels.addGram(hessian, f, problem.rows / (problem.graph.nodes * draws));
+        kernels.addGram(hessian, f, share);
       });
     }
   });
@@ -67,6 +68,15 @@ function meanHessian(site: Site, hessian: Block): Block {
     kernels.memory.scoped(() => squaredErrorOf(site.shard(local)).addCurvatureBound(part)),
   );
   return kernels.combine(hessian, 1 / problem.graph.nodes, hessian).addToDiagonal(localRidge(problem));
+}
+
+function totalWeight(site: Site): number {
+  if (!site.features.architecture.classWeights) return site.problem.rows;
+  const total = site.sums.add(site.kernels.memory.block(1, 1), (local, part) => {
+    const shard = site.shard(local);
+    part.set(0, 0, shard.weightsOf(shard.rows)?.reduce((sum, weight) => sum + weight, 0) ?? 0);
+  });
+  return total.get(0, 0);
 }
 
 function columnMeans(site: Site, width: number, columnsOf: ColumnsOf): Float64Array {
