@@ -254,10 +254,11 @@ export class RowWorker {
   /** Returns this worker's share of the traffic. What every worker counts in full is reported by only one. */
   traffic(): RunTraffic {
     const reduce = this.#site.nodes.includes(0) ? this.#sums.traffic : NO_TRAFFIC.reduce;
-    if (this.#relay?.holdsRoot) return { ...this.#relay.traffic, trips: this.#relay.trips.count, reduce };
+    const own = { reduce, gradientEvaluations: this.#solver.gradientEvaluations?.() };
+    if (this.#relay?.holdsRoot) return { ...this.#relay.traffic, trips: this.#relay.trips.count, ...own };
     const messages = this.#mailboxes?.messages ?? 0;
     const bytes = 8 * messages * (this.#mailboxes?.plan.size ?? 0);
-    return { messages, bytes, reduce, gradientEvaluations: this.#solver.gradientEvaluations?.() };
+    return { messages, bytes, ...own };
   }
 
   /** Writes each local node's β, as M × L, to its place in `betas`. Returns the last whole round. */

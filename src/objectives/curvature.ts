@@ -1,6 +1,7 @@
 // How much of a cost's Hessian is worth summing and factoring, which depends on the size of β.
 
 import { roundUp } from '../arrays.js';
+import { NodeError, RunError } from '../errors.js';
 import { PADDING } from '../kernels/backend.js';
 import type { Block } from '../kernels/block.js';
 import { Cholesky } from '../kernels/cholesky.js';
@@ -123,5 +124,14 @@ function upperTriangle(square: Block): Segments {
 
 /** At a very large C, rounding would leave the matrix singular if the ridge alone were added. */
 function factorSquare(kernels: Kernels, matrix: Block, ridge: number): void {
-  new Cholesky(kernels, matrix.addToDiagonal(Math.max(ridge, 4 * Number.EPSILON * matrix.trace)));
+  matrix.addToDiagonal(Math.max(ridge, 4 * Number.EPSILON * matrix.trace));
+  try {
+    new Cholesky(kernels, matrix);
+  } catch (cause) {
+    if (!(cause instanceof RunError)) throw cause;
+    throw new NodeError(
+      'The Hessian of the cost is not positive definite. A loss of your own must be convex; if it is, lower --c.',
+      { cause },
+    );
+  }
 }

@@ -13,64 +13,68 @@ interface Step {
   readonly move: Float64Array;
   /** Of the gradient, along the move. */
   readonly change: Float64Array;
-  readonly curvature: number;
+  /** One number: their product. */
+  readonly curvature: Float64Array;
+}
+
+interface Slope {
+  readonly point: Float64Array;
+  readonly gradient: Float64Array;
 }
 
 /** The inverse Hessian that limited-memory BFGS infers from its last steps. */
 export class InverseHessian {
-  /** Newest first: each step's curvature, move and change. A place whose curvature is 0 is empty. */
+  /** The number of steps so far, and then a ring of the last few. */
   readonly state: Float64Array;
-  readonly #size: number;
+  readonly #ring: Step[];
 
   constructor(size: number, steps = REMEMBERED_STEPS) {
-    this.#size = size;
-    this.state = new Float64Array(steps * (2 * size + 1));
+    this.state = new Float64Array(1 + steps * (2 * size + 1));
+    this.#ring = Array.from({ length: steps }, (_, place) => {
+      const own = this.state.subarray(1 + place * (2 * size + 1));
+      const [move, change] = [own.subarray(1, 1 + size), own.subarray(1 + size, 1 + 2 * size)];
+      return { curvature: own.subarray(0, 1), move, change };
+    });
   }
 
-  remember(move: Float64Array, change: Float64Array): void {
+  remember(from: Slope, to: Slope): void {
+    const [move, change] = [to.point.slice(), to.gradient.slice()];
+    addScaled(move, -1, from.point);
+    addScaled(change, -1, from.gradient);
     const curvature = dot(move, change);
-    if (!(curvature > 0) || this.state.length === 0) return;
-    this.state.copyWithin(2 * this.#size + 1, 0);
-    this.state[0] = curvature;
-    this.state.set(move, 1);
-    this.state.set(change, 1 + this.#size);
+    if (!(curvature > 0) || this.#ring.length === 0) return;
+    const step = this.#ring[this.state[0]++ % this.#ring.length];
+    step.curvature[0] = curvature;
+    step.move.set(move);
+    step.change.set(change);
   }
 
   /** `precondition` gives a new array: its argument times a first guess at the inverse Hessian, which the steps correct. */
   times(gradient: Float64Array, precondition = (x: Float64Array): Float64Array => x.slice()): Float64Array {
-    const steps = this.#steps();
+    const [ring, [count]] = [this.#ring, this.state];
+    const newestFirst = ring.slice(0, count).map((_, age) => ring[(count - 1 - age) % ring.length]);
     const rest = gradient.slice();
-    const shares = steps.map(({ move, change, curvature }) => {
-      const share = dot(move, rest) / curvature;
+    const shares = newestFirst.map(({ move, change, curvature }) => {
+      const share = dot(move, rest) / curvature[0];
       addScaled(rest, -share, change);
       return share;
     });
     const direction = precondition(rest);
-    if (steps.length > 0) {
-      const [{ change, curvature }] = steps;
-      addScaled(direction, curvature / dot(change, precondition(change)) - 1, direction);
+    if (count > 0) {
+      const [{ change, curvature }] = newestFirst;
+      addScaled(direction, curvature[0] / dot(change, precondition(change)) - 1, direction);
     }
-    for (let i = steps.length - 1; i >= 0; i--) {
-      const { move, change, curvature } = steps[i];
-      addScaled(direction, shares[i] - dot(change, direction) / curvature, move);
+    for (let age = newestFirst.length - 1; age >= 0; age--) {
+      const { move, change, curvature } = newestFirst[age];
+      addScaled(direction, shares[age] - dot(change, direction) / curvature[0], move);
     }
     return direction;
-  }
-
-  #steps(): Step[] {
-    const [{ state }, size] = [this, this.#size];
-    const steps: Step[] = [];
-    for (let at = 1; state[at - 1] > 0; at += 2 * size + 1) {
-      const [move, change] = [state.subarray(at, at + size), state.subarray(at + size, at + 2 * size)];
-      steps.push({ move, change, curvature: state[at - 1] });
-    }
-    return steps;
   }
 }
 
 /** Where a smooth cost is least, by limited-memory BFGS. */
 export function minimise(start: Float64Array, costOf: Cost): Float64Array {
-  const probe = (point: Float64Array): { point: Float64Array; gradient: Float64Array; cost: number } => {
+  const probe = (point: Float64Array): Slope & { cost: number } => {
     const gradient = new Float64Array(point.length);
     return { point, gradient, cost: costOf(point, gradient) };
   };
@@ -86,10 +90,7 @@ export function minimise(start: Float64Array, costOf: Cost): Float64Array {
       if (here.cost <= cost - 1e-4 * length * promised) break;
     }
     if (cost - here.cost <= LEAST_GAIN * cost) break;
-    inverseHessian.remember(
-      here.point.map((value, i) => value - point[i]),
-      here.gradient.map((value, i) => value - gradient[i]),
-    );
+    inverseHessian.remember({ point, gradient }, here);
   }
   return here.point;
 }

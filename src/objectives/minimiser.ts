@@ -163,12 +163,12 @@ export class Minimiser {
     const [kernels, numbers] = [this.#kernels, this.#numbers];
     if (numbers[STEPS]++ > 0)
       this.#inverseHessian.remember(
-        point.values.map((value, i) => value - this.point[i]),
-        gradient.values.map((value, i) => value - this.#gradient[i]),
+        { point: this.point, gradient: this.#gradient },
+        { point: point.values, gradient: gradient.values },
       );
     this.point.set(point.values);
     this.#gradient.set(gradient.values);
-    if (matrix) this.#curvature.factor(kernels, this.#factor.copyFrom(matrix), this.#ridge);
+    if (matrix) this.#curvature.factor(kernels, kernels.combine(this.#factor, 1, matrix), this.#ridge);
     const precondition = (vector: Float64Array): Float64Array =>
       kernels.memory.scoped(() => {
         const x = kernels.memory.block(point.rows, point.columns);

@@ -8,6 +8,7 @@ import { InputError } from '../errors.js';
 import { connectedParts } from '../graph/components.js';
 import { subgraph } from '../graph/graph.js';
 import { spanningTree } from '../graph/spanning-tree.js';
+import { parseLoss } from '../objectives/catalogue.js';
 import { epochsOf } from '../options/epochs.js';
 import type { Settings } from '../options/options.js';
 import { rowSolver } from '../solvers/catalogue.js';
@@ -72,7 +73,8 @@ export function checkRoundLimit(settings: Settings, whole: Network, limit: numbe
   const tooFew = (need: string): InputError =>
     new InputError(`${need}, and --rounds is ${grouped(limit)}. Raise it.`);
   if (lastFault > limit) throw tooFew(`The last fault comes after round ${grouped(lastFault)}`);
-  if (!whole.tree) return;
+  // Under another loss, the nodes have an answer after any number of trips.
+  if (!whole.tree || parseLoss(settings.loss)) return;
 
   let choosesC = settings.c === 'auto';
   let end = 0;

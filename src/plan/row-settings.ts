@@ -95,7 +95,10 @@ export function resolveSettings(
   const rounds = given.rounds ?? lastFault + (papers ?? Math.max(mostHops, DEFAULT_ROUNDS));
 
   const useful = Math.max(
-    Math.min(workersFor(graph, shape, stepsOf(solver.name, rounds)), mostWorkers(given.memory, shape)),
+    Math.min(
+      workersFor(graph, { ...shape, takesTrips }, stepsOf(solver.name, rounds)),
+      mostWorkers(given.memory, shape),
+    ),
     leastWorkers(solver, graph, shape, {
       isLossy: Boolean(linkLoss),
       isQuadratic: !parseLoss(loss),

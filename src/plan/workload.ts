@@ -14,6 +14,7 @@ const ROUND_WORK_PER_WORKER = 40_000;
 const TOTAL_WORK_PER_WORKER = 4e8;
 /** Balancing weighs a node's set-up against at most this many rounds. */
 const TYPICAL_ROUNDS = 3000;
+const USUAL_HESSIANS = 8;
 
 export interface Shape {
   readonly rows: number;
@@ -22,6 +23,7 @@ export interface Shape {
   /** L, the length of h(x). */
   readonly hidden: number;
   readonly isLinear?: boolean;
+  readonly takesTrips?: boolean;
   /** The mean number of non-zeros in a row, if the rows are sparse. */
   readonly entries?: number;
   /** Under a gradient method: its steps in a round, and the most rows that each reads, unless it works from P. */
@@ -74,6 +76,11 @@ function roundWork(rows: number, links: number, { hidden, outputs, entries = hid
   return outputs * (hidden * links + (steps?.count ?? 1) * (2 * hidden + product));
 }
 
+/** Most of the work in a tree's trips is in summing the curvature. */
+function tripsWork(rows: number, { hidden, outputs, entries = hidden }: Shape): number {
+  return USUAL_HESSIANS * rows * outputs * entries ** 2;
+}
+
 /** The workers that the user asked for, if any, and at most one for each node. */
 export function chooseWorkers(nodes: number, given?: number, logger?: Logger): number | undefined {
   if (given !== undefined && given > nodes)
@@ -89,7 +96,7 @@ export function usefulWorkers(total: number, perBarrier: number): number {
 /** As many workers as a job on split rows can keep busy. */
 export function workersFor({ nodes, neighbours }: Graph, shape: Shape, rounds: number): number {
   const rows = shape.rows / nodes;
-  const setUp = nodes * setUpWork(rows, shape);
+  const setUp = nodes * (shape.takesTrips ? tripsWork(rows, shape) : setUpWork(rows, shape));
   const round = nodes * roundWork(rows, neighbours.length / nodes, shape);
   const useful = Math.max(usefulWorkers(setUp, Infinity), usefulWorkers(setUp + rounds * round, round));
   return Math.min(useful, usableCores(), nodes);

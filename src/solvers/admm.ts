@@ -4,6 +4,7 @@ import { Cholesky } from '../kernels/cholesky.js';
 import type { Loss } from '../objectives/loss.js';
 import { byLink, byNode, type Duals } from './shared/admm-rounds.js';
 import { startingFlows } from './shared/flows.js';
+import { GradientCount } from './shared/gradient-count.js';
 import { ModelResponses } from './shared/model-responses.js';
 import { type PenaltyMatrix, Responses } from './shared/responses.js';
 import { surrogateHessian } from './shared/surrogate.js';
@@ -99,7 +100,17 @@ function withAnyLoss(site: Site): SolverState {
   const rounds = (site.links.isLossy ? byLink : byNode)(responses, duals, penalty.degrees);
   rounds.respond();
   const { betas } = responses;
-  return { step: rounds.step, state: { ...rounds.state, betas }, estimates: () => betas, hessian };
+  const gradients = new GradientCount(site);
+  return {
+    step(round): void {
+      rounds.step(round);
+      for (const local of site.nodes.keys()) gradients.add(local);
+    },
+    state: { ...rounds.state, betas },
+    estimates: () => betas,
+    gradientEvaluations: () => gradients.total,
+    hessian,
+  };
 }
 
 /** Turns columns of G⁻¹ · flow, given the flow, and of β into the basis in which the nodes hold them. */

@@ -106,6 +106,7 @@ describe("a user's loss", () => {
   test.each([
     ['curvature: -1', /curvature in .*loss\.mjs must be a number above 0/],
     ["curvature: '1'", /curvature in .*loss\.mjs must be a number above 0/],
+    ['hessian: () => [[-1, 0], [0, 1]]', /A loss of your own must be convex/],
     ['value: () => [1]', /loss\.mjs: value failed: it must return a number/],
     ['hessian: () => [1, 1]', /loss\.mjs: hessian failed: it must return an array of 2 arrays/],
   ])('with %s is reported with its place', (field, message) =>

@@ -45,9 +45,19 @@ test("each trip is a step of Newton's method, and its traffic is counted", async
   expect(run.result).toMatchObject({
     status: 'max-rounds',
     trips: 3,
+    gradientEvaluations: 3 * 90,
     rounds: 6,
     traffic: { messages: 3 * 2 * 3, bytes: 3 * 3 * 8 * (up + down) },
     message: expect.stringMatching(/after 3 trips \(6 rounds\).* is at most/),
+  });
+});
+
+test('a limit that leaves no room for a trip is reported as a limit', async () => {
+  const { result } = await trainLogistic({ rounds: 1 });
+  expect(result).toMatchObject({
+    status: 'max-rounds',
+    trips: 0,
+    message: expect.stringMatching(/No bound/),
   });
 });
 

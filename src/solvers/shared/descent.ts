@@ -38,8 +38,9 @@ export class Descent {
 }
 
 export function descentMemory(sizes: Sizes): Pick<MemoryNeeds, 'node' | 'squares'> {
-  const { beta, triangle, row, isQuadratic } = sizes;
-  return { node: (rows) => 3 * beta + (isQuadratic ? triangle : rows * row), squares: 2 };
+  const { beta, triangle, row, hidden, isQuadratic } = sizes;
+  const squares = isQuadratic || row >= 8 * hidden ? 2 : 0;
+  return { node: (rows) => 3 * beta + (isQuadratic ? triangle : rows * row), squares };
 }
 
 /** Under squared error, −∇fᵢ(β) = Qᵢ − (I/(VC) + Pᵢ) β. */

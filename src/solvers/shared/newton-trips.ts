@@ -2,7 +2,8 @@ import { curvatureFor, type WeightShape } from '../../objectives/curvature.js';
 import { Evaluation, Minimiser, minimiserSquares } from '../../objectives/minimiser.js';
 import type { Site } from '../site.js';
 import type { MemoryNeeds, NodeState, Sizes, Solution, SolverState } from '../solver.js';
-import { startingWeights, weightsIn } from './weights.js';
+import { GradientCount } from './gradient-count.js';
+import { startingWeights } from './weights.js';
 
 const NOTHING = new Float64Array();
 
@@ -17,13 +18,15 @@ export function newtonTrips(site: Site): SolverState {
   if (earlier) sums.mean(trial, earlier.betas);
   const root = sums.tree.holdsRoot ? new Minimiser(kernels, trial, 1 / problem.c) : undefined;
   const needsCurvature = Float64Array.of(1);
+  const gradients = new GradientCount(site);
 
   function trip(): Solution {
     const evaluation = new Evaluation(kernels, trial, needsCurvature[0] === 1);
-    sums.tree.sumUp(evaluation.segments, (local) =>
-      kernels.memory.scoped(() => evaluation.add(site.objective(local))),
-    );
-    const tried = kernels.memory.copy(trial);
+    sums.tree.sumUp(evaluation.segments, (local) => {
+      kernels.memory.scoped(() => evaluation.add(site.objective(local)));
+      gradients.add(local);
+    });
+    const tried = trial.values.slice();
     const notes = new Float64Array(3);
     if (root) {
       notes.set([Number(root.take(evaluation)), root.error, Number(root.hasStalled)]);
@@ -31,7 +34,7 @@ export function newtonTrips(site: Site): SolverState {
     }
     sums.tree.passDown([...trial.rowViews, notes, needsCurvature]);
     const [isAccepted, error, hasStalled] = notes;
-    if (isAccepted) for (const local of nodes.keys()) weightsIn(site, betas, local).copyFrom(tried);
+    if (isAccepted) for (const local of nodes.keys()) betas.row(local).set(tried);
     return { c: problem.c, error, canImprove: !hasStalled };
   }
 
@@ -42,6 +45,7 @@ export function newtonTrips(site: Site): SolverState {
   return {
     solve: () => kernels.memory.scoped(trip),
     estimates: () => betas,
+    gradientEvaluations: () => gradients.total,
     state: {
       betas,
       trial: () => trial.values,
