@@ -107,7 +107,7 @@ export const OPTION_GROUPS = {
     weightScale: between('Scale of the hidden weights', 1e-12, 1e12),
     deskew: toggle('Centre and straighten square images; the default for mnist-full (--no-deskew)'),
     c: described(z.union([z.literal('auto'), numberThat((value) => value >= LEAST_C)]), {
-      help: 'C: larger values fit the data more closely. auto has tree choose it by leave-one-out error',
+      help: 'C: larger values fit the data more closely. Under squared error, auto has tree choose it by leave-one-out error',
       expects: `a number above 0 (at least ${LEAST_C}), such as 0.25, 2^-2 or 1/4, or auto`,
     }),
     loss: text(

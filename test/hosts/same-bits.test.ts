@@ -34,7 +34,9 @@ describe.skipIf(lacksNats)('three hosts give the bits of one machine', () => {
     '--solver pushsum --topology erdos-renyi --degree 2 --redraw',
     '--solver incremental --rounds 40',
     '--solver extra --step auto --rounds 20',
-    '--loss huber --rounds 10',
+    '--loss huber --solver dcelm --rounds 10',
+    '--loss huber --solver admm --rounds 30',
+    '--loss logistic --target town --topology line',
     `--solver ${OWN_SOLVER} --rounds 20`,
   ])('with their own files and %s', async (flags) => {
     const files = sites();

@@ -110,7 +110,9 @@ describe("a user's loss", () => {
     ['value: () => [1]', /loss\.mjs: value failed: it must return a number/],
     ['hessian: () => [1, 1]', /loss\.mjs: hessian failed: it must return an array of 2 arrays/],
   ])('with %s is reported with its place', (field, message) =>
-    expect(train({ x, y: values }, { ...OPTIONS, loss: logCosh(field) })).rejects.toThrow(message),
+    expect(train({ x, y: values }, { ...OPTIONS, reference: false, loss: logCosh(field) })).rejects.toThrow(
+      message,
+    ),
   );
 });
 

@@ -72,6 +72,33 @@ describe.skipIf(lacksData('mnist')).each(['admm', 'tree', 'pushsum'])('%s on mni
   });
 });
 
+describe.skipIf(lacksData('a9a'))('logistic regression on a9a', () => {
+  const LEAST_COST = 10529.562585;
+  const model = { hidden: 0, intercept: false, loss: 'logistic', c: 1, testFraction: 0 };
+  const resultOf = async (own) =>
+    (
+      await train(dataPath('a9a', 'a9a.gz'), {
+        ...model,
+        nodes: 20,
+        topology: 'geometric',
+        degree: 6,
+        ...own,
+      })
+    ).result;
+
+  test('takes tree at most 10 trips', async () => {
+    const result = await resultOf();
+    expect(result).toMatchObject({ status: 'converged', cost: expect.closeTo(LEAST_COST, 6) });
+    expect(result.trips).toBeLessThanOrEqual(10);
+  });
+
+  test.each(['iid', 'sorted'])('takes admm at most 800 rounds, with %s rows', async (partition) => {
+    const result = await resultOf({ solver: 'admm', partition, rounds: 800, tol: 0, reference: true });
+    expect(result.cost).toBeCloseTo(LEAST_COST, 6);
+    expect(result.distance).toBeLessThan(1e-6);
+  });
+});
+
 describe.skipIf(lacksData('a9a'))('on a9a', () => {
   const onRing = async (options) => (await runExperiment('a9a', { topology: 'ring', ...options })).result;
 

@@ -54,8 +54,11 @@ export function rowVerdict(engine: RowEngine, ending: Ending, extent: Extent): s
   if (ending.status === 'converged')
     return `Converged ${after}, to within ${rounded(solution ? tol : TOLERANCE_FACTOR * tol)} of the centralised answer.${chosen}`;
   if (tol === 0) return `Finished ${after}.${chosen}`;
-  if (takesTrips)
-    return `Finished ${after}, when rounding hid any further fall in the cost. ${proofOf(solution)} A lower --c would allow a tighter bound.`;
+  if (takesTrips) {
+    const isOwn = parseLoss(settings.loss)?.kind === 'custom';
+    const check = isOwn ? ' Check too that your loss has no kink, and that its derivatives fit it.' : '';
+    return `Finished ${after}, when rounding hid any further fall in the cost. ${proofOf(solution)} A lower --c would allow a tighter bound.${check}`;
+  }
   return solution
     ? `Finished ${after}, but rounding may have left a distance of ${rounded(solution.error, 1)}. A lower --c would cut that.`
     : `Finished ${after}. This baseline does not aim at the centralised answer.`;

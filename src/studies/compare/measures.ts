@@ -51,7 +51,8 @@ export const RESOURCES: readonly Resource[] = [
     key: 'gradientEvaluations',
     name: 'gradients',
     axis: { title: 'Gradient evaluations', format: '~s' },
-    caption: "Gradients of one row's loss, over all the nodes. A solver that counts none is left out.",
+    caption:
+      "Gradients of one row's loss, over all the nodes. A solver that counts none is left out, and tree's Hessians are not counted.",
     format: (rows) => counted(Math.round(rows), 'gradient'),
     isRepeatable: true,
   },
