@@ -36,7 +36,7 @@ test('the example is EXTRA, on threads too', async () => {
 
 test('weights may shrink, entries may be mapped, and variables may change places', async () => {
   const solver = methodWith(
-    '{ x: combine([1, mix(y)], [(k) => -step / k, map((g, x) => Math.cos(g) + x, gradient(x), x)]), y: x }',
+    '{ x: combine([1, mix(y)], [2, x], [-2, x], [(k) => -step / k, map((g, x) => Math.cos(g) + x, gradient(x), x)]), y: x }',
     'stalls: true, start: (x) => ({ x, y: x }),',
   );
   const run = await trainRaw(data, { solver: solver(), rounds: 5, hidden: 5, step: 0.1 });
