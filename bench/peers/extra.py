@@ -2,13 +2,13 @@
 
 import itertools
 import sys
-import time
 
 import numpy as np
 from scipy import sparse, special
 from scipy.sparse import _sparsetools
 
 from common import read_safetensors, serve, sigmoid_layer
+from forms import dense_pull, quickest, sparse_pull
 
 job = read_safetensors(sys.argv[1])
 step = float(sys.argv[2])
@@ -20,23 +20,6 @@ metropolis = 1 / (1 + np.maximum(np.repeat(degrees, degrees), degrees[job["neigh
 links = sparse.csr_array((metropolis, job["neighbours"], job["offsets"]), (nodes, nodes))
 # (W − I)/2
 half_pull = sparse.csr_array(links - sparse.diags_array(links.sum(axis=1))) / 2
-
-
-def dense_mix(x, out):
-    dense = half_pull.toarray()
-    return lambda: np.dot(dense, x, out=out)
-
-
-def sparse_mix(x, out):
-    """SciPy's own loop, without the checks and the allocation around it."""
-    matrix = (half_pull.indptr, half_pull.indices, half_pull.data)
-    arguments = (nodes, nodes, x.shape[1], *matrix, x.ravel(), out.ravel())
-
-    def run():
-        out.fill(0)
-        _sparsetools.csr_matvecs(*arguments)
-
-    return run
 
 
 def squared_error():
@@ -112,7 +95,7 @@ class Network:
         self.name = f"{mix_form.__name__}, {descent_form.__name__}".replace("_", " ")
         self.x, self.pull, self.moved = (np.zeros_like(first_y) for _ in range(3))
         self.y = first_y.copy()
-        self.find_pull, self.descend = mix_form(self.x, self.pull), descent_form(self.x, self.moved)
+        self.find_pull, self.descend = mix_form(half_pull, self.x, self.pull), descent_form(self.x, self.moved)
 
     def advance(self, rounds):
         """With p = (Wx − x)/2, EXTRA is y ← y − p, and then x ← x − α∇f(x) + p − y."""
@@ -129,17 +112,8 @@ class Network:
         return self.x.ravel().tolist()
 
 
-def least_time(form):
-    network, times = Network(*form), []
-    while len(times) < 2 or sum(times) < 0.15:
-        start = time.perf_counter()
-        network.advance(1)
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
 def tune():
-    network = Network(*min(itertools.product([dense_mix, sparse_mix], descents), key=least_time))
+    network = quickest(Network, itertools.product([dense_pull, sparse_pull], descents))
     calls.update(advance=network.advance, betas=network.betas)
     return network.name
 

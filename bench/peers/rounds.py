@@ -2,13 +2,12 @@
 
 import itertools
 import sys
-import time
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse._sparsetools import csr_matvecs
 
 from common import read_safetensors, serve, sigmoid_layer
+from forms import dense_pull, quickest, sparse_pull
 
 job = read_safetensors(sys.argv[1])
 c, gamma = job["settings"]
@@ -23,23 +22,6 @@ step = gamma * ridge * omega
 
 links = sparse.csr_array((np.ones(len(job["neighbours"])), job["neighbours"], job["offsets"]), (nodes, nodes))
 pull_matrix = sparse.csr_array(links - sparse.diags_array(links.sum(axis=1)))
-
-
-def dense_pull(beta, pull):
-    dense = pull_matrix.toarray()
-    return lambda: np.dot(dense, beta, out=pull)
-
-
-def sparse_pull(beta, pull):
-    """SciPy's own loop, without the checks and the allocation around it."""
-    matrix = (pull_matrix.indptr, pull_matrix.indices, pull_matrix.data)
-    arguments = (nodes, nodes, beta.shape[1], *matrix, beta.ravel(), pull.ravel())
-
-    def run():
-        pull.fill(0)
-        csr_matvecs(*arguments)
-
-    return run
 
 
 def left_product(a, x, out):
@@ -67,7 +49,7 @@ class Network:
         self.by_output = product_form in (right_product, summed)
         self.beta = (first_beta.mT if self.by_output else first_beta).copy()
         pull, self.change = np.empty_like(self.beta), np.empty_like(self.beta)
-        self.find_pull = pull_form(self.beta.reshape(nodes, -1), pull.reshape(nodes, -1))
+        self.find_pull = pull_form(pull_matrix, self.beta.reshape(nodes, -1), pull.reshape(nodes, -1))
         self.find_change = product_form(step, pull, self.change)
 
     def advance(self, rounds):
@@ -81,18 +63,9 @@ class Network:
         return (self.beta if self.by_output else self.beta.mT).ravel().tolist()
 
 
-def least_time(form):
-    network, times = Network(*form), []
-    while len(times) < 2 or sum(times) < 0.15:
-        start = time.perf_counter()
-        network.advance(1)
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
 def tune():
     forms = itertools.product([dense_pull, sparse_pull], [left_product, right_product, row_blocks, summed])
-    network = Network(*min(forms, key=least_time))
+    network = quickest(Network, forms)
     calls.update(advance=network.advance, betas=network.betas)
     return network.name
 
