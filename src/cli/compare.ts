@@ -137,12 +137,15 @@ function requestIn(
   const config = readConfig(flags.config, { ...RUN_SHAPE, ...TRAIN_SHAPE });
   const flagged = pick(flags, RUN_FLAGS);
   const given = parseOptions(z.object(RUN_FLAGS), { ...pick(config, RUN_FLAGS), ...flagged });
-  const whole = parseGrid(pieces, { ...RUN_FLAGS, solver });
+  // These may instead name a solver's parameters, so their values are checked once the solver is known.
+  const { mu: _mu, lambda: _lambda, steps: _steps, ...checked } = RUN_FLAGS;
+  const whole = parseGrid(pieces, { ...checked, solver });
   const twice = whole.find(({ name }) =>
     Object.hasOwn({ ...flagged, ...own, ...(seeds && { seed: seeds }) }, name),
   );
   if (twice)
     throw new InputError(`${flagOf(twice.name)} is both in --grid and set by a flag. Leave one out.`);
+  const tol = given.tol ?? toleranceFor({ measure, goal });
   const valuesOf = <T>(wanted: string): T[] | undefined =>
     whole.find(({ name }) => name === wanted)?.values as T[] | undefined;
   const grid = whole.filter(({ name }) => name !== 'solver' && name !== 'seed');
@@ -153,7 +156,7 @@ function requestIn(
       valuesOf<number>('seed') ??
       Array.from({ length: seeds ?? 1 }, (_, i) => (given.seed ?? DEFAULT_SEED) + i),
     grid,
-    given: { ...given, tol: given.tol ?? toleranceFor({ measure, goal }) },
+    given: tol === undefined ? given : { ...given, tol },
     planFor: plannerFor(
       { ...config, ...pick(flags, EXPERIMENT_OPTIONS), data: flags.data },
       [...Object.keys(given), ...grid.map(({ name }) => name)],

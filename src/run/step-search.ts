@@ -74,8 +74,12 @@ export async function searchStep(
     }
     // If every step diverges, the run is left to show that with the default.
     if (leader.hasDiverged) return 0;
+    if (leader.convergedAt !== undefined || limit === rounds) {
+      // The best step is often just short of divergence, so half a rung more is worth one last trial.
+      if (leader.rung < MOST_RUNGS) await isBeatenBy(leader.rung + 0.5);
+      return leader.rung;
+    }
     best = leader.rung;
-    if (leader.convergedAt !== undefined) break;
   }
   return best;
 }

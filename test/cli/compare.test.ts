@@ -64,9 +64,11 @@ test.each(
     ['sinc --target y', /sinc is an experiment/],
     ['nonesuch.csv', /nonesuch.csv/],
     // The file is missing, so each of these is found before any data is read.
-    ['nonesuch.csv --grid gama=1,2', /"gama" is neither an option of a run nor a parameter of dcelm/],
+    ['nonesuch.csv --grid gama=1,2', /"gama" is neither an option of compare nor a parameter of dcelm/],
     ['nonesuch.csv --grid __proto__=1', /"__proto__" is neither an option/],
     ['nonesuch.csv --grid c=1,-2', /In --grid, --c "-2" is not a number above 0/],
+    ['nonesuch.csv --grid online=yes,no', /"online" is neither an option/],
+    ['nonesuch.csv --solver apapc,admm --grid mu=1,-1', /mu=-1 is not a number/],
     ['nonesuch.csv --grid 1,2', /--grid "1" names nothing/],
     ['nonesuch.csv --grid c=1 --grid c=2', /has "c" twice/],
     ['nonesuch.csv --grid c=1,2 --c 3', /c is both in --grid and set by a flag/],

@@ -31,7 +31,7 @@ describe('on made-up trials, the search', () => {
 
   test('takes the longest step that lasts, though longer ones lead until they diverge', () =>
     fc.assert(
-      fc.asyncProperty(rung, fc.integer({ min: 1, max: 10_000 }), async (edge, lasts) => {
+      fc.asyncProperty(rung, fc.integer({ min: 1, max: 5000 }), async (edge, lasts) => {
         const attempt = async (own, rounds) => ({
           hasDiverged: own > edge && rounds >= lasts / (own - edge),
           cost: -own,

@@ -117,3 +117,27 @@ describe('an interrupted grid', () => {
     expect(await goOn()).toEqual([false, false, false]);
   });
 });
+
+test("a parameter of a user's solver is tuning, whatever it is called, and a config gives way to the grid", async () => {
+  const solver = scratchFile(
+    'damped.mjs',
+    `export default {
+      step: 0.5,
+      parameters: { lambda: 1 },
+      round: ({ x }, { combine, mix, gradient, step, parameters }) =>
+        ({ x: combine([1, mix(x)], [-step * parameters.lambda, gradient(x)]) }),
+    };`,
+  );
+  const config = scratchFile('problem.json', '{ "hidden": 3, "rounds": 5, "step": "0.1/S" }');
+  const { runs, winners } = await resultOf(
+    `compare sinc --config ${config} --solver ${solver},local --grid lambda=0,1 --grid step=0.2/S --grid seed=7`,
+  );
+  expect(runs.map(({ result }) => result.settings)).toMatchObject([
+    { hidden: 3, seed: 7, step: '0.2/S', param: { lambda: 0 } },
+    { hidden: 3, seed: 7, step: '0.2/S', param: { lambda: 1 } },
+    { hidden: 3, seed: 7, solver: 'local' },
+  ]);
+  expect(runs[0].result.distance).toBe(1);
+  expect(winners[0]).toMatchObject({ by: 'round', grid: { lambda: 1 }, reachedGoal: false, spent: 5 });
+  expect(winners[0].conditions).toEqual({});
+});

@@ -43,6 +43,12 @@ test('if none reaches the goal, that is said, and they are judged at the same sp
   expect(verdicts([runs[2], runOf('wilder', [1, 9], { status: 'diverged' })])).toEqual([]);
 });
 
+test('one that starts at the goal wins, and one that spends nothing and stays away is left out', () => {
+  expect(verdicts([runOf('slow', [1, 0]), runOf('there', [0]), runOf('idle', [1])])[0]).toBe(
+    'there reached the goal in 0 rounds. Next is slow, in 1 round. Left out, with none to count: idle.',
+  );
+});
+
 test('a lucky seed does not win, and a winner that missed with some seeds says so', () => {
   const [quick, slow, never] = [
     [1, 0],

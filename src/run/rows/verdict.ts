@@ -87,7 +87,10 @@ function stepVerdict({
   if (step === undefined) return undefined;
   const safe = safeStep(plan.settings, plan.network);
   const isLong = stepSize(step, smoothness) > stepSize(safe, smoothness);
-  const lower = `Lower --step${isLong ? `: ${safe} is safe on this network` : ''}.`;
+  const lower =
+    search && !plan.isLive
+      ? 'So did every step that was tried.'
+      : `Lower --step${isLong ? `: ${safe} is safe on this network` : ''}.`;
   return {
     blame: `, with a step of ${stepText(step, smoothness)}. ${lower}`,
     advice: search

@@ -10,8 +10,15 @@ import { hasDiverged, medianCurve } from './curves.js';
 import { type GridPoint, pointText } from './grid.js';
 import type { Criterion } from './measures.js';
 import { MEASURES, RESOURCES, type Resource } from './measures.js';
-import { type Contestant, contestantsOf, groupedBy, labelOf, racesOf, standingsOf } from './standings.js';
-import { isTuning } from './tuning.js';
+import {
+  type Contestant,
+  conditionsOf,
+  contestantsOf,
+  groupedBy,
+  labelOf,
+  racesOf,
+  standingsOf,
+} from './standings.js';
 
 /** These tell the lines apart in a paper that is printed in grey. */
 const DASHES = ['solid', 'dashed', 'dash-dot', 'dotted'] as const;
@@ -44,12 +51,13 @@ export function comparisonPage(comparison: Comparison): Page {
 /** Several solvers have a section for each race. A lone solver has its lines for all conditions side by side. */
 function curveSections(comparison: Comparison): Section[] {
   const all = contestantsOf(comparison.runs);
+  const varied = conditionsOf(comparison);
   const isLone = all.every(({ solver }) => solver === all[0].solver);
   const races = isLone ? [{ conditions: {}, contestants: all }] : racesOf(comparison);
   const sections = races.slice(0, MOST_RACES_DRAWN).map(({ conditions, contestants }, race): Section => {
     const suffix = race > 0 ? `-${race + 1}` : '';
     const tunings = groupedBy(contestants, ({ solver, grid }) =>
-      JSON.stringify([solver, Object.entries(grid).filter(([name]) => !isTuning(name))]),
+      JSON.stringify([solver, varied.map(({ name }) => grid[name])]),
     );
     const { key, title } = MEASURES[comparison.measure];
     const chart = (lines: readonly Contestant[], resource: Resource): Spec | undefined =>

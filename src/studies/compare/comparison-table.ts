@@ -12,11 +12,10 @@ import { type Spread, spreadOf } from '../../statistics.js';
 import { byteSize, counted, duration, grouped, rounded } from '../../text.js';
 import type { ComparedRun } from './compared-run.js';
 import type { Comparison } from './comparison.js';
-import { stepAtGoal } from './curves.js';
+import { hasDiverged, stepAtGoal } from './curves.js';
 import { pointText, valueText } from './grid.js';
 import { MEASURES, RESOURCES } from './measures.js';
-import { contestantsOf, groupedBy, labelOf } from './standings.js';
-import { isTuning } from './tuning.js';
+import { conditionsOf, contestantsOf, groupedBy, labelOf } from './standings.js';
 
 /** With more contestants than this, the table has only their medians. */
 const MOST_WITH_SPREAD = 8;
@@ -37,7 +36,7 @@ export function commonLines({ runs, machine, grid, measure, goal }: Comparison):
       `${flagOf(name)}=${values.map(valueText).join(', ')}`,
     ],
   );
-  if (grid.some(({ name }) => !isTuning(name)))
+  if (conditionsOf({ grid, runs }).length > 0)
     gridLines.push(['', 'The data, network and model above are those of the first run']);
   const { title, meaning } = MEASURES[measure];
   return [
@@ -119,7 +118,7 @@ function statusesOf(runs: readonly ComparedRun[]): string {
   return kinds.map((own) => `${kinds.length > 1 ? `${own.length} ` : ''}${own[0].result.status}`).join(', ');
 }
 
-export function winnerLines({ winners, runs, plannedRuns }: Comparison): Line[] {
+export function winnerLines({ winners, runs, plannedRuns, measure }: Comparison): Line[] {
   if (runs.length < plannedRuns)
     return [
       [
@@ -127,6 +126,10 @@ export function winnerLines({ winners, runs, plannedRuns }: Comparison): Line[] 
         `${grouped(runs.length)} of ${counted(plannedRuns, 'run')} ended, so no winner is named.`,
       ],
     ];
+  const { key, title } = MEASURES[measure];
+  if (runs.every(hasDiverged)) return [['No winner', 'Every run diverged.']];
+  if (!runs.some(({ curve }) => curve.some((step) => step[key] !== undefined)))
+    return [['No winner', `No run has a ${title.toLowerCase()}. Choose another --measure.`]];
   return groupedBy(winners, ({ conditions }) => pointText(conditions)).flatMap((own) => {
     const conditions = pointText(own[0].conditions);
     return [

@@ -4,7 +4,7 @@ import { runPlan } from '../../api/train.js';
 import { InputError } from '../../errors.js';
 import type { Hooks } from '../../options/hooks.js';
 import { flagOf, parseOptions } from '../../options/kinds.js';
-import { type OwnDataOptions, ownDataOptions } from '../../options/options.js';
+import { ONLINE_OPTIONS, type OwnDataOptions, ownDataOptions } from '../../options/options.js';
 import { checkOptions, checkOwnModules, featuresOf, whyRefused } from '../../plan/features.js';
 import { ownGraphOf } from '../../plan/network.js';
 import type { RunPlan } from '../../plan/run-plan.js';
@@ -17,6 +17,8 @@ import { declares, isOption, optionsFor, takesOption, withoutTuning } from './tu
 export const DEFAULT_SOLVERS = ['dcelm', 'admm', 'tree', 'pushsum'];
 /** This solver takes every graph and every fault, and has no defaults of its own. */
 const NEUTRAL_SOLVER = 'pushsum';
+/** Every run has a reference, and holds its rows. */
+const NOT_IN_GRID = ['reference', ...Object.keys(ONLINE_OPTIONS)];
 /** The curves of this many runs make a compare.json of about 200 MB. */
 const MOST_RUNS = 5000;
 
@@ -45,16 +47,16 @@ export async function checkedEntries(request: Request, { logger }: Hooks): Promi
       'Give solvers that split the rows, or solvers that split the columns. The two kinds minimise different costs.',
     );
   const matters = (solver: string, name: string): boolean =>
-    takesOption(solver, name) || declares(solver, name);
+    !NOT_IN_GRID.includes(name) && (takesOption(solver, name) || declares(solver, name));
   const all = solvers.join(', ');
   for (const name of Object.keys(given.param ?? {}))
     if (!solvers.some((solver) => declares(solver, name)))
       throw new InputError(`--param ${quoted(name)} is not a parameter of ${all}.`);
   for (const name of [...Object.keys(given), ...grid.map((own) => own.name)]) {
     if (solvers.some((solver) => matters(solver, name))) continue;
-    if (!isOption(name))
+    if (!isOption(name) || NOT_IN_GRID.includes(name))
       throw new InputError(
-        `--grid ${quoted(name)} is neither an option of a run nor a parameter of ${all}. See coppice compare --help.`,
+        `--grid ${quoted(name)} is neither an option of compare nor a parameter of ${all}. See coppice compare --help.`,
       );
     logger?.warn(`--${flagOf(name)} has no effect on ${all}.`);
   }

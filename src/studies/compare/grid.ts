@@ -24,6 +24,8 @@ export function parseGrid(pieces: readonly string[], options: Record<string, z.Z
     const [, typed, value = piece] = /^([^=]+)=(.*)$/s.exec(piece) ?? [];
     if (typed !== undefined) {
       name = keyOf.get(flagOf(typed.trim())) ?? typed.trim();
+      if (name === 'param')
+        throw new InputError('In --grid, name the parameter itself, as in --grid rho=1,2.');
       if (grid.has(name))
         throw new InputError(`--grid has ${quoted(typed)} twice. Give all its values at once.`);
       grid.set(name, new Set());

@@ -8,7 +8,7 @@ import { hasDiverged, measureAlong, spentBy, stepAtGoal } from './curves.js';
 import { type Dimension, type GridPoint, pointsOf, pointText } from './grid.js';
 import type { Criterion } from './measures.js';
 import { MEASURES, RESOURCES, type Resource } from './measures.js';
-import { isTuning } from './tuning.js';
+import { isTuning, takesOption } from './tuning.js';
 
 /** It holds every column, and so is no rival to the solvers that do not. */
 const CENTRALISED = 'sgd';
@@ -68,10 +68,19 @@ export function contestantsOf(all: readonly ComparedRun[]): Contestant[] {
   });
 }
 
+/** The part of the grid that changes the problem or the network. A solver's own `lambda` is no such thing. */
+export function conditionsOf({ grid, runs }: Runs): Dimension[] {
+  return grid.filter(
+    ({ name }) =>
+      !isTuning(name) &&
+      runs.some((run) => name in run.grid && takesOption(run.result.settings.solver, name)),
+  );
+}
+
 /** A contestant to which a condition means nothing runs in the race for each of its values. */
 export function racesOf({ grid, runs }: Runs): Race[] {
   const all = contestantsOf(runs);
-  const varied = grid.filter(({ name }) => !isTuning(name) && all.some((own) => name in own.grid));
+  const varied = conditionsOf({ grid, runs });
   return pointsOf(varied)
     .map((conditions) => ({
       conditions,
@@ -88,9 +97,11 @@ export function labelOf({ name, grid }: Contestant, known: GridPoint = {}): stri
   return own.length > 0 ? `${name} (${pointText(Object.fromEntries(own))})` : name;
 }
 
-/** The best comes first. Those that spend none of this resource are left out. */
+/** The best comes first. Those that neither spend this resource nor reach the goal for nothing are left out. */
 export function standingsOf(all: readonly Contestant[], { key }: Resource, criterion: Criterion): Standing[] {
-  const contestants = all.filter(({ runs }) => runs.some((run) => spentBy(run, key) > 0));
+  const contestants = all.filter(({ runs }) =>
+    runs.some((run) => spentBy(run, key) > 0 || stepAtGoal(run, criterion)?.[key] === 0),
+  );
   const medianOf = ({ runs }: Contestant, value: (run: ComparedRun) => number): number =>
     spreadOf(runs.map(value)).median;
   // Nothing is known of a run beyond where the limit cut it short. One that ended by itself stays where it is.
@@ -124,7 +135,11 @@ export function winnersOf(comparison: Runs & Criterion): Winner[] {
       if (!standings.some(({ toGoal, value }) => toGoal < Infinity || value < Infinity)) return [];
       const [{ contestant, toGoal, budget }] = standings;
       const reachedGoal = toGoal < Infinity;
-      const message = verdictOf(standings, resource, comparison, conditions);
+      const absent = rivals.filter((own) => !standings.some(({ contestant }) => contestant === own));
+      const names = [...new Set(absent.map(({ name }) => name))].join(', ');
+      const message =
+        verdictOf(standings, resource, comparison, conditions) +
+        (names && ` Left out, with none to count: ${names}.`);
       const { solver, grid } = contestant;
       return {
         conditions,
@@ -162,6 +177,5 @@ function verdictOf(
   const [next] = rivals.length > 0 ? rivals : others;
   if (next && scoreOf(next) < Infinity)
     return `${lead} ${scoreOf(next) === scoreOf(first) ? 'It ties with' : 'Next is'} ${nameOf(next)}, ${scoreText(next)}.`;
-  if (!next) return `${lead} It alone spends any.`;
-  return reached ? `${lead} No other ${rivals.length > 0 ? 'solver' : 'setting'} did.` : lead;
+  return reached && next ? `${lead} No other ${rivals.length > 0 ? 'solver' : 'setting'} did.` : lead;
 }
