@@ -3,16 +3,16 @@ import { expect, test } from 'vitest';
 import { lacksData } from '../support/files.js';
 import { followGuide, GUIDE, GUIDE_COMMANDS } from '../support/guide.js';
 
-test.skipIf(lacksData('a9a'))('momentum halves the rounds of NIDS on a9a, and ties with APAPC', async () => {
+test.skipIf(lacksData('a9a'))('on a9a, momentum beats NIDS and trails APAPC', async () => {
   const { run } = followGuide();
   const { status, rounds, settings } = await run(GUIDE_COMMANDS[0]);
   expect(status).toBe('converged');
   expect(GUIDE).toContain(`after ${rounds} rounds, with a step of ${settings.step}`);
 
   const toGoal = [];
-  for (const flags of [`./momentum.mjs --step ${settings.step}`, 'nids --step 3.8/S', 'apapc --step 9.5/S']) {
+  for (const flags of [`./momentum.mjs --step ${settings.step}`, 'nids --step 3.8/S', 'apapc --step 10/S']) {
     const { runs, goal } = await run(`coppice compare a9a --config problem.json --solver ${flags}`);
     toGoal.push(runs[0].curve.find(({ distance }) => distance <= goal).round);
   }
-  expect(toGoal).toEqual([448, 1024, 448]);
+  expect(toGoal).toEqual([448, 1024, 416]);
 });
