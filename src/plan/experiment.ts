@@ -68,7 +68,7 @@ export async function planExperiment(
   const { train, test, classes } = await experiment.load({ ...where, seed: given.seed ?? DEFAULT_SEED });
   if (classes?.length !== 2)
     throw new InputError(
-      `${given.solver} learns two classes, which ${name} does not have. Try a9a, bank or mnist.`,
+      `${given.solver} runs the experiments that have two classes, which ${name} does not have. Try a9a, bank or mnist.`,
     );
   const frameOf = ({ inputs, targets }: Examples): Frame => ({
     ...targets,

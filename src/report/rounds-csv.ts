@@ -13,11 +13,9 @@ export function* roundsCsv({ model, history, result, timings }: ReportSource): I
   const measure = model.architecture.output.classes ? 'accuracy' : 'rmse';
   const observations = new Map(history.map((observation) => [observation.round, observation]));
   const { online } = result;
-  const running = !online
-    ? []
-    : online.rmse === undefined
-      ? (['loss', 'error', 'regret'] as const)
-      : (['rmse'] as const);
+  const miss = online?.rmse === undefined ? 'error' : 'rmse';
+  const hasLoss = miss === 'error' || online?.loss !== undefined;
+  const running = !online ? [] : hasLoss ? (['loss', miss, 'regret'] as const) : (['rmse'] as const);
   const costs = COST_COLUMNS.filter(([key]) => history.some((seen) => seen[key] !== undefined));
   const places = new Map(
     Array.from({ length: keptRounds(timings[0]) }, (_, index) => [keptRound(timings[0], index).round, index]),

@@ -3,6 +3,7 @@ import { Matrix, solve } from 'ml-matrix';
 import { describe, expect, test } from 'vitest';
 import { loadModel, resume } from '../../src/index.js';
 import { Random } from '../../src/random.js';
+import { roundsCsv } from '../../src/report/rounds-csv.js';
 import { scratchFile, scratchFolder } from '../support/files.js';
 import { noThreads } from '../support/inline-workers.js';
 import { train } from '../support/library.js';
@@ -117,6 +118,14 @@ test.each([false, true])(
     expect(resumed.result.online).toEqual(whole.result.online);
   },
 );
+
+test('rounds.csv has the running loss and the regret beside the running RMSE', async () => {
+  const run = await train(csvFile(rows), { ...given(), solver: 'dfog', regret: true });
+  const lines = [...roundsCsv(run.record)].map((line) => line.trim().split(','));
+  const last = Object.fromEntries(lines[0].map((name, i) => [name, Number(lines.at(-1)[i])]));
+  const { loss, rmse, regret } = run.result.online;
+  expect(last).toMatchObject({ loss, rmse, regret, cost_gap: run.result.costGap });
+});
 
 test('a few whole numbers are a quantity only when the user says so', async () => {
   const file = csvFile(rows.map((row, i) => ({ ...row, price: i % 4 })));

@@ -1,102 +1,20 @@
 import { norm, relative } from '../../arrays.js';
 import type { SharedReadings } from '../../cluster/dfog-worker.js';
 import { type LabelledRows, marginsOf } from '../../data/labelled-rows.js';
-import type { Chunk, Feed, LoadedColumns } from '../../inputs/columns/feed.js';
-import type { Block } from '../../kernels/block.js';
-import { wasmModule } from '../../kernels/load.js';
-import { Memory } from '../../kernels/memory.js';
+import type { Feed, LoadedColumns } from '../../inputs/columns/feed.js';
 import type { Scores } from '../../model/scores.js';
 import { fitCautiously, TEMPERATURE_ROWS, temperatureOfMargins } from '../../model/temperature.js';
-import { lossAt } from '../../objectives/margin-losses.js';
 import type { PreparedColumns } from '../../plan/column-job.js';
 import type { Collective } from '../../preprocessing/collective.js';
 import type { Observation, OnlineScores } from '../../results/result.js';
 import type { ScoreSnapshot } from '../../results/snapshot.js';
 import { columnSolver } from '../../solvers/catalogue.js';
 import { isBatch } from '../../solvers/columns/definition.js';
-import { Agents, type Rule } from '../../solvers/dfog/agents.js';
+import type { Rule } from '../../solvers/dfog/agents.js';
 import { bestFixedCosts } from '../../solvers/dfog/hindsight.js';
-import { endOfSlice, sumTerms } from '../../solvers/dfog/own-rows.js';
 import { CostMeter } from './cost-meter.js';
-
-/** Predictions whose squared error is this many times that of predicting 0 have diverged. */
-const LOSS_GROWTH = 1000;
-
-/** The losses and mistakes of predictions, each made before its row was learnt. */
-export class Tally {
-  rows = 0;
-  loss = 0;
-  mistakes = 0;
-  /** Under squared error, the loss of always predicting 0. */
-  lossAtZero = 0;
-
-  /** Shrinking steps may halt a divergence before it overflows. The other losses' slopes are bounded. */
-  get hasRunAway(): boolean {
-    return this.lossAtZero > 0 && this.loss > LOSS_GROWTH * this.lossAtZero;
-  }
-
-  add({ loss }: Rule, margins: Float64Array, labels: Float64Array): void {
-    for (let row = 0; row < margins.length; row++) {
-      this.loss += lossAt(loss, margins[row], labels[row]);
-      if (loss === 'squared') this.lossAtZero += lossAt(loss, 0, labels[row]);
-      this.mistakes += Number(margins[row] > 0 !== labels[row] > 0);
-    }
-    this.rows += margins.length;
-  }
-}
-
-/** Centralised SGD on the same rows, kept in step with the agents. */
-class Reference {
-  readonly tally = new Tally();
-  readonly #rule: Rule;
-  readonly #learner: Agents;
-  readonly #z: Block;
-  #round = 0;
-
-  constructor(rule: Rule) {
-    this.#rule = rule;
-    const module = wasmModule();
-    const memory = new Memory({ name: 'wasm', module });
-    this.#learner = new Agents(memory, memory.openAgentKernels(module), rule, 1, Int32Array.of(0));
-    this.#z = memory.block(1, rule.batch);
-  }
-
-  adopt({ owners }: Chunk): void {
-    this.#learner.adopt(new Int32Array(owners.length));
-  }
-
-  follow(rows: LabelledRows, first: number, limit: number, caps?: Float64Array): void {
-    const { batch } = this.#rule;
-    for (let top = first, end = first; top < limit; top = end) {
-      end = endOfSlice(rows, top, limit, batch);
-      this.#learner.load(rows, top, end, caps);
-      for (let row = 0; row < end - top; row += batch) {
-        this.#learner.estimate(row, this.#z);
-        this.#learner.learn(row, ++this.#round, this.#z);
-      }
-      const margins = new Float64Array(end - top);
-      // Its one agent holds every entry.
-      sumTerms(rows, top, end, this.#learner.rows.terms, rows.offsets[top], margins);
-      this.tally.add(this.#rule, margins, rows.labels.subarray(top));
-    }
-  }
-
-  save(inputs: number): ScoreSnapshot['reference'] {
-    return { tally: { ...this.tally }, weights: this.#learner.save(new Float64Array(2 * inputs)) };
-  }
-
-  restore({ tally, weights }: NonNullable<ScoreSnapshot['reference']>, round: number): void {
-    Object.assign(this.tally, tally);
-    this.#learner.restore(weights);
-    this.#round = round;
-  }
-
-  weights(inputs: number): Float64Array {
-    const weights = new Float64Array(inputs);
-    this.#learner.reportWeights(weights);
-    return weights;
-  }
-}
+import { Reference } from './reference.js';
+import { Tally } from './tally.js';
 
 /** Watches a run on split columns from outside. Nothing here feeds back into the weights. */
 export class Scorekeeper {

@@ -33,8 +33,8 @@ export function columnVerdict(engine: ColumnEngine, ending: Ending, rounds: numb
 
   const known =
     stopping.bound < 1 ? ` It is within ${rounded(stopping.bound, 2)} of the centralised answer.` : '';
-  const other = `, or try ${steps ? '--step auto' : 'another --param rho'}${moreSteps}`;
-  return `Stopped at the limit, ${after}, before converging.${known} Raise --rounds or --lambda${other}.`;
+  const more = moreSteps ? '--rounds, --lambda or --steps' : '--rounds or --lambda';
+  return `Stopped at the limit, ${after}, before converging.${known} Raise ${more}, or try ${steps ? '--step auto' : 'another --param rho'}.`;
 }
 
 function passesText(passes: number): string {
