@@ -114,7 +114,8 @@ describe.skipIf(lacksBrowser)('in Chromium', () => {
       'loss',
       regret,
       'running-error',
-      ...CURVES,
+      // A single pass measures its cost along the way only for --regret.
+      ...CURVES.filter((name) => flags || name !== 'cost'),
       'confusion',
       ...COSTS,
     ]);

@@ -40,7 +40,8 @@ describe.skipIf(lacksNats)('two hosts', () => {
     const options = {
       solver,
       target: 'y',
-      ...(!splitsColumns(solver) && { hidden: 4, c: 0.1, rounds: 60 }),
+      rounds: 60,
+      ...(!splitsColumns(solver) && { hidden: 4, c: 0.1 }),
       ...FEATURE_OPTIONS[feature],
     };
     const flags = Object.entries(options)
