@@ -43,7 +43,7 @@ export async function searchStep(
   rounds: number,
   firstRound = 0,
 ): Promise<number> {
-  /** The lowest rung that has diverged. None from there up is tried again. */
+  /** No rung from this one up is tried again. */
   let ceiling = MOST_RUNGS + 1;
   const trialOf = async (rung: number, limit: number): Promise<RungTrial> => {
     const trial = await attempt(rung, limit);
@@ -51,7 +51,8 @@ export async function searchStep(
     return { ...trial, rung };
   };
   let best = 0;
-  for (const [stage, limit] of stagesOf(rounds, firstRound).entries()) {
+  const stages = stagesOf(rounds, firstRound);
+  for (const [stage, limit] of stages.entries()) {
     let leader = await trialOf(best, limit);
     // The best rung lies between these, which are the nearest known to be worse than the leader.
     let [below, above] = [-MOST_RUNGS - 1, ceiling];
@@ -80,6 +81,8 @@ export async function searchStep(
       return leader.rung;
     }
     best = leader.rung;
+    // A step that is still too long after an eighth of the run is not worth the whole. The first stage is too short to tell.
+    if (stage > 0 && stage === stages.length - 2) ceiling = above;
   }
   return best;
 }

@@ -5,8 +5,8 @@ import type { Workers } from '../../cluster/workers.js';
 import type { Hooks } from '../../options/hooks.js';
 import type { ColumnSettings } from '../../options/options.js';
 import type { PreparedColumns } from '../../plan/column-job.js';
-import type { StepTrial } from '../../results/result.js';
 import type { Ending } from '../loop.js';
+import { SearchCosts } from '../search-costs.js';
 import { onRung, searchStep, type Trial } from '../step-search.js';
 import { ColumnEngine } from './engine.js';
 
@@ -17,26 +17,25 @@ export async function withBestMu(
   hooks: Hooks,
   carryOut: (engine: ColumnEngine, trial: number) => Promise<Ending>,
 ): Promise<PreparedColumns> {
-  const startedAt = performance.now();
+  const costs = new SearchCosts();
   const { settings, feed } = prepared.plan;
   const usual = prepared.job.rule.mu;
-  const tried: StepTrial[] = [];
-  const spent = { rounds: 0, bytes: 0, gradientEvaluations: 0 };
 
   async function attempt(rung: number, rounds: number): Promise<Trial> {
     const mu = onRung(usual, rung);
     const own = changed(prepared, { mu, rounds, reference: false, regret: false });
     const engine = new ColumnEngine(workers, { ...own, plan: { ...own.plan, isRaced: false } }, hooks);
-    const ending = await carryOut(engine, tried.length + 1);
+    const ending = await carryOut(engine, costs.nextTrial);
     if (ending.isCutOff) throw new CutOff();
     hooks.signal?.throwIfAborted();
     const status = (await engine.observe(true, true)) ?? ending.status;
     const { cost = Number.NaN, gradientNorm = Infinity } = engine.scores.history.at(-1) ?? {};
     const { bytes, reduce } = engine.traffic(engine.round);
-    spent.rounds += engine.round;
-    spent.bytes += bytes + reduce.bytes;
-    spent.gradientEvaluations += engine.scores.rowsLearnt(engine.round);
-    tried.push({ step: mu, rounds: engine.round, status });
+    costs.add(
+      { step: mu, rounds: engine.round, status },
+      bytes + reduce.bytes,
+      engine.scores.rowsLearnt(engine.round),
+    );
     return {
       hasDiverged: status === 'diverged' || !Number.isFinite(cost),
       convergedAt: status === 'converged' ? engine.round : undefined,
@@ -47,12 +46,7 @@ export async function withBestMu(
 
   const onePass = Math.ceil((feed.whole?.rows.rows ?? 0) / settings.batch);
   const mu = onRung(usual, await searchStep(attempt, settings.rounds ?? onePass));
-  await workers.all((service) => service.restartTimings(0));
-  const milliseconds = performance.now() - startedAt;
-  const search = { trials: tried.length, ...spent, seconds: milliseconds / 1e3, tried };
-  const { plan, ...rest } = changed(prepared, { mu, step: undefined });
-  // The run's own times leave the search out.
-  return { ...rest, plan: { ...plan, startedAt: plan.startedAt + milliseconds }, search };
+  return costs.settle(changed(prepared, { mu, step: undefined }), workers);
 }
 
 function changed(

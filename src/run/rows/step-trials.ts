@@ -7,9 +7,9 @@ import type { Hooks } from '../../options/hooks.js';
 import type { Settings } from '../../options/options.js';
 import type { PreparedRows } from '../../plan/row-job.js';
 import { safeStep, steppingOf } from '../../plan/stepping.js';
-import type { StepSearch, StepTrial } from '../../results/result.js';
 import { type Step, stepSize } from '../../solvers/gradient/step.js';
 import type { Ending } from '../loop.js';
+import { SearchCosts } from '../search-costs.js';
 import { onRung, searchStep, type Trial } from '../step-search.js';
 import { RowEngine } from './engine.js';
 
@@ -27,17 +27,15 @@ export async function withBestStep(
   hooks: Hooks,
   carryOut: (engine: RowEngine, trial: number) => Promise<Ending>,
 ): Promise<PreparedRows> {
-  const startedAt = performance.now();
+  const costs = new SearchCosts();
   const { settings, network } = prepared.plan;
   const usual = stepSize(safeStep(settings, network), 1);
   const stepOn = (rung: number): Step => `${onRung(usual, rung)}/S`;
-  const tried: StepTrial[] = [];
-  let [bytes, gradientEvaluations] = [0, 0];
 
   async function attempt(rung: number, rounds: number): Promise<Trial> {
     const step = stepOn(rung);
     const engine = new TrialEngine(workers, changed(prepared, { step, rounds, reference: false }), hooks);
-    const { status, isCutOff } = await carryOut(engine, tried.length + 1);
+    const { status, isCutOff } = await carryOut(engine, costs.nextTrial);
     if (isCutOff) throw new CutOff();
     hooks.signal?.throwIfAborted();
     const {
@@ -46,9 +44,11 @@ export async function withBestStep(
       spread,
     } = await engine.main.observe(undefined, true);
     const traffic = await engine.jobs.traffic();
-    bytes += traffic.bytes + traffic.reduce.bytes;
-    gradientEvaluations += traffic.gradientEvaluations ?? 0;
-    tried.push({ step, rounds: engine.round, status });
+    costs.add(
+      { step, rounds: engine.round, status },
+      traffic.bytes + traffic.reduce.bytes,
+      traffic.gradientEvaluations,
+    );
     hooks.logger?.debug(`A step of ${step}: ${status} after ${engine.round} rounds, at a cost of ${cost}.`);
     // The network's cost curves by at least 1/C, which gives a price for disagreement, and a bound on distance.
     const c = settings.c as number;
@@ -61,20 +61,7 @@ export async function withBestStep(
   }
 
   const step = stepOn(await searchStep(attempt, settings.rounds, epochsOf(settings).at(-1)?.round));
-  await workers.all((service) => service.restartTimings(0));
-  const milliseconds = performance.now() - startedAt;
-  const rounds = tried.reduce((sum, trial) => sum + trial.rounds, 0);
-  const search: StepSearch = {
-    trials: tried.length,
-    rounds,
-    bytes,
-    gradientEvaluations,
-    seconds: milliseconds / 1e3,
-    tried,
-  };
-  const { plan, ...rest } = changed(prepared, { step });
-  // The run's own times leave the search out.
-  return { ...rest, plan: { ...plan, startedAt: plan.startedAt + milliseconds }, search };
+  return costs.settle(changed(prepared, { step }), workers);
 }
 
 function changed(prepared: PreparedRows, change: Partial<Settings>): PreparedRows {
