@@ -47,7 +47,7 @@ const COMPARISON = {
   seeds: whole('Repeat with this many seeds, from --seed up, and show the spread', 1, 100),
   measure: choice('What the runs are judged by', Object.keys(MEASURES) as MeasureName[]),
   goal: positive(
-    'The measure that a run must reach to win; by default, the distance that converged promises',
+    'The measure that a run must reach to win; for distance, by default what converged promises',
   ),
 };
 const IN_AND_OUT = {

@@ -78,6 +78,7 @@ function curveSections(comparison: Comparison): Section[] {
             {
               name: `tuning-${i + 1}${suffix}`,
               title: `Tuning ${own[0].name}`,
+              caption: 'Each of its settings, by rounds.',
               spec: chart(own, RESOURCES[0]),
             },
           ]

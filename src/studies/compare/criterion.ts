@@ -8,6 +8,9 @@ import { isBatch } from '../../solvers/columns/definition.js';
 import type { Entry } from './entries.js';
 import type { Criterion } from './measures.js';
 
+/** The solvers on split columns that converge pass this within their usual limits. */
+const COLUMNS_COST_GAP = 1e-3;
+
 /** The `--tol` at which a run that converges is sure to have reached the goal. */
 export function toleranceFor({ measure = 'distance', goal }: Partial<Criterion>): number | undefined {
   return measure === 'distance' && goal ? goal / TOLERANCE_FACTOR : undefined;
@@ -22,7 +25,10 @@ export function criterionFor({ measure, goal }: Partial<Criterion>, entries: rea
     throw new InputError(
       '--measure running-loss is for dfog and sgd, which predict each row before they learn it. Choose another.',
     );
-  if (splitsColumns(solvers[0])) return { measure: measure ?? 'cost-gap', goal };
+  if (splitsColumns(solvers[0])) {
+    const own = measure ?? 'cost-gap';
+    return { measure: own, goal: goal ?? (own === 'cost-gap' ? COLUMNS_COST_GAP : undefined) };
+  }
   if (measure && measure !== 'distance') return { measure, goal };
   const tol = Math.max(...entries.map(({ options }) => options.tol || DEFAULT_TOLERANCE));
   return { measure: 'distance', goal: goal ?? Number((TOLERANCE_FACTOR * tol).toPrecision(12)) };

@@ -109,6 +109,8 @@ export function standingsOf(all: readonly Contestant[], { key }: Resource, crite
     some.map((own) => medianOf(own, (run) => spentBy(run, key)));
   const cutShort = contestants.filter(({ runs }) => runs.some(isCutShort));
   const budget = Math.min(Math.max(...ends(contestants)), ...ends(cutShort));
+  const atEnd = ({ contestant }: Standing): number =>
+    medianOf(contestant, (run) => measureAlong(run, key, MEASURES[criterion.measure].key)(Infinity));
   const order = (a: number, b: number): number => (a === b ? 0 : a - b);
   return contestants
     .map((contestant) => ({
@@ -119,7 +121,7 @@ export function standingsOf(all: readonly Contestant[], { key }: Resource, crite
       ),
       budget,
     }))
-    .sort((a, b) => order(a.toGoal, b.toGoal) || order(a.value, b.value));
+    .sort((a, b) => order(a.toGoal, b.toGoal) || order(a.value, b.value) || order(atEnd(a), atEnd(b)));
 }
 
 function isCutShort({ result: { status, rounds, settings } }: ComparedRun): boolean {
