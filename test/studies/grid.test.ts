@@ -3,6 +3,8 @@ import { appendFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from
 import { join } from 'node:path';
 import Papa from 'papaparse';
 import { describe, expect, test } from 'vitest';
+import { planFiles } from '../../src/cli/train.js';
+import { checkedEntries, plannedEntries } from '../../src/studies/compare/entries.js';
 import { expectRefusal, finish, resultOf, start } from '../support/command.js';
 import { scratchFile, scratchFolder } from '../support/files.js';
 import { noThreads } from '../support/inline-workers.js';
@@ -140,4 +142,18 @@ test("a parameter of a user's solver is tuning, whatever it is called, and a con
   expect(runs[0].result.distance).toBe(1);
   expect(winners[0]).toMatchObject({ by: 'round', grid: { lambda: 1 }, reachedGoal: false, spent: 5 });
   expect(winners[0].conditions).toEqual({});
+});
+
+test('rows that do not fit in --memory are compared in passes, under tree', async () => {
+  const options = { files: [csvFile(homes(80))], target: ['price'], hidden: 4 };
+  const request = {
+    solvers: ['tree'],
+    seeds: [1],
+    grid: [],
+    given: {},
+    planFor: (own) => planFiles({ ...own, ...options }, { passRows: 16 }),
+  };
+  const [entry] = await plannedEntries(await checkedEntries(request, {}), request, {});
+  expect(entry.options).toMatchObject({ solver: 'tree', c: 1, rounds: 10_000 });
+  expect((await (await request.planFor(entry.options)).data()).passes).toBeDefined();
 });

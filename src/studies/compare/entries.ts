@@ -7,6 +7,7 @@ import { flagOf, parseOptions } from '../../options/kinds.js';
 import { ONLINE_OPTIONS, type OwnDataOptions, ownDataOptions } from '../../options/options.js';
 import { checkOptions, checkOwnModules, featuresOf, whyRefused } from '../../plan/features.js';
 import { ownGraphOf } from '../../plan/network.js';
+import { FIXED_C } from '../../plan/row-settings.js';
 import type { RunPlan } from '../../plan/run-plan.js';
 import type { ReportedSettings } from '../../results/result.js';
 import { loadSolver, splitsColumns } from '../../solvers/catalogue.js';
@@ -96,6 +97,8 @@ export async function plannedEntries(
   { planFor, seeds: [seed] }: Request,
   hooks: Hooks,
 ): Promise<Entry[]> {
+  // Rows that do not fit in memory can be planned only for a solver that reads them in passes.
+  const neutral = entries.every(({ options }) => options.solver === 'tree') ? 'tree' : NEUTRAL_SOLVER;
   const terms = new Map<string, OwnDataOptions>();
   const distinct = new Map<string, Entry>();
   for (const { grid, options: own } of entries) {
@@ -103,7 +106,7 @@ export async function plannedEntries(
     const problem = { ...withoutTuning(own), solver: undefined, loss: undefined, seed };
     const key = JSON.stringify(problem);
     if (!splitsColumns(own.solver) && !terms.has(key))
-      terms.set(key, await equalTerms(problem, planFor, hooks));
+      terms.set(key, await equalTerms(problem, neutral, planFor, hooks));
     const options = { ...own, ...terms.get(key) };
 
     const settings = JSON.stringify((await planFor({ ...options, seed })).settings);
@@ -117,11 +120,12 @@ export async function plannedEntries(
 /** Left to themselves, solvers on split rows would differ in C and in their limit of rounds. */
 async function equalTerms(
   problem: OwnDataOptions,
+  neutral: string,
   planFor: Request['planFor'],
   hooks: Hooks,
 ): Promise<OwnDataOptions> {
   const choosesC = problem.c === 'auto';
-  const plan = await planFor({ ...problem, solver: choosesC ? 'tree' : NEUTRAL_SOLVER, reference: false });
+  const plan = await planFor({ ...problem, solver: choosesC ? 'tree' : neutral, reference: false });
   const { c, rounds }: ReportedSettings = (choosesC ? (await runPlan(plan, hooks)).result : plan).settings;
-  return { c, rounds };
+  return { c: c === 'auto' ? FIXED_C : c, rounds };
 }
