@@ -156,4 +156,9 @@ test('rows that do not fit in --memory are compared in passes, under tree', asyn
   const [entry] = await plannedEntries(await checkedEntries(request, {}), request, {});
   expect(entry.options).toMatchObject({ solver: 'tree', c: 1, rounds: 10_000 });
   expect((await (await request.planFor(entry.options)).data()).passes).toBeDefined();
+
+  const both = { ...request, solvers: ['tree', 'admm'] };
+  await expect(plannedEntries(await checkedEntries(both, {}), both, {})).rejects.toThrow(
+    'admm cannot take rows read in passes',
+  );
 });

@@ -99,6 +99,11 @@ export async function plannedEntries(
 ): Promise<Entry[]> {
   // Rows that do not fit in memory can be planned only for a solver that reads them in passes.
   const neutral = entries.every(({ options }) => options.solver === 'tree') ? 'tree' : NEUTRAL_SOLVER;
+  /** A refusal should name a solver that the user asked for, and the neutral one may not be among them. */
+  async function refuseAsAsked(error: unknown): Promise<never> {
+    if (error instanceof InputError) for (const { options } of entries) await planFor({ ...options, seed });
+    throw error;
+  }
   const terms = new Map<string, OwnDataOptions>();
   const distinct = new Map<string, Entry>();
   for (const { grid, options: own } of entries) {
@@ -106,7 +111,7 @@ export async function plannedEntries(
     const problem = { ...withoutTuning(own), solver: undefined, loss: undefined, seed };
     const key = JSON.stringify(problem);
     if (!splitsColumns(own.solver) && !terms.has(key))
-      terms.set(key, await equalTerms(problem, neutral, planFor, hooks));
+      terms.set(key, await equalTerms(problem, neutral, planFor, hooks).catch(refuseAsAsked));
     const options = { ...own, ...terms.get(key) };
 
     const settings = JSON.stringify((await planFor({ ...options, seed })).settings);
