@@ -81,6 +81,7 @@ function progressSchema() {
     choosesC: optional(boolean()),
     history: list(parts.checkSchema()),
     traffic: parts.trafficSchema(),
+    minorTraffic: optional(parts.trafficSchema()),
     betas: optional(floats()),
     parts: list(z.nullable(part)),
     rows: optional(object({ train: parts.examplesSchema(), shards: parts.shardsSchema() })),

@@ -75,6 +75,8 @@ export interface RowSnapshot {
   readonly choosesC?: boolean;
   readonly history: readonly Check[];
   readonly traffic: RunTraffic;
+  /** The share of that which the smaller parts of a split network have sent. */
+  readonly minorTraffic?: RunTraffic;
   /** V × M × L. A part whose state is not saved goes on from these. */
   readonly betas?: Float64Array;
   /** The largest first. */

@@ -49,6 +49,7 @@ describe('a run in pieces has the bits of an unbroken one', () => {
       join: '1@60',
     })),
     { solver: 'admm', fail: '1@20,4@33' },
+    { solver: 'nids', topology: 'ring', fail: '1@20,4@33' },
     { solver: 'pushsum', topology: 'erdos-renyi', degree: 2, redraw: true, tol: 0 },
     { solver: 'dcelm', loss: 'huber', fail: '2@30' },
     { solver: 'admm', loss: 'huber', fail: '2@30' },
@@ -56,10 +57,11 @@ describe('a run in pieces has the bits of an unbroken one', () => {
     { solver: 'tree', loss: 'huber:0.1', linkLoss: 0.3, fail: '1@30,4@63', join: '1@100', rounds: 1000 },
   ])('%o', async (options) => {
     const data = { x: homes(120) };
-    expectSame(
-      await runInPieces(data, { ...ROWS, ...options }, 19),
-      await train(data, { ...ROWS, ...options }),
-    );
+    const run = await runInPieces(data, { ...ROWS, ...options }, 19);
+    const unbroken = await train(data, { ...ROWS, ...options });
+    expectSame(run, unbroken);
+    const bytesOf = ({ record }) => record.costs.map(({ bytes }) => bytes);
+    expect(bytesOf(run)).toEqual(bytesOf(unbroken));
   });
 
   test.each([

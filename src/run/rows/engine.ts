@@ -182,6 +182,7 @@ export class RowEngine implements Engine<RowEvent> {
   async snapshot(): Promise<RowSnapshot | undefined> {
     const { jobs, main, epoch } = this;
     const round = main.isExact ? main.restartRound : this.round;
+    const repeatsExchange = main.isExact && !this.store;
     const parts: (PartSnapshot | undefined)[] = [];
     if (!jobs.areEdited) for (const part of jobs.parts) parts.push(await part.snapshot());
     return {
@@ -192,7 +193,8 @@ export class RowEngine implements Engine<RowEvent> {
       c: this.c === 'auto' ? undefined : this.c,
       choosesC: this.#choosesC,
       history: main.isChecked && this.recordsEveryCheck ? this.history.slice(0, -1) : this.history,
-      traffic: main.isExact && !this.store ? jobs.earlierTraffic : await jobs.traffic(),
+      traffic: repeatsExchange ? jobs.earlierTraffic : await jobs.traffic(),
+      minorTraffic: repeatsExchange || jobs.parts.length === 1 ? undefined : await jobs.minorTraffic(),
       betas: (await jobs.betas()).values,
       rows: this.store && this.rows,
     };
@@ -237,7 +239,10 @@ export class RowEngine implements Engine<RowEvent> {
 
   protected record(check: Check): void {
     const round = Math.max(0, check.round - this.origin);
-    const { bytes, gradientEvaluations } = addTraffic(this.jobs.earlierTraffic, { ...NO_TRAFFIC, ...check });
+    const { bytes, gradientEvaluations } = addTraffic(this.jobs.trafficBeforeChecks, {
+      ...NO_TRAFFIC,
+      ...check,
+    });
     this.history.push({
       ...check,
       round,

@@ -43,21 +43,31 @@ export class PartJobs {
   readonly #hosts?: Collective;
   /** Of jobs that have been replaced. */
   #earlierTraffic: RunTraffic;
+  /** The share of that which today's minor parts sent before the run was resumed. */
+  #earlierMinorTraffic: RunTraffic;
 
   constructor(workers: Workers, prepared: PreparedRows, hosts?: Collective) {
     this.#workers = workers;
     this.#prepared = prepared;
     this.#hosts = hosts;
-    this.#earlierTraffic = prepared.plan.resumed?.snapshot?.traffic ?? NO_TRAFFIC;
+    const snapshot = prepared.plan.resumed?.snapshot;
+    this.#earlierTraffic = snapshot?.traffic ?? NO_TRAFFIC;
+    this.#earlierMinorTraffic = snapshot?.minorTraffic ?? NO_TRAFFIC;
   }
 
   get earlierTraffic(): RunTraffic {
     return this.#earlierTraffic;
   }
 
+  /** What the largest part's checks count on from. The other parts keep their own pace, so the history leaves them out. */
+  get trafficBeforeChecks(): RunTraffic {
+    return addTraffic(this.#earlierTraffic, this.#earlierMinorTraffic, -1);
+  }
+
   async replace(start: JobStart): Promise<void> {
     const { plan, backend } = this.#prepared;
     this.#earlierTraffic = await this.traffic();
+    if (this.parts.length > 0) this.#earlierMinorTraffic = NO_TRAFFIC;
     const parts: RunningPart[] = [];
     for (const [index, part] of partsOf(plan.settings, plan.network, start.present).entries()) {
       const resumed = start.resumed?.[index];
@@ -113,14 +123,18 @@ export class PartJobs {
     return betas;
   }
 
-  async traffic(): Promise<RunTraffic> {
-    const shares = [this.#earlierTraffic];
-    for (const { coordinator } of this.parts) shares.push(await coordinator.traffic());
-    return totalTraffic(shares);
+  traffic(): Promise<RunTraffic> {
+    return trafficOf(this.parts, this.#earlierTraffic);
+  }
+
+  /** Of all parts but the largest, since they were formed. */
+  minorTraffic(): Promise<RunTraffic> {
+    return trafficOf(this.parts.slice(1), this.#earlierMinorTraffic);
   }
 
   async countTrafficAfresh(): Promise<void> {
     this.#earlierTraffic = addTraffic(this.#earlierTraffic, await this.traffic(), -1);
+    this.#earlierMinorTraffic = addTraffic(this.#earlierMinorTraffic, await this.minorTraffic(), -1);
   }
 
   #jobOf(
@@ -155,4 +169,10 @@ export class PartJobs {
       },
     };
   }
+}
+
+async function trafficOf(parts: readonly RunningPart[], earlier: RunTraffic): Promise<RunTraffic> {
+  const shares = [earlier];
+  for (const { coordinator } of parts) shares.push(await coordinator.traffic());
+  return totalTraffic(shares);
 }
