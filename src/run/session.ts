@@ -13,6 +13,7 @@ import { closeInput } from '../plan/run-plan.js';
 import { counted } from '../text.js';
 import { Checkpointer } from './checkpointer.js';
 import { withBestMu } from './columns/step-trials.js';
+import { freeEarlierRuns } from './garbage.js';
 import type { Ending, Engine, Observer } from './loop.js';
 import { runLoop } from './loop.js';
 import { withBestStep } from './rows/step-trials.js';
@@ -58,6 +59,7 @@ export class Session {
   constructor(plan: RunPlan, hooks: Hooks) {
     this.#plan = plan;
     this.#hooks = hooks;
+    freeEarlierRuns();
   }
 
   /** Opens a session for as long as `work` takes. */
