@@ -196,7 +196,8 @@ test.skipIf(process.platform !== 'linux')('many runs leave memory and threads fl
   const { stdout } = await finish(spawn(process.execPath, [scratchFile('runs.mjs', script)]));
   const [before, after] = JSON.parse(stdout);
   expect(after.threads).toBe(before.threads);
-  // Each run leaves 8 MB of shared arrays, and its workers take 60 MB.
+  // The workers of one run take about this much.
+  expect(after.rss - before.rss).toBeLessThan(60e6);
+  // Each run leaves 8 MB of shared arrays.
   expect(after.arrayBuffers).toBeLessThan(100e6);
-  expect(after.rss - before.rss).toBeLessThan(200e6);
 });
