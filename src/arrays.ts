@@ -79,8 +79,8 @@ export function relative(length: number, scale: number): number {
 }
 
 /** How many of the ascending `values` are below `wanted`, which is its place if it is among them. */
-export function placeIn(values: Int32Array, wanted: number): number {
-  let [low, high] = [0, values.length];
+export function placeIn(values: Int32Array, wanted: number, start = 0, end = values.length): number {
+  let [low, high] = [start, end];
   while (low < high) {
     const middle = (low + high) >>> 1;
     if (values[middle] < wanted) low = middle + 1;

@@ -48,6 +48,11 @@ export function hashToUniform(seed: number, a: number, b: number): number {
   return (mix(mix(mix(mix(0x9e3779b9, seed), a), b), a / 2 ** 32) >>> 0) / 2 ** 32;
 }
 
+/** A seed for `hashToUniform` whose draws are apart from those for any other purpose. */
+export function seedFor(seed: number, purpose: string): number {
+  return hash(`${seed}/${purpose}`, 1);
+}
+
 function mix(state: number, word: number): number {
   const once = Math.imul(state ^ word, 0x85ebca6b);
   const twice = Math.imul(once ^ (once >>> 13), 0xc2b2ae35);

@@ -44,9 +44,22 @@ export function quoted(text: string): string {
   return JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);
 }
 
+const LONG_UNITS = [
+  ['days', 86_400],
+  ['h', 3600],
+  ['min', 60],
+] as const;
+
 export function duration(seconds: number): string {
   if (seconds < 1e-3) return `${rounded(seconds * 1e6)} µs`;
   return seconds < 1 ? `${rounded(seconds * 1e3)} ms` : `${rounded(seconds)} s`;
+}
+
+/** For times that may run to hours or days. */
+export function longDuration(seconds: number): string {
+  if (seconds === 0) return '0 s';
+  const [unit, length] = LONG_UNITS.find(([, own]) => seconds >= 2 * own) ?? [];
+  return length ? `${rounded(seconds / length)} ${unit}` : duration(seconds);
 }
 
 export function percent(share: number): string {

@@ -32,7 +32,7 @@ import { alignedTable, labelledLines } from './summary.js';
 import { planFiles, TRAIN_SHAPE } from './train.js';
 import { CONFIG_OPTION, OUTPUT_OPTIONS, withOutput } from './training-command.js';
 
-const { Network, Model, Faults, DFOG } = OPTION_GROUPS;
+const { Network, Model, Faults, Links, DFOG } = OPTION_GROUPS;
 const { solver, reference: _, ...Solver } = OPTION_GROUPS.Solver;
 const { force, json, logLevel } = OUTPUT_OPTIONS;
 const COMPARISON = {
@@ -59,7 +59,7 @@ const IN_AND_OUT = {
   json,
   logLevel,
 };
-const RUN_FLAGS = { ...DATA_OPTIONS, ...Network, ...Model, ...Solver, ...Faults, ...DFOG };
+const RUN_FLAGS = { ...DATA_OPTIONS, ...Network, ...Model, ...Solver, ...Faults, ...Links, ...DFOG };
 
 export const compareCommand: Command = {
   name: 'compare',
@@ -73,6 +73,7 @@ export const compareCommand: Command = {
     Model,
     Solver,
     Faults,
+    Links,
     DFOG,
     'In and out': { ...CONFIG_OPTION, ...IN_AND_OUT },
   },

@@ -35,7 +35,7 @@ const DATA = {
   ),
   ...EXPERIMENT_OPTIONS,
 };
-const { Network, Model, Solver, Faults, DFOG } = OPTION_GROUPS;
+const { Network, Model, Solver, Faults, Links, DFOG } = OPTION_GROUPS;
 const TRAINING = {
   Network: {
     ...Network,
@@ -53,6 +53,7 @@ const TRAINING = {
     ),
   },
   Faults: { linkLoss: Faults.linkLoss },
+  Links,
   DFOG,
 };
 const GIVEN = {
@@ -61,6 +62,7 @@ const GIVEN = {
   ...Model,
   ...TRAINING.Solver,
   ...TRAINING.Faults,
+  ...Links,
   ...DFOG,
 };
 const { checkpoint: _checkpoint, dryRun: _dryRun, ...OUTPUT } = OUTPUT_OPTIONS;

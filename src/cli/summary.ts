@@ -30,7 +30,8 @@ export function planSummary(plan: DryRun): string {
 }
 
 export function labelledLines(lines: readonly Line[]): string {
-  return lines.map(([label, text]) => `${label.padEnd(14)}${text}\n`).join('');
+  const width = Math.max(14, ...lines.map(([label]) => label.length + 1));
+  return lines.map(([label, text]) => `${label.padEnd(width)}${text}\n`).join('');
 }
 
 export function alignedTable({ header, rows }: Required<TextTable>): string {

@@ -8,10 +8,11 @@ import { Barrier } from './barrier.js';
 import { HostChannel } from './host-channel.js';
 import type { HostPort } from './host-port.js';
 import { type LinkModel, type LinkSettings, linkModelOf } from './links.js';
-import { Mailboxes } from './mailboxes.js';
+import { openMail } from './open-mail.js';
 import { nodesOf, type Placement } from './placement.js';
 import type { SharedBuffers } from './shared-buffers.js';
 import type { RoundLog } from './timings.js';
+import type { WorkerMail } from './worker-mail.js';
 
 /** All that the workers are told before a run on split columns. */
 export interface ColumnJob {
@@ -44,7 +45,7 @@ export class AgentNetwork {
   readonly links: LinkModel;
   readonly consensus: Consensus;
   readonly isAlone: boolean;
-  mailboxes!: Mailboxes;
+  mailboxes!: WorkerMail;
   /** By `performance.now`. */
   firstRoundAt?: number;
   /** The round under way has spent this many milliseconds on mail and on waiting. */
@@ -66,17 +67,9 @@ export class AgentNetwork {
     const channel =
       placement.hosting && port && new HostChannel(placement.hosting, port, barrier, buffers.isCutOff);
     const links = linkModelOf(graph, job.links);
-    const openMail = (plan: MessagePlan): Mailboxes => {
-      this.mailboxes = new Mailboxes(
-        memory,
-        graph,
-        placement,
-        worker,
-        plan,
-        links,
-        firstRound * steps,
-        channel,
-      );
+    const open = (plan: MessagePlan): WorkerMail => {
+      const rounds = { firstRound: firstRound * steps, startRound: 0 };
+      this.mailboxes = openMail({ kernels, graph, placement, worker, links, channel, ...rounds }, plan);
       return this.mailboxes;
     };
     this.loops = memory.openAgentKernels(wasm);
@@ -85,7 +78,7 @@ export class AgentNetwork {
     this.channel = channel;
     this.links = links;
     this.isAlone = barrier.workers === 1 && !channel;
-    this.consensus = new Consensus({ kernels, nodes, links, openMail }, this.loops, consensus);
+    this.consensus = new Consensus({ kernels, nodes, links, openMail: open }, this.loops, consensus);
   }
 
   /** Waits for the other workers, so that their set-up counts in no round. Returns the time. */
@@ -99,9 +92,10 @@ export class AgentNetwork {
   /** Takes the estimates in the outbox through a round's consensus steps. */
   average(): void {
     const { mailboxes, consensus, isAlone } = this;
+    mailboxes.forget?.();
     for (let step = 0, { steps } = this.job.consensus; step < steps; step++) {
       // A lone worker has nothing to wait for, and its steps are shorter than a clock read.
-      if (isAlone) mailboxes.collect();
+      if (isAlone && !mailboxes.copies) mailboxes.collect();
       else this.#exchange();
       consensus.mix(step);
     }

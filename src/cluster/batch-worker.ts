@@ -9,12 +9,10 @@ import type { ColumnSite, ColumnState } from '../solvers/columns/site.js';
 import type { AgentNetwork, Spent } from './agent-network.js';
 import type { NodeStates } from './job.js';
 import { Reducer } from './reduce.js';
-import { TreeTrips } from './tree-trips.js';
+import { tripOfRound } from './tree-trips.js';
 
 /** No node has this number, so the rows are drawn apart from the links' losses. */
 const ROW_DRAWS = -1;
-/** Two rounds' trips set out this many hops apart. */
-const MOST_HOPS = 10_000;
 
 /** A worker's agents under a batch solver, which keep their columns of the whole table and go over it many times. */
 export class BatchWorker {
@@ -134,13 +132,13 @@ export class BatchWorker {
     };
   }
 
-  /** Counts for the whole network. A lost message is sent again, and each round's trip has losses of its own. */
+  /** Counts for the whole network. A lost message is sent again. */
   #messagesOfTrip(): number {
     const { links, job } = this.#network;
     const { graph } = job.consensus;
     if (!links.isLossy) return 2 * (graph.nodes - 1);
     this.#tree ??= spanningTree(graph);
-    const trips = new TreeTrips(this.#tree, links, this.#round * MOST_HOPS);
+    const trips = tripOfRound(this.#tree, links, this.#round);
     return trips.travel('up') + trips.travel('down');
   }
 }

@@ -31,6 +31,8 @@ export interface NetworkReading extends Optimality {
   readonly bytes: number;
   readonly seconds: number;
   readonly gradientEvaluations?: number;
+  /** The rounds' seconds on the simulated network. */
+  readonly simulated?: number;
 }
 
 /**
@@ -127,6 +129,9 @@ export class Coordinator {
       model: readings.find(({ model }) => model)?.model as Float64Array,
       bytes: readings.reduce((sum, { bytes }) => sum + bytes, 0),
       seconds: own[0].micros / 1e6,
+      ...(this.job.links.timing && {
+        simulated: readings.reduce((sum, { simulated = 0 }) => sum + simulated, 0),
+      }),
       ...(own[0].gradientEvaluations !== undefined && {
         gradientEvaluations: readings.reduce((sum, reading) => sum + (reading.gradientEvaluations ?? 0), 0),
       }),

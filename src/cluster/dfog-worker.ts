@@ -3,6 +3,7 @@ import type { LabelledRows } from '../data/labelled-rows.js';
 import { Agents, type LazyWeights } from '../solvers/dfog/agents.js';
 import { endOfSlice, sumTerms } from '../solvers/dfog/own-rows.js';
 import type { AgentNetwork, Spent } from './agent-network.js';
+import type { Mailboxes } from './mailboxes.js';
 
 const TIMED_TOGETHER = 32;
 
@@ -101,7 +102,7 @@ export class DfogWorker {
     for (let row = 0, group = 1; row < rows; row += TIMED_TOGETHER, group++) {
       const end = Math.min(rows, row + TIMED_TOGETHER);
       consensus.runAlone(row, end, this.#round + row + 1);
-      mailboxes.skip((end - row) * job.consensus.steps);
+      (mailboxes as Mailboxes).skip((end - row) * job.consensus.steps);
       times[group] = performance.now();
     }
     for (let row = 0; row < rows; row++) {

@@ -13,35 +13,39 @@ interface Batch {
 export class Gateway {
   readonly #channel: HostChannel;
   readonly #perLink: boolean;
-  readonly #width: number;
+  readonly #bytes: number;
   readonly #hostOf: Int32Array;
   #plan?: { readonly graph: Graph; readonly out: Batch[]; readonly in: Batch[] };
 
-  /** Each message takes `width` numbers. */
-  constructor(channel: HostChannel, perLink: boolean, width: number) {
+  /** Of each message, only its first `bytes` cross. */
+  constructor(channel: HostChannel, perLink: boolean, bytes: number) {
     this.#channel = channel;
     this.#perLink = perLink;
-    this.#width = width;
+    this.#bytes = bytes;
     this.#hostOf = hostsOf(channel.hosting);
   }
 
   /** All the host's workers must have posted. A message's row begins at `starts[message]` in `mailboxes`. */
   carry(graph: Graph, mailboxes: Float64Array, starts: Float64Array): void {
-    const width = this.#width;
+    const bytes = this.#bytes;
+    const boxes = bytesOf(mailboxes);
+    const lengthOf = ({ length }: Int32Array): number => Math.ceil((length * bytes) / 8);
     this.#channel.together(() => {
       if (this.#plan?.graph !== graph) this.#plan = { graph, ...this.#batchesOver(graph) };
       const plan = this.#plan;
       const outgoing = plan.out.map(({ host, messages }): OutgoingNumbers => {
-        const batch = new Float64Array(messages.length * width);
+        const batch = new Float64Array(lengthOf(messages));
+        const packed = bytesOf(batch);
         for (let i = 0; i < messages.length; i++)
-          batch.set(mailboxes.subarray(starts[messages[i]], starts[messages[i]] + width), i * width);
+          packed.set(boxes.subarray(8 * starts[messages[i]], 8 * starts[messages[i]] + bytes), i * bytes);
         return [host, batch];
       });
-      const expected = plan.in.map(({ host, messages }): ExpectedNumbers => [host, messages.length * width]);
+      const expected = plan.in.map(({ host, messages }): ExpectedNumbers => [host, lengthOf(messages)]);
       this.#channel.exchange(outgoing, expected).forEach((batch, from) => {
         const { messages } = plan.in[from];
+        const packed = bytesOf(batch);
         for (let i = 0; i < messages.length; i++)
-          mailboxes.set(batch.subarray(i * width, (i + 1) * width), starts[messages[i]]);
+          boxes.set(packed.subarray(i * bytes, (i + 1) * bytes), 8 * starts[messages[i]]);
       });
     });
   }
@@ -64,4 +68,8 @@ export class Gateway {
       );
     return { out: batches(leaving), in: batches(arriving) };
   }
+}
+
+function bytesOf({ buffer, byteOffset, byteLength }: Float64Array): Uint8Array {
+  return new Uint8Array(buffer, byteOffset, byteLength);
 }

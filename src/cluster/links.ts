@@ -1,8 +1,10 @@
 import { reweighted } from '../graph/graph.js';
 import { redrawnGraph, type Topology } from '../graph/topologies.js';
 import type { Graph } from '../graph/types.js';
-import { hashToUniform } from '../random.js';
+import { hashToUniform, seedFor } from '../random.js';
 import type { LinkProperties } from '../solvers/site.js';
+import { type Coding, noiseOf } from './codecs.js';
+import { LinkTimes, type Timing } from './link-times.js';
 
 /** Drawing a graph takes far longer than one of DFOG's steps, so its links come from a pool of this many at most. */
 const MOST_GRAPHS = 256;
@@ -14,6 +16,17 @@ export interface LinkSettings {
   /** The share of messages that are lost. */
   readonly loss?: number;
   readonly redraw?: Redraw;
+  /** The chance that a node takes part in a round. */
+  readonly awake?: number;
+  /** If nobody waits, a round is one tick of the timing's `compute`. */
+  readonly isAsynchronous?: boolean;
+  readonly timing?: Timing;
+  readonly compression?: Compression;
+}
+
+export interface Compression {
+  readonly coding: Coding;
+  readonly seed: number;
 }
 
 /** The family of random graphs from which each round's links are drawn. */
@@ -30,32 +43,59 @@ export interface Redraw {
  * worker and host gets the same ones, and a checkpoint need save nothing.
  */
 export interface LinkModel extends LinkProperties {
+  readonly times?: LinkTimes;
+  readonly compression?: Compression;
   graphAt(round: number): Graph;
+  isAwake(round: number, node: number): boolean;
+  /** Whether a message that is sent is not lost. */
+  survives(round: number, from: number, to: number): boolean;
+  /** Whether it survives, and both ends are awake. */
   delivers(round: number, from: number, to: number): boolean;
 }
 
-export function linkModelOf(graph: Graph, { seed, loss = 0, redraw }: LinkSettings): LinkModel {
+export function linkModelOf(graph: Graph, settings: LinkSettings): LinkModel {
+  const { seed, loss = 0, awake = 1, isAsynchronous = false, timing, compression } = settings;
   const { nodes } = graph;
-  const losses = {
-    isLossy: loss > 0,
-    delivers: (round: number, from: number, to: number) =>
-      loss === 0 || hashToUniform(seed, round * nodes + from, to) >= loss,
+  const times = timing && new LinkTimes(timing);
+  const slowdowns = isAsynchronous && timing?.stragglers ? times?.slowdowns : undefined;
+  const hasSleepers = awake < 1 || slowdowns !== undefined;
+  const wakingSeed = seedFor(seed, 'waking');
+  const survives = (round: number, from: number, to: number): boolean =>
+    loss === 0 || hashToUniform(seed, round * nodes + from, to) >= loss;
+  // A straggler that nobody waits for wakes each time that it has ended a step.
+  const isAwake = (round: number, node: number): boolean =>
+    (!slowdowns || round % slowdowns[node] < 1) &&
+    (awake === 1 || hashToUniform(wakingSeed, round, node) < awake);
+  return {
+    ...graphsOf(graph, settings),
+    isCompressed: compression !== undefined,
+    noiseOf: (length) => (compression ? noiseOf(compression.coding, length) : 0),
+    ...{ hasSleepers, isAsynchronous, times, compression, isAwake, survives },
+    isLossy: isLossy(settings),
+    delivers: hasSleepers
+      ? (round, from, to) => isAwake(round, from) && isAwake(round, to) && survives(round, from, to)
+      : survives,
   };
-  if (!redraw) return { ...losses, isRedrawn: false, graphs: [graph], graphAt: () => graph };
+}
+
+export function isLossy({ loss = 0, awake = 1, isAsynchronous = false }: LinkSettings): boolean {
+  return loss > 0 || awake < 1 || isAsynchronous;
+}
+
+function graphsOf(
+  graph: Graph,
+  { seed, redraw }: LinkSettings,
+): Pick<LinkModel, 'isRedrawn' | 'graphs' | 'graphAt'> {
+  const { nodes } = graph;
+  if (!redraw) return { isRedrawn: false, graphs: [graph], graphAt: () => graph };
   if (!redraw.isPooled)
-    return {
-      ...losses,
-      isRedrawn: true,
-      graphs: [],
-      graphAt: (round) => drawLinks(redraw, nodes, seed, round),
-    };
+    return { isRedrawn: true, graphs: [], graphAt: (round) => drawLinks(redraw, nodes, seed, round) };
 
   const length = Math.max(2, Math.min(MOST_GRAPHS, Math.floor(MOST_POOLED_LINKS / graph.neighbours.length)));
   const graphs = Array.from({ length }, (_, index) =>
     redrawnGraph(redraw.topology, { degree: redraw.degree, nodes, seed }, index),
   );
   return {
-    ...losses,
     isRedrawn: true,
     graphs,
     graphAt: (step) => graphs[Math.floor(length * hashToUniform(seed, step, 0))],

@@ -1,19 +1,21 @@
 import type { Block } from '../kernels/block.js';
 import type { Contribution, Sums, TreeSums } from '../solvers/site.js';
+import type { TreeClock } from './clocks.js';
 import type { HostChannel } from './host-channel.js';
 import type { Reducer } from './reduce.js';
 import type { RowMean } from './row-mean.js';
-import type { Traffic } from './traffic.js';
+import type { TimedTraffic } from './traffic.js';
 
 /** A worker's part in the network's sums, and the count of their traffic. */
 export class NetworkSums implements Sums {
   /** Counts for the whole network, with a trip up and down a spanning tree for each sum. */
-  readonly traffic: Traffic = { messages: 0, bytes: 0 };
+  readonly traffic: TimedTraffic = { messages: 0, bytes: 0 };
   readonly #reducer: Reducer;
   readonly #rowMean: RowMean;
   readonly #nodes: Int32Array;
   readonly #count: number;
   readonly #channel?: HostChannel;
+  readonly #clock?: TreeClock;
 
   /** `nodes` are this worker's, out of `count`. */
   constructor(
@@ -23,12 +25,14 @@ export class NetworkSums implements Sums {
     count: number,
     readonly tree: TreeSums,
     channel?: HostChannel,
+    clock?: TreeClock,
   ) {
     this.#reducer = reducer;
     this.#rowMean = rowMean;
     this.#nodes = nodes;
     this.#count = count;
     this.#channel = channel;
+    this.#clock = clock;
   }
 
   add(total: Block, contribute: Contribution): Block {
@@ -57,7 +61,10 @@ export class NetworkSums implements Sums {
   #counted(total: Block, directions = 2): Block {
     const messages = directions * (this.#count - 1);
     this.traffic.messages += messages;
-    this.traffic.bytes += messages * 8 * total.rows * total.columns;
+    const bytes = 8 * total.rows * total.columns;
+    this.traffic.bytes += messages * bytes;
+    const seconds = directions === 2 ? this.#clock?.trip(bytes) : this.#clock?.pass('down', bytes);
+    if (seconds !== undefined) this.traffic.simulated = (this.traffic.simulated ?? 0) + seconds;
     return total;
   }
 

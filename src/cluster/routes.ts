@@ -19,6 +19,8 @@ export interface Routes {
   readonly slots: number;
   /** Gives the slot of each sending node or link, or −1 if this worker never sees that message. */
   readonly slotOf: Int32Array;
+  /** The sending node or link of each of its own messages. */
+  readonly own: Int32Array;
   /** How many links each of its own messages goes down. */
   readonly fanOut: Int32Array;
   readonly exports: readonly SlotRange[];
@@ -72,7 +74,8 @@ export function planRoutes(
     extend(imports, slots, position, writerOf(message));
     slotOf[message] = slots++;
   });
-  return { messages, writerOf, slots, slotOf, fanOut: Int32Array.from(fanOut), exports, imports };
+  const own = messages.filter((message) => writerOf(message) === worker);
+  return { messages, writerOf, slots, slotOf, own, fanOut: Int32Array.from(fanOut), exports, imports };
 }
 
 function extend(runs: SlotRange[], slot: number, position: number, writer: number): void {

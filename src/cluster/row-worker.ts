@@ -15,14 +15,16 @@ import { weightsIn } from '../solvers/shared/weights.js';
 import type { Mail, MessagePlan } from '../solvers/site.js';
 import type { Solution, SolverState } from '../solvers/solver.js';
 import { Barrier } from './barrier.js';
+import { TreeClock } from './clocks.js';
 import { Counters } from './counters.js';
 import { HostChannel } from './host-channel.js';
 import type { HostPort } from './host-port.js';
 import type { Job, NodeStates, RowChanges } from './job.js';
+import { clockOfHops, clockOfRounds, type JobClock } from './job-clock.js';
 import { linkModelOf } from './links.js';
-import { Mailboxes } from './mailboxes.js';
 import { NetworkCost, type Optimality } from './network-cost.js';
 import { NetworkSums } from './network-sums.js';
+import { openMail } from './open-mail.js';
 import { nodesOf } from './placement.js';
 import { Reducer } from './reduce.js';
 import { solveBySums, solveCentrally, solveSummed } from './reference.js';
@@ -33,6 +35,7 @@ import { NO_TRAFFIC, type RunTraffic } from './traffic.js';
 import { TreeRelay } from './tree-relay.js';
 import { TreeTrips } from './tree-trips.js';
 import type { WorkerLog } from './worker-log.js';
+import type { WorkerMail } from './worker-mail.js';
 import { WorkerSite } from './worker-site.js';
 
 export interface WorkerContext {
@@ -53,6 +56,7 @@ export interface Reading {
   /** Node 0's β, from the worker that holds it. */
   readonly model?: Float64Array;
   readonly bytes: number;
+  readonly simulated?: number;
   readonly gradientEvaluations?: number;
   /** The time spent in rounds so far. */
   readonly micros: number;
@@ -71,7 +75,8 @@ export class RowWorker {
   readonly #cost: NetworkCost;
   /** NaN while an exact solver has yet to choose it. */
   #c: number;
-  #mailboxes?: Mailboxes;
+  #mailboxes?: WorkerMail;
+  #clock?: JobClock;
   #solver!: SolverState;
   #reference?: Block;
   #round: number;
@@ -85,9 +90,20 @@ export class RowWorker {
     const nodes = nodesOf(placement, worker);
     const { graph } = problem;
     const links = linkModelOf(graph, job.links);
-    const openMail = (plan: MessagePlan): Mail => {
-      this.#mailboxes = new Mailboxes(memory, graph, placement, worker, plan, links, firstRound, channel);
-      return this.#mailboxes;
+    // Like the history, simulated time is that of the largest part.
+    const times = problem.isMinorPart ? undefined : links.times;
+    const countsForAll = nodes.includes(0) || (tree !== undefined && nodes.includes(tree.root));
+    const clock = times && countsForAll ? new TreeClock(graph, times, tree) : undefined;
+    const open = (plan: MessagePlan): Mail => {
+      const { startRound } = problem;
+      const mail = openMail(
+        { kernels: features.kernels, graph, placement, worker, links, channel, firstRound, startRound },
+        plan,
+      );
+      if (times && plan.occasional) this.#clock = clockOfHops(graph, times, mail);
+      else if (times && nodes.includes(0)) this.#clock = clockOfRounds(links, times, mail, startRound);
+      this.#mailboxes = mail;
+      return mail;
     };
     this.#job = job;
     this.#log = log;
@@ -102,6 +118,7 @@ export class RowWorker {
         barrier,
         placement,
         channel,
+        clock,
         get phases() {
           return log().phases;
         },
@@ -114,8 +131,9 @@ export class RowWorker {
       graph.nodes,
       this.#relay as TreeRelay,
       channel,
+      clock,
     );
-    this.#site = new WorkerSite(job, { features, nodes, links, sums: this.#sums, openMail, loss });
+    this.#site = new WorkerSite(job, { features, nodes, links, sums: this.#sums, openMail: open, loss });
     this.#test = new ConvergenceTest(this.#site);
     this.#cost = new NetworkCost(job, this.#site, this.#reducer, channel);
     this.#c = problem.c;
@@ -188,6 +206,8 @@ export class RowWorker {
       );
       start = end;
     }
+    // The clock keeps up between pauses, so that no check has a long way to take it.
+    this.#clock?.secondsAt(last);
   }
 
   /** Runs an exact solver's whole exchange, or its next trip, from round `first`. Its hops are its rounds. */
@@ -208,12 +228,14 @@ export class RowWorker {
     this.advance(last);
     const estimates = this.#estimates();
     const first = this.#site.nodes.indexOf(0);
+    const { bytes, simulated } = this.traffic();
     return {
       ...this.#test.measure(estimates, this.#reference),
       meanLength: norm(this.#test.mean.values),
       optimality: withCost ? this.optimality() : undefined,
       model: first < 0 ? undefined : weightsIn(this.#site, estimates, first).store(),
-      bytes: this.traffic().bytes,
+      bytes,
+      simulated,
       gradientEvaluations: this.#solver.gradientEvaluations?.(),
       micros: this.#log().rounds.micros,
     };
@@ -257,8 +279,8 @@ export class RowWorker {
     const own = { reduce, gradientEvaluations: this.#solver.gradientEvaluations?.() };
     if (this.#relay?.holdsRoot) return { ...this.#relay.traffic, trips: this.#relay.trips.count, ...own };
     const messages = this.#mailboxes?.messages ?? 0;
-    const bytes = 8 * messages * (this.#mailboxes?.plan.size ?? 0);
-    return { messages, bytes, ...own };
+    const bytes = messages * (this.#mailboxes?.messageBytes ?? 0);
+    return { messages, bytes, simulated: this.#clock?.secondsAt(this.#round), ...own };
   }
 
   /** Writes each local node's β, as M × L, to its place in `betas`. Returns the last whole round. */
@@ -300,11 +322,11 @@ export class RowWorker {
 
   #forEachState(visit: (node: number, state: Segments) => void): void {
     this.#solver.storeState?.();
-    const outgoing = this.#mailboxes?.outgoing() ?? [];
+    const mail = this.#mailboxes?.states();
     const named = Object.values(this.#solver.state ?? {});
     for (const [local, node] of this.#site.nodes.entries()) {
       const own = named.map((state) => (typeof state === 'function' ? state(local) : state.row(local)));
-      visit(node, [...outgoing.slice(local, local + 1), ...own]);
+      visit(node, [...(mail?.[local] ?? []), ...own]);
     }
   }
 

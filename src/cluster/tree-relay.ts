@@ -9,12 +9,13 @@ import {
 } from '../kernels/segments.js';
 import type { TreeSums } from '../solvers/site.js';
 import type { Barrier } from './barrier.js';
+import type { Direction, TreeClock } from './clocks.js';
 import type { Counters } from './counters.js';
 import type { HostChannel } from './host-channel.js';
 import { hostsOf, otherHosts } from './hosting.js';
 import type { PhaseTimer } from './phase-timer.js';
 import { nodesOf, type Placement } from './placement.js';
-import type { Traffic } from './traffic.js';
+import type { TimedTraffic } from './traffic.js';
 import type { TreeTrips } from './tree-trips.js';
 
 export interface TreeRelayParts {
@@ -24,6 +25,7 @@ export interface TreeRelayParts {
   readonly placement: Placement;
   readonly phases: PhaseTimer;
   readonly channel?: HostChannel;
+  readonly clock?: TreeClock;
 }
 
 /**
@@ -33,7 +35,7 @@ export interface TreeRelayParts {
  */
 export class TreeRelay implements TreeSums {
   /** This counts the traffic of the whole network. */
-  readonly traffic: Traffic = { messages: 0, bytes: 0 };
+  readonly traffic: TimedTraffic = { messages: 0, bytes: 0 };
   readonly trips: TreeTrips;
   readonly root: number;
   readonly holdsRoot: boolean;
@@ -135,9 +137,11 @@ export class TreeRelay implements TreeSums {
     unpackSegments((this.#parts.channel as HostChannel).receive(host, segmentsLength(segments)), segments);
   }
 
-  #count(direction: 'up' | 'down', length: number): void {
+  #count(direction: Direction, length: number): void {
     const messages = this.trips.travel(direction);
     this.traffic.messages += messages;
     this.traffic.bytes += 8 * messages * length;
+    const seconds = this.#parts.clock?.pass(direction, 8 * length, this.trips.attempts);
+    if (seconds !== undefined) this.traffic.simulated = (this.traffic.simulated ?? 0) + seconds;
   }
 }

@@ -25,8 +25,14 @@ export const examplesSchema = () =>
   object({ inputs: z.union([sparseSchema(), tableSchema()]), targets: tableSchema() });
 export const shardsSchema = () => object(fields(integers(), 'offsets', 'rows'));
 export const statesSchema = () => object(fields(floats(), 'offsets', 'values'));
-export const trafficSchema = () =>
-  extend(resultSchema().shape.traffic, fields(optional(anyNumber()), 'gradientEvaluations', 'trips'));
+
+export function trafficSchema() {
+  const traffic = object({ ...fields(anyNumber(), 'messages', 'bytes'), simulated: optional(anyNumber()) });
+  return extend(traffic, {
+    reduce: traffic,
+    ...fields(optional(anyNumber()), 'gradientEvaluations', 'trips'),
+  });
+}
 
 export function graphSchema() {
   return object({
@@ -34,7 +40,7 @@ export function graphSchema() {
     directed: z.boolean(),
     ...fields(integers(), 'offsets', 'neighbours'),
     weights: floats(),
-    positions: optional(floats()),
+    ...fields(optional(floats()), 'latency', 'bandwidth', 'positions'),
   });
 }
 
@@ -103,6 +109,7 @@ export function headerFields() {
 export function checkSchema() {
   return extend(observationSchema(), {
     ...fields(anyNumber(), 'spread', 'meanLength', 'bytes', 'seconds'),
+    simulated: optional(anyNumber()),
     model: floats(),
   });
 }

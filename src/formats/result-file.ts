@@ -71,6 +71,7 @@ export function resultSchema() {
       connectivityEstimated: z.boolean(),
     }),
     traffic: z.extend(traffic, { reduce: traffic }),
+    simulated: z.optional(z.object(fields(number, 'rounds', 'reduce'))),
     seconds: z.object(fields(number, 'load', 'setup', 'rounds', 'observe', 'total')),
     roundMicros: z.object(fields(number, 'p50', 'p95', 'p99', 'max')),
     profile: z.object({

@@ -8,6 +8,8 @@ export interface Row {
   /** Empty cells before the first field, as where a spreadsheet's table starts in column B. */
   readonly indent: number;
   readonly arrow: boolean;
+  /** The cells after the nodes that have a unit, such as `20ms`. They are not among the fields. */
+  readonly speeds: string[];
 }
 
 export interface EdgeListText {
@@ -31,8 +33,14 @@ const SEPARATOR = /^[\s,;]*(?:"[^"]*"|[^\s,;]+)\s*([,;])/;
 /** NetworkX writes a link's attributes as a Python dict: `0 1 {'weight': 0.5}`. */
 const ATTRIBUTES = /^([^#%{]*?)"?\{(.*)\}"?/;
 const WEIGHT_ATTRIBUTE = /['"]weight['"]+\s*:\s*(?:np\.\w+\()?([^,)]*)/i;
+const SPEED_ATTRIBUTE = /['"](?:latency|bandwidth)['"]+\s*:\s*['"]+([^'"]*)/gi;
+/** A number with a unit, and perhaps a name before it: `20ms`, `10 Mbit` or `latency=20ms`. */
+const WITH_UNIT = /^(?:(?:latency|bandwidth)=)?([\d.,]+(?:e[+-]?\d+)?\s*(?!e[+-]?\d*$)\p{L}[\p{L}/]*)$/iu;
+const LONE_UNIT = /(\d) +([nuµμm]?s|min|[kmgt]?(?:bit(?:s?\/s)?|bps|b\/s))(?![\p{L}\d])/giu;
+const SPEED_NAME = /^(latency|delay|bandwidth)/i;
 const COLUMN_NAMES = [/^(from|source|src|i)$/i, /^(to|target|dst|j)$/i, /^(weight|w)$/i];
-const LINK_FORM = 'Write a link as "i j" or "i j weight", and start any other line with #.';
+const LINK_FORM =
+  'Write a link as "i j" or "i j weight", with any latency and bandwidth after it, as in "0 1 20ms 10Mbit", and start any other line with #.';
 
 export function lineError(path: string, line: number, problem: string): InputError {
   return new InputError(`${path}, line ${line}: ${problem}`);
@@ -57,30 +65,38 @@ export function scanEdgeList(path: string, lines: string[]): EdgeListText {
     } else if (DIRECTED.test(text)) {
       directed = true;
     } else {
-      const row = splitRow(withPlainWeight(text).replace(COMMENT, '').trim(), line);
+      const row = splitRow(
+        withPlainAttributes(text).replace(COMMENT, '').replace(LONE_UNIT, '$1$2').trim(),
+        line,
+      );
       if (row.fields.length === 0) continue;
       if (rows.length === 0 && !looksLikeLink(row.fields)) header = row;
       else rows.push(row);
     }
   }
+  if (header) checkUnits(path, header, rows);
   for (const row of rows) checkShape(path, row, rows[0], lines[row.line - 1]);
   if (header && rows.length > 0) checkHeader(path, header, rows[0]);
   return { rows, directed: directed || usesArrows(path, rows), declaredNodes };
 }
 
-function withPlainWeight(text: string): string {
-  return text.replace(
-    ATTRIBUTES,
-    (_, ends, attributes) => ends + (WEIGHT_ATTRIBUTE.exec(attributes)?.[1] ?? ''),
-  );
+function withPlainAttributes(text: string): string {
+  return text.replace(ATTRIBUTES, (_, ends: string, attributes: string) => {
+    const speeds = Array.from(attributes.matchAll(SPEED_ATTRIBUTE), ([, value]) => value);
+    const separator = /([,;])\s*$/.exec(ends)?.[1] ?? ' ';
+    return ends + [WEIGHT_ATTRIBUTE.exec(attributes)?.[1] ?? '', ...speeds].join(separator);
+  });
 }
 
 function splitRow(text: string, line: number): Row {
   const arrow = ARROW.exec(text);
   const cells = (arrow ? [arrow[1], ...splitCells(arrow[2])] : splitCells(text)).map(unquoted);
   const indent = cells.findIndex((cell) => cell !== '');
-  const fields = cells.slice(indent, cells.findLastIndex((cell) => cell !== '') + 1);
-  return { line, fields, indent, arrow: arrow !== null };
+  const speeds = cells.slice(indent + 2).flatMap((cell) => WITH_UNIT.exec(cell)?.[1] ?? []);
+  const rest =
+    speeds.length > 0 ? cells.filter((cell, i) => i < indent + 2 || (cell && !WITH_UNIT.test(cell))) : cells;
+  const fields = rest.slice(indent, rest.findLastIndex((cell) => cell !== '') + 1);
+  return { line, fields, indent, speeds, arrow: arrow !== null };
 }
 
 function splitCells(text: string): string[] {
@@ -118,6 +134,19 @@ function checkShape(path: string, { line, fields, indent }: Row, first: Row, tex
     const problem = `${quoted(text.trim())} starts in another column than line ${first.line}.`;
     throw lineError(path, line, `${problem} Give every link both its nodes, in the same columns.`);
   }
+}
+
+/** A latency that has no unit would read as a weight. */
+function checkUnits(path: string, { fields }: Row, rows: readonly Row[]): void {
+  const named = fields.slice(2).find((name) => SPEED_NAME.test(name));
+  const others = fields.filter((name) => !SPEED_NAME.test(name)).length;
+  const bare = named && isNumber(rows[0]?.fields[0]) && rows.find((row) => row.fields.length > others);
+  if (bare)
+    throw lineError(
+      path,
+      bare.line,
+      `the column ${quoted(named)} needs a unit in each cell, as in 20ms or 10Mbit.`,
+    );
 }
 
 /** Columns in another order, or a column of row numbers, would read as a different graph. */

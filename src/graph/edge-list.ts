@@ -1,8 +1,9 @@
 import { InputError } from '../errors.js';
 import { openBytes } from '../files/byte-stream.js';
 import { byteSize, counted, grouped, quoted } from '../text.js';
+import { parseBandwidth, parseDuration } from '../units.js';
 import { type EdgeListText, isNumber, lineError, type Row, scanEdgeList } from './edge-list-syntax.js';
-import { graphFromLinks, linksOf } from './graph.js';
+import { graphFromLinks, linksOf, SPEEDS, type Speed } from './graph.js';
 import type { Graph, Link } from './types.js';
 
 /** Anything higher is an identifier of some other kind, not a place in a list of nodes. */
@@ -17,7 +18,7 @@ interface ListedLink extends Link {
   readonly line: number;
 }
 
-/** Reads `i j [weight]`, a line per link. The graph has `options.nodes` nodes, or as many as the file. */
+/** Reads `i j [weight] [latency] [bandwidth]`, a line per link. The graph has `options.nodes` nodes, or as many as the file. */
 export async function readEdgeList(path: string, options: { nodes?: number } = {}): Promise<Graph> {
   return (await readNumberedGraph(path, options?.nodes)).graph;
 }
@@ -36,20 +37,21 @@ export async function readNumberedGraph(
   const links = parseLinks(path, rows);
   const first = firstNode(path, links, declaredNodes?.count);
   const nodes = nodeCount(path, links, first, declaredNodes, asked);
-  const fromZero = Array.from(withoutRepeats(path, links, directed), ({ from, to, weight }) => ({
-    from: from - first,
-    to: to - first,
-    weight,
+  const fromZero = Array.from(withoutRepeats(path, links, directed), (link) => ({
+    ...link,
+    from: link.from - first,
+    to: link.to - first,
   }));
   return { graph: graphFromLinks(nodes, fromZero, { directed }), first };
 }
 
-/** The text that `readEdgeList` reads back as the same nodes, links and weights. */
+/** The text that `readEdgeList` reads back as the same nodes, links, weights and speeds. */
 export function formatEdgeList(graph: Graph): string {
   const lines: string[] = [];
   const linked = new Uint8Array(graph.nodes);
-  for (const { from, to, weight } of linksOf(graph)) {
-    lines.push(`${from} ${to} ${weight}\n`);
+  for (const { from, to, weight, latency, bandwidth = Infinity } of linksOf(graph)) {
+    const speeds = `${latency === undefined ? '' : ` ${latency}s`}${bandwidth < Infinity ? ` ${bandwidth}bit` : ''}`;
+    lines.push(`${from} ${to} ${weight}${speeds}\n`);
     linked[from] = 1;
     linked[to] = 1;
   }
@@ -80,13 +82,37 @@ function parseLinks(path: string, rows: Row[]): ListedLink[] {
   const decimalComma = rows.some(
     ({ fields: [, , weight] }) => weight?.includes(',') && !MAYBE_THOUSANDS.test(weight),
   );
-  return rows.map(({ line, fields }) => {
+  return rows.map(({ line, fields, speeds }) => {
     const refusal = (problem: string): InputError => lineError(path, line, problem);
     const from = parseNode(fields[0], refusal);
     const to = parseNode(fields[1], refusal);
     if (from === to) throw refusal(`node ${from} is linked to itself. Remove the line.`);
-    return { from, to, weight: parseWeight(fields[2] ?? '1', decimalComma, refusal), line };
+    const weight = parseWeight(fields[2] ?? '1', decimalComma, refusal);
+    return { from, to, weight, line, ...parseSpeeds(speeds, refusal) };
   });
+}
+
+/** The unit tells a latency from a bandwidth, so they may come in either order. */
+function parseSpeeds(texts: readonly string[], refusal: (problem: string) => InputError): Pick<Link, Speed> {
+  const speeds: Partial<Record<Speed, number>> = {};
+  for (const text of texts) {
+    if (/^[1-9]\d{0,2},\d{3}(?!\d)/.test(text))
+      throw refusal(
+        `the comma in ${quoted(text)} could mark decimals or thousands. Write a point, or leave it out.`,
+      );
+    const [latency, bandwidth] = [parseDuration, parseBandwidth].map((parse) =>
+      parse(text.replace(',', '.')),
+    );
+    const [name, value] =
+      latency >= 0 ? (['latency', latency] as const) : (['bandwidth', bandwidth] as const);
+    if (Number.isNaN(value))
+      throw refusal(
+        `${quoted(text)} is not a weight, a latency such as 20ms, or a bandwidth such as 10Mbit.`,
+      );
+    if (name in speeds) throw refusal(`the link's ${name} is given twice. Keep one.`);
+    speeds[name] = value;
+  }
+  return speeds;
 }
 
 function parseNode(text: string, refusal: (problem: string) => InputError): number {
@@ -169,11 +195,12 @@ function nodeCount(
 function withoutRepeats(path: string, links: ListedLink[], directed: boolean): Iterable<Link> {
   const distinct = new Map<number, ListedLink>();
   for (const link of links) {
-    const { from, to, weight, line } = link;
+    const { from, to, line } = link;
     const key = directed || from < to ? from * (HIGHEST_NODE + 1) + to : to * (HIGHEST_NODE + 1) + from;
     const earlier = distinct.get(key) ?? link;
-    if (earlier.weight !== weight) {
-      const problem = `the link ${from} ${to} has weight ${weight} here and ${earlier.weight} on line ${earlier.line}.`;
+    const name = (['weight', ...SPEEDS] as const).find((own) => earlier[own] !== link[own]);
+    if (name) {
+      const problem = `the link ${from} ${to} has ${name} ${link[name] ?? 'none'} here and ${earlier[name] ?? 'none'} on line ${earlier.line}.`;
       const fix = earlier.from === from ? 'Keep one.' : 'Keep one, or add the line "# directed".';
       throw lineError(path, line, `${problem} ${fix}`);
     }

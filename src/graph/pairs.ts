@@ -1,3 +1,4 @@
+import { placeIn } from '../arrays.js';
 import { bucketOffsets } from './buckets.js';
 import type { Graph } from './types.js';
 
@@ -57,7 +58,7 @@ export function graphFromPairs(nodes: number, { ends }: Pairs, options: PairOpti
 
   const weights = new Float64Array(offsets[nodes]).fill(linkWeights ? 0 : 1);
   for (let end = firstEnd; linkWeights && end < ends.length; end += step) {
-    let slot = firstPlaceOf(ends[end ^ 1], neighbours, offsets[ends[end]], offsets[ends[end] + 1]);
+    let slot = placeIn(neighbours, ends[end ^ 1], offsets[ends[end]], offsets[ends[end] + 1]);
     // Parallel links keep their order.
     while (weights[slot] !== 0) slot++;
     weights[slot] = linkWeights[end >> 1];
@@ -77,16 +78,6 @@ function sortRow(values: Int32Array, start: number, end: number): void {
     for (; place > start && values[place - 1] > value; place--) values[place] = values[place - 1];
     values[place] = value;
   }
-}
-
-function firstPlaceOf(value: number, sorted: Int32Array, start: number, end: number): number {
-  let low = start;
-  for (let high = end; low < high; ) {
-    const middle = (low + high) >>> 1;
-    if (sorted[middle] < value) low = middle + 1;
-    else high = middle;
-  }
-  return low;
 }
 
 /** Lists (row, neighbour) for each entry of the graph's rows, in the order of its weights. */

@@ -8,6 +8,9 @@ export interface Graph {
   readonly offsets: Int32Array;
   readonly neighbours: Int32Array;
   readonly weights: Float64Array;
+  /** Of each link, where any has its own: in seconds, and in bits a second. NaN leaves it to the run's options. */
+  readonly latency?: Float64Array;
+  readonly bandwidth?: Float64Array;
   /** x and y of each node in the unit square, where the topology has a natural layout. */
   readonly positions?: Float64Array;
 }
@@ -20,4 +23,7 @@ export interface Link {
   readonly from: number;
   readonly to: number;
   readonly weight: number;
+  /** For simulated time: in seconds, and in bits a second. */
+  readonly latency?: number;
+  readonly bandwidth?: number;
 }

@@ -58,16 +58,16 @@ export function nonNegative(help: string): z.ZodMiniOptional<NumberSchema> {
   );
 }
 
-/** Declares a share from 0 to `most`, written as 0.3 or 30%. */
-export function share(help: string, most: number): z.ZodMiniOptional<NumberSchema> {
+/** Declares a share from `least` to `most`, written as 0.3 or 30%. */
+export function share(help: string, least: number, most: number): z.ZodMiniOptional<NumberSchema> {
   const fraction = z.transform((value: number | string) =>
     typeof value === 'string' ? value.replace(/%$/, '/100') : value,
   );
   const schema = z.pipe(
     z.pipe(z.union([z.number(), z.string()]), fraction),
-    numberThat((value) => value >= 0 && value <= most),
+    numberThat((value) => value >= least && value <= most),
   );
-  return described(schema, { help, expects: `a share from 0 to ${most}, such as 0.3 or 30%` });
+  return described(schema, { help, expects: `a share from ${least} to ${most}, such as 0.3 or 30%` });
 }
 
 const SIZE = /^\s*(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(i?))?b?\s*$/i;
@@ -107,13 +107,25 @@ export function text(
   return described(z.string().check(z.minLength(1)), { help, expects, suggestions });
 }
 
+/** Declares text that has a syntax of its own. It is kept as written, so that a run's settings can be typed again. */
+export function written(
+  help: string,
+  expects: string,
+  accepts: (text: string) => unknown,
+  suggestions?: readonly string[],
+): z.ZodMiniOptional<z.ZodMiniType<string, string>> {
+  const asText = z.transform((value: unknown) => (value === 0 ? '0' : value));
+  const schema = z.pipe(asText, z.string().check(z.refine(accepts)) as z.ZodMiniType<string, unknown>);
+  return described(schema as z.ZodMiniType<string, string>, { help, expects, suggestions });
+}
+
 /** A command line or a config file may also say yes or no, on or off, and 1 or 0, in any letter case. */
 export function toggle(help: string): z.ZodMiniOptional<z.ZodMiniType<boolean, boolean>> {
-  const written = z.pipe(
+  const spelt = z.pipe(
     z.transform((value: unknown): unknown => (typeof value === 'object' ? value : String(value))),
     z.stringbool(),
   );
-  return described(written as z.ZodMiniType<boolean, unknown> as z.ZodMiniType<boolean, boolean>, {
+  return described(spelt as z.ZodMiniType<boolean, unknown> as z.ZodMiniType<boolean, boolean>, {
     help,
     expects: 'true or false',
     isSwitch: true,

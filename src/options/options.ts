@@ -12,7 +12,8 @@ import { BALANCED, parseClassWeights } from '../preprocessing/class-weights.js';
 import { TASKS } from '../preprocessing/task.js';
 import { PARAMETER_NAMES, PARAMETERS, type ParameterName, SOLVER_NAMES } from '../solvers/catalogue.js';
 import { parseStep, type Step } from '../solvers/gradient/step.js';
-import { parseNumber } from '../text.js';
+import { grouped, parseNumber } from '../text.js';
+import { parseBandwidth, parseDuration } from '../units.js';
 import { parseFault } from './fault-syntax.js';
 import {
   between,
@@ -29,7 +30,16 @@ import {
   text,
   toggle,
   whole,
+  written,
 } from './kinds.js';
+import {
+  MOST_BITS,
+  MOST_SLOWDOWN,
+  parseCoding,
+  parseRange,
+  parseStragglers,
+  UNCOMPRESSED,
+} from './link-syntax.js';
 
 /** The weights shrink with C. Far below this their squares are 0, and no distance can be measured. */
 const LEAST_C = 1e-100;
@@ -155,7 +165,39 @@ export const OPTION_GROUPS = {
       'nodes and a round, such as 3@200 or 10-19@200',
       (text) => !text.includes('%'),
     ),
-    linkLoss: share('Share of the messages that are lost', 0.99),
+    linkLoss: share('Share of the messages that are lost', 0, 0.99),
+  },
+  Links: {
+    latency: written(
+      'Simulated delay of each link: 20ms, or a range such as 10ms-80ms. Nothing sleeps',
+      'a time of up to a day with its unit (us, ms, s or min), such as 20ms, or a rising range such as 10ms-80ms',
+      (text) => parseRange(text, parseDuration),
+    ),
+    bandwidth: written(
+      'Simulated rate of each link: 10Mbit, or a range such as 1Mbit-1Gbit',
+      'a rate of at least 1bit with its unit, such as 10Mbit or 1.5MB/s, or a rising range such as 1Mbit-1Gbit',
+      (text) => parseRange(text, parseBandwidth),
+    ),
+    compute: written(
+      `Simulated time of a node's round; 0 by default, or 1ms with the next two`,
+      'a time of up to a day with its unit (us, ms, s or min), such as 1ms',
+      (text) => parseDuration(text) >= 0,
+    ),
+    stragglers: written(
+      'A share of the nodes that compute so many times as slowly: 10%x5',
+      `a share of the nodes and a factor from 1 to ${grouped(MOST_SLOWDOWN)}, such as 10%x5`,
+      parseStragglers,
+    ),
+    asynchronous: toggle(
+      'Nobody waits: a round is one tick of --compute, and nodes use the newest mail that they have',
+    ),
+    awake: share('Chance that a node takes part in a round', 0.01, 1),
+    compress: written(
+      'Code messages in fewer bits: bits:4, top:0.25, random:0.25 or none',
+      `bits:b with b from 1 to ${MOST_BITS}, or top:share or random:share with a share above 0 and up to 1`,
+      (text) => text === UNCOMPRESSED || parseCoding(text),
+      ['bits:4', 'bits:8', 'top:0.25', 'random:0.25'],
+    ),
   },
   DFOG: {
     steps: whole('Consensus steps in a round, B', 0, 100_000),
@@ -180,6 +222,7 @@ const commonOptions = z.strictObject({
   ...OPTION_GROUPS.Model,
   ...OPTION_GROUPS.Solver,
   ...OPTION_GROUPS.Faults,
+  ...OPTION_GROUPS.Links,
   ...OPTION_GROUPS.DFOG,
 });
 
@@ -234,6 +277,8 @@ export type OwnDataOptions = z.output<typeof ownDataOptions>;
 /** Options as checked: numbers are numbers, and any may still be absent. */
 export type CommonOptions = z.output<typeof commonOptions>;
 
+export type LinkOptions = Pick<CommonOptions, keyof typeof OPTION_GROUPS.Links>;
+
 export const ROW_ONLY_OPTIONS = [
   'partition',
   'hidden',
@@ -270,7 +315,8 @@ type Decided<Always extends keyof OwnDataOptions, WhereApt extends keyof OwnData
     'nodes' | 'workers' | 'redraw' | 'seed' | 'solver' | 'reference' | 'kernels' | 'timeout' | Always
   >
 > &
-  Pick<OwnDataOptions, 'degree' | 'memory' | 'param' | WhereApt> & { topology: string };
+  Pick<OwnDataOptions, 'degree' | 'memory' | 'param' | WhereApt> &
+  LinkOptions & { topology: string };
 
 /** The settings of a run whose rows are split. */
 export type Settings = Decided<

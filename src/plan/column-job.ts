@@ -10,8 +10,8 @@ import { columnSolver } from '../solvers/catalogue.js';
 import { isBatch } from '../solvers/columns/definition.js';
 import { estimateAgentMemory } from './column-memory.js';
 import { stepCap } from './column-steps.js';
+import { linkSettingsOf } from './link-settings.js';
 import type { MemoryEstimate } from './memory.js';
-import { linkSettingsOf } from './network.js';
 import type { ColumnPlan } from './run-plan.js';
 
 /** Beyond this, a sample of the rows balances the workers as well as all of them would. */

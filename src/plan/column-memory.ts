@@ -1,4 +1,4 @@
-import { roundUp } from '../arrays.js';
+import { roundUp, sequence } from '../arrays.js';
 import type { ColumnJob } from '../cluster/agent-network.js';
 import { nodesOf } from '../cluster/placement.js';
 import { reduceRoom } from '../cluster/reduce.js';
@@ -9,6 +9,7 @@ import type { ColumnSettings } from '../options/options.js';
 import { columnSolver } from '../solvers/catalogue.js';
 import { type BatchSolver, isBatch } from '../solvers/columns/definition.js';
 import { byteSize, counted } from '../text.js';
+import { heldMessages } from './link-memory.js';
 import { MAIN_THREAD_BYTES, type MemoryEstimate, MemoryLimit, WORKER_THREAD_BYTES } from './memory.js';
 
 /** The numbers for each row that measuring the cost takes, and that a worker may keep for all its agents. */
@@ -16,14 +17,21 @@ const NUMBERS_PER_ROW = 4;
 
 export function estimateAgentMemory(job: ColumnJob, settings: ColumnSettings, feed: Feed): MemoryEstimate {
   const { nodes, batch, workers, memory } = settings;
-  const estimates = 8 * nodes * roundUp(batch, PADDING);
+  const slot = 8 * roundUp(batch, PADDING);
+  const held = heldMessages(job.consensus.graph, job.links, slot);
+  const copies = sequence(nodes).reduce((sum, agent) => sum + slot * held(agent), 0);
+  const estimates = nodes * slot;
   const entries = feed.whole?.rows.values.length ?? 0;
   const common =
-    MAIN_THREAD_BYTES + 24 * entries + 6 * estimates + workers * (WORKER_THREAD_BYTES + 36 * feed.inputs);
+    MAIN_THREAD_BYTES +
+    24 * entries +
+    6 * estimates +
+    copies +
+    workers * (WORKER_THREAD_BYTES + 36 * feed.inputs);
   const solver = columnSolver(settings.solver);
   const table = isBatch(solver) && feed.whole ? tableBytes(solver, job, feed.whole) : undefined;
   const bytes = common + (table?.bytes ?? 0);
-  const largestWorkerBytes = 3 * estimates + (table?.largestWorkerBytes ?? 0);
+  const largestWorkerBytes = 3 * estimates + copies + (table?.largestWorkerBytes ?? 0);
   if (bytes <= new MemoryLimit(memory).bytes && largestWorkerBytes <= MEMORY_LIMIT_BYTES)
     return { bytes, largestWorkerBytes };
 

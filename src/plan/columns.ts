@@ -20,6 +20,7 @@ import { checkColumnOptions, unusedByColumnSolver } from './column-options.js';
 import { defaultMu } from './column-steps.js';
 import { dealtOnce } from './dealt-once.js';
 import { checkFeatures } from './features.js';
+import { chooseLinkOptions } from './link-settings.js';
 import { buildNetwork, givenNetwork, requireNodes } from './network.js';
 import { dataOrigin, testFractionOf } from './origin.js';
 import { chooseParameters } from './parameters.js';
@@ -119,6 +120,7 @@ export async function planColumns(
       memory: own.memory,
       timeout: own.timeout ?? DEFAULT_TIMEOUT_SECONDS,
       linkLoss: own.linkLoss,
+      ...chooseLinkOptions(solver, own, hooks.logger),
       online: own.online,
       shuffle: own.shuffle || undefined,
     };

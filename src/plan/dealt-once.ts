@@ -3,7 +3,7 @@ import { OPTION_GROUPS, type OwnDataOptions } from '../options/options.js';
 
 /** These have no say in how rows are held out, scaled or dealt. Any other option is taken to have one. */
 const UNRELATED = new Set([
-  ...Object.keys({ ...OPTION_GROUPS.Solver, ...OPTION_GROUPS.Faults }),
+  ...Object.keys({ ...OPTION_GROUPS.Solver, ...OPTION_GROUPS.Faults, ...OPTION_GROUPS.Links }),
   ...['workers', 'topology', 'degree', 'redraw', 'c', 'steps', 'mu', 'lambda', 'batch', 'chebyshev'],
 ]);
 

@@ -1,5 +1,7 @@
-// The parts of a result that are known before the first round.
+// The parts of a result that runs on split rows and on split columns describe alike.
 
+import type { LinkSettings } from '../cluster/links.js';
+import { type RunTraffic, tidySeconds } from '../cluster/traffic.js';
 import { linkCount } from '../graph/graph.js';
 import { laplacianExtremes } from '../graph/spectrum.js';
 import type { Result } from '../results/result.js';
@@ -36,5 +38,15 @@ export function describeCluster(
     workers: job.placement.starts.length - 1,
     kernels: backend.name,
     instructionSet: backend.instructionSet,
+  };
+}
+
+export function describeTraffic(
+  { messages, bytes, simulated = 0, reduce }: RunTraffic,
+  { timing }: LinkSettings,
+): Pick<Result, 'traffic' | 'simulated'> {
+  return {
+    traffic: { messages, bytes, reduce: { messages: reduce.messages, bytes: reduce.bytes } },
+    simulated: timing && { rounds: tidySeconds(simulated), reduce: tidySeconds(reduce.simulated ?? 0) },
   };
 }

@@ -5,6 +5,7 @@ import { InputError } from '../errors.js';
 import { STANDARD_INPUT } from '../files/standard-input.js';
 import type { Graph } from '../graph/types.js';
 import { findLoss, parseLoss } from '../objectives/catalogue.js';
+import { UNCOMPRESSED } from '../options/link-syntax.js';
 import type { OwnDataOptions } from '../options/options.js';
 import type { ReportedSettings } from '../results/result.js';
 import {
@@ -15,6 +16,7 @@ import {
   takesSteps,
   traitsOf,
 } from '../solvers/catalogue.js';
+import type { IgnorableOption } from '../solvers/solver.js';
 import { checkColumnOptions } from './column-options.js';
 import { checkParameters } from './parameters.js';
 
@@ -23,6 +25,9 @@ export const FEATURES = {
   oneWayLinks: 'one-way links',
   redraw: '--redraw',
   linkLoss: '--link-loss',
+  asynchronous: '--asynchronous',
+  awake: '--awake',
+  compress: '--compress',
   membership: '--fail or --join',
   otherLoss: 'another --loss',
   batch: '--batch',
@@ -51,6 +56,9 @@ const NOT_KEPT = 'it needs every row at once, and a stream is read only once';
 export const CONFLICTS: readonly (readonly [Feature, Feature, string])[] = [
   ['chebyshev', 'redraw', NO_SPECTRUM],
   ['chebyshev', 'linkLoss', NO_SPECTRUM],
+  ['chebyshev', 'compress', 'its weights would magnify the coding error'],
+  ['asynchronous', 'redraw', 'a late message would outlive its link'],
+  ['compress', 'redraw', 'a new neighbour has no copy to add the coded differences to'],
   ['shuffle', 'online', NOT_KEPT],
   ['regret', 'online', NOT_KEPT],
   ['stepSearch', 'online', 'its trials repeat the run, and a stream is read only once'],
@@ -95,6 +103,9 @@ export function whyRefused(used: ReadonlySet<Feature>, solver?: string): string 
     return `A run cannot have both ${FEATURES[a]} and ${FEATURES[b]}, since ${reason}. ${fix}.`;
   }
   if (solver === undefined) return undefined;
+  const [a, b, reason] = traitsOf(solver).refusesPair ?? [];
+  if (a && b && used.has(a) && used.has(b))
+    return `${solver} cannot take both ${FEATURES[a]} and ${FEATURES[b]}, since ${reason}. Leave one out.`;
   const refused = [...used].find((feature) => refusalsOf(solver)[feature]);
   if (!refused) return undefined;
   const able = SOLVER_NAMES.filter(
@@ -130,10 +141,15 @@ export function featuresOf(
   { sources = [], graph, isLive, checkpoint, hosts }: Circumstances,
 ): Set<Feature> {
   const byColumns = splitsColumns(given.solver);
+  const heeds = (option: IgnorableOption): boolean =>
+    !(given.solver && traitsOf(given.solver).ignores?.includes(option));
   const uses: Record<Feature, unknown> = {
     oneWayLinks: graph?.directed,
     redraw: given.redraw,
     linkLoss: given.linkLoss,
+    asynchronous: heeds('asynchronous') && given.asynchronous,
+    awake: heeds('awake') && (given.awake ?? 1) < 1,
+    compress: heeds('compress') && given.compress && given.compress !== UNCOMPRESSED,
     membership: given.fail ?? given.join,
     otherLoss: !byColumns && parseLoss(given.loss),
     batch: takesSteps(given.solver) && given.batch,

@@ -18,7 +18,7 @@ import { testFractionOf } from './origin.js';
 
 type SharedSettings = Record<string, unknown>;
 
-const { Network, Model, Solver, Faults, DFOG } = OPTION_GROUPS;
+const { Network, Model, Solver, Faults, Links, DFOG } = OPTION_GROUPS;
 const PER_HOST = ['workers', 'kernels', 'memory', 'timeout'];
 /** These may differ too, if each host brings its own files. */
 const PER_HOST_WITH_FILES = ['partition', 'split'];
@@ -81,7 +81,7 @@ export async function agreeOnSettings(
       : name;
   const isOwn = (key: string): boolean =>
     PER_HOST.includes(key) || (!settings.experiment && PER_HOST_WITH_FILES.includes(key));
-  const keys = Object.keys({ ...Network, ...Model, ...Solver, ...Faults, ...DFOG }).filter(
+  const keys = Object.keys({ ...Network, ...Model, ...Solver, ...Faults, ...Links, ...DFOG }).filter(
     (key) => !isOwn(key),
   );
   // Those that others' defaults follow come first.

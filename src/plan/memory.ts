@@ -1,5 +1,6 @@
 import { roundUp } from '../arrays.js';
 import { type Job, needsPooledRows } from '../cluster/job.js';
+import { isLossy } from '../cluster/links.js';
 import { sumsLength } from '../cluster/node-sums.js';
 import { nodesOf } from '../cluster/placement.js';
 import { availableMemory, mostCells } from '../data/limits.js';
@@ -22,6 +23,7 @@ import { sampleStride } from '../solvers/shared/leave-one-out.js';
 import { tripLength } from '../solvers/shared/newton-trips.js';
 import type { MemoryNeeds, Sizes, SolverDefinition } from '../solvers/solver.js';
 import { byteSize, counted } from '../text.js';
+import { heldMessages } from './link-memory.js';
 import type { Shape } from './workload.js';
 import { shapeOf } from './workload.js';
 
@@ -171,7 +173,7 @@ export interface MemoryEstimate {
 function needsOfJob(job: Job): MemoryNeeds {
   const { problem } = job;
   return needsOf(rowSolver(job.solver), shapeOf(job), {
-    isLossy: Boolean(job.links.loss),
+    isLossy: isLossy(job.links),
     isQuadratic: !problem.loss,
     takesTrips: problem.takesTrips,
     isBatched: problem.stepping?.batch !== undefined,
@@ -198,7 +200,8 @@ export function estimateMemory(job: Job, settings: Settings, inPasses = false): 
   const observed = poolsRows ? minimiserSquares(weights) : settings.reference ? 1.5 : 0;
   const scratch = scratchBytes(shape, squares + observed + (settings.c === 'auto' ? 2 : 0));
 
-  let crossing = 0;
+  const held = heldMessages(problem.graph, job.links, slot);
+  let [crossing, mail] = [0, 0];
   const workers = Array.from({ length: settings.workers }, (_, worker) => {
     const nodes = nodesOf(placement, worker);
     const heard = messagesHeard(job, worker);
@@ -211,9 +214,11 @@ export function estimateMemory(job: Job, settings: Settings, inPasses = false): 
         link * (offsets[node + 1] - offsets[node]),
       0,
     );
+    const ownMail = nodes.reduce((sum, node) => sum + slot * held(node), 0);
+    mail += ownMail;
     // Centralised Newton holds H for every row.
     const pooled = worker === 0 && poolsRows ? nodeBytes(shape.rows) : 0;
-    return scratch + own + pooled + 2 * slot * heard;
+    return scratch + own + ownMail + pooled + 2 * slot * heard;
   });
 
   const tables = [job.train, job.test].flatMap((examples) =>
@@ -235,7 +240,7 @@ export function estimateMemory(job: Job, settings: Settings, inPasses = false): 
     2 * 8 * (problem.graph.nodes + checks) * shape.hidden * shape.outputs;
   const bytes = MAIN_THREAD_BYTES + common + workers.reduce((sum, own) => sum + own + WORKER_THREAD_BYTES, 0);
   const estimate = { bytes, largestWorkerBytes: Math.max(...workers) };
-  return { ...estimate, refusal: whyOversized(estimate, settings, { shape, squares, inPasses }) };
+  return { ...estimate, refusal: whyOversized(estimate, settings, { shape, squares, inPasses, mail }) };
 }
 
 function messagesHeard({ problem, placement, links }: Job, worker: number): number {
@@ -256,7 +261,7 @@ function messagesHeard({ problem, placement, links }: Job, worker: number): numb
 function whyOversized(
   { bytes, largestWorkerBytes }: MemoryEstimate,
   settings: Settings,
-  { shape, squares, inPasses }: { shape: Shape; squares: number; inPasses: boolean },
+  { shape, squares, inPasses, mail }: { shape: Shape; squares: number; inPasses: boolean; mail: number },
 ): string | undefined {
   const { solver, nodes, hidden, workers } = settings;
   const model = shape.isLinear
@@ -272,6 +277,12 @@ function whyOversized(
     );
   const fix = `${shape.isLinear ? '' : '--hidden or '}--nodes${keepsSquares ? ', or use --solver tree, which keeps no matrix for each node' : ''}`;
   const limit = new MemoryLimit(settings.memory);
+  if (
+    settings.asynchronous &&
+    mail > bytes / 2 &&
+    (bytes > limit.bytes || largestWorkerBytes > MEMORY_LIMIT_BYTES)
+  )
+    return `${job} needs about ${byteSize(mail)} for mail that is on its way, which is more than can be had. Raise --compute, or lower --latency.`;
   if (bytes > limit.bytes) {
     const alsoWorkers = workers * WORKER_THREAD_BYTES > bytes / 4 || solver === 'tree' ? '--workers, ' : '';
     const kept = inPasses

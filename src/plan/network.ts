@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { sharedCopy } from '../arrays.js';
-import type { LinkSettings } from '../cluster/links.js';
 import { InputError } from '../errors.js';
 import { requireConnected } from '../graph/components.js';
 import { readNumberedGraph } from '../graph/edge-list.js';
@@ -10,7 +9,7 @@ import { buildGraph, TOPOLOGIES, type Topology, takesDegree } from '../graph/top
 import type { Graph } from '../graph/types.js';
 import type { Logger } from '../logger.js';
 import type { Hooks } from '../options/hooks.js';
-import type { ColumnSettings, CommonOptions, Settings } from '../options/options.js';
+import type { CommonOptions } from '../options/options.js';
 import { counted, quoted } from '../text.js';
 
 export interface Network {
@@ -94,17 +93,6 @@ export function buildNetwork(request: NetworkRequest, logger?: Logger): Network 
   const { graph, notices } = buildGraph(topology as Topology, { nodes, degree, seed });
   for (const notice of notices) logger?.info(notice);
   return networkOf(graph, degree);
-}
-
-export function linkSettingsOf(
-  { seed, linkLoss, redraw, topology, degree }: Settings | ColumnSettings,
-  { maxDegree }: Network,
-): LinkSettings {
-  return {
-    seed,
-    loss: linkLoss,
-    redraw: redraw ? { topology: topology as Topology, degree, maxDegree } : undefined,
-  };
 }
 
 function isTopology(name: unknown): name is Topology {

@@ -13,8 +13,9 @@ import { epochsOf } from '../options/epochs.js';
 import type { Settings } from '../options/options.js';
 import { rowSolver } from '../solvers/catalogue.js';
 import { counted, grouped } from '../text.js';
+import { linkSettingsOf } from './link-settings.js';
 import type { Network } from './network.js';
-import { linkSettingsOf, networkOf } from './network.js';
+import { networkOf } from './network.js';
 
 export interface NetworkPart {
   /** By their numbers in the whole network. */

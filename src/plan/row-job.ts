@@ -15,9 +15,9 @@ import { isWide } from '../objectives/curvature.js';
 import type { StepSearch } from '../results/result.js';
 import { rowSolver } from '../solvers/catalogue.js';
 import { loneNodes } from '../solvers/lone-nodes.js';
+import { linkSettingsOf } from './link-settings.js';
 import type { MemoryEstimate } from './memory.js';
 import { estimateMemory, isMatrixFree } from './memory.js';
-import { linkSettingsOf } from './network.js';
 import { parameterValues } from './parameters.js';
 import type { NetworkPart } from './parts.js';
 import { shardsOfPart } from './parts.js';
@@ -112,7 +112,7 @@ export function planJob(
   const job: Job = {
     solver: solver.name,
     problem,
-    links: linkSettingsOf(settings, whole),
+    links: linkSettingsOf(settings, whole, nodes),
     architecture: { ...architecture, output: outputUnder(loss, architecture.output) },
     train: rows.train,
     test: dataset.test,

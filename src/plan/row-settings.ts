@@ -14,6 +14,7 @@ import { COLUMN_ONLY_OPTIONS, warnOfUnused } from '../options/options.js';
 import { DEFAULT_SEED } from '../random.js';
 import { rowSolver } from '../solvers/catalogue.js';
 import { checkFeatures } from './features.js';
+import { chooseLinkOptions, downtimeOf, ticksPerExchange } from './link-settings.js';
 import { leastWorkers, mostWorkers } from './memory.js';
 import type { Network } from './network.js';
 import { buildNetwork } from './network.js';
@@ -23,6 +24,8 @@ import { safeStep } from './stepping.js';
 import { chooseWorkers, gradientSteps, type Shape, stepsOf, workersFor } from './workload.js';
 
 const DEFAULT_ROUNDS = 10_000;
+/** Where a round is a tick, the default limit leaves time for this many exchanges. */
+const USUAL_EXCHANGES = 2000;
 /** Newton's method needs about ten, and L-BFGS up to some hundreds. */
 const DEFAULT_TRIPS = 5000;
 export const DEFAULT_TOLERANCE = 1e-6;
@@ -67,6 +70,8 @@ export function resolveSettings(
   const built = buildNetwork({ ...chosen, topology, ownGraph, defaultDegree }, logger);
   const { graph, maxDegree, degree } = built;
   checkFeatures(chosen, { graph });
+  const links = chooseLinkOptions(solver.name, given, logger);
+  const downtime = downtimeOf({ linkLoss, ...links });
   const network = { ...built, tree: solver.usesTree ? spanningTree(graph) : undefined };
 
   const layer = chooseLayer(chosen, given, logger);
@@ -87,12 +92,14 @@ export function resolveSettings(
   const c = fixesC ? FIXED_C : chosen.c;
 
   // Faults can deepen a tree until it is a path, and have its messages sent many times.
-  const depth =
-    fail || join || linkLoss ? (2 * graph.nodes) / (1 - (linkLoss ?? 0)) : (network.tree?.depth ?? 0);
+  const depth = fail || join || downtime ? (2 * graph.nodes) / (1 - downtime) : (network.tree?.depth ?? 0);
   const mostHops = network.tree ? Math.ceil(2 * depth * (takesTrips ? DEFAULT_TRIPS : 2)) : 0;
   const lastFault = (epochsOf({ nodes: graph.nodes, seed, fail, join }).at(-1) as Epoch).round;
   const papers = solver.name === 'dcelm' ? preset.dcelmRounds : undefined;
-  const rounds = given.rounds ?? lastFault + (papers ?? Math.max(mostHops, DEFAULT_ROUNDS));
+  const ticks = Math.ceil(
+    USUAL_EXCHANGES * ticksPerExchange({ seed, ...links }, network, 8 * shape.hidden * shape.outputs),
+  );
+  const rounds = given.rounds ?? lastFault + (papers ?? Math.max(mostHops, ticks, DEFAULT_ROUNDS));
 
   const useful = Math.max(
     Math.min(
@@ -100,7 +107,7 @@ export function resolveSettings(
       mostWorkers(given.memory, shape),
     ),
     leastWorkers(solver, graph, shape, {
-      isLossy: Boolean(linkLoss),
+      isLossy: downtime > 0 || Boolean(links.asynchronous),
       isQuadratic: !parseLoss(loss),
       takesTrips,
       editable: false,
@@ -132,6 +139,7 @@ export function resolveSettings(
     fail,
     join,
     linkLoss,
+    ...links,
   };
   if (given.rounds !== undefined && !given.online && !isLive) checkRoundLimit(settings, network, rounds);
   if (solver.safeStep) settings.step ??= safeStep(settings, network);

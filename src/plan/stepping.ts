@@ -6,6 +6,7 @@ import type { Settings } from '../options/options.js';
 import { rowSolver } from '../solvers/catalogue.js';
 import { mixingOf } from '../solvers/gradient/mixing-rates.js';
 import type { Step, Stepping } from '../solvers/gradient/step.js';
+import { downtimeOf } from './link-settings.js';
 import type { Network } from './network.js';
 import { partsOf } from './parts.js';
 
@@ -39,6 +40,7 @@ export function safeStep(settings: Settings, network: Network): Step {
   return `${Number((least * (batch ? SHARE_FOR_BATCHES : 1)).toPrecision(2))}/S`;
 }
 
-function uptimeOf({ linkLoss = 0, redraw, localSteps = 1 }: Settings): number {
-  return ((1 - linkLoss) * (redraw ? UPTIME_WHEN_REDRAWN : 1)) / localSteps;
+function uptimeOf(settings: Settings): number {
+  const { redraw, localSteps = 1 } = settings;
+  return ((1 - downtimeOf(settings)) * (redraw ? UPTIME_WHEN_REDRAWN : 1)) / localSteps;
 }

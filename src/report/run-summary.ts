@@ -10,6 +10,7 @@ import {
   counted,
   duration,
   grouped,
+  longDuration,
   namedNodes,
   nodeRanges,
   percent,
@@ -33,6 +34,7 @@ export function outcomeLines(result: Result): Line[] {
     ...costLines(result),
     ['Disagreement', `${rounded(result.disagreement)} among the nodes`],
     ['Traffic', `${counted(traffic.messages, 'message')}, ${byteSize(traffic.bytes)}`],
+    ...simulatedLines(result),
     ...hostLines(result),
     ...timeLines(result),
     ...(result.search ? [['Step search', `${searchText(result.search)}; not counted above`] as Line] : []),
@@ -76,12 +78,40 @@ export function settingLines({
       `${counted(data.rows, 'row')} (${spread}), ${counted(data.inputs, 'input')}, ${counted(data.testRows, 'test row')}${whose}`,
     ],
     ['Network', `${network}, d_max ${rounded(graph.maxDegree, 6)}, ${connectivity}`],
+    ...linkLines(settings),
     ['Model', model],
     [
       'Solver',
       `${[settings.solver, ...solver, ...losses].join(', ')}, on ${counted(workers, 'worker')} with ${backend}`,
     ],
   ];
+}
+
+function linkLines({
+  latency,
+  bandwidth,
+  compute,
+  stragglers,
+  asynchronous,
+  awake,
+  compress,
+}: ReportedSettings): Line[] {
+  const facts = [
+    latency && `latency ${latency}`,
+    bandwidth && `bandwidth ${bandwidth}`,
+    compute && `compute ${compute}`,
+    stragglers && `stragglers ${stragglers}`,
+    asynchronous && 'asynchronous',
+    awake && `awake in ${rounded(100 * awake)}% of rounds`,
+    compress && `compressed by ${compress}`,
+  ].filter(Boolean);
+  return facts.length > 0 ? [['Links', facts.join(', ')]] : [];
+}
+
+function simulatedLines({ simulated }: Result): Line[] {
+  if (!simulated) return [];
+  const [rounds, reduce] = [simulated.rounds, simulated.reduce].map(longDuration);
+  return [['Simulated', `${rounds} for the rounds, and ${reduce} for summaries and stopping tests`]];
 }
 
 interface SettingTexts {

@@ -26,7 +26,7 @@ export interface RunRecord {
   /** What came before an update. */
   readonly prelude?: Timeline;
   /** For each of `history`, what the rounds had taken by then. */
-  readonly costs?: readonly Pick<NetworkReading, 'bytes' | 'seconds'>[];
+  readonly costs?: readonly Pick<NetworkReading, 'bytes' | 'seconds' | 'simulated'>[];
   measureNodes(): NodeMeasure[];
   /** Where a pass did not sum its penalties: `history`, with regret in the loss alone. */
   findLossRegret?(): Observation[];

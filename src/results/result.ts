@@ -111,6 +111,8 @@ export interface Result extends Optimality {
     readonly connectivityEstimated: boolean;
   };
   readonly traffic: Traffic & { readonly reduce: Traffic };
+  /** Seconds on the simulated network: of the solver's rounds, and of the summaries and stopping tests. */
+  readonly simulated?: { readonly rounds: number; readonly reduce: number };
   readonly seconds: Readonly<Record<'load' | 'setup' | 'rounds' | 'observe' | 'total', number>>;
   readonly roundMicros: Percentiles;
   readonly profile: Profile;

@@ -104,7 +104,7 @@ function withAnyLoss(site: Site): SolverState {
   return {
     step(round): void {
       rounds.step(round);
-      for (const local of site.nodes.keys()) gradients.add(local);
+      for (const [local, node] of site.nodes.entries()) if (rounds.mail.isAwake(node)) gradients.add(local);
     },
     state: { ...rounds.state, betas },
     estimates: () => betas,

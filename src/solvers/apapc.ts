@@ -13,7 +13,7 @@ export const apapc = defineSolver({
   parameters: { mu: { default: 0, least: 0 } },
   step: 1,
   start: (x, { zero }) => ({ x, f: x, y: zero }),
-  round({ x, f, y }, { combine, laplacian, gradient, step, spectrum, convexity, parameters }) {
+  round({ x, f, y }, { combine, laplacian, gradient, step, spectrum, convexity, parameters, uptime }) {
     const mu = Math.max(convexity, parameters.mu);
     // A node with no links has no spectrum.
     const [second, largest] = [spectrum.second || 1, spectrum.largest || 1];
@@ -23,8 +23,11 @@ export const apapc = defineSolver({
 
     const m = combine([tau, x], [1 - tau, f]);
     const p = combine([1, x], [-eta, gradient(m)], [eta * mu, m]);
-    const dual = combine([1, y], [theta, laplacian(combine([shrink, p], [-shrink * eta, y]))]);
+    const pull = laplacian(combine([shrink, p], [-shrink * eta, y]));
+    const dual = combine([1, y], [theta, pull]);
+    // Compressed messages lag, so y then keeps only a part of its step, as under `nids`.
+    const kept = uptime < 1 ? combine([1, y], [uptime * theta, pull]) : dual;
     const next = combine([shrink, p], [-shrink * eta, dual]);
-    return { x: next, y: dual, f: combine([leap, next], [-leap, x], [1, m]) };
+    return { x: next, y: kept, f: combine([leap, next], [-leap, x], [1, m]) };
   },
 });

@@ -1,3 +1,4 @@
+import { linkBetween } from '../graph/graph.js';
 import type { Graph } from '../graph/types.js';
 import { Descent, descentMemory } from './shared/descent.js';
 import { startingWeights, weightMessages } from './shared/weights.js';
@@ -15,7 +16,9 @@ export const incremental: SolverDefinition = {
   refuses: {
     oneWayLinks: NEEDS_REPLIES,
     redraw: 'its walk is laid out on one graph',
+    compress: 'its one message is the model itself, and what coding left out would be lost',
   },
+  ignores: ['asynchronous'],
   usualRounds: 0,
   memory: (sizes) => ({ ...descentMemory(sizes), link: 2 * sizes.beta, slot: sizes.beta }),
   start,
@@ -37,8 +40,7 @@ function start(site: Site): SolverState {
   const delay = new Float64Array(1);
 
   const stopAt = (hop: number): number => stops[hop % stops.length];
-  const slotOfHop = (hop: number): number =>
-    mail.slotOf(graph.neighbours.indexOf(stopAt(hop - 1), graph.offsets[stopAt(hop)]));
+  const linkOfHop = (hop: number): number => linkBetween(graph, stopAt(hop - 1), stopAt(hop));
 
   function step(round: number): void {
     const due = round - startRound - delay[0];
@@ -50,12 +52,13 @@ function start(site: Site): SolverState {
     if (local === undefined) return;
 
     const beta = betas.rowBlock(local);
-    if (travels && !isLate) beta.copyFrom(mail.inbox.window(slotOfHop(hop), 0));
+    if (travels && !isLate) beta.copyFrom(mail.inbox.window(mail.slotIn(linkOfHop(hop)), 0));
     if (firstVisit[hop % stops.length] && !isLate)
       descent.step(beta, 1 + Math.floor(hop / stops.length), local);
     if (graph.nodes === 1) return;
-    mail.outbox.row(slotOfHop(hop + 1)).set(beta.values);
-    mail.send(slotOfHop(hop + 1));
+    const slot = mail.slotOut(linkOfHop(hop + 1));
+    mail.outbox.row(slot).set(beta.values);
+    mail.send(slot);
   }
 
   step(startRound);

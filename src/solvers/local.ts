@@ -10,6 +10,7 @@ export const local: SolverDefinition = {
   name: 'local',
   endsAt: 'start',
   refuses: {},
+  ignores: ['asynchronous', 'compress'],
   usualRounds: 0,
   solvesLoneNodes: true,
   memory: ({ beta, row, hidden, outputs, isQuadratic }) => ({

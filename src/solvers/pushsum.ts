@@ -1,3 +1,4 @@
+import { RunError } from '../errors.js';
 import type { Graph } from '../graph/types.js';
 import type { Block } from '../kernels/block.js';
 import { packSegments, segmentsLength, unpackSegments } from '../kernels/segments.js';
@@ -24,6 +25,11 @@ export const pushsum: SolverDefinition = {
   name: 'pushsum',
   endsAt: 'optimum',
   refuses: { otherLoss: 'it works on P and Q, which describe only the squared error' },
+  refusesPair: [
+    'asynchronous',
+    'compress',
+    'its running totals never settle, so their coding error would not fade',
+  ],
   solvesLoneNodes: true,
   whenSlow: 'Raise --rounds, or use --solver tree, which is exact on fixed two-way links.',
   memory({ beta, triangle, isLossy }) {
@@ -36,9 +42,13 @@ export const pushsum: SolverDefinition = {
     const weight = kernels.memory.floats(1);
     const mass = [...moments.segments, weight];
     const size = segmentsLength(mass);
-    // Running totals are kept link by link, so they need links that last.
-    const sendsTotals = links.isLossy && !links.isRedrawn;
-    const mail = site.openMail({ per: 'node', size, width: size, toleratesOneWayLoss: sendsTotals });
+    // Running totals are kept link by link, so they need links that last. They also never settle, as coded messages must.
+    const sendsTotals = links.isLossy && !links.isRedrawn && !links.isCompressed;
+    const parts = [
+      { start: 0, rows: 1, columns: size - 1 },
+      { start: size - 1, rows: 1, columns: 1, isExact: true },
+    ];
+    const mail = site.openMail({ per: 'node', size, width: size, parts, toleratesOneWayLoss: sendsTotals });
     const betas = weightRows(site);
 
     for (let local = 0; local < nodes.length; local++) {
@@ -55,9 +65,14 @@ export const pushsum: SolverDefinition = {
       estimates(): Block {
         for (let local = 0; local < nodes.length; local++) {
           unpackSegments(massOf(local), mass);
-          kernels.memory.scoped(() =>
-            moments.solve(weight[0] * localRidge(problem), weightsIn(site, betas, local)),
-          );
+          const beta = weightsIn(site, betas, local);
+          try {
+            kernels.memory.scoped(() => moments.solve(weight[0] * localRidge(problem), beta));
+          } catch (error) {
+            // Until the coding error has faded, P may not be positive definite, and the node then has no answer yet.
+            if (!(links.isCompressed && error instanceof RunError)) throw error;
+            beta.values.fill(0);
+          }
         }
         return betas;
       },
@@ -82,27 +97,28 @@ function byRunningTotals(site: Site, mail: Mail): Spreading {
   const { links, rows: lastHeard, rowsOf } = linksInto(site, held.columns);
 
   /** Keeps one share, and adds another to the total so far. */
-  function shareOut(): void {
+  function shareOut(isRound = false): void {
     nodes.forEach((node, local) => {
-      const own = kernels.combine(held.rowBlock(local), 1 / shares[node], held.rowBlock(local));
-      kernels.combine(mail.outbox.rowBlock(local), 1, mail.inbox.rowBlock(local), 1, own);
+      const [own, total, before] = [held, mail.outbox, mail.inbox].map((rows) => rows.rowBlock(local));
+      if (isRound && !mail.isAwake(node)) total.copyFrom(before);
+      else kernels.combine(total, 1, before, 1, kernels.combine(own, 1 / shares[node], own));
     });
   }
 
   shareOut();
   return {
     step(): void {
-      links.forEach(({ local, from, to }, k) => {
+      links.forEach(({ index, local, from, to }, k) => {
         if (!mail.arrived(from, to)) return;
         const [total, last, own] = [
-          mail.inbox.rowBlock(mail.slotOf(from)),
+          mail.inbox.rowBlock(mail.slotIn(index)),
           lastHeard.rowBlock(k),
           held.rowBlock(local),
         ];
         kernels.combine(own, 1, own, 1, kernels.combine(last, 1, total, -1, last));
         last.values.set(total.values);
       });
-      shareOut();
+      shareOut(true);
     },
     state: { held, lastHeard: rowsOf },
     massOf(local: number): Float64Array {

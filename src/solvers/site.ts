@@ -45,10 +45,26 @@ export function localRidge({ graph, c }: Problem): number {
 
 /** What a solver may know of the links in advance. */
 export interface LinkProperties {
+  /** Whether a message may fail to arrive in its round: it is lost or late, or a node is asleep. */
   readonly isLossy: boolean;
+  readonly hasSleepers: boolean;
+  readonly isAsynchronous: boolean;
+  readonly isCompressed: boolean;
+  /** About the rounds by which a compressed vector of this length lags behind the true one. */
+  noiseOf(length: number): number;
   readonly isRedrawn: boolean;
   /** Every graph that a round may have, where they are few enough to prepare for. */
   readonly graphs: readonly Graph[];
+}
+
+/** Numbers of one kind and scale within a slot, which compression codes together. */
+export interface MessagePart {
+  readonly start: number;
+  readonly rows: number;
+  readonly columns: number;
+  readonly rowStep?: number;
+  /** Whether it must cross unchanged, as a number that others are divided by must. */
+  readonly isExact?: boolean;
 }
 
 /** What a solver declares about its messages. */
@@ -57,9 +73,13 @@ export interface MessagePlan {
   readonly size: number;
   /** Numbers in a slot: the message with its padding. */
   readonly width: number;
+  /** By default, the first `size` numbers are one part. */
+  readonly parts?: readonly MessagePart[];
+  /** Whether the solver allows for compression's noise in a way of its own, and so wants no damping. */
+  readonly dampsItself?: boolean;
   /** Whether a node has one message for all its neighbours, or one for each link. */
   readonly per: 'node' | 'link';
-  /** Only slots given to `send` count as sent. They carry their round, so that silence shows. */
+  /** Only slots given to `send` count as sent. They carry their round, so that silence shows, and are timed one after another. */
   readonly occasional?: boolean;
   /** Whether a message may arrive while the reply is lost. Otherwise both ends skip such a link for the round. */
   readonly toleratesOneWayLoss?: boolean;
@@ -67,22 +87,35 @@ export interface MessagePlan {
 
 /**
  * A worker's messages, one to a row. A step reads `inbox` and writes `outbox`. Between steps the two
- * change places, and rows from other workers are filled in.
+ * change places, and rows from other workers are filled in. Per node, the worker's own nodes come first, in order.
  */
 export interface Mail {
   readonly inbox: Block;
   readonly outbox: Block;
   /** The links that this round's messages were sent over. */
   readonly graph: Graph;
-  /**
-   * The row that holds a node's message or, per link, the message over `graph.neighbours[index]`.
-   * Per node, the worker's own nodes come first, in order.
-   */
-  slotOf(index: number): number;
+  readonly copies?: Copies;
+  /** The row of the inbox that has what came over a link, which is a place in `graph.neighbours`. */
+  slotIn(link: number): number;
+  /** The row of the outbox that goes down a link. */
+  slotOut(link: number): number;
   /** Whether this round's message from one node got through to another. Both ends know. */
   arrived(from: number, to: number): boolean;
+  /** The rounds by which a link's messages are late, if any are. */
+  lagOf?(link: number): number;
+  /** Whether a node takes part in this round. Nothing arrives at one that does not, and its state must stay as it is. */
+  isAwake(node: number): boolean;
   send(slot: number): void;
-  wasSent(slot: number): boolean;
+}
+
+/**
+ * Under compression a node hears only copies m̂ of its neighbours' messages. It must set its own copies against those,
+ * or the errors would add up: Wm becomes m + damping · (W − I) m̂. `mixer` sees to that.
+ */
+export interface Copies {
+  readonly damping: number;
+  /** The row of the inbox that has the sender's copy of what it has sent over a link. */
+  slotOf(link: number): number;
 }
 
 /** Puts one node's part of a sum in a zeroed block. */

@@ -10,6 +10,9 @@ export type SolverFeature =
   | 'oneWayLinks'
   | 'redraw'
   | 'linkLoss'
+  | 'asynchronous'
+  | 'awake'
+  | 'compress'
   | 'membership'
   | 'otherLoss'
   | 'batch'
@@ -19,11 +22,19 @@ export type SolverFeature =
   | 'live'
   | 'hosts';
 
+export type IgnorableOption = 'asynchronous' | 'awake' | 'compress';
+
 /** What the flags and the checks need to know of any solver. */
 export interface SolverTraits {
   readonly name: string;
   /** Each feature that it cannot take, with a reason that completes "… since". */
   readonly refuses: Partial<Record<SolverFeature, string>>;
+  /** Two features that it can take one at a time, but not together. */
+  readonly refusesPair?: readonly [SolverFeature, SolverFeature, reason: string];
+  /** Options about links that make no difference to it. */
+  readonly ignores?: readonly IgnorableOption[];
+  /** Whether late mail takes it to another answer. */
+  readonly needsPromptMail?: boolean;
   /** Whether it needs of a node only its P and Q, and a sample. Its rows can then be read in passes, and not held. */
   readonly needsOnlySums?: boolean;
   /** Each is set by `--param name=value`, and is recorded in the settings. */
@@ -154,4 +165,10 @@ export const LEAST_SHARE_LEFT = 1e-3;
 /** Reasons that several solvers give. */
 export const NEEDS_REPLIES = 'it needs a reply over every link';
 const SAME_MIXING = 'its correction is stable only if the nodes mix in the same way at every step';
-export const NEEDS_FIXED_MIXING = { redraw: SAME_MIXING, linkLoss: SAME_MIXING, localSteps: SAME_MIXING };
+export const NEEDS_FIXED_MIXING = {
+  redraw: SAME_MIXING,
+  linkLoss: SAME_MIXING,
+  asynchronous: SAME_MIXING,
+  awake: SAME_MIXING,
+  localSteps: SAME_MIXING,
+};

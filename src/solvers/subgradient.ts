@@ -1,5 +1,6 @@
 import { Descent, descentMemory } from './shared/descent.js';
 import { metropolisWeights, mixer } from './shared/mixing.js';
+import { putBackSleepers } from './shared/sleepers.js';
 import { weightMessages } from './shared/weights.js';
 import type { SolverDefinition } from './solver.js';
 import { NEEDS_REPLIES } from './solver.js';
@@ -16,11 +17,13 @@ export const subgradient: SolverDefinition = {
     const descent = new Descent(site);
     if (site.earlier) mail.outbox.values.set(site.earlier.betas.values);
     return {
-      step: (round) =>
+      step(round): void {
         descent.step(
           site.kernels.mix(mail.outbox, mean(), mail.inbox).window(0, 0, site.nodes.length),
           round,
-        ),
+        );
+        putBackSleepers(site, mail, mail.outbox, mail.inbox);
+      },
       estimates: () => mail.outbox,
     };
   },

@@ -21,6 +21,8 @@ export const tree: SolverDefinition = {
   endsAt: 'exact',
   usesTree: true,
   needsOnlySums: true,
+  // A node waits only for its own children, and sends each sum once.
+  ignores: ['asynchronous', 'compress'],
   refuses: {
     oneWayLinks: NEEDS_REPLIES,
     redraw: 'its sums follow one spanning tree, up and down',

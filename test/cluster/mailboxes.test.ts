@@ -34,18 +34,20 @@ test('occasional messages arrive in their round and are counted, and silence sho
       message: per === 'link' ? link : from,
     }));
 
+    const linkOf = (message) => links.findIndex((link) => link.message === message);
+
     let delivered = 0;
     for (let round = 1; round <= 5; round++) {
       const speaks = (message) => (message + round) % 3 === 0;
       for (const [message, from] of new Map(links.map(({ message, from }) => [message, from]))) {
         if (!speaks(message)) continue;
-        endOf(from).outbox.set(endOf(from).slotOf(message), 0, 100 * message + round);
-        endOf(from).send(endOf(from).slotOf(message));
+        endOf(from).outbox.set(endOf(from).slotOut(linkOf(message)), 0, 100 * message + round);
+        endOf(from).send(endOf(from).slotOut(linkOf(message)));
       }
       for (const end of ends) end.post();
       for (const end of ends) end.collect();
       for (const { to, message } of links) {
-        const slot = endOf(to).slotOf(message);
+        const slot = endOf(to).slotIn(linkOf(message));
         const heard = endOf(to).wasSent(slot) ? endOf(to).inbox.get(slot, 0) : 'silence';
         expect(heard).toBe(speaks(message) ? 100 * message + round : 'silence');
         delivered += Number(speaks(message));

@@ -1,6 +1,6 @@
 import { RESULT_FORMAT } from '../../formats/result-file.js';
 import type { Scores } from '../../model/scores.js';
-import { describeCluster, describeData } from '../../plan/description.js';
+import { describeCluster, describeData, describeTraffic } from '../../plan/description.js';
 import type { RunRecord } from '../../results/record.js';
 import type { Result } from '../../results/result.js';
 import { isQuickInHindsight } from '../../solvers/dfog/hindsight.js';
@@ -54,7 +54,7 @@ export async function concludeColumns(engine: ColumnEngine, ending: Ending): Pro
       outputs: 1,
     },
     ...describeCluster(prepared),
-    traffic: engine.traffic(round, temperature !== undefined),
+    ...describeTraffic(engine.traffic(round, temperature !== undefined), job.links),
     ...engine.stopwatch.describe(timings, job.placement),
   };
   return {

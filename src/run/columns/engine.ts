@@ -29,6 +29,7 @@ import type { NetworkMargins } from './partial-margins.js';
 import { PartialMargins } from './partial-margins.js';
 import { Scorekeeper } from './scorekeeper.js';
 import { BatchStopping } from './stopping.js';
+import { ColumnTraffic } from './traffic.js';
 
 /** The workers pause after about this many non-zeros, so that a divergence is soon seen. */
 const ENTRIES_BETWEEN_PAUSES = 1 << 21;
@@ -45,10 +46,11 @@ export class ColumnEngine implements Engine<Chunk> {
   /** For a batch solver. */
   readonly stopping?: BatchStopping;
   /** By the round of each observation, what the rounds had taken by then. */
-  readonly costs = new Map<number, { bytes: number; seconds: number }>();
+  readonly costs = new Map<number, { bytes: number; seconds: number; simulated?: number }>();
   readonly #settings: ColumnSettings;
   readonly #feed: Feed;
   readonly #scope: CallScope;
+  readonly #traffic: ColumnTraffic;
   /** On one host of several. */
   readonly #partial?: PartialMargins;
   readonly #earlierMessages: number;
@@ -88,6 +90,7 @@ export class ColumnEngine implements Engine<Chunk> {
     this.stopwatch = new Stopwatch(startedAt);
     this.#settings = settings;
     this.#feed = feed;
+    this.#traffic = new ColumnTraffic(job);
     this.#scope = { placement, buffers: createSharedBuffers(backend, placement, pool) };
     this.#partial =
       placement.hosting &&
@@ -185,7 +188,8 @@ export class ColumnEngine implements Engine<Chunk> {
     if (all) scores.score(all.margins, this.#rows.labels.subarray(scores.tally.rows));
     const weights = withWeights ? this.observed.weights : undefined;
     scores.observe(round, all ?? this.#readings, this.#settings.regret, weights, all?.testMargins);
-    this.costs.set(round, { bytes: this.traffic(round).bytes, seconds: this.#spent.micros / 1e6 });
+    const { bytes, simulated } = this.traffic(round);
+    this.costs.set(round, { bytes, simulated, seconds: this.#spent.micros / 1e6 });
     if (weights && withCost) await scores.measureCost(weights);
     if (scores.tally.hasRunAway) return 'diverged';
     return weights && this.stopping?.verdict(scores.history[scores.history.length - 1], weights);
@@ -239,13 +243,8 @@ export class ColumnEngine implements Engine<Chunk> {
       Number(prepared.stepCap !== undefined) +
       Number(hasTemperature && stopping !== undefined) +
       scores.history.filter((seen) => stopping?.tests(seen)).length;
-    const ofSums = 2 * (this.#settings.nodes - 1) * sums;
-    return {
-      messages,
-      // A message has a number for each row of its round, and the last batch may be short.
-      bytes: Math.round((8 * messages * scores.rowsLearnt(round)) / (round || 1)),
-      reduce: { messages: ofSums, bytes: 8 * ofSums * (this.#feed.whole?.rows.rows ?? scores.tally.rows) },
-    };
+    const sumLength = this.#feed.whole?.rows.rows ?? scores.tally.rows;
+    return this.#traffic.at({ round, messages, rows: scores.rowsLearnt(round), sums, sumLength });
   }
 
   async #saveWeights(): Promise<ColumnSnapshot['weights']> {

@@ -1,4 +1,7 @@
+import { TreeClock } from '../../cluster/clocks.js';
 import { ownNodes } from '../../cluster/hosting.js';
+import type { Job } from '../../cluster/job.js';
+import { LinkTimes } from '../../cluster/link-times.js';
 import type { Hosting } from '../../cluster/placement.js';
 import type { RunTraffic } from '../../cluster/traffic.js';
 import { addTraffic, NO_TRAFFIC } from '../../cluster/traffic.js';
@@ -9,7 +12,7 @@ import { unitsOf } from '../../model/architecture.js';
 import { withTemperature } from '../../model/probabilities.js';
 import { errorOf } from '../../model/scores.js';
 import type { MembershipEvent } from '../../options/epochs.js';
-import { describeCluster, describeData } from '../../plan/description.js';
+import { describeCluster, describeData, describeTraffic } from '../../plan/description.js';
 import { Model } from '../../prediction/model.js';
 import { Betas, betaIn } from '../../results/betas.js';
 import type { RunRecord } from '../../results/record.js';
@@ -100,7 +103,7 @@ export async function concludeRows(
     parts,
     data: { ...describeData(prepared), rows: data.share?.rows ?? owner.length },
     ...describeCluster(prepared),
-    traffic: addTraffic(traffic, summaryTraffic(plan.settings.nodes, data.summaryBytes)),
+    ...describeTraffic(addTraffic(traffic, summaryTraffic(job, data.summaryBytes)), job.links),
     ...engine.stopwatch.describe(timings, main.coordinator.job.placement),
   };
   return {
@@ -116,7 +119,7 @@ export async function concludeRows(
     timings,
     answers,
     prelude,
-    costs: checks.map(({ bytes, seconds }) => ({ bytes, seconds })),
+    costs: checks.map(({ bytes, seconds, simulated }) => ({ bytes, seconds, simulated })),
     measureNodes: () => measureNodes(betas, present, reference, nodeScores),
   };
 }
@@ -162,10 +165,13 @@ function membershipEvents({ epochs, epoch, origin }: RowEngine): MembershipEvent
 }
 
 /** Preprocessing is agreed by one more sum, of the nodes' summaries. */
-function summaryTraffic(nodes: number, summaryBytes?: number): RunTraffic {
+function summaryTraffic({ problem: { graph }, links, tree }: Job, summaryBytes?: number): RunTraffic {
   if (summaryBytes === undefined) return NO_TRAFFIC;
-  const messages = 2 * (nodes - 1);
-  return { ...NO_TRAFFIC, reduce: { messages, bytes: Math.round((messages * summaryBytes) / nodes) } };
+  const messages = 2 * (graph.nodes - 1);
+  const bytes = Math.round((messages * summaryBytes) / graph.nodes);
+  const simulated =
+    links.timing && new TreeClock(graph, new LinkTimes(links.timing), tree).trip(summaryBytes / graph.nodes);
+  return { ...NO_TRAFFIC, reduce: { messages, bytes, simulated } };
 }
 
 function measureNodes(

@@ -1,7 +1,7 @@
 import { sequence } from '../../arrays.js';
 import type { HeldRows } from '../../cluster/job.js';
 import type { PassChunk } from '../../cluster/node-sums.js';
-import { addTraffic, NO_TRAFFIC } from '../../cluster/traffic.js';
+import { addTraffic, NO_TRAFFIC, tidySeconds } from '../../cluster/traffic.js';
 import type { Workers } from '../../cluster/workers.js';
 import { shardsOf } from '../../data/partition.js';
 import type { RowCheckpoint } from '../../inputs/checkpoint.js';
@@ -239,7 +239,7 @@ export class RowEngine implements Engine<RowEvent> {
 
   protected record(check: Check): void {
     const round = Math.max(0, check.round - this.origin);
-    const { bytes, gradientEvaluations } = addTraffic(this.jobs.trafficBeforeChecks, {
+    const { bytes, gradientEvaluations, simulated } = addTraffic(this.jobs.trafficBeforeChecks, {
       ...NO_TRAFFIC,
       ...check,
     });
@@ -248,6 +248,7 @@ export class RowEngine implements Engine<RowEvent> {
       round,
       bytes,
       ...(gradientEvaluations !== undefined && { gradientEvaluations }),
+      ...(simulated !== undefined && { simulated: tidySeconds(simulated) }),
     });
   }
 

@@ -2,6 +2,7 @@
 
 import { parseLoss } from '../../objectives/catalogue.js';
 import type { Settings } from '../../options/options.js';
+import { whyLateMailMisleads } from '../../plan/link-settings.js';
 import type { Network } from '../../plan/network.js';
 import { parameterValues } from '../../plan/parameters.js';
 import { safeStep } from '../../plan/stepping.js';
@@ -32,8 +33,15 @@ export function rowVerdict(engine: RowEngine, ending: Ending, extent: Extent): s
   const { tol } = engine.limits;
   const hops = counted(rounds, 'round');
   const after = `after ${takesTrips ? `${counted(trips, 'trip')} (${hops})` : hops}`;
-  if (ending.status === 'diverged')
-    return `Diverged ${after}${step?.blame ?? whyDiverged(settings, network)}`;
+  const isMisled = settings.asynchronous && rowSolver(settings.solver).needsPromptMail;
+  if (ending.status === 'diverged') {
+    const links = isMisled
+      ? ` ${whyLateMailMisleads(settings.solver)}`
+      : settings.compress
+        ? ' A finer --compress may help too.'
+        : '';
+    return `Diverged ${after}${step?.blame ?? whyDiverged(settings, network)}${links}`;
+  }
   if (cause) return `Interrupted ${after}. ${cause} The model and the figures are of this host's own nodes.`;
   if (rows !== undefined) {
     const isShort = ending.status === 'max-rounds';
@@ -47,6 +55,8 @@ export function rowVerdict(engine: RowEngine, ending: Ending, extent: Extent): s
     return `${stopped}, with the nodes still moving. ${whyStalls(settings)}`;
   if (stalls && tol > 0)
     return `Finished ${after}, when the nodes had stopped moving. ${whyStalls(settings)}`;
+  if (ending.status === 'max-rounds' && isMisled)
+    return `${stopped}, before converging. ${whyLateMailMisleads(settings.solver)}`;
   if (ending.status === 'max-rounds')
     return `${stopped}, before converging. ${step?.advice ?? adviceWhenSlow(settings, network, rule.doubt)}`;
 

@@ -56,7 +56,11 @@ export function passes(usual: number): Parameter {
   return parameter({ default: usual, above: 0, most: 1e6 });
 }
 
+const ALL_AGENTS = "a row's margin needs every agent's part of it at once";
+
 export const COLUMN_REFUSALS = {
+  asynchronous: ALL_AGENTS,
+  awake: ALL_AGENTS,
   oneWayLinks: NEEDS_REPLIES,
   membership: "an agent's columns are part of the model, which cannot predict without them",
 };

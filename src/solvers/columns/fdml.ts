@@ -22,6 +22,7 @@ export const fdml: BatchSolver = {
   endsAt: 'limit',
   exchange: 'sum',
   refuses: { ...BATCH_REFUSALS, redraw: NEEDS_ONE_TREE },
+  ignores: ['compress'],
   parameters: {
     staleness: parameter({ default: 15, least: 0, most: 100_000, whole: true }),
     passes: passes(20),

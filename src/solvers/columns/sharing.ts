@@ -20,6 +20,7 @@ export const sharing: BatchSolver = {
   endsAt: 'optimum',
   exchange: 'sum',
   refuses: { ...BATCH_REFUSALS, redraw: NEEDS_ONE_TREE },
+  ignores: ['compress'],
   parameters: { rho: parameter({ default: 0.01, least: 1e-12, most: 1e12 }), passes: passes(2000) },
   // ADMM is quickest near the geometric mean of the cost's least and greatest curvature.
   defaultsFor: (lambda) => ({

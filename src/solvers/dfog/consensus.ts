@@ -54,8 +54,8 @@ export class Consensus {
 
   /** Whether `runAlone` will serve a worker that holds every agent. */
   get canRunAlone(): boolean {
-    const { isLossy, isRedrawn } = this.#site.links;
-    return this.#batch === 1 && !isLossy && !isRedrawn;
+    const { isLossy, isRedrawn, isCompressed } = this.#site.links;
+    return this.#batch === 1 && !isLossy && !isRedrawn && !isCompressed;
   }
 
   /** Whole rounds on the loaded rows, from step `t` on, in one call. The mail must then skip their steps. */

@@ -18,5 +18,6 @@ export const sgd: OnlineSolver = {
   ...dfog,
   name: 'sgd',
   exchange: 'none',
+  ignores: ['asynchronous', 'awake', 'compress'],
   refuses: { membership: COLUMN_REFUSALS.membership, live, hosts: 'it needs every column in one place' },
 };

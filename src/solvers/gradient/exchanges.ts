@@ -2,13 +2,14 @@ import type { Block } from '../../kernels/block.js';
 import { SparseRows } from '../../kernels/sparse.js';
 import { laplacianWeights, metropolisWeights, mixer, pushWeights } from '../shared/mixing.js';
 import { weightMessages } from '../shared/weights.js';
-import type { Site } from '../site.js';
+import type { Mail, Site } from '../site.js';
 import type { Compiler, Instruction } from './compiler.js';
 import { type Equations, messagesOf, ofKind } from './equations.js';
 import type { MatrixName } from './vector.js';
 
 /** The three things that a method's `mix`, `laplacian` and `push` come to. */
 export interface Exchanges {
+  readonly mail: Mail;
   /** Puts the messages in the outbox, side by side in each node's slot. */
   readonly send: readonly Instruction[];
   readonly receive: readonly Instruction[];
@@ -22,13 +23,18 @@ export function openExchanges(site: Site, equations: Equations, compiler: Compil
   const widths = messages.map((message) => compiler.registerOf(message).block.rowStep);
   const sum = (terms: readonly number[]): number => terms.reduce((a, b) => a + b, 0);
   const size = sum(messages.map(({ isNumber }) => (isNumber ? 1 : weightMessages(site).size)));
-  const mail = site.openMail({ per: 'node', size, width: sum(widths) });
+  const parts = messages.flatMap(({ isNumber }, i) => {
+    const start = sum(widths.slice(0, i));
+    if (isNumber) return { start, rows: 1, columns: 1, isExact: true };
+    return (weightMessages(site).parts ?? []).map((part) => ({ ...part, start }));
+  });
+  const mail = site.openMail({ per: 'node', size, width: sum(widths), parts });
 
   // The inbox and the outbox change places every round.
   const [even, odd] = [mail.inbox, mail.outbox];
   const places = widths.map((width, i) => {
-    const parts = [even, odd].map((box) => box.window(0, sum(widths.slice(0, i)), box.rows, width));
-    return (box: Block): Block => parts[box === even ? 0 : 1];
+    const sides = [even, odd].map((box) => box.window(0, sum(widths.slice(0, i)), box.rows, width));
+    return (box: Block): Block => sides[box === even ? 0 : 1];
   });
 
   const identity = new SparseRows(kernels.memory, nodes.length, nodes.length);
@@ -45,6 +51,7 @@ export function openExchanges(site: Site, equations: Equations, compiler: Compil
   }));
   const weights = { mix: metropolisWeights, laplacian: laplacianWeights, push: pushWeights(mail) };
   return {
+    mail,
     send: messages.map((message, i) => {
       const own = compiler.registerOf(message);
       return () => kernels.mix(places[i](mail.outbox), identity, own.block);

@@ -13,8 +13,8 @@ import { localRidge } from '../site.js';
 export interface Gradients {
   /** Fills each row of `out` with that node's gradient at its row of `x`. The count k decides the batch. */
   find(out: Block, x: Block, k: number): void;
-  /** How many rows' gradients that stands for. */
-  readonly rows: number;
+  /** How many rows' gradients that stands for, at each local node. */
+  readonly rows: Int32Array;
   /** S, over the whole network. */
   readonly smoothness: number;
 }
@@ -39,7 +39,7 @@ export function gradientsOf(site: Site): Gradients {
   );
   return {
     find,
-    rows: counts.reduce((sum, rows) => sum + Math.min(rows, batch), 0),
+    rows: counts.map((rows) => Math.min(rows, batch)),
     smoothness: localRidge(problem) + largest.get(0, 0),
   };
 }

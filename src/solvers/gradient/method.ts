@@ -32,7 +32,7 @@ export interface Terms<Name extends string = string> {
   readonly convexity: number;
   /** λ₂ and λ_max of the graph's Laplacian. */
   readonly spectrum: { readonly second: number; readonly largest: number };
-  /** The share of gradient steps at which a link carries a message: 1, but for local steps and changing links. */
+  /** The share of gradient steps at which a link carries a message: 1, but for local steps, changing links and compression. */
   readonly uptime: number;
   readonly parameters: Readonly<Record<Name, number>>;
 }

@@ -1,3 +1,5 @@
+import { putBackSleepers } from '../shared/sleepers.js';
+import { weightMessages } from '../shared/weights.js';
 import type { Site } from '../site.js';
 import { localRidge } from '../site.js';
 import type { SolverState } from '../solver.js';
@@ -14,14 +16,16 @@ import { type Stepping, stepSize } from './step.js';
 export function runEquations(site: Site, equationsFor: (constants: Constants) => Equations): SolverState {
   const { kernels, problem } = site;
   const { spectrum, parameters, startRound } = problem;
-  const { step, localSteps, uptime } = problem.stepping as Stepping;
+  const { step, localSteps, uptime: linksUp } = problem.stepping as Stepping;
+  // A dual variable that moves faster than the copies can follow swings ever more widely. The 2 is a margin.
+  const uptime = linksUp / (1 + 2 * site.links.noiseOf(weightMessages(site).size));
   const gradients = gradientsOf(site);
   const { smoothness } = gradients;
   const numbers = { smoothness, spectrum, parameters, uptime, convexity: localRidge(problem) };
   const equations = equationsFor({ ...numbers, step: stepSize(step, smoothness) });
 
   const compiler = new Compiler(site, gradients);
-  const { send, receive, skip } = openExchanges(site, equations, compiler);
+  const { mail, send, receive, skip } = openExchanges(site, equations, compiler);
   const early = inOrder(messagesOf(equations));
   const late = inOrder(equations.round.values()).filter((vector) => !early.includes(vector));
   const beforeExchange = compiler.compute(early);
@@ -29,16 +33,17 @@ export function runEquations(site: Site, equationsFor: (constants: Constants) =>
   const localStep = [...beforeExchange, ...skip, ...afterExchange];
 
   // Local steps run ahead of the round's end, so what checks and checkpoints see is then a copy.
+  // Nodes that are asleep go back to that copy.
+  const keepsCopy = localSteps > 1 || site.links.hasSleepers;
   const variables = Object.entries(equations.variables).map(([name, vector]) => {
     const working = compiler.registerOf(vector);
-    return { name, working, shown: localSteps > 1 ? { block: kernels.memory.copy(working.block) } : working };
+    return { name, working, shown: keepsCopy ? { block: kernels.memory.copy(working.block) } : working };
   });
   const x = variables.find(({ name }) => name === 'x') as (typeof variables)[number];
   const lastRound = Float64Array.of(startRound);
 
   function prepareMessages(): void {
-    if (localSteps > 1)
-      for (const { working, shown } of variables) kernels.combine(shown.block, 1, working.block);
+    if (keepsCopy) for (const { working, shown } of variables) kernels.combine(shown.block, 1, working.block);
     const last = (lastRound[0] + 1) * localSteps;
     for (let k = last - localSteps + 1; k < last; k++) run(localStep, k);
     run(beforeExchange, last);
@@ -50,8 +55,11 @@ export function runEquations(site: Site, equationsFor: (constants: Constants) =>
   run(start, startRound * localSteps);
   prepareMessages();
 
-  const atStart = gradients.rows * ofKind('gradient', equations.start).length;
-  const eachRound = gradients.rows * ofKind('gradient', equations.round).length * localSteps;
+  const atStart = ofKind('gradient', equations.start).length;
+  const eachRow = ofKind('gradient', equations.round).length * localSteps;
+  const allRows = gradients.rows.reduce((sum, rows) => sum + rows, 0);
+  const rowsAwake = (): number =>
+    gradients.rows.reduce((sum, rows, local) => sum + (mail.isAwake(site.nodes[local]) ? rows : 0), 0);
   let evaluations = 0;
   return {
     smoothness,
@@ -59,7 +67,9 @@ export function runEquations(site: Site, equationsFor: (constants: Constants) =>
     step(round): void {
       run(receive, round * localSteps);
       run(afterExchange, round * localSteps);
-      evaluations += eachRound + (round === startRound + 1 ? atStart : 0);
+      for (const { working, shown } of variables) putBackSleepers(site, mail, working.block, shown.block);
+      evaluations += eachRow * (site.links.hasSleepers ? rowsAwake() : allRows);
+      if (round === startRound + 1) evaluations += atStart * allRows;
       lastRound[0] = round;
       prepareMessages();
     },

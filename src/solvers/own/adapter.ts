@@ -2,9 +2,11 @@ import { createRequire } from 'node:module';
 import type { Matrix } from 'ml-matrix';
 import { NodeError } from '../../errors.js';
 import { firstLine, placeOfError } from '../../files/own-module.js';
+import { linkBetween, linksFrom } from '../../graph/graph.js';
 import { beat } from '../../heartbeat.js';
 import type { Block } from '../../kernels/block.js';
 import { quoted } from '../../text.js';
+import { putBackSleepers } from '../shared/sleepers.js';
 import { weightRows, weightsIn } from '../shared/weights.js';
 import type { Site } from '../site.js';
 import type { SolverState } from '../solver.js';
@@ -45,6 +47,24 @@ export function runPerNode(site: Site, solver: Solver<unknown>, path: string): S
     mail.outbox.row(local).set(checked(message, rows, columns).to1DArray());
   eachNode('message', (local) => send(local, first[local]));
 
+  const matrixIn = (slot: number): Matrix =>
+    toMatrix(mail.inbox.window(slot, 0).reshaped(rows, columns, columns));
+
+  /** Under compression it is m + damping · (their copy − ours), so that a solver that mixes messages stays exact. */
+  function heard(from: number, local: number): Matrix {
+    const { graph, copies } = mail;
+    const node = nodes[local];
+    const theirs = matrixIn(mail.slotIn(linkBetween(graph, from, node)));
+    if (!copies) return theirs;
+    // On one-way links, any of the node's own copies must serve.
+    const back = graph.directed ? linksOut[local][0].index : linkBetween(graph, node, from);
+    return theirs
+      .sub(matrixIn(copies.slotOf(back)))
+      .mul(copies.damping)
+      .add(matrixIn(local));
+  }
+
+  const linksOut = mail.copies ? linksFrom(mail.graph, nodes) : [];
   const names = stateNamesOf(solver) ?? [];
   const saved: Float64Array[] = [];
   const betas = weightRows(site);
@@ -54,15 +74,19 @@ export function runPerNode(site: Site, solver: Solver<unknown>, path: string): S
       if (links.isLossy || links.isRedrawn)
         contexts.showLinks(mail.graph, (from, to) => mail.arrived(from, to));
       eachNode('update', (local) => {
+        if (!mail.isAwake(nodes[local])) return;
         const inbox = contexts.all[local].links.map(({ from, weight }) => ({
           from,
           weight,
-          value: toMatrix(mail.inbox.window(mail.slotOf(from), 0).reshaped(rows, columns, columns)),
+          value: heard(from, local),
         }));
         states[local] = solver.update(states[local], inbox, round);
         if (states[local] === undefined) throw new TypeError('it must return the new state.');
       });
-      eachNode('message', (local) => send(local, solver.message(states[local])));
+      eachNode('message', (local) => {
+        if (mail.isAwake(nodes[local])) send(local, solver.message(states[local]));
+      });
+      putBackSleepers(site, mail, mail.outbox, mail.inbox);
     },
     estimates(): Block {
       eachNode('estimate', (local) => {

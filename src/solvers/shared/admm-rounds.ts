@@ -1,15 +1,27 @@
 // ADMM's round, in two forms: the quick one, and one that needs no message to arrive in any given round.
 
+import { linkBetween, linksFrom } from '../../graph/graph.js';
 import type { Block } from '../../kernels/block.js';
 import { SparseRows } from '../../kernels/sparse.js';
-import type { Site } from '../site.js';
+import type { Mail, Site } from '../site.js';
 import type { SolverState } from '../solver.js';
 import { differenceWeights, linksInto, mixer } from './mixing.js';
-
+import { putBackSleepers } from './sleepers.js';
 import { weightMessages, weightRows } from './weights.js';
 
+const MOST_RELAXATION = 1.9;
+/** Relaxation magnifies the coding noise by r/(2 − r). Runs begin to diverge where the product nears 1. */
+const MOST_MAGNIFIED_NOISE = 0.6;
+/** A dual follows a late link more slowly, by this share of the lag, or echoes would ring on for a long time. */
+const SMOOTHING_PER_LAG = 0.2;
+
 /** r */
-const RELAXATION = 1.9;
+function relaxationFor(site: Site): number {
+  return Math.min(
+    MOST_RELAXATION,
+    2 / (1 + site.links.noiseOf(weightMessages(site).size) / MOST_MAGNIFIED_NOISE),
+  );
+}
 
 export interface Duals {
   readonly z: Block;
@@ -19,6 +31,8 @@ export interface Duals {
 /** Finds each local node's answer to its pull, zᵢ − uᵢ. */
 interface Responder {
   readonly site: Site;
+  /** The last answers, if the next depend on them. */
+  readonly betas?: Block;
   respond(out: Block, pulls: Block): void;
 }
 
@@ -27,6 +41,7 @@ interface Rounds extends Required<Pick<SolverState, 'step' | 'state'>> {
   readonly duals: readonly Block[];
   /** Finds each node's b from the duals, and sends it. */
   respond(): void;
+  readonly mail: Mail;
   answers(): Block;
 }
 
@@ -38,11 +53,15 @@ interface Rounds extends Required<Pick<SolverState, 'step' | 'state'>> {
 export function byNode(responses: Responder, { z, u }: Duals, degrees: Float64Array): Rounds {
   const { site } = responses;
   const { kernels, nodes } = site;
-  const mail = site.openMail(weightMessages(site));
+  const mail = site.openMail({ ...weightMessages(site), dampsItself: true });
+  const r = relaxationFor(site);
   const differences = mixer(site, mail, differenceWeights)();
   const ownDegree = new SparseRows(kernels.memory, nodes.length, nodes.length);
+  // Under compression the duals must follow the copies alone, a node's own among them.
+  const linksOut = mail.copies && linksFrom(mail.graph, nodes);
   nodes.forEach((node, local) => {
-    ownDegree.add(local, degrees[node]);
+    const link = linksOut?.[local][0];
+    ownDegree.add(link && mail.copies ? mail.copies.slotOf(link.index) : local, degrees[node]);
     ownDegree.endRow();
   });
   const [pull, scratch] = [weightRows(site), weightRows(site)];
@@ -52,12 +71,13 @@ export function byNode(responses: Responder, { z, u }: Duals, degrees: Float64Ar
     step(): void {
       kernels.mix(pull, differences, mail.inbox);
       kernels.mix(scratch, ownDegree, mail.inbox);
-      kernels.combine(u, 1, u, -RELAXATION / 2, pull);
-      kernels.combine(scratch, RELAXATION, scratch, RELAXATION / 2, pull);
-      kernels.combine(z, 1 - RELAXATION, z, 1, scratch);
+      kernels.combine(u, 1, u, -r / 2, pull);
+      kernels.combine(scratch, r, scratch, r / 2, pull);
+      kernels.combine(z, 1 - r, z, 1, scratch);
       respond();
     },
     respond,
+    mail,
     answers: () => mail.outbox,
     duals: [z, u],
     state: { z, u },
@@ -71,24 +91,31 @@ export function byNode(responses: Responder, { z, u }: Duals, degrees: Float64Ar
 export function byLink(responses: Responder, { z, u }: Duals, degrees: Float64Array): Rounds {
   const { site } = responses;
   const { kernels, nodes, problem } = site;
-  const { offsets, neighbours, weights } = problem.graph;
+  const { graph } = problem;
   const plan = weightMessages(site);
   const mail = site.openMail({ ...plan, per: 'link', toleratesOneWayLoss: true });
   const { links, rows: linkDuals, rowsOf } = linksInto(site, plan.width);
-  const replySlots = links.map(({ from, to }) => mail.slotOf(neighbours.indexOf(to, offsets[from])));
+  const r = relaxationFor(site);
+  const shares = links.map(({ index }) => r / 2 / (1 + SMOOTHING_PER_LAG * (mail.lagOf?.(index) ?? 0)));
+  const replySlots = links.map(({ from, to }) => mail.slotOut(linkBetween(graph, to, from)));
   const totals = new SparseRows(kernels.memory, nodes.length, links.length);
   for (let local = 0, k = 0; local < nodes.length; local++) {
     const share = 1 / degrees[nodes[local]];
     for (; links[k]?.local === local; k++) {
-      totals.add(k, weights[links[k].index]);
+      totals.add(k, graph.weights[links[k].index]);
       kernels.combine(linkDuals.rowBlock(k), share, z.rowBlock(local), -share, u.rowBlock(local));
     }
     totals.endRow();
   }
   const [pulls, answers] = [weightRows(site), weightRows(site)];
 
-  function respond(): void {
+  const before = site.links.hasSleepers ? weightRows(site) : undefined;
+
+  function respond(isRound = false): void {
+    if (before) kernels.combine(before, 1, answers);
     responses.respond(answers, kernels.mix(pulls, totals, linkDuals));
+    if (before && isRound)
+      for (const rows of [answers, responses.betas]) if (rows) putBackSleepers(site, mail, rows, before);
     links.forEach(({ local }, k) => {
       const reply = mail.outbox.rowBlock(replySlots[k]);
       kernels.combine(reply, 2, answers.rowBlock(local), -1, linkDuals.rowBlock(k));
@@ -99,12 +126,13 @@ export function byLink(responses: Responder, { z, u }: Duals, degrees: Float64Ar
     step(): void {
       links.forEach(({ index, from, to }, k) => {
         if (!mail.arrived(from, to)) return;
-        const [dual, heard] = [linkDuals.rowBlock(k), mail.inbox.rowBlock(mail.slotOf(index))];
-        kernels.combine(dual, 1 - RELAXATION / 2, dual, RELAXATION / 2, heard);
+        const [dual, heard] = [linkDuals.rowBlock(k), mail.inbox.rowBlock(mail.slotIn(index))];
+        kernels.combine(dual, 1 - shares[k], dual, shares[k], heard);
       });
-      respond();
+      respond(true);
     },
     respond,
+    mail,
     answers: () => answers,
     duals: [linkDuals],
     state: { answers, linkDuals: rowsOf },

@@ -1,8 +1,8 @@
-import { reversed, reweighted } from '../../graph/graph.js';
+import { linksFrom, linksTo, type PlacedLink, reversed, reweighted } from '../../graph/graph.js';
 import type { Graph } from '../../graph/types.js';
 import type { Block } from '../../kernels/block.js';
 import { SparseRows } from '../../kernels/sparse.js';
-import type { Mail, Site } from '../site.js';
+import type { Copies, Mail, Site } from '../site.js';
 
 /** How a node weighs what it hears. */
 interface Weights {
@@ -10,6 +10,8 @@ interface Weights {
   link(index: number): number;
   /** For its own message, given the total weight of the messages that arrived. */
   own(node: number, heard: number): number;
+  /** What that comes to with no links: 1 for a mean, and 0 for a sum of differences. */
+  readonly alone: number;
 }
 
 /**
@@ -21,23 +23,43 @@ export function mixer(
   mail: Mail,
   weightsOn: (graph: Graph) => Weights,
 ): () => SparseRows {
+  const { copies } = mail;
+  const linksOut = copies && linksFrom(mail.graph, nodes);
   const termsIn = ({ offsets }: Graph): number =>
-    nodes.reduce((sum, node) => sum + offsets[node + 1] - offsets[node] + 1, 0);
+    nodes.reduce(
+      (sum, node, local) => sum + offsets[node + 1] - offsets[node] + 1 + (linksOut?.[local].length ?? 0),
+      0,
+    );
   const allocate = (terms: number): SparseRows => new SparseRows(kernels.memory, nodes.length, terms);
 
   function fill(matrix: SparseRows, { offsets, neighbours }: Graph, weights: Weights): SparseRows {
     matrix.clear();
-    for (const node of nodes) {
+    const damping = copies?.damping ?? 1;
+    for (let local = 0; local < nodes.length; local++) {
+      const node = nodes[local];
       let heard = 0;
       for (let link = offsets[node]; link < offsets[node + 1]; link++) {
         const weight = mail.arrived(neighbours[link], node) ? weights.link(link) : 0;
-        matrix.add(mail.slotOf(neighbours[link]), weight);
+        matrix.add(mail.slotIn(link), damping * weight);
         heard += weight;
       }
-      matrix.add(mail.slotOf(node), weights.own(node, heard));
+      if (linksOut) takeCopies(matrix, linksOut[local], weights);
+      matrix.add(local, copies ? weights.alone : weights.own(node, heard));
       matrix.endRow();
     }
     return matrix;
+  }
+
+  /** A node gives up just what its hearers take in, so that coding never changes the network's sum. */
+  function takeCopies(matrix: SparseRows, links: readonly PlacedLink[], weights: Weights): void {
+    const { damping, slotOf } = copies as Copies;
+    let total = 0;
+    links.forEach(({ index, from, to }, k) => {
+      if (mail.arrived(from, to)) total += weights.link(index);
+      if (k + 1 < links.length && slotOf(links[k + 1].index) === slotOf(index)) return;
+      matrix.add(slotOf(index), -damping * total);
+      total = 0;
+    });
   }
 
   if (!links.isLossy && links.graphs.length > 0) {
@@ -56,12 +78,12 @@ export function mixer(
 
 /** Gives Σⱼ aᵢⱼ (xⱼ − xᵢ). */
 export function differenceWeights({ weights }: Graph): Weights {
-  return { link: (index) => weights[index], own: (_node, heard) => -heard };
+  return { link: (index) => weights[index], own: (_node, heard) => -heard, alone: 0 };
 }
 
 /** Gives Σⱼ aᵢⱼ (xᵢ − xⱼ). */
 export function laplacianWeights({ weights }: Graph): Weights {
-  return { link: (index) => -weights[index], own: (_node, heard) => -heard };
+  return { link: (index) => -weights[index], own: (_node, heard) => -heard, alone: 0 };
 }
 
 /** A node keeps one share, and sends one down each of its links. It also keeps those that do not arrive. */
@@ -71,6 +93,7 @@ export function pushWeights(mail: Mail): (graph: Graph) => Weights {
     const sharesOf = (node: number): number => offsets[node + 1] - offsets[node] + 1;
     return {
       link: (index) => 1 / sharesOf(graph.neighbours[index]),
+      alone: 1,
       own(node) {
         let kept = 1;
         for (let link = offsets[node]; link < offsets[node + 1]; link++)
@@ -84,7 +107,7 @@ export function pushWeights(mail: Mail): (graph: Graph) => Weights {
 /** Gives a mean of a node and its neighbours: A, or with a `centre` c, (A − cI) / (1 − c). */
 export function metropolisWeights(graph: Graph, centre = 0): Weights {
   const { weights } = metropolisGraph(graph);
-  return { link: (index) => weights[index] / (1 - centre), own: (_node, heard) => 1 - heard };
+  return { link: (index) => weights[index] / (1 - centre), own: (_node, heard) => 1 - heard, alone: 1 };
 }
 
 /** The graph with Metropolis weights. Means taken by them leave the network's mean as it is. */
@@ -92,11 +115,7 @@ export function metropolisGraph(graph: Graph): Graph {
   return reweighted(graph, (weight, degree) => weight / (weight + degree));
 }
 
-interface InLink {
-  /** Its place in the graph's `neighbours`. */
-  readonly index: number;
-  readonly from: number;
-  readonly to: number;
+interface InLink extends PlacedLink {
   readonly local: number;
 }
 
@@ -105,12 +124,10 @@ export function linksInto(
   { nodes, problem, kernels }: Site,
   width: number,
 ): { links: InLink[]; rows: Block; rowsOf(local: number): Float64Array } {
-  const { offsets, neighbours } = problem.graph;
   const links: InLink[] = [];
   const starts = [0];
-  nodes.forEach((to, local) => {
-    for (let index = offsets[to]; index < offsets[to + 1]; index++)
-      links.push({ index, from: neighbours[index], to, local });
+  linksTo(problem.graph, nodes).forEach((own, local) => {
+    for (const link of own) links.push({ ...link, local });
     starts.push(links.length);
   });
   const rows = kernels.memory.block(links.length, width);

@@ -7,7 +7,9 @@ import type { MessagePlan, Site } from '../site.js';
 
 /** The plan of a solver whose message is one β-shaped matrix, to all neighbours, every round. */
 export function weightMessages({ features: { size, outputs } }: Site): MessagePlan {
-  return { per: 'node', size: outputs * size, width: outputs * roundUp(size, PADDING) };
+  const rowStep = roundUp(size, PADDING);
+  const parts = [{ start: 0, rows: outputs, columns: size, rowStep }];
+  return { per: 'node', size: outputs * size, width: outputs * rowStep, parts };
 }
 
 /** A zeroed row for each local node. */

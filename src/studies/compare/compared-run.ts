@@ -12,12 +12,20 @@ export interface ComparedRun {
 }
 
 export function curveOf({ result, history, costs = [] }: RunRecord): Step[] {
-  return costs.map(({ bytes, seconds }, i) => {
+  return costs.map(({ bytes, seconds, simulated }, i) => {
     const { round, distance, disagreement, cost, costGap, gradientNorm, test, loss } = history[i];
     const { gradientEvaluations } = history[i];
     return {
       ...{ round, bytes, seconds: result.seconds.setup + seconds, distance, gradientEvaluations },
-      ...{ disagreement, cost, costGap, gradientNorm, testError: errorOf(test), runningLoss: loss },
+      ...{
+        disagreement,
+        cost,
+        costGap,
+        gradientNorm,
+        testError: errorOf(test),
+        runningLoss: loss,
+        simulated,
+      },
     };
   });
 }

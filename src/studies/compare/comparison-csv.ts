@@ -13,18 +13,23 @@ type Row = Record<string, string | number | boolean | undefined>;
 /** A row for each check of each run. */
 export function curvesCsv(comparison: Comparison): string[] {
   return tableOf(comparison, (run) =>
-    run.curve.map((step) => ({ ...cellsOf(step), status: run.result.status })),
+    run.curve.map((step) => ({
+      ...cellsOf(step),
+      status: run.result.status,
+      ...(run.result.simulated && { simulated: step.simulated }),
+    })),
   );
 }
 
 /** A row for each run: where it ended, and what it spent to reach the goal. */
 export function runsCsv(comparison: Comparison): string[] {
   return tableOf(comparison, (run) => {
-    const { status, test, search, settings, smoothness } = run.result;
+    const { status, test, search, settings, smoothness, simulated } = run.result;
     const { step } = settings;
     const alpha = step && step !== 'auto' && smoothness ? stepSize(step, smoothness) : undefined;
     const reached = stepAtGoal(run, comparison);
-    const toGoal = Object.fromEntries(RESOURCES.map(({ key }) => [`${key}AtGoal`, reached?.[key]]));
+    const spent = RESOURCES.filter(({ key }) => key !== 'simulated');
+    const toGoal = Object.fromEntries(spent.map(({ key }) => [`${key}AtGoal`, reached?.[key]]));
     return [
       {
         ...cellsOf(run.curve.at(-1)),
@@ -34,6 +39,11 @@ export function runsCsv(comparison: Comparison): string[] {
         alpha,
         smoothness,
         searchRounds: search?.rounds,
+        ...(simulated && {
+          simulated: simulated.rounds,
+          simulatedAtGoal: reached?.simulated,
+          simulatedReduce: simulated.reduce,
+        }),
       },
     ];
   });

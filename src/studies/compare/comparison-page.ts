@@ -17,6 +17,7 @@ import {
   groupedBy,
   labelOf,
   racesOf,
+  resourcesOf,
   standingsOf,
 } from './standings.js';
 
@@ -63,7 +64,7 @@ function curveSections(comparison: Comparison): Section[] {
     const chart = (lines: readonly Contestant[], resource: Resource): Spec | undefined =>
       raceChart(lines, resource, comparison, conditions);
     const isTuned = tunings.length > 1 && tunings.some(({ length }) => length > 1);
-    const figures = RESOURCES.map((resource): Figure => {
+    const figures = resourcesOf(comparison.runs).map((resource): Figure => {
       const best = tunings.map((own) => standingsOf(own, resource, comparison)[0]?.contestant ?? own[0]);
       return {
         name: `${flagOf(key)}-by-${flagOf(resource.key)}${suffix}`,

@@ -3,13 +3,14 @@
 import { describeMachine } from '../../machine.js';
 import { errorOf } from '../../model/scores.js';
 import { flagOf } from '../../options/kinds.js';
+import { type LinkOptions, OPTION_GROUPS } from '../../options/options.js';
 import type { TextTable } from '../../report/page.js';
 import { errorTitle } from '../../report/run/curves.js';
 import { type Line, searchText, settingLines } from '../../report/run-summary.js';
 import type { Result, StepSearch } from '../../results/result.js';
 import { stepSize } from '../../solvers/gradient/step.js';
 import { type Spread, spreadOf } from '../../statistics.js';
-import { byteSize, counted, duration, grouped, rounded } from '../../text.js';
+import { byteSize, counted, duration, grouped, longDuration, rounded } from '../../text.js';
 import type { ComparedRun } from './compared-run.js';
 import type { Comparison } from './comparison.js';
 import { hasDiverged, stepAtGoal } from './curves.js';
@@ -40,7 +41,10 @@ export function commonLines({ runs, machine, grid, measure, goal }: Comparison):
     gridLines.push(['', 'The data, network and model above are those of the first run']);
   const { title, meaning } = MEASURES[measure];
   return [
-    ...settingLines(runs[0].result).filter(([label]) => label !== 'Solver'),
+    ...settingLines({
+      ...runs[0].result,
+      settings: { ...runs[0].result.settings, ...sharedLinkOptions(runs) },
+    }).filter(([label]) => label !== 'Solver'),
     ...gridLines,
     seeds.length === 1
       ? ['Seed', `${seeds[0]}`]
@@ -52,6 +56,15 @@ export function commonLines({ runs, machine, grid, measure, goal }: Comparison):
     ...searchLines(runs),
     ['Machine', describeMachine(machine)],
   ];
+}
+
+/** A solver drops those options that mean nothing to it, and a grid varies others. */
+function sharedLinkOptions(runs: readonly ComparedRun[]): LinkOptions {
+  const shared = Object.keys(OPTION_GROUPS.Links).map((key) => {
+    const fixed = runs.some(({ grid }) => key in grid) ? [] : runs;
+    return [key, fixed.find(({ result }) => result.settings[key])?.result.settings[key]];
+  });
+  return Object.fromEntries(shared);
 }
 
 function searchLines(runs: readonly ComparedRun[]): Line[] {
@@ -90,6 +103,8 @@ export function comparisonTable(comparison: Comparison): Required<TextTable> {
     ['Step × S', ({ result }) => stepTimesSmoothness(result), rounded],
     ['Messages', ({ result }) => result.traffic.bytes, byteSize],
     ['Reduce', ({ result }) => result.traffic.reduce.bytes, byteSize],
+    ['Simulated', ({ result }) => result.simulated?.rounds, longDuration],
+    ['Simulated reduce', ({ result }) => result.simulated?.reduce, longDuration],
     ['Time', ({ result: { seconds } }) => seconds.setup + seconds.rounds, duration],
   ];
   const columns = possible.filter(([, value]) => all.some((run) => value(run) !== undefined));

@@ -6,6 +6,7 @@ import type { Hooks } from '../../options/hooks.js';
 import { flagOf, parseOptions } from '../../options/kinds.js';
 import { ONLINE_OPTIONS, type OwnDataOptions, ownDataOptions } from '../../options/options.js';
 import { checkOptions, checkOwnModules, featuresOf, whyRefused } from '../../plan/features.js';
+import { DEFAULT_COMPUTE } from '../../plan/link-settings.js';
 import { ownGraphOf } from '../../plan/network.js';
 import { FIXED_C } from '../../plan/row-settings.js';
 import type { RunPlan } from '../../plan/run-plan.js';
@@ -40,7 +41,10 @@ export interface Entry {
 
 /** Lists the entries, and refuses all that can be refused before any data is read. */
 export async function checkedEntries(request: Request, { logger }: Hooks): Promise<Entry[]> {
-  const { seeds, grid, given } = request;
+  const { seeds, grid } = request;
+  // A solver that has no use for ticks must still be timed as those that have.
+  const hasTicks = request.given.asynchronous || grid.some(({ name }) => name === 'asynchronous');
+  const given = { ...(hasTicks && { compute: DEFAULT_COMPUTE }), ...request.given };
   const solvers = request.solvers ?? usualSolvers(given);
   for (const solver of solvers) await loadSolver(solver);
   if (new Set(solvers.map(splitsColumns)).size > 1)
@@ -108,7 +112,13 @@ export async function plannedEntries(
   const distinct = new Map<string, Entry>();
   for (const { grid, options: own } of entries) {
     hooks.signal?.throwIfAborted();
-    const problem = { ...withoutTuning(own), solver: undefined, loss: undefined, seed };
+    const problem = {
+      ...withoutTuning(own),
+      asynchronous: own.asynchronous,
+      solver: undefined,
+      loss: undefined,
+      seed,
+    };
     const key = JSON.stringify(problem);
     if (!splitsColumns(own.solver) && !terms.has(key))
       terms.set(key, await equalTerms(problem, neutral, planFor, hooks).catch(refuseAsAsked));

@@ -1,13 +1,14 @@
 // What a comparison plots: a measure of how far a run still has to go, against what it has spent.
 
 import type { Axis } from '../../report/charts/axes.js';
-import { byteSize, counted, duration } from '../../text.js';
+import { byteSize, counted, duration, longDuration } from '../../text.js';
 
 /** A check, with what the run had spent by then. `seconds` includes the set-up. */
 export interface Step {
   readonly round: number;
   readonly bytes: number;
   readonly seconds: number;
+  readonly simulated?: number;
   readonly distance?: number;
   readonly gradientEvaluations?: number;
   readonly disagreement: number;
@@ -45,6 +46,14 @@ export const RESOURCES: readonly Resource[] = [
     axis: { title: 'Bytes sent', format: '~s' },
     caption: "The solver's own messages, over all the links.",
     format: byteSize,
+    isRepeatable: true,
+  },
+  {
+    key: 'simulated',
+    name: 'simulated time',
+    axis: { title: 'Simulated time (s)' },
+    caption: "The solver's rounds on the simulated network. Summaries and stopping tests are not counted.",
+    format: longDuration,
     isRepeatable: true,
   },
   {

@@ -53,6 +53,11 @@ export interface Winner {
   readonly message: string;
 }
 
+/** Only runs on a simulated network have a simulated time. */
+export function resourcesOf(runs: readonly ComparedRun[]): Resource[] {
+  return RESOURCES.filter(({ key }) => key !== 'simulated' || runs.some(({ result }) => result.simulated));
+}
+
 export function groupedBy<T>(items: readonly T[], keyOf: (item: T) => string): T[][] {
   const groups = new Map<string, T[]>();
   for (const item of items) groups.set(keyOf(item), [...(groups.get(keyOf(item)) ?? []), item]);
@@ -132,27 +137,29 @@ function isCutShort({ result: { status, rounds, settings } }: ComparedRun): bool
 export function winnersOf(comparison: Runs & Criterion): Winner[] {
   return racesOf(comparison).flatMap(({ conditions, contestants }) => {
     const rivals = contestants.filter(({ solver }) => solver !== CENTRALISED);
-    return RESOURCES.filter(({ isRepeatable }) => isRepeatable && rivals.length > 1).flatMap((resource) => {
-      const standings = standingsOf(rivals, resource, comparison);
-      if (!standings.some(({ toGoal, value }) => toGoal < Infinity || value < Infinity)) return [];
-      const [{ contestant, toGoal, budget }] = standings;
-      const reachedGoal = toGoal < Infinity;
-      const absent = rivals.filter((own) => !standings.some(({ contestant }) => contestant === own));
-      const names = [...new Set(absent.map(({ name }) => name))].join(', ');
-      const message =
-        verdictOf(standings, resource, comparison, conditions) +
-        (names && ` Left out, with none to count: ${names}.`);
-      const { solver, grid } = contestant;
-      return {
-        conditions,
-        by: resource.key,
-        solver,
-        grid,
-        reachedGoal,
-        spent: reachedGoal ? toGoal : budget,
-        message,
-      };
-    });
+    return resourcesOf(comparison.runs)
+      .filter(({ isRepeatable }) => isRepeatable && rivals.length > 1)
+      .flatMap((resource) => {
+        const standings = standingsOf(rivals, resource, comparison);
+        if (!standings.some(({ toGoal, value }) => toGoal < Infinity || value < Infinity)) return [];
+        const [{ contestant, toGoal, budget }] = standings;
+        const reachedGoal = toGoal < Infinity;
+        const absent = rivals.filter((own) => !standings.some(({ contestant }) => contestant === own));
+        const names = [...new Set(absent.map(({ name }) => name))].join(', ');
+        const message =
+          verdictOf(standings, resource, comparison, conditions) +
+          (names && ` Left out, with none to count: ${names}.`);
+        const { solver, grid } = contestant;
+        return {
+          conditions,
+          by: resource.key,
+          solver,
+          grid,
+          reachedGoal,
+          spent: reachedGoal ? toGoal : budget,
+          message,
+        };
+      });
   });
 }
 

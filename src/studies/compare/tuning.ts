@@ -5,7 +5,16 @@ import { unusedByColumnSolver } from '../../plan/column-options.js';
 import { PARAMETER_NAMES, splitsColumns, takesSteps, traitsOf } from '../../solvers/catalogue.js';
 
 const STEPPING = ['step', 'batch', 'localSteps'];
-const TUNING: readonly string[] = [...PARAMETER_NAMES, ...STEPPING, 'param', 'steps', 'mu', 'chebyshev'];
+const TUNING: readonly string[] = [
+  ...PARAMETER_NAMES,
+  ...STEPPING,
+  'param',
+  'steps',
+  'mu',
+  'chebyshev',
+  'compress',
+  'asynchronous',
+];
 
 export function isOption(name: string): boolean {
   return Object.hasOwn(ownDataOptions.shape, name);
@@ -29,7 +38,8 @@ export function takesOption(solver: string, name: string): boolean {
   const unused: readonly string[] = splitsColumns(solver)
     ? unusedByColumnSolver(solver)
     : COLUMN_ONLY_OPTIONS;
-  if (!isOption(name) || unused.includes(name)) return false;
+  const ignored: readonly string[] = traitsOf(solver).ignores ?? [];
+  if (!isOption(name) || unused.includes(name) || ignored.includes(name)) return false;
   if (splitsColumns(solver)) return true;
   if (STEPPING.includes(name)) return takesSteps(solver);
   return declares(solver, name) || !(PARAMETER_NAMES as readonly string[]).includes(name);
