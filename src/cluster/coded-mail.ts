@@ -15,6 +15,7 @@ export interface CodedMailParts {
   readonly coder: MessageCoder;
   /** They carry the codes: one for each link, wherever one hearer may miss what another gets. */
   readonly codes: Mailboxes;
+  readonly damping: number;
   readonly spareRows: number;
   /** Whether the code that sets out over this link in this round gets through. */
   carries(round: number, link: PlacedLink): boolean;
@@ -48,7 +49,6 @@ export class CodedMail implements WorkerMail {
       kernels: { memory },
       nodes,
       plan,
-      coder,
       codes,
       spareRows,
     } = parts;
@@ -70,7 +70,7 @@ export class CodedMail implements WorkerMail {
     this.outbox = memory.block(rows, plan.width);
     this.#copies = memory.block(codes.inbox.rows, plan.width);
     this.copies = {
-      damping: plan.dampsItself ? 1 : 1 / (1 + coder.noise),
+      damping: parts.damping,
       slotOf: (link) => this.slotIn(link),
     };
     this.#bytes = new Uint8Array(memory.numbers.buffer);

@@ -74,3 +74,33 @@ export class LinkTimes {
     return range.least + (range.most - range.least) * draw;
   }
 }
+
+/** Keeps 3 ms from counting as over three ticks of 1 ms. */
+const ROUNDING = 1 - 1e-12;
+
+/** The rounds that a message takes over a link, and those for which it keeps the next one off it. */
+export function ticksOf(
+  times: LinkTimes,
+  graph: Graph,
+  link: number,
+  to: number,
+  bytes: number,
+): [lag: number, period: number] {
+  const ticks = (seconds: number): number => Math.ceil((ROUNDING * seconds) / times.timing.compute);
+  return [
+    ticks(times.crossing(graph, link, to, bytes)),
+    ticks(bytes * times.secondsPerByte(graph, link, to)) || 1,
+  ];
+}
+
+/** The most ticks by which the newest message on any link can be out of date, if none is lost. */
+export function longestDelay(times: LinkTimes, graph: Graph, bytes: number): number {
+  let longest = 0;
+  for (let node = 0; node < graph.nodes; node++) {
+    for (let link = graph.offsets[node]; link < graph.offsets[node + 1]; link++) {
+      const [lag, period] = ticksOf(times, graph, link, node, bytes);
+      longest = Math.max(longest, lag + period - 1);
+    }
+  }
+  return longest;
+}

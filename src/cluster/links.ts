@@ -4,7 +4,7 @@ import type { Graph } from '../graph/types.js';
 import { hashToUniform, seedFor } from '../random.js';
 import type { LinkProperties } from '../solvers/site.js';
 import { type Coding, noiseOf } from './codecs.js';
-import { LinkTimes, type Timing } from './link-times.js';
+import { LinkTimes, longestDelay, type Timing } from './link-times.js';
 
 /** Drawing a graph takes far longer than one of DFOG's steps, so its links come from a pool of this many at most. */
 const MOST_GRAPHS = 256;
@@ -43,6 +43,7 @@ export interface Redraw {
  * worker and host gets the same ones, and a checkpoint need save nothing.
  */
 export interface LinkModel extends LinkProperties {
+  readonly isAsynchronous: boolean;
   readonly times?: LinkTimes;
   readonly compression?: Compression;
   graphAt(round: number): Graph;
@@ -71,6 +72,9 @@ export function linkModelOf(graph: Graph, settings: LinkSettings): LinkModel {
     isCompressed: compression !== undefined,
     noiseOf: (length) => (compression ? noiseOf(compression.coding, length) : 0),
     ...{ hasSleepers, isAsynchronous, times, compression, isAwake, survives },
+    // A loss leaves the last message in use for longer. Mixing with copies d rounds old is stable below a gain of π/(4d).
+    delayOf: (bytes) =>
+      isAsynchronous && times ? (2 * (longestDelay(times, graph, bytes) + loss)) / (1 - loss) : 0,
     isLossy: isLossy(settings),
     delivers: hasSleepers
       ? (round, from, to) => isAwake(round, from) && isAwake(round, to) && survives(round, from, to)

@@ -108,8 +108,8 @@ export class Mailboxes implements WorkerMail {
       : 0;
   }
 
-  slotIn(link: number): number {
-    return this.#routes.slotOf[this.plan.per === 'link' ? link : this.graph.neighbours[link]];
+  slotIn(link: number, graph = this.graph): number {
+    return this.#routes.slotOf[this.plan.per === 'link' ? link : graph.neighbours[link]];
   }
 
   slotOut(link: number): number {

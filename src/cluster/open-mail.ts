@@ -1,4 +1,4 @@
-import type { PlacedLink } from '../graph/graph.js';
+import { linksFrom, linksTo, type PlacedLink } from '../graph/graph.js';
 import type { Graph } from '../graph/types.js';
 import type { Kernels } from '../kernels/kernels.js';
 import type { MessagePlan } from '../solvers/site.js';
@@ -40,9 +40,12 @@ export function openMail(context: MailContext, plan: MessagePlan): WorkerMail {
   const timetable = isLate
     ? new Timetable(graph, links, coder?.bytes ?? 8 * plan.size, startRound)
     : undefined;
-  const spareRows = isLate
-    ? nodes.reduce((sum, node) => sum + graph.offsets[node + 1] - graph.offsets[node], 0)
-    : 0;
+  const keepsCopies = !plan.toleratesOneWayLoss && !plan.toleratesLateMail;
+  const ends = isLate ? [linksTo, ...(keepsCopies ? [linksFrom] : [])] : [];
+  const spareRows = ends.reduce((sum, linksAt) => sum + linksAt(graph, nodes).flat().length, 0);
+  // Copies that lag behind their messages would make the nodes overshoot.
+  const lag = (coder?.noise ?? 0) + links.delayOf(coder?.bytes ?? 8 * plan.size);
+  const damping = plan.dampsItself ? 1 : 1 / (1 + lag);
 
   function coded(coder: MessageCoder): CodedMail {
     const { bytes } = coder;
@@ -54,9 +57,10 @@ export function openMail(context: MailContext, plan: MessagePlan): WorkerMail {
       timetable ? timetable.carries(round, link) : codes.arrived(link.from, link.to);
     // If one-way links went down and up, the nodes' shares would never settle, and so the differences would not shrink.
     const usesOldCopies = graph.directed;
-    return new CodedMail({ kernels, nodes, plan, coder, codes, spareRows, carries, usesOldCopies });
+    return new CodedMail({ kernels, nodes, plan, coder, codes, damping, spareRows, carries, usesOldCopies });
   }
 
   const prompt = coder ? coded(coder) : mailboxes({ ...plan, spareRows });
-  return timetable ? new LateMail(memory, nodes, prompt, timetable) : prompt;
+  if (!timetable) return prompt;
+  return new LateMail({ memory, nodes, prompt, timetable, damping: keepsCopies ? damping : undefined });
 }

@@ -1,25 +1,7 @@
 import type { PlacedLink } from '../graph/graph.js';
 import type { Graph } from '../graph/types.js';
-import type { LinkTimes } from './link-times.js';
+import { ticksOf } from './link-times.js';
 import type { LinkModel } from './links.js';
-
-/** Keeps 3 ms from counting as over three ticks of 1 ms. */
-const ROUNDING = 1 - 1e-12;
-
-/** The rounds that a message takes over a link, and those for which it keeps the next one off it. */
-export function ticksOf(
-  times: LinkTimes,
-  graph: Graph,
-  link: number,
-  to: number,
-  bytes: number,
-): [lag: number, period: number] {
-  const ticks = (seconds: number): number => Math.ceil((ROUNDING * seconds) / times.timing.compute);
-  return [
-    ticks(times.crossing(graph, link, to, bytes)),
-    ticks(bytes * times.secondsPerByte(graph, link, to)) || 1,
-  ];
-}
 
 /** When messages set out and when they land, where nobody waits for them. A round is one tick of `--compute`. */
 export class Timetable {

@@ -103,9 +103,6 @@ export function whyRefused(used: ReadonlySet<Feature>, solver?: string): string 
     return `A run cannot have both ${FEATURES[a]} and ${FEATURES[b]}, since ${reason}. ${fix}.`;
   }
   if (solver === undefined) return undefined;
-  const [a, b, reason] = traitsOf(solver).refusesPair ?? [];
-  if (a && b && used.has(a) && used.has(b))
-    return `${solver} cannot take both ${FEATURES[a]} and ${FEATURES[b]}, since ${reason}. Leave one out.`;
   const refused = [...used].find((feature) => refusalsOf(solver)[feature]);
   if (!refused) return undefined;
   const able = SOLVER_NAMES.filter(

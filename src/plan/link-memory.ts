@@ -1,8 +1,7 @@
 // The memory that late and compressed mail takes, beyond the solver's own.
 
-import { LinkTimes } from '../cluster/link-times.js';
+import { LinkTimes, ticksOf } from '../cluster/link-times.js';
 import { isLossy, type LinkSettings } from '../cluster/links.js';
-import { ticksOf } from '../cluster/timetable.js';
 import { InputError } from '../errors.js';
 import type { Graph } from '../graph/types.js';
 import { duration, grouped } from '../text.js';
@@ -11,6 +10,8 @@ import { duration, grouped } from '../text.js';
 const MOST_TICKS = 10_000;
 /** A row of the inbox and one of the outbox. */
 const SIDES = 2;
+/** Under most solvers, both ends of a link follow what is on it. */
+const ENDS = 2;
 
 /** Returns how many more messages a node must have room for. `bytes` is the size of one, before it is coded. */
 export function heldMessages(graph: Graph, links: LinkSettings, bytes: number): (node: number) => number {
@@ -21,11 +22,11 @@ export function heldMessages(graph: Graph, links: LinkSettings, bytes: number): 
   return (node) => {
     const degree = offsets[node + 1] - offsets[node];
     let held = compression ? 2 * SIDES * (isLossy(links) ? degree : 1) : 0;
-    if (isAsynchronous || awake < 1) held += (SIDES + 1) * degree;
+    if (isAsynchronous || awake < 1) held += ENDS * (SIDES + 1) * degree;
     for (let link = offsets[node]; times && link < offsets[node + 1]; link++) {
       const [lag, period] = ticksOf(times, graph, link, node, onLink);
       if (lag > MOST_TICKS) throw tooLate(lag, times.timing.compute);
-      held += Math.ceil(lag / period);
+      held += ENDS * Math.ceil(lag / period);
     }
     return held;
   };

@@ -1,9 +1,8 @@
 // From the flags about links to what the workers are told.
 
 import type { Coding } from '../cluster/codecs.js';
-import { LinkTimes, type Timing } from '../cluster/link-times.js';
+import { LinkTimes, longestDelay, type Timing } from '../cluster/link-times.js';
 import type { LinkSettings } from '../cluster/links.js';
-import { ticksOf } from '../cluster/timetable.js';
 import { InputError } from '../errors.js';
 import type { Topology } from '../graph/topologies.js';
 import type { Logger } from '../logger.js';
@@ -19,7 +18,7 @@ export const DEFAULT_COMPUTE = '1ms';
 
 /** The options about links as a run records them: with defaults, and without those that mean nothing to the solver. */
 export function chooseLinkOptions(solver: string, given: LinkOptions, logger?: Logger): LinkOptions {
-  const { ignores = [], needsPromptMail } = traitsOf(solver);
+  const { ignores = [] } = traitsOf(solver);
   const { latency, bandwidth, stragglers, awake } = given;
   const asynchronous = given.asynchronous || undefined;
   const compress = given.compress === UNCOMPRESSED ? undefined : given.compress;
@@ -28,15 +27,10 @@ export function chooseLinkOptions(solver: string, given: LinkOptions, logger?: L
     throw new InputError(
       'Under --asynchronous a round is one tick of --compute, which cannot be 0. Give a time such as 1ms.',
     );
-  if (asynchronous && needsPromptMail) logger?.warn(whyLateMailMisleads(solver));
   const chosen = { latency, bandwidth, compute, stragglers, asynchronous, awake, compress };
   warnOfUnused(chosen, ignores, logger);
   for (const key of ignores) chosen[key] = undefined;
   return chosen;
-}
-
-export function whyLateMailMisleads(solver: string): string {
-  return `Under --asynchronous, ${solver} may settle on a wrong answer, since the two ends of a link no longer act on the same pair of messages. admm and pushsum stay exact.`;
 }
 
 /** `part` has the nodes that the job is for, if they are not all. */
@@ -70,12 +64,10 @@ export function ticksPerExchange(
 ): number {
   const timing = settings.asynchronous && timingOf(settings, network);
   if (!timing) return 1;
-  const [{ graph }, times] = [network, new LinkTimes(timing)];
-  let longest = 0;
-  for (let node = 0; node < graph.nodes; node++)
-    for (let link = graph.offsets[node]; link < graph.offsets[node + 1]; link++)
-      longest = Math.max(longest, ticksOf(times, graph, link, node, bytes)[0]);
-  return longest + (timing.stragglers?.slowdown ?? 1) / (settings.awake ?? 1);
+  return (
+    longestDelay(new LinkTimes(timing), network.graph, bytes) +
+    (timing.stragglers?.slowdown ?? 1) / (settings.awake ?? 1)
+  );
 }
 
 function timingOf(

@@ -10,7 +10,6 @@ export const average: SolverDefinition = {
   name: 'average',
   endsAt: 'agreement',
   refuses: { oneWayLinks: NEEDS_REPLIES },
-  needsPromptMail: true,
   usualRounds: 1000,
   solvesLoneNodes: true,
   memory: (sizes) => ({ ...local.memory(sizes), slot: sizes.beta }),

@@ -24,7 +24,6 @@ export const dcelm: SolverDefinition = {
   endsAt: 'optimum',
   parameters: { gamma: GAMMA },
   refuses: { oneWayLinks: NEEDS_REPLIES },
-  needsPromptMail: true,
   solvesLoneNodes: true,
   memory({ beta, triangle, row, hidden, outputs, isQuadratic, editable }) {
     if (!isQuadratic) {

@@ -25,11 +25,6 @@ export const pushsum: SolverDefinition = {
   name: 'pushsum',
   endsAt: 'optimum',
   refuses: { otherLoss: 'it works on P and Q, which describe only the squared error' },
-  refusesPair: [
-    'asynchronous',
-    'compress',
-    'its running totals never settle, so their coding error would not fade',
-  ],
   solvesLoneNodes: true,
   whenSlow: 'Raise --rounds, or use --solver tree, which is exact on fixed two-way links.',
   memory({ beta, triangle, isLossy }) {

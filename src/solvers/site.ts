@@ -48,10 +48,11 @@ export interface LinkProperties {
   /** Whether a message may fail to arrive in its round: it is lost or late, or a node is asleep. */
   readonly isLossy: boolean;
   readonly hasSleepers: boolean;
-  readonly isAsynchronous: boolean;
   readonly isCompressed: boolean;
   /** About the rounds by which a compressed vector of this length lags behind the true one. */
   noiseOf(length: number): number;
+  /** The rounds to allow for, with a margin, between a change in a message of this size and its effect. */
+  delayOf(bytes: number): number;
   readonly isRedrawn: boolean;
   /** Every graph that a round may have, where they are few enough to prepare for. */
   readonly graphs: readonly Graph[];
@@ -83,6 +84,8 @@ export interface MessagePlan {
   readonly occasional?: boolean;
   /** Whether a message may arrive while the reply is lost. Otherwise both ends skip such a link for the round. */
   readonly toleratesOneWayLoss?: boolean;
+  /** Whether it wants late messages as they are, with no `copies`. One that tolerates one-way loss always does. */
+  readonly toleratesLateMail?: boolean;
 }
 
 /**
@@ -95,8 +98,8 @@ export interface Mail {
   /** The links that this round's messages were sent over. */
   readonly graph: Graph;
   readonly copies?: Copies;
-  /** The row of the inbox that has what came over a link, which is a place in `graph.neighbours`. */
-  slotIn(link: number): number;
+  /** The row of the inbox that has what came over a link, which is a place in the `neighbours` of this round's graph, or of the one given. */
+  slotIn(link: number, graph?: Graph): number;
   /** The row of the outbox that goes down a link. */
   slotOut(link: number): number;
   /** Whether this round's message from one node got through to another. Both ends know. */
@@ -109,7 +112,7 @@ export interface Mail {
 }
 
 /**
- * Under compression a node hears only copies m̂ of its neighbours' messages. It must set its own copies against those,
+ * Where mail is compressed or late, a node has only copies m̂ of its neighbours' messages. It must set its own copies against those,
  * or the errors would add up: Wm becomes m + damping · (W − I) m̂. `mixer` sees to that.
  */
 export interface Copies {

@@ -29,12 +29,8 @@ export interface SolverTraits {
   readonly name: string;
   /** Each feature that it cannot take, with a reason that completes "… since". */
   readonly refuses: Partial<Record<SolverFeature, string>>;
-  /** Two features that it can take one at a time, but not together. */
-  readonly refusesPair?: readonly [SolverFeature, SolverFeature, reason: string];
   /** Options about links that make no difference to it. */
   readonly ignores?: readonly IgnorableOption[];
-  /** Whether late mail takes it to another answer. */
-  readonly needsPromptMail?: boolean;
   /** Whether it needs of a node only its P and Q, and a sample. Its rows can then be read in passes, and not held. */
   readonly needsOnlySums?: boolean;
   /** Each is set by `--param name=value`, and is recorded in the settings. */

@@ -9,7 +9,7 @@ import { dryRun } from '../../src/plan/dry-run.js';
 import { CONFLICTS, FEATURES, refusalsOf, whyRefused } from '../../src/plan/features.js';
 import { planTraining } from '../../src/plan/train.js';
 import { Random } from '../../src/random.js';
-import { rowSolver, SOLVER_NAMES, splitsColumns, takesSteps } from '../../src/solvers/catalogue.js';
+import { rowSolver, SOLVER_NAMES, splitsColumns, takesSteps, traitsOf } from '../../src/solvers/catalogue.js';
 import { FEATURE_OPTIONS } from '../support/feature-options.js';
 import { scratchFolder } from '../support/files.js';
 import { noThreads } from '../support/inline-workers.js';
@@ -32,6 +32,7 @@ const OF_ROWS = ['online', 'live', 'severalFiles', 'partition', 'holdOut'];
 
 function pairsFor(solver) {
   const unused = [
+    ...(traitsOf(solver).ignores ?? []),
     ...(splitsColumns(solver) ? ROWS_ONLY : COLUMNS_ONLY),
     ...(!takesSteps(solver) ? STEPS_ONLY : solver === 'nids' ? [] : [...OF_ROWS, 'stepSearch']),
   ];
@@ -51,6 +52,9 @@ function request(solver, pair) {
     ...(byColumns
       ? { nodes: NODES, ...(BATCH_SOLVERS.includes(solver) ? { steps: 12, lambda: 0.3 } : { steps: 120 }) }
       : { hidden: 3, c: 0.02, tol: 1e-8, rounds: 1500, nodes: NODES }),
+    // A tick does less than a round.
+    ...((takesSteps(solver) || solver === 'subgradient') &&
+      (pair.includes('asynchronous') || pair.includes('awake')) && { rounds: 25_000 }),
     ...(!byColumns && pair.includes('online') && { chunk: 30 }),
     ...(pair.includes('membership') && { topology: 'complete' }),
     ...(stalls(solver, pair) && { step: '0.01/S' }),
@@ -101,13 +105,12 @@ function expectRowAnswer(run, solver, pair) {
     return expect(miss).toBeLessThan(0.3);
   }
   if (run.result.status === 'converged') expect(miss).toBeLessThan(20e-8);
-  // DC-ELM keeps its flows in balance on one-way links only while none is lost. That is the user's algorithm's affair.
-  if (
-    solver === OWN_SOLVER &&
-    pair.includes('oneWayLinks') &&
-    (pair.includes('linkLoss') || pair.includes('membership'))
-  )
-    expect(run.result.status).toBe('max-rounds');
+  // DC-ELM keeps its flows in balance only while no mail is late, and on one-way links while none is lost. That is the
+  // user's algorithm's affair.
+  const losesOneWay =
+    pair.includes('oneWayLinks') && ['linkLoss', 'membership', 'awake'].some((own) => pair.includes(own));
+  if (solver === OWN_SOLVER && (losesOneWay || pair.includes('asynchronous')))
+    expect(run.result.status).toBe(pair.includes('online') ? 'finished' : 'max-rounds');
   else expect(miss).toBeLessThan(['subgradient', 'incremental'].includes(solver) ? 0.2 : 1e-6);
 }
 

@@ -2,7 +2,6 @@
 
 import { parseLoss } from '../../objectives/catalogue.js';
 import type { Settings } from '../../options/options.js';
-import { whyLateMailMisleads } from '../../plan/link-settings.js';
 import type { Network } from '../../plan/network.js';
 import { parameterValues } from '../../plan/parameters.js';
 import { safeStep } from '../../plan/stepping.js';
@@ -33,13 +32,8 @@ export function rowVerdict(engine: RowEngine, ending: Ending, extent: Extent): s
   const { tol } = engine.limits;
   const hops = counted(rounds, 'round');
   const after = `after ${takesTrips ? `${counted(trips, 'trip')} (${hops})` : hops}`;
-  const isMisled = settings.asynchronous && rowSolver(settings.solver).needsPromptMail;
   if (ending.status === 'diverged') {
-    const links = isMisled
-      ? ` ${whyLateMailMisleads(settings.solver)}`
-      : settings.compress
-        ? ' A finer --compress may help too.'
-        : '';
+    const links = settings.compress ? ' A finer --compress may help too.' : '';
     return `Diverged ${after}${step?.blame ?? whyDiverged(settings, network)}${links}`;
   }
   if (cause) return `Interrupted ${after}. ${cause} The model and the figures are of this host's own nodes.`;
@@ -55,8 +49,6 @@ export function rowVerdict(engine: RowEngine, ending: Ending, extent: Extent): s
     return `${stopped}, with the nodes still moving. ${whyStalls(settings)}`;
   if (stalls && tol > 0)
     return `Finished ${after}, when the nodes had stopped moving. ${whyStalls(settings)}`;
-  if (ending.status === 'max-rounds' && isMisled)
-    return `${stopped}, before converging. ${whyLateMailMisleads(settings.solver)}`;
   if (ending.status === 'max-rounds')
     return `${stopped}, before converging. ${step?.advice ?? adviceWhenSlow(settings, network, rule.doubt)}`;
 

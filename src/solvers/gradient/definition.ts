@@ -37,7 +37,6 @@ export function gradientSolver(
     endsAt: method.stalls ? 'near' : 'optimum',
     parameters,
     refuses: { ...(needsReplies && { oneWayLinks: NEEDS_REPLIES }), ...method.refuses },
-    needsPromptMail: !method.stalls,
     safeStep: (mixing) => (typeof step === 'function' ? guard(() => step(mixing)) : step),
     memory: ({ beta, triangle, hidden, row, isQuadratic, isBatched }) => ({
       node: (rows) =>

@@ -18,7 +18,8 @@ export function runEquations(site: Site, equationsFor: (constants: Constants) =>
   const { spectrum, parameters, startRound } = problem;
   const { step, localSteps, uptime: linksUp } = problem.stepping as Stepping;
   // A dual variable that moves faster than the copies can follow swings ever more widely. The 2 is a margin.
-  const uptime = linksUp / (1 + 2 * site.links.noiseOf(weightMessages(site).size));
+  const { size } = weightMessages(site);
+  const uptime = linksUp / (1 + 2 * site.links.noiseOf(size) + site.links.delayOf(8 * size));
   const gradients = gradientsOf(site);
   const { smoothness } = gradients;
   const numbers = { smoothness, spectrum, parameters, uptime, convexity: localRidge(problem) };

@@ -42,7 +42,12 @@ export function runPerNode(site: Site, solver: Solver<unknown>, path: string): S
   eachNode('message', (local) => first.push(checked(solver.message(states[local]))));
   const shapeOf = (local: number, part: Block): Block => part.load([first[local].rows, first[local].columns]);
   const [rows, columns] = site.sums.largest(kernels.memory.block(1, 2), shapeOf).row(0);
-  const mail = site.openMail({ per: 'node', size: rows * columns, width: rows * columns });
+  const mail = site.openMail({
+    per: 'node',
+    size: rows * columns,
+    width: rows * columns,
+    toleratesLateMail: true,
+  });
   const send = (local: number, message: Matrix): void =>
     mail.outbox.row(local).set(checked(message, rows, columns).to1DArray());
   eachNode('message', (local) => send(local, first[local]));

@@ -32,7 +32,8 @@ export function mixer(
     );
   const allocate = (terms: number): SparseRows => new SparseRows(kernels.memory, nodes.length, terms);
 
-  function fill(matrix: SparseRows, { offsets, neighbours }: Graph, weights: Weights): SparseRows {
+  function fill(matrix: SparseRows, graph: Graph, weights: Weights): SparseRows {
+    const { offsets, neighbours } = graph;
     matrix.clear();
     const damping = copies?.damping ?? 1;
     for (let local = 0; local < nodes.length; local++) {
@@ -40,7 +41,7 @@ export function mixer(
       let heard = 0;
       for (let link = offsets[node]; link < offsets[node + 1]; link++) {
         const weight = mail.arrived(neighbours[link], node) ? weights.link(link) : 0;
-        matrix.add(mail.slotIn(link), damping * weight);
+        matrix.add(mail.slotIn(link, graph), damping * weight);
         heard += weight;
       }
       if (linksOut) takeCopies(matrix, linksOut[local], weights);
