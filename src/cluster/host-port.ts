@@ -3,6 +3,7 @@ import { shared } from '../arrays.js';
 import { RunError } from '../errors.js';
 import { beat } from '../heartbeat.js';
 import { grouped } from '../text.js';
+import { contentOf, labelled } from './labels.js';
 
 const BEAT_MILLISECONDS = 50;
 
@@ -53,7 +54,6 @@ export function serveExchanges(
   port.on('message', (exchange) => answer(exchange, reply));
 }
 
-/** The numbers' buffer is transferred, so the sender cannot use it again. */
 export type OutgoingNumbers = readonly [host: number, numbers: Float64Array];
 export type ExpectedNumbers = readonly [host: number, length: number];
 
@@ -62,20 +62,25 @@ export function exchangeOn(
   { port, hasReply }: HostPort,
   outgoing: readonly OutgoingNumbers[],
   expected: readonly ExpectedNumbers[],
+  label: string,
 ): Float64Array[] | undefined {
-  const messages = outgoing.map(([to, { buffer }]) => ({ to, bytes: new Uint8Array(buffer) }));
+  const messages = outgoing.map(([to, numbers]) => ({ to, bytes: labelled(label, numbers) }));
   const exchange: Exchange = { messages, from: expected.map(([host]) => host) };
   Atomics.store(hasReply, 0, 0);
-  port.postMessage(exchange, [...new Set(messages.map(({ bytes }) => bytes.buffer as ArrayBuffer))]);
+  port.postMessage(
+    exchange,
+    messages.map(({ bytes }) => bytes.buffer as ArrayBuffer),
+  );
   while (Atomics.load(hasReply, 0) === 0) {
     Atomics.wait(hasReply, 0, 0, BEAT_MILLISECONDS);
     // Waiting for a slow host is not being stuck.
     beat();
   }
   const received: Uint8Array[] | undefined = receiveMessageOnPort(port)?.message;
-  return received?.map(({ buffer, length }, i) => {
+  return received?.map((message, i) => {
     const [host, due] = expected[i];
-    if (length === 8 * due) return new Float64Array(buffer);
+    const { buffer, length } = contentOf(message, label, host);
+    if (length === 8 * due) return new Float64Array(buffer, 0, due);
     throw new RunError(`host ${host} sent ${grouped(length)} bytes where ${grouped(8 * due)} were due.`);
   });
 }

@@ -3,7 +3,7 @@ import { bucketed } from '../graph/buckets.js';
 import type { Block } from '../kernels/block.js';
 import type { Memory } from '../kernels/memory.js';
 import type { Barrier } from './barrier.js';
-import type { HostChannel } from './host-channel.js';
+import { type HostChannel, SUM } from './host-channel.js';
 import { otherHosts } from './hosting.js';
 
 /**
@@ -106,7 +106,6 @@ export class Reducer {
 export function forwardSum(channel: HostChannel, sum: Float64Array): void {
   const { index, starts } = channel.hosting;
   const last = starts.length - 2;
-  const copy = sum.slice();
-  if (index === last) channel.send(otherHosts(channel.hosting), copy);
-  else sum.set(channel.exchange([[index + 1, copy]], [[last, sum.length]])[0]);
+  if (index === last) channel.send(otherHosts(channel.hosting), sum);
+  else sum.set(channel.exchange([[index + 1, sum]], [[last, sum.length]], SUM)[0]);
 }

@@ -1,11 +1,12 @@
 import type { NatsConnection } from '@nats-io/transport-node';
 import { type Exchange, type HostPort, serveExchanges } from '../cluster/host-port.js';
 import type { Traffic } from '../cluster/traffic.js';
-import { InputError, messageOf, RunError } from '../errors.js';
+import { InputError } from '../errors.js';
 import { describeExit, type ExitReason } from './exit-reason.js';
 import type { HostSettings } from './host-settings.js';
 import { Membership } from './membership.js';
 import { NatsStreams } from './nats-streams.js';
+import { joinError, permissionError } from './refusals.js';
 import { connectToServer, type ServerAccess } from './server.js';
 import { Transport } from './transport.js';
 
@@ -23,11 +24,13 @@ export class HostConnection {
   readonly #waiting = new Set<() => boolean>();
 
   async join(access: ServerAccess, settings: HostSettings, warn: (message: string) => void): Promise<void> {
-    const { connection, address } = await connectToServer(access);
+    const { connection, address } = await connectToServer(access, settings.timeout);
     this.#nats = connection;
     this.#index = settings.index;
+    this.#followConnection(connection, warn, (error) => permissionError(error, address, settings.name));
     try {
       const streams = await NatsStreams.of(connection, settings);
+      await streams.tryMail(settings.of);
       const membership = new Membership(streams, settings, {
         frames: () =>
           this.#transport && {
@@ -39,17 +42,17 @@ export class HostConnection {
           this.#transport = new Transport(streams, { ids, payloadLimit, warn, onChange: () => this.#wake() });
           this.#wake();
         },
+        onLeft: (host) => {
+          this.#transport?.release(host);
+          this.#wake();
+        },
         onEnd: (reason) => this.#end(reason),
       });
       await membership.join();
       this.#membership = membership;
     } catch (error) {
-      if (error instanceof InputError) throw error;
-      throw new RunError(
-        `The NATS server at ${address} will not keep this run's streams: ${messageOf(error)}.`,
-      );
+      throw joinError(error, address, settings.name);
     }
-    this.#followConnection(connection, warn);
   }
 
   /** Sends the messages, and waits for the next one from each host in `from`. Returns nothing once the run is cut off. */
@@ -78,7 +81,9 @@ export class HostConnection {
 
   async leave(cause: 'done' | 'failed'): Promise<void> {
     // The others may still need this host's last messages.
+    this.#transport?.flush();
     await this.#until(() => this.#ending !== undefined || (this.#transport?.isFlushed ?? true));
+    this.#transport?.close();
     const host = this.#index;
     const reason = this.#ending instanceof InputError ? { cause: 'failed' as const, host } : this.#ending;
     await Promise.race([
@@ -105,10 +110,16 @@ export class HostConnection {
     });
   }
 
-  async #followConnection(connection: NatsConnection, warn: (message: string) => void): Promise<void> {
-    for await (const { type } of connection.status()) {
-      if (type === 'disconnect') warn('Lost the connection to the server, and trying again.');
-      if (type === 'reconnect') this.#transport?.resume();
+  async #followConnection(
+    connection: NatsConnection,
+    warn: (message: string) => void,
+    explain: (error: Error) => InputError | undefined,
+  ): Promise<void> {
+    for await (const status of connection.status()) {
+      if (status.type === 'disconnect') warn('Lost the connection to the server, and trying again.');
+      if (status.type === 'reconnect') this.#transport?.resume();
+      const refusal = status.type === 'error' && explain(status.error);
+      if (refusal) this.#end(refusal);
     }
   }
 

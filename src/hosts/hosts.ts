@@ -1,20 +1,21 @@
 import { createRequire } from 'node:module';
-import { deserialize, serialize } from 'node:v8';
 import { MessageChannel, Worker } from 'node:worker_threads';
 import { type Endpoint, proxy, type Remote, transfer, wrap } from 'comlink';
 import { sequence } from '../arrays.js';
 import { CutOff, type HostPort, newHostPort } from '../cluster/host-port.js';
+import { contentOf, labelled } from '../cluster/labels.js';
 import type { Traffic } from '../cluster/traffic.js';
 import { InputError, messageOf, RunError } from '../errors.js';
 import { type Logger, once } from '../logger.js';
 import type { Collective } from '../preprocessing/collective.js';
+import { decode, encode } from './encoding.js';
 import type { HostConnection } from './host-connection.js';
 import type { HostSettings } from './host-settings.js';
 import type { ServerAccess } from './server.js';
 
 /**
  * The hosts of a run, as its main thread sees them. Every host makes the same calls in the same order, and so do
- * their workers between those calls, so messages need no labels. A call throws `CutOff` once the run cannot go on.
+ * their workers between those calls, and each message's label is checked. A call throws `CutOff` once the run cannot go on.
  */
 export class Hosts implements Collective {
   readonly index: number;
@@ -67,24 +68,25 @@ export class Hosts implements Collective {
 
   /** Gathers a value from every host and runs `check` on them. Every later call waits for that to pass. */
   checkFirst<T>(own: T, check: (all: T[]) => void): void {
-    this.#agreement = this.gather(own).then(check);
+    this.#agreement = this.gather(own, 'first settings').then(check);
     this.#agreement.catch(() => {});
   }
 
-  async gather<T>(own: T): Promise<T[]> {
-    return (await this.#exchange(own, this.#others, this.#others)).toSpliced(this.index, 0, own);
+  async gather<T>(own: T, label = 'values'): Promise<T[]> {
+    return (await this.#exchange(label, own, this.#others, this.#others)).toSpliced(this.index, 0, own);
   }
 
-  async fold<T>(add: (before?: T) => T): Promise<T> {
+  async fold<T>(add: (before?: T) => T, label = 'running total'): Promise<T> {
     const last = this.count - 1;
     const [before] = await this.#exchange<T | undefined>(
+      label,
       undefined,
       [],
       this.index > 0 ? [this.index - 1] : [],
     );
     const sum = add(before);
-    if (this.index < last) return (await this.#exchange(sum, [this.index + 1], [last]))[0];
-    await this.#exchange(sum, this.#others, []);
+    if (this.index < last) return (await this.#exchange(label, sum, [this.index + 1], [last]))[0];
+    await this.#exchange(label, sum, this.#others, []);
     return sum;
   }
 
@@ -109,14 +111,14 @@ export class Hosts implements Collective {
     await this.#orFailure(this.#connection.leave(cause)).finally(() => this.#thread.terminate());
   }
 
-  async #exchange<T>(value: T, to: readonly number[], from: readonly number[]): Promise<T[]> {
+  async #exchange<T>(label: string, value: T, to: readonly number[], from: readonly number[]): Promise<T[]> {
     await this.#agreement;
-    const bytes = serialize(value);
+    const bytes = labelled(label, encode(value));
     const received = await this.#orFailure(
       this.#connection.exchange({ messages: to.map((host) => ({ to: host, bytes })), from }),
     );
     if (!received) throw new CutOff();
-    return received.map((message) => deserialize(message));
+    return received.map((message, i) => decode(contentOf(message, label, from[i])) as T);
   }
 
   /** Calls to a dead thread never settle by themselves. */

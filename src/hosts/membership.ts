@@ -18,6 +18,8 @@ export interface MembershipListener {
   /** Counts the frames sent to and read from each host, once there is a transport. */
   frames(): { sent: number[]; read: number[] } | undefined;
   onAllJoined(ids: readonly string[]): void;
+  /** A host has left, and so will confirm no more mail. */
+  onLeft?(host: number): void;
   onEnd(reason: ExitReason | InputError): void;
 }
 
@@ -85,8 +87,6 @@ export class Membership {
   async #enter(): Promise<void> {
     await this.#streams.create();
     await claimEntry(this.#streams, this.#settings.index, this.#entry);
-    // Nobody sends to a host before its entry has changed, so all that is there is an earlier run's.
-    await this.#streams.manager.streams.purge(this.#streams.inbox);
     await this.#heartbeat();
   }
 
@@ -122,6 +122,7 @@ export class Membership {
         const { entry } = await readEntry(this.#streams, host);
         if (!entry || (entry.id === peer.entry?.id && entry.beat <= peer.entry.beat)) return;
         Object.assign(peer, { isLive: entry.id === peer.entry?.id, entry, silence: 0 });
+        if (entry.left && entry.id === this.#entry.ids?.[host]) this.#listener.onLeft?.(host);
       }),
     );
     this.#serverSilence = 0;

@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import {
   JetStreamApiError,
   type JetStreamClient,
@@ -6,35 +7,46 @@ import {
   StorageType,
 } from '@nats-io/jetstream';
 import type { NatsConnection } from '@nats-io/transport-node';
-import { LARGEST_FRAME } from './frames.js';
 import type { HostSettings } from './host-settings.js';
 
 /** Node fires a longer timer at once. */
 const LONGEST_TIMER_MILLISECONDS = 2 ** 31 - 1;
 
-const LARGEST_ENTRY = 16_384;
-/** JetStream's code for a message that it could not store. */
-const STORE_FAILED = 10_077;
+/** The server never answers a request to a stream that goes meanwhile, so the others' last ones get this long. */
+const REMOVAL_PAUSE_MILLISECONDS = 30;
 
-/** A run's JetStream streams, on the server's disk: one that lists its members, and an inbox for each host. */
+const LARGEST_ENTRY = 16_384;
+/** This is room for the entries of 64 hosts. Some accounts take no stream that does not state its size. */
+export const MEMBERS_BYTES = 1_100_000;
+/** Three copies outlast any one server of a cluster. */
+const REPLICAS = 3;
+/** JetStream's codes for a message that it could not store, and a stream that exists with other settings. */
+const STORE_FAILED = 10_077;
+const NAME_IN_USE = 10_058;
+
+/** A run's subjects on the server, and the JetStream stream that lists its members. */
 export class NatsStreams {
   readonly members: string;
-  readonly inbox: string;
   readonly client: JetStreamClient;
 
   private constructor(
+    readonly connection: NatsConnection,
     readonly manager: JetStreamManager,
     readonly name: string,
     readonly index: number,
   ) {
     this.members = `coppice-roll-${name}`;
-    this.inbox = `coppice-inbox${index}-${name}`;
     this.client = manager.jetstream();
   }
 
   static async of(connection: NatsConnection, { name, index, timeout }: HostSettings): Promise<NatsStreams> {
     const milliseconds = Math.min(Math.ceil(1e3 * timeout), LONGEST_TIMER_MILLISECONDS);
-    return new NatsStreams(await jetstreamManager(connection, { timeout: milliseconds }), name, index);
+    return new NatsStreams(
+      connection,
+      await jetstreamManager(connection, { timeout: milliseconds }),
+      name,
+      index,
+    );
   }
 
   entrySubject(host: number | '*'): string {
@@ -46,24 +58,19 @@ export class NatsStreams {
     return `coppice.${this.name}.mail.${to}.${ids[to]}.${ids[from]}`;
   }
 
-  get inboxSubject(): string {
-    return `coppice.${this.name}.mail.${this.index}.>`;
+  /** Uses subjects like those of this host's mail, so that the server refuses them now if it ever will. */
+  async tryMail(hosts: number): Promise<void> {
+    const ids = Array.from({ length: hosts }, () => 'trial');
+    this.connection.subscribe(this.mailSubject(ids, this.index, this.index), { callback() {} }).unsubscribe();
+    for (const to of ids.keys()) this.connection.publish(this.mailSubject(ids, this.index, to));
+    await this.connection.flush();
   }
 
-  /** Creates the members' stream and this host's inbox, unless they exist. */
+  /** Creates the members' stream, unless it exists. */
   async create(): Promise<void> {
-    const { streams } = this.manager;
-    const storage = StorageType.File;
-    await streams.add({
-      name: this.inbox,
-      subjects: [this.inboxSubject],
-      storage,
-      max_msg_size: LARGEST_FRAME,
-    });
-    await streams.add({
-      ...{ name: this.members, subjects: [this.entrySubject('*')], storage },
-      ...{ max_msgs_per_subject: 1, max_msg_size: LARGEST_ENTRY, allow_direct: true },
-    });
+    if (!this.connection.info?.cluster) return this.#add(1);
+    // A cluster may have fewer servers up, or its account too little room.
+    await this.#add(REPLICAS).catch(() => this.#add(1));
   }
 
   /**
@@ -75,12 +82,25 @@ export class NatsStreams {
       await this.manager.streams.delete(this.members).catch(() => {});
   }
 
-  /** Removes the streams of all hosts. Another host may be doing the same, so failures are ignored. */
+  /** Removes the run's streams, with any inbox from a release that stored mail. Another host may be doing the same. */
   async remove(): Promise<void> {
     const { streams } = this.manager;
     const isOurs = new RegExp(`^coppice-(roll|inbox\\d+)-${this.name}$`);
     const names: string[] = [];
+    await setTimeout(REMOVAL_PAUSE_MILLISECONDS);
     for await (const name of streams.names()) if (isOurs.test(name)) names.push(name);
     await Promise.allSettled(names.map((name) => streams.delete(name)));
+  }
+
+  async #add(replicas: number): Promise<void> {
+    try {
+      await this.manager.streams.add({
+        ...{ name: this.members, subjects: [this.entrySubject('*')], allow_direct: true },
+        ...{ storage: StorageType.File, num_replicas: replicas },
+        ...{ max_msgs_per_subject: 1, max_msg_size: LARGEST_ENTRY, max_bytes: MEMBERS_BYTES },
+      });
+    } catch (error) {
+      if (!(error instanceof JetStreamApiError && error.code === NAME_IN_USE)) throw error;
+    }
   }
 }

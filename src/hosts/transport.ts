@@ -1,19 +1,18 @@
-import { setTimeout } from 'node:timers/promises';
-import { type ConsumerMessages, JetStreamApiError, type JsMsg } from '@nats-io/jetstream';
+import type { Subscription } from '@nats-io/transport-node';
 import type { HostMessage } from '../cluster/host-port.js';
 import type { Traffic } from '../cluster/traffic.js';
 import { FrameReader, FrameWriter } from './frames.js';
+import { Link } from './link.js';
 import type { NatsStreams } from './nats-streams.js';
 
-/** This many frames may await the server's confirmation. More would delay this host's heartbeats on a slow link. */
-const MOST_UNCONFIRMED = 16;
-const RETRY_MILLISECONDS = 100;
 /**
- * The inbox is purged of what has been read after this many bytes. A work queue, which frees each message, takes the
- * server far longer.
+ * About this much may be under way to a host, from all the others. More would delay its heartbeats on a slow network,
+ * and the server drops a client that falls far behind.
  */
-const CLEARING_BYTES = 32 << 20;
-const OVERHEAD_BYTES = 1024;
+const WINDOW_BYTES = 4 << 20;
+/** Every host may query every other at each tick, so more hosts tick more slowly. */
+const LEAST_TICK_MILLISECONDS = 50;
+const TICK_MILLISECONDS_PER_HOST = 10;
 
 export interface TransportOptions {
   readonly ids: readonly string[];
@@ -22,103 +21,81 @@ export interface TransportOptions {
   warn(message: string): void;
 }
 
-interface Outgoing {
-  readonly subject: string;
-  readonly frame: Uint8Array;
-}
-
-/** Carries messages between this host and each other one: whole, in order and once. */
+/** This host's links to the others. The server only passes their frames on, and stores none. */
 export class Transport {
-  readonly sent: Traffic = { messages: 0, bytes: 0 };
   readonly writers: readonly FrameWriter[];
   readonly readers: readonly FrameReader[];
-  readonly #streams: NatsStreams;
-  readonly #options: TransportOptions;
-  readonly #queued: Outgoing[] = [];
-  readonly #unconfirmed = new Set<Outgoing>();
-  #listening: Promise<ConsumerMessages>;
-  #unclearedBytes = 0;
+  readonly #links = new Map<number, Link>();
+  readonly #subscriptions: Subscription[] = [];
+  readonly #timer: NodeJS.Timeout;
 
-  constructor(streams: NatsStreams, options: TransportOptions) {
-    const { ids, payloadLimit } = options;
-    const { index } = streams;
-    this.#streams = streams;
-    this.#options = options;
+  constructor(streams: NatsStreams, { ids, payloadLimit, onChange, warn }: TransportOptions) {
+    const { connection, index } = streams;
     this.writers = ids.map((_, to) => new FrameWriter(streams.mailSubject(ids, index, to), payloadLimit));
     this.readers = ids.map((_, from) => new FrameReader(streams.mailSubject(ids, from, index)));
-    this.#listening = this.#listen();
+    for (const [host, writer] of this.writers.entries()) {
+      if (host === index) continue;
+      const link = new Link(writer, this.readers[host], WINDOW_BYTES / (ids.length - 1), (frame) => {
+        // `Membership` notices a connection that has closed.
+        if (!connection.isClosed()) connection.publish(writer.subject, frame);
+      });
+      this.#links.set(host, link);
+      const subscription = connection.subscribe(link.reader.subject, {
+        callback(error, { data }) {
+          // A refusal is also among the connection's events, and is reported from there.
+          if (error) return;
+          if (link.receive(data)) onChange();
+          else warn('Ignored a message that no host of this run sent.');
+        },
+      });
+      this.#subscriptions.push(subscription);
+    }
+    const tick = Math.max(LEAST_TICK_MILLISECONDS, TICK_MILLISECONDS_PER_HOST * ids.length);
+    this.#timer = setInterval(() => {
+      for (const link of this.#links.values()) link.tick();
+    }, tick);
+    this.resume();
+  }
+
+  get sent(): Traffic {
+    const total = (key: keyof Traffic): number =>
+      [...this.#links.values()].reduce((sum, { sent }) => sum + sent[key], 0);
+    return { messages: total('messages'), bytes: total('bytes') };
   }
 
   get hasBacklog(): boolean {
-    return this.#queued.length > 0;
+    for (const link of this.#links.values()) if (link.hasBacklog) return true;
+    return false;
   }
 
-  /** Whether the server has all that was sent. */
+  /** Whether each of the others has all that was sent to it, or has left. */
   get isFlushed(): boolean {
-    return this.#unconfirmed.size === 0;
+    return [...this.#links.values()].every((link) => link.isFlushed);
   }
 
   send({ to, bytes }: HostMessage): void {
-    const writer = this.writers[to];
-    for (const frame of writer.split(bytes)) {
-      this.#queued.push({ subject: writer.subject, frame });
-      this.sent.messages++;
-      this.sent.bytes += frame.length;
-    }
-    this.#sendQueued();
+    (this.#links.get(to) as Link).send(bytes);
   }
 
-  /** Sends and listens again after a reconnection, since frames in transit in either direction may have been lost. */
+  /** Call this after a reconnection. */
   resume(): void {
-    for (const outgoing of this.#unconfirmed) this.#publish(outgoing);
-    this.#listening.then((earlier) => earlier.stop());
-    this.#listening = this.#listen();
+    for (const link of this.#links.values()) link.resume();
   }
 
-  #sendQueued(): void {
-    for (const outgoing of this.#queued.splice(0, MOST_UNCONFIRMED - this.#unconfirmed.size)) {
-      this.#unconfirmed.add(outgoing);
-      this.#publish(outgoing);
-    }
+  /** Asks the others for their receipts now, and not at the next tick. */
+  flush(): void {
+    for (const link of this.#links.values()) link.query();
   }
 
-  /** Retries until the server has the frame. `Membership` decides when to give up. */
-  async #publish(outgoing: Outgoing): Promise<void> {
-    while (this.#unconfirmed.has(outgoing)) {
-      try {
-        await this.#streams.client.publish(outgoing.subject, outgoing.frame);
-        this.#unconfirmed.delete(outgoing);
-      } catch (error) {
-        if (error instanceof JetStreamApiError)
-          this.#options.warn(`The server refuses mail: ${error.message}.`);
-        await setTimeout(RETRY_MILLISECONDS);
-      }
-    }
-    this.#sendQueued();
-    this.#options.onChange();
+  /** Stops waiting for the receipts of a host that has left. */
+  release(host: number): void {
+    this.#links.get(host)?.close();
   }
 
-  /** Reads from the start of the inbox, since a server that crashed may number its last messages anew. */
-  async #listen(): Promise<ConsumerMessages> {
-    const { client, inbox, inboxSubject } = this.#streams;
-    for (; ; await setTimeout(RETRY_MILLISECONDS)) {
-      try {
-        const ordered = await client.consumers.getPushConsumer(inbox, { filter_subjects: inboxSubject });
-        return await ordered.consume({ callback: (message) => this.#receive(message) });
-      } catch {
-        // A server that has just restarted takes a moment to offer JetStream.
-      }
-    }
-  }
-
-  #receive({ subject, data, seq }: JsMsg): void {
-    const reader = this.readers.find((own) => own.subject === subject);
-    if (reader?.take(data)) this.#options.onChange();
-    else this.#options.warn('Ignored a message that no host of this run sent.');
-    this.#unclearedBytes += data.length + OVERHEAD_BYTES;
-    if (this.#unclearedBytes < CLEARING_BYTES) return;
-    this.#unclearedBytes = 0;
-    // If this purge fails, the next one clears these messages too.
-    this.#streams.manager.streams.purge(this.#streams.inbox, { seq }).catch(() => {});
+  /** Gives the others their last receipts, and stops listening. */
+  close(): void {
+    clearInterval(this.#timer);
+    for (const link of this.#links.values()) link.confirm();
+    for (const subscription of this.#subscriptions) subscription.unsubscribe();
   }
 }

@@ -2,10 +2,10 @@
 export interface Collective {
   readonly index: number;
   readonly count: number;
-  /** Every host's value, in host order. */
-  gather<T>(own: T): Promise<T[]>;
+  /** Every host's value, in host order. The label says what it is, and a host that gives another is out of step. */
+  gather<T>(own: T, label?: string): Promise<T[]>;
   /** Each host in turn adds to a running total, and all get the last. This is `reduce`, for what is not a matrix. */
-  fold<T>(add: (before?: T) => T): Promise<T>;
+  fold<T>(add: (before?: T) => T, label?: string): Promise<T>;
 }
 
 export const ALONE: Collective = {

@@ -8,7 +8,15 @@ import { loadModel } from '../../src/index.js';
 import { expectRefusal, resultOf, WITH_FIGURES } from '../support/command.js';
 import { libsvmFile, sparseRows } from '../support/dfog.js';
 import { scratchFile, scratchFolder } from '../support/files.js';
-import { endsOf, expectSameBits, lacksNats, startHost, startHosts, startServer } from '../support/nats.js';
+import {
+  endsOf,
+  expectSameBits,
+  lacksNats,
+  startHost,
+  startHosts,
+  startProxy,
+  startServer,
+} from '../support/nats.js';
 import { solverFailingBy, solverWith } from '../support/own-solvers.js';
 import { csvFile, homes } from '../support/tables.js';
 
@@ -58,9 +66,10 @@ describe.skipIf(lacksNats)('when the server', () => {
 
   test('loses mail, the hosts do not wait for ever', async () => {
     const server = await startServer();
-    const hosts = startHosts(server, ['', ''], `${ENDLESS} --timeout 2 --wait 60`);
+    const proxy = await startProxy(server);
+    const hosts = startHosts(proxy, ['', ''], `${ENDLESS} --timeout 2 --wait 60`);
     await server.mail(500);
-    await (await server.client()).manager.streams.delete('coppice-inbox1-run');
+    proxy.losesMailTo = 1;
     for (const { result } of await endsOf(hosts))
       expect(result.message).toMatch(/Host \d's mail has not got through for 2 s/);
   });

@@ -66,12 +66,12 @@ describe.skipIf(lacksNats)('on a real server', () => {
     await endsOf(startHosts(server, ['', ''], `--experiment ${SINC} --seed 2`));
     listening.unsubscribe();
 
-    const { connection: meddler } = await server.client();
+    // It does not hear its own messages.
+    const { connection: meddler } = await server.client({ noEcho: true });
     let seen = 0;
-    connection.subscribe('coppice.run.mail.>', {
-      callback(_, { subject, data, reply }) {
-        // Only the hosts' own messages ask for a reply.
-        if (!reply || ++seen % 20) return;
+    meddler.subscribe('coppice.run.mail.>', {
+      callback(_, { subject, data }) {
+        if (++seen % 20) return;
         const damaged = Buffer.from(data);
         damaged[damaged.length - 2] ^= 64;
         const tooLarge = new Uint8Array(seen === 20 ? 3 << 20 : 0);

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { createConnection, createServer } from 'node:net';
 import { join } from 'node:path';
 import { jetstreamManager } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
@@ -26,6 +27,12 @@ export function saying(stream, pattern) {
   });
 }
 
+/** A server's settings, which put every client in one account, as one user. */
+export function accountWith({ permissions = {}, ...account } = {}) {
+  const users = [{ user: 'me', password: 'mine', permissions }];
+  return `no_auth_user: me\naccounts: ${JSON.stringify({ own: { jetstream: 'enabled', users, ...account } }, null, 1)}`;
+}
+
 /** A server on loopback, which ends with the test. */
 export async function startServer(config = '', jetstream = true) {
   const folder = scratchFolder();
@@ -48,8 +55,8 @@ export async function startServer(config = '', jetstream = true) {
     async stop(signal = 'SIGKILL') {
       if (server.child.kill(signal)) await once(server.child, 'exit');
     },
-    async client() {
-      const connection = await connect({ servers: server.url });
+    async client(options = {}) {
+      const connection = await connect({ servers: server.url, ...options });
       onTestFinished(() => connection.close());
       const manager = await jetstreamManager(connection);
       return { connection, manager, streams: async () => (await manager.streams.names().next()).sort() };
@@ -64,6 +71,24 @@ export async function startServer(config = '', jetstream = true) {
   await server.start();
   onTestFinished(() => server.stop());
   return server;
+}
+
+/** Stands before a server. Once `losesMailTo` is a host's number, that host's mail goes to a subject that nobody hears. */
+export async function startProxy(server) {
+  const proxy = {};
+  const listener = createServer({ noDelay: true }, (client) => {
+    const upstream = createConnection({ host: '127.0.0.1', port: server.port, noDelay: true });
+    client.on('data', (chunk) => {
+      const [from, to] = ['mail', 'lost'].map((word) => `PUB coppice.run.${word}.${proxy.losesMailTo}.`);
+      upstream.write(chunk.toString('latin1').replaceAll(from, to), 'latin1');
+    });
+    upstream.pipe(client);
+    client.on('close', () => upstream.destroy());
+    for (const socket of [client, upstream]) socket.on('error', () => client.destroy());
+  });
+  await once(listener.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void listener.close());
+  return Object.assign(proxy, { url: `nats://127.0.0.1:${listener.address().port}` });
 }
 
 /** One host, in a process of its own. */
