@@ -1,3 +1,4 @@
+export { type HostOptions, host } from './api/host.js';
 export { type LiveNetwork, openNetwork, resumeNetwork } from './api/live-network.js';
 export { resume } from './api/resume.js';
 export type { Run } from './api/run.js';

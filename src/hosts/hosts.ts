@@ -25,6 +25,8 @@ export class Hosts implements Collective {
   readonly #thread: Worker;
   readonly #connection: Remote<HostConnection>;
   readonly #others: readonly number[];
+  /** A program's signal may outlive the run, and must not keep it in memory. */
+  readonly #leaving = new AbortController();
   /** Settles once all have joined, and agreed on how to begin. */
   #agreement: Promise<unknown> = Promise.resolve();
 
@@ -62,7 +64,7 @@ export class Hosts implements Collective {
         : new RunError(messageOf(error));
     }
     if (signal?.aborted) connection.interrupt();
-    signal?.addEventListener('abort', () => connection.interrupt());
+    signal?.addEventListener('abort', () => connection.interrupt(), { signal: hosts.#leaving.signal });
     return hosts;
   }
 
@@ -108,6 +110,7 @@ export class Hosts implements Collective {
   }
 
   async leave(cause: 'done' | 'failed'): Promise<void> {
+    this.#leaving.abort();
     await this.#orFailure(this.#connection.leave(cause)).finally(() => this.#thread.terminate());
   }
 
