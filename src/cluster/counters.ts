@@ -1,4 +1,5 @@
 import { shared } from '../arrays.js';
+import { CutOff } from './host-port.js';
 
 /** Int32 cells in 128 bytes: a cache line, or the pair of them that many processors fetch together. */
 const LINE = 32;
@@ -11,16 +12,25 @@ const SPIN_MILLISECONDS = 5;
 const POLLS_PER_CLOCK_READ = 64;
 /** After a spin in vain, up to this many waits go straight to sleep. */
 const LONGEST_BACKOFF = 2048;
+/** A host's sleeping worker looks this often at whether the run is cut off. */
+const CUT_OFF_MILLISECONDS = 100;
 
 export interface CounterState {
   readonly cells: Int32Array;
   readonly workers: number;
   readonly maySpin: boolean;
+  /** On a host: set once the run is cut off from the others, when a worker that is waited for may never come. */
+  readonly isCutOff?: Int32Array;
 }
 
-export function createCounters(workers: number, cores: number): CounterState {
+export function createCounters(workers: number, cores: number, isCutOff?: Int32Array): CounterState {
   // With too few cores, a spinning thread would keep the one that it waits for from running.
-  return { cells: shared(Int32Array, workers * CELLS_PER_WORKER), workers, maySpin: workers <= cores };
+  return {
+    cells: shared(Int32Array, workers * CELLS_PER_WORKER),
+    workers,
+    maySpin: workers <= cores,
+    isCutOff,
+  };
 }
 
 export function isAsleep({ cells }: CounterState, worker: number): boolean {
@@ -32,6 +42,7 @@ export class Counters {
   readonly workers: number;
   readonly #cells: Int32Array;
   readonly #maySpin: boolean;
+  readonly #isCutOff?: Int32Array;
   #backoff = 0;
   #nextBackoff = 0;
 
@@ -42,6 +53,7 @@ export class Counters {
     this.workers = state.workers;
     this.#cells = state.cells;
     this.#maySpin = state.maySpin;
+    this.#isCutOff = state.isCutOff;
   }
 
   /** Raises this worker's count, for which `listener` may be waiting. */
@@ -60,7 +72,8 @@ export class Counters {
     // Set before the last look at the count: either that look succeeds, or the other side sees this.
     Atomics.store(cells, asleepCell(this.worker), 1);
     for (let seen = Atomics.load(cells, cell); !reached(seen, count); seen = Atomics.load(cells, cell)) {
-      Atomics.wait(cells, cell, seen);
+      const woken = Atomics.wait(cells, cell, seen, this.#isCutOff ? CUT_OFF_MILLISECONDS : Infinity);
+      if (woken === 'timed-out' && this.#isCutOff?.[0]) throw new CutOff();
     }
     Atomics.store(cells, asleepCell(this.worker), 0);
   }

@@ -22,11 +22,12 @@ export function createSharedBuffers(
   const workers = starts.length - 1;
   // A host's connection needs a core, just when its workers wait.
   const cores = usableCores() - (hosting ? 1 : 0);
+  const isCutOff = shared(Int32Array, 1);
   return {
     backend,
-    barrier: createCounters(workers, cores),
-    turns: createCounters(workers, cores),
-    isCutOff: shared(Int32Array, 1),
+    barrier: createCounters(workers, cores, hosting && isCutOff),
+    turns: createCounters(workers, cores, hosting && isCutOff),
+    isCutOff,
     pool,
   };
 }

@@ -88,7 +88,13 @@ export class Threads implements Workers, Scanners {
           .finally(() => this.#busy.delete(worker));
       });
       Promise.all(calls)
-        .then(resolve, (error) => (error instanceof CutOff ? reject(error) : this.fail(error)))
+        .then(resolve, async (error) => {
+          if (!(error instanceof CutOff)) return this.fail(error);
+          // The workers have more to do after this, so those that wait for the one that threw must stop too.
+          this.#scope?.buffers.isCutOff.fill(1);
+          await Promise.allSettled(calls);
+          reject(error);
+        })
         .finally(() => this.#waiting.delete(reject));
     });
   }
