@@ -24,6 +24,8 @@ export interface Job extends HeldRows {
   readonly architecture: Architecture;
   readonly test?: Examples;
   readonly placement: Placement;
+  /** Whether each host has only its own nodes' rows. */
+  readonly areRowsApart?: boolean;
   /** This is given only to solvers that send along a tree. */
   readonly tree?: SpanningTree;
   /** Rounds that came before this job's first. */

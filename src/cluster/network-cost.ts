@@ -146,7 +146,7 @@ export class NetworkCost {
     if (problem.loss || summed || isSparse(this.#job.train.inputs))
       return this.#sumByNode(total, (local, part) => contribute(site.objective(local), part));
     // A node's own objective would keep the P that is summed here, and the stopping rule would then round otherwise.
-    if (problem.editable || shards.rows.length < problem.rows || problem.graph.nodes <= MOST_COST_PARTS)
+    if (problem.editable || this.#job.areRowsApart || problem.graph.nodes <= MOST_COST_PARTS)
       return this.#sumByNode(total, (local, part) => contribute(site.objectiveOf(site.shard(local)), part));
     const mine = sequence(MOST_COST_PARTS).filter((group) => this.#reducer.takes(group));
     const size = Math.ceil(problem.rows / MOST_COST_PARTS);

@@ -57,6 +57,12 @@ export class Reducer {
     const turnOf = new Int32Array(mine.length);
     for (let index = 0; index < mine.length; index++) turnOf[index] = (mine[index] - start) / room;
     const { offsets, items } = bucketed(turnOf, Math.ceil((end - start) / room));
+    const host = channel?.hosting.index ?? 0;
+    const takeOver = (): void => {
+      if (channel && host > 0) sum.set(channel.receive(host - 1, sum.length));
+    };
+    // A host that faults have left with none of these nodes only passes the total on.
+    if (start === end) channel?.together(takeOver);
     for (let first = start, turn = 0; first < end; first += room, turn++) {
       // `total` serves as each part in turn.
       for (const index of items.subarray(offsets[turn], offsets[turn + 1])) {
@@ -64,8 +70,7 @@ export class Reducer {
         this.#memory.scoped(() => contribute(index, total));
         space.set(values, (mine[index] - first + 1) * step);
       }
-      if (channel && first === start && start > 0)
-        channel.together(() => sum.set(channel.receive(channel.hosting.index - 1, sum.length)));
+      if (channel && first === start && host > 0) channel.together(takeOver);
       else this.#barrier.wait();
       this.#foldSlice(values.length, Math.min(room, end - first), first === 0, how);
       this.#barrier.wait();

@@ -165,7 +165,7 @@ export class RowWorker {
   findReference(c: number, rows: Int32Array | readonly Float64Array[]): Float64Array {
     const site = this.#site;
     this.#reference ??= site.kernels.memory.block(site.features.outputs, site.features.size);
-    const isOnOtherHosts = this.#job.shards.rows.length < this.#job.problem.rows;
+    const isOnOtherHosts = this.#job.areRowsApart;
     // After a split the rows may be other parts' too, and β* is then not the least of this part's cost.
     const areOwn =
       isOnOtherHosts || rows.length === (this.#job.summed ? site.problem.graph.nodes : site.problem.rows);
