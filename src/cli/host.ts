@@ -40,7 +40,7 @@ const TRAINING = {
       'Seconds without a sign of life after which a host, the server or a worker is given up; 60 by default',
     ),
   },
-  Faults: { linkLoss: Faults.linkLoss },
+  Faults,
   Links,
   DFOG,
 };

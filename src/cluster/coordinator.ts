@@ -196,8 +196,8 @@ export class Coordinator {
     return totalTraffic((await this.#hosts.gather(await this.#all((worker) => worker.traffic()))).flat());
   }
 
-  /** Every node's β, as V × M × L. It holds good until the next call. */
-  async betas(): Promise<Float64Array> {
+  /** Every node's β, as V × M × L, with NaN for other hosts' if only its `own` are wanted. It holds good until the next call. */
+  async betas(whose: 'all' | 'own'): Promise<Float64Array> {
     const { problem, architecture, placement } = this.job;
     const length = architecture.output.scale.length * unitsOf(architecture);
     this.#betas ??= shared(Float64Array, problem.graph.nodes * length);
@@ -207,9 +207,10 @@ export class Coordinator {
 
     const { index, starts } = placement.hosting;
     const own = betas.slice(starts[index] * length, starts[index + 1] * length);
-    const all = await this.#hosts.gather(own);
-    if (this.#hosts === ALONE) betas.fill(Number.NaN).set(own, starts[index] * length);
-    else for (const [host, part] of all.entries()) betas.set(part, starts[host] * length);
+    if (whose === 'own' || this.#hosts === ALONE) betas.fill(Number.NaN).set(own, starts[index] * length);
+    else
+      for (const [host, part] of (await this.#hosts.gather(own)).entries())
+        betas.set(part, starts[host] * length);
     return betas;
   }
 

@@ -1,4 +1,4 @@
-import { joined, sequence, shared } from '../arrays.js';
+import { joined, placeIn, sequence, shared } from '../arrays.js';
 import { InputError } from '../errors.js';
 import { subgraph } from '../graph/graph.js';
 import type { Graph } from '../graph/types.js';
@@ -20,6 +20,21 @@ export function otherHosts({ index, starts }: Hosting): number[] {
   return [...sequence(starts.length - 1)].filter((host) => host !== index);
 }
 
+/**
+ * How a part of the network, whose `nodes` are in ascending order, lies on the hosts that are `members` of the run. Both
+ * are numbered afresh from 0. A member may have none of the nodes.
+ */
+export function hostingOfPart(
+  { index, starts }: Hosting,
+  members: readonly number[],
+  nodes: Int32Array,
+): Hosting {
+  return {
+    index: members.indexOf(index),
+    starts: Int32Array.of(...members.map((host) => placeIn(nodes, starts[host])), nodes.length),
+  };
+}
+
 /** Calls `placeNodes` on this host's nodes, which are all of them if there are no other hosts. */
 export function placeOnHost(
   graph: Graph,
@@ -29,6 +44,7 @@ export function placeOnHost(
 ): Placement {
   if (!hosting) return placeNodes(graph, costs, workers);
   const own = ownNodes(hosting);
+  if (own.length === 0) return amongHosts(dealNodes(own, workers), hosting);
   return amongHosts(placeNodes(subgraph(graph, own), costs.subarray(own[0]), workers), hosting);
 }
 

@@ -20,6 +20,8 @@ import type { ServerAccess } from './server.js';
 export class Hosts implements Collective {
   readonly index: number;
   readonly count: number;
+  /** The hosts that take part, in order. */
+  members: readonly number[];
   /** Rejects if the connection's thread dies. */
   readonly failure: Promise<never>;
   readonly #thread: Worker;
@@ -33,6 +35,7 @@ export class Hosts implements Collective {
   private constructor(readonly settings: HostSettings) {
     this.index = settings.index;
     this.count = settings.of;
+    this.members = [...sequence(settings.of)];
     this.#others = [...sequence(settings.of)].filter((host) => host !== settings.index);
     const { port1, port2 } = new MessageChannel();
     const file = createRequire(import.meta.url).resolve('#connection');

@@ -22,6 +22,14 @@ export interface TrainingData {
   readonly earlier?: { readonly betas: Float64Array; readonly shards: Job['shards'] };
   /** An update keeps the earlier run's timeline for its report. */
   readonly prelude?: Timeline;
-  /** If there are several hosts, this says which nodes are this host's, and how many rows they have in all. */
-  readonly share?: { readonly hosting: Hosting; readonly rows: number };
+  /** If there are several hosts. */
+  readonly share?: HostShare;
+}
+
+/** Which nodes are this host's, and how many rows all the hosts' nodes have. */
+export interface HostShare {
+  readonly hosting: Hosting;
+  readonly rows: number;
+  /** Each node's count, where the shards have only this host's rows. */
+  readonly nodeRows?: Int32Array;
 }

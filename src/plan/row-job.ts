@@ -117,6 +117,7 @@ export function planJob(
     train: rows.train,
     test: dataset.test,
     shards,
+    areRowsApart: share?.nodeRows !== undefined,
     tree,
     firstRound: 0,
     placement: tree

@@ -1,11 +1,10 @@
 import { TreeClock } from '../../cluster/clocks.js';
-import { ownNodes } from '../../cluster/hosting.js';
+import { CutOff } from '../../cluster/host-port.js';
 import type { Job } from '../../cluster/job.js';
 import { LinkTimes } from '../../cluster/link-times.js';
 import type { Hosting } from '../../cluster/placement.js';
 import type { RunTraffic } from '../../cluster/traffic.js';
 import { addTraffic, NO_TRAFFIC } from '../../cluster/traffic.js';
-import { rowsOfNode } from '../../data/partition.js';
 import { RESULT_FORMAT } from '../../formats/result-file.js';
 import { ownersInTurn } from '../../inputs/round-robin.js';
 import { unitsOf } from '../../model/architecture.js';
@@ -13,6 +12,7 @@ import { withTemperature } from '../../model/probabilities.js';
 import { errorOf } from '../../model/scores.js';
 import type { MembershipEvent } from '../../options/epochs.js';
 import { describeCluster, describeData, describeTraffic } from '../../plan/description.js';
+import { rowsOnNodes } from '../../plan/host-share.js';
 import { Model } from '../../prediction/model.js';
 import { Betas, betaIn } from '../../results/betas.js';
 import type { RunRecord } from '../../results/record.js';
@@ -35,9 +35,9 @@ export async function concludeRows(
 ): Promise<RunRecord> {
   const { prepared, jobs, main, store, hooks } = engine;
   const { plan, data, job } = prepared;
-  if (ending.isCutOff) main.coordinator.leaveHosts();
+  if (ending.isCutOff) jobs.leaveHosts();
   else await engine.checkAll();
-  const present = ending.isCutOff ? ownNodes(job.placement.hosting as Hosting) : engine.present;
+  const present = ending.isCutOff ? ownPresent(engine) : engine.present;
   const current = await jobs.betas();
   const betas = store ? new Betas(current.values.slice(), current.nodes) : current;
   const modelNode = ending.isCutOff ? present[0] : main.part.nodes[0];
@@ -45,7 +45,7 @@ export async function concludeRows(
   const temperature = canCalibrate ? await temperatureFor(engine, betas.of(modelNode)) : undefined;
   const { gradientEvaluations, trips, ...traffic } = await jobs.traffic();
   const timings = await engine.workers.all((service) => service.timings());
-  const reference = await engine.reference();
+  const reference = ending.isCutOff ? engine.knownReference : await engine.reference();
   const optimality = ending.isCutOff ? {} : await main.coordinator.optimality();
   const checks = engine.history.map((check, i, all) =>
     i + 1 < all.length ? check : { ...check, ...optimality },
@@ -124,6 +124,14 @@ export async function concludeRows(
   };
 }
 
+/** A host that has none of the nodes present has no model of its own to keep. */
+function ownPresent({ present, prepared }: RowEngine): Int32Array {
+  const { index, starts } = prepared.job.placement.hosting as Hosting;
+  const own = present.filter((node) => node >= starts[index] && node < starts[index + 1]);
+  if (own.length === 0) throw new CutOff();
+  return own;
+}
+
 /** Each part's distance is from the answer for its own rows. That of a lone node is the very answer that it solved for. */
 async function describeParts(
   engine: RowEngine,
@@ -144,7 +152,7 @@ async function describeParts(
     for (const group of areLone ? Array.from(nodes, (node) => [node]) : [[...nodes]]) {
       parts.push({
         nodes: group,
-        rows: group.reduce((sum, node) => sum + rowsOfNode(shards, node).length, 0),
+        rows: rowsOnNodes({ share: engine.prepared.data.share, shards }, group),
         status: running.status as Status,
         rounds: Math.max(0, round - engine.origin),
         disagreement: areLone ? 0 : disagreement,

@@ -93,7 +93,7 @@ export class RowEngine implements Engine<RowEvent> {
 
   /** A host's signal cuts off the run instead, which stops the other hosts too. */
   get canStop(): boolean {
-    return this.main.check !== undefined && !this.hooks.hosts;
+    return !this.hooks.hosts && this.main.check !== undefined;
   }
 
   get present(): Int32Array {
@@ -159,7 +159,11 @@ export class RowEngine implements Engine<RowEvent> {
     else await this.stopwatch.setUp(() => this.#changeRows(event.edits, event.restart ?? false));
   }
 
-  async advance(pause: number): Promise<void> {
+  async advance(ownPause: number): Promise<void> {
+    const { hosts } = this.hooks;
+    // Parts take turns, and all hosts must change from one to the next at the same round.
+    const pause =
+      hosts && this.jobs.parts.length > 1 ? Math.min(...(await hosts.gather(ownPause))) : ownPause;
     for (const part of this.jobs.parts) {
       if (part.status || (part.isExact && !(await this.#exchange(part)))) continue;
       const isRecorded = part === this.main && this.recordsEveryCheck;
@@ -204,6 +208,11 @@ export class RowEngine implements Engine<RowEvent> {
   async reference(): Promise<Float64Array | undefined> {
     if (!this.prepared.plan.settings.reference || this.c === 'auto') return undefined;
     this.#reference ??= await this.main.coordinator.findReference(this.c, this.#rowsOf(this.present));
+    return this.#reference;
+  }
+
+  /** The last `reference`, which takes no sums across the network. */
+  get knownReference(): Float64Array | undefined {
     return this.#reference;
   }
 

@@ -3,13 +3,14 @@ import type { HeldRows, Job, RowChanges } from '../../cluster/job.js';
 import type { RunTraffic } from '../../cluster/traffic.js';
 import { addTraffic, NO_TRAFFIC, totalTraffic } from '../../cluster/traffic.js';
 import type { Workers } from '../../cluster/workers.js';
+import type { Hosts } from '../../hosts/hosts.js';
 import type { RowStore } from '../../inputs/row-store.js';
+import { dataOfPart } from '../../plan/host-share.js';
 import type { NetworkPart } from '../../plan/parts.js';
 import { partsOf, shardsOfPart } from '../../plan/parts.js';
 import type { PreparedRows } from '../../plan/row-job.js';
 import { planJob } from '../../plan/row-job.js';
 import { shapeOf } from '../../plan/workload.js';
-import type { Collective } from '../../preprocessing/collective.js';
 import { Betas } from '../../results/betas.js';
 import type { PartSnapshot, RowSnapshot } from '../../results/snapshot.js';
 import { RunningPart } from './part.js';
@@ -40,13 +41,13 @@ export class PartJobs {
   areEdited = false;
   readonly #workers: Workers;
   readonly #prepared: PreparedRows;
-  readonly #hosts?: Collective;
+  readonly #hosts?: Hosts;
   /** Of jobs that have been replaced. */
   #earlierTraffic: RunTraffic;
   /** The share of that which today's minor parts sent before the run was resumed. */
   #earlierMinorTraffic: RunTraffic;
 
-  constructor(workers: Workers, prepared: PreparedRows, hosts?: Collective) {
+  constructor(workers: Workers, prepared: PreparedRows, hosts?: Hosts) {
     this.#workers = workers;
     this.#prepared = prepared;
     this.#hosts = hosts;
@@ -112,14 +113,19 @@ export class PartJobs {
     }
   }
 
-  /** Every node's weights, which hold good until the next call. */
-  async betas(): Promise<Betas> {
+  /** Makes the jobs answer for this host's nodes alone, once the run is cut off from the others. */
+  leaveHosts(): void {
+    for (const { coordinator } of this.parts) coordinator.leaveHosts();
+  }
+
+  /** Every node's weights, or only those of this host's nodes. They hold good until the next call. */
+  async betas(whose: 'all' | 'own' = 'all'): Promise<Betas> {
     const { nodes } = this.#prepared.plan.settings;
     const [main] = this.parts;
-    if (main.part.nodes.length === nodes) return new Betas(await main.coordinator.betas(), nodes);
+    if (main.part.nodes.length === nodes) return new Betas(await main.coordinator.betas(whose), nodes);
     const { hidden, outputs } = shapeOf(main.coordinator.job);
     const betas = new Betas(new Float64Array(nodes * hidden * outputs).fill(Number.NaN), nodes);
-    for (const { part, coordinator } of this.parts) betas.scatter(part.nodes, await coordinator.betas());
+    for (const { part, coordinator } of this.parts) betas.scatter(part.nodes, await coordinator.betas(whose));
     return betas;
   }
 
@@ -149,7 +155,13 @@ export class PartJobs {
     const job =
       isWhole && rows.shards === whole.shards
         ? whole
-        : planJob(plan, data, part, rows, isWhole ? spectrum : undefined);
+        : planJob(
+            plan,
+            dataOfPart(data, this.#hosts?.members ?? [], part.nodes),
+            part,
+            rows,
+            isWhole ? spectrum : undefined,
+          );
     // With no rows β* is 0, which only a cold start reaches in relative terms.
     const warm = resumed || job.problem.rows === 0 ? undefined : earlier;
     return {
