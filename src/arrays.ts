@@ -1,3 +1,5 @@
+import { deserialize, serialize } from 'node:v8';
+
 interface TypedArrayClass<T> {
   new (buffer: SharedArrayBuffer): T;
   readonly BYTES_PER_ELEMENT: number;
@@ -92,4 +94,9 @@ export function placeIn(values: Int32Array, wanted: number, start = 0, end = val
 /** The value at `first`, which is less than `step`, and every `step`th after it. */
 export function everyNth(values: Int32Array, step: number, first = 0): Int32Array {
   return sequence(Math.ceil((values.length - first) / step) || 0).map((i) => values[first + i * step]);
+}
+
+/** Unlike `structuredClone`, it copies shared memory too. */
+export function detachedCopy<T>(value: T): T {
+  return deserialize(serialize(value));
 }

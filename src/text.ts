@@ -39,6 +39,11 @@ export function namedNodes(nodes: Int32Array | readonly number[], most?: number)
   return `${nodes.length > 1 ? 'nodes' : 'node'} ${nodeRanges(nodes, most)}`;
 }
 
+/** Writes `host 3`, or `hosts 0–3, 7`. */
+export function namedHosts(hosts: readonly number[]): string {
+  return `${hosts.length > 1 ? 'hosts' : 'host'} ${nodeRanges(hosts, hosts.length)}`;
+}
+
 /** A user's text inside a message: quoted, on one line, and not too long. */
 export function quoted(text: string): string {
   return JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);

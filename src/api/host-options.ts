@@ -3,7 +3,9 @@
 import * as z from 'zod/mini';
 import { InputError } from '../errors.js';
 import type { ServerAccess } from '../hosts/server.js';
-import { described, parseOptions, positive, text, whole } from '../options/kinds.js';
+import { choice, described, parseOptions, positive, text, whole } from '../options/kinds.js';
+import { refusalsOf } from '../plan/features.js';
+import { splitsColumns } from '../solvers/catalogue.js';
 
 const MOST_HOSTS = 64;
 
@@ -18,6 +20,7 @@ export const IDENTITY_OPTIONS = {
 
 export const MEMBERSHIP_OPTIONS = {
   wait: positive('Seconds to wait for the others to join; by default --timeout'),
+  onLoss: choice('What to do when another host is lost; stop by default', ['stop', 'continue']),
 };
 
 export const ACCESS_OPTIONS = {
@@ -41,6 +44,14 @@ export interface Joining extends MembershipOptions {
   readonly access: ServerAccess;
 }
 
+/** The same reason rules out `--fail`. */
+export function checkOnLoss({ onLoss }: MembershipOptions, solver?: string): void {
+  if (onLoss === 'continue' && solver !== undefined && splitsColumns(solver))
+    throw new InputError(
+      `${solver} cannot take --on-loss continue, since ${refusalsOf(solver).membership}. Use --checkpoint, and resume when the host is back.`,
+    );
+}
+
 /** Other options are passed over. The environment stands in for a missing address or token. */
 export function joiningOf(options: object): Joining {
   const { name, index, of, ...rest } = parseOptions(z.object(HOST_OPTIONS), options);
@@ -53,4 +64,14 @@ export function joiningOf(options: object): Joining {
     ...parseOptions(z.object(MEMBERSHIP_OPTIONS), rest),
     access: { ...parseOptions(z.object(ACCESS_OPTIONS), rest), nats, token },
   };
+}
+
+/** The options that `shape` declares, and the rest. */
+export function splitOptions<All extends object, Shape extends object>(
+  all: All,
+  shape: Shape,
+): [Pick<All, keyof Shape & keyof All>, Omit<All, keyof Shape>] {
+  const those = (isDeclared: boolean): All =>
+    Object.fromEntries(Object.entries(all).filter(([key]) => key in shape === isDeclared)) as All;
+  return [those(true), those(false)];
 }

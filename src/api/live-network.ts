@@ -27,7 +27,7 @@ import { LiveEngine } from '../run/rows/live.js';
 import { temperatureFor } from '../run/rows/temperature.js';
 import { Session } from '../run/session.js';
 import type { ResumeOptions } from './resume.js';
-import { parseResumeOptions, savedRowPlan, settingsAfter } from './resume.js';
+import { parseResumeOptions, refuseHost, savedRowPlan, settingsAfter } from './resume.js';
 import { Run } from './run.js';
 import type { TrainOptions } from './train.js';
 
@@ -53,6 +53,7 @@ export async function resumeNetwork(
 ): Promise<LiveNetwork> {
   const given = parseResumeOptions(options);
   const checkpoint = (await readCheckpoint(folder)) as RowCheckpoint;
+  refuseHost(checkpoint, 'a live network');
   const settings = { ...(await settingsAfter(checkpoint, given, options)), online: undefined };
   checkFeatures({ solver: settings.solver }, { isLive: true });
   // A solver whose rows can change keeps other state than one whose rows are fixed, so it goes on from its weights.

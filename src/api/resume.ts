@@ -8,7 +8,7 @@ import { InputError } from '../errors.js';
 import { STANDARD_INPUT } from '../files/standard-input.js';
 import { readCheckpoint } from '../formats/checkpoint-file.js';
 import { spanningTree } from '../graph/spanning-tree.js';
-import type { Checkpoint, ColumnCheckpoint, RowCheckpoint } from '../inputs/checkpoint.js';
+import type { Checkpoint, ColumnCheckpoint, RowCheckpoint, SavedHost } from '../inputs/checkpoint.js';
 import type { RowStream } from '../inputs/chunks.js';
 import { chunksOf, openRows } from '../inputs/chunks.js';
 import type { Feed } from '../inputs/columns/feed.js';
@@ -22,7 +22,7 @@ import { once } from '../logger.js';
 import { isBuiltInLoss } from '../objectives/catalogue.js';
 import type { Hooks } from '../options/hooks.js';
 import { withoutHooks } from '../options/hooks.js';
-import { described, parseOptions } from '../options/kinds.js';
+import { described, flagOf, parseOptions } from '../options/kinds.js';
 import type { ColumnSettings, Settings } from '../options/options.js';
 import { OPTION_GROUPS } from '../options/options.js';
 import { networkOf } from '../plan/network.js';
@@ -34,12 +34,16 @@ import { readOptionsFor } from '../preprocessing/for-model.js';
 import type { DataOrigin, ReportedSettings } from '../results/result.js';
 import { isBuiltIn, loadSolver, rowSolver, splitsColumns } from '../solvers/catalogue.js';
 import { grouped } from '../text.js';
+import { ACCESS_OPTIONS, checkOnLoss, joiningOf, MEMBERSHIP_OPTIONS, splitOptions } from './host-options.js';
 import type { Run } from './run.js';
+import { takePart } from './take-part.js';
 import { runPlan } from './train.js';
 
 const { workers } = OPTION_GROUPS.Network;
 const { rounds, kernels, timeout } = OPTION_GROUPS.Solver;
 export const RESUME_OPTIONS = { workers, rounds, kernels, timeout };
+/** The checkpoint of a host knows who it is, but nothing of the server. */
+export const REJOIN_OPTIONS = { ...MEMBERSHIP_OPTIONS, ...ACCESS_OPTIONS };
 const resumeOptions = z.strictObject({
   ...RESUME_OPTIONS,
   data: described(z.custom<Source>(isSource), { help: '', expects: 'a file, { x, y } or a frame' }),
@@ -47,13 +51,50 @@ const resumeOptions = z.strictObject({
 
 /** `data` is where a stream goes on, if not where it came from. */
 export type ResumeOptions = z.input<typeof resumeOptions> & Hooks;
+type RejoinOptions = z.input<z.ZodMiniObject<typeof REJOIN_OPTIONS>>;
 type Overrides = z.output<typeof resumeOptions>;
 
 /** Goes on with a run from its checkpoint, which it keeps up to date unless `checkpoint` names another folder. */
-export async function resume(folder: string, options: ResumeOptions = {}): Promise<Run> {
-  const given = parseResumeOptions(options);
-  const plan = await planResumed(await readCheckpoint(folder), given, options);
-  return runPlan(plan, { ...options, checkpoint: options.checkpoint ?? { folder } });
+export async function resume(folder: string, options: ResumeOptions & RejoinOptions = {}): Promise<Run> {
+  const all = parseOptions(z.extend(resumeOptions, REJOIN_OPTIONS), withoutHooks(options));
+  const [rejoining, given] = splitOptions(all, REJOIN_OPTIONS);
+  const checkpoint = await readCheckpoint(folder);
+  const hooks = { ...options, checkpoint: options.checkpoint ?? { folder } };
+  if (checkpoint.host) return resumeHost(checkpoint, given, rejoining, hooks);
+  refuseRejoining(checkpoint, rejoining);
+  return runPlan(await planResumed(checkpoint, given, options), hooks);
+}
+
+/** Has a host join its run again. */
+export async function resumeHost(
+  checkpoint: Checkpoint,
+  given: Overrides,
+  rejoining: object,
+  hooks: Hooks,
+): Promise<Run> {
+  const { name, index, of, wait, continues } = checkpoint.host as SavedHost;
+  if (!('nats' in rejoining) && !process.env.NATS_URL)
+    throw new InputError(
+      `${checkpoint.folder} is of host ${index} of the run ${name}, and a checkpoint keeps no address. Give --nats.`,
+    );
+  const joining = joiningOf({ name, index, of, wait, onLoss: continues ? 'continue' : 'stop', ...rejoining });
+  checkOnLoss(joining, checkpoint.settings.solver);
+  const plan = (chosen: Checkpoint): Promise<RunPlan> => planResumed(chosen, given, hooks);
+  const timeout = given.timeout ?? checkpoint.settings.timeout;
+  return takePart({ joining, timeout, saved: { checkpoint, plan } }, hooks);
+}
+
+export function refuseRejoining({ folder }: Checkpoint, rejoining: object): void {
+  const [key] = Object.keys(rejoining);
+  if (key) throw new InputError(`The run in ${folder} was on one machine. Leave out --${flagOf(key)}.`);
+}
+
+/** For all that would go on from a checkpoint with no other host. */
+export function refuseHost({ folder, host }: Checkpoint, work: string): void {
+  if (host)
+    throw new InputError(
+      `${folder} is of host ${host.index} of the run ${host.name}, and ${work} needs all the nodes on one machine. Train again.`,
+    );
 }
 
 export function parseResumeOptions(options: Hooks): Overrides {

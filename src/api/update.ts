@@ -18,7 +18,7 @@ import type { RowPlan } from '../plan/run-plan.js';
 import type { RowSnapshot } from '../results/snapshot.js';
 import { preludeOf } from '../results/timeline.js';
 import { splitsColumns } from '../solvers/catalogue.js';
-import { RESUME_OPTIONS, savedRowPlan, settingsAfter, withRows } from './resume.js';
+import { RESUME_OPTIONS, refuseHost, savedRowPlan, settingsAfter, withRows } from './resume.js';
 
 const { missing, decimal, header } = DATA_OPTIONS;
 export const UPDATE_OPTIONS = {
@@ -95,6 +95,7 @@ async function endedCheckpoint(folder: string): Promise<RowCheckpoint> {
   // The old run stands while the one that is to replace it has not ended.
   if (checkpoint.isPending && !checkpoint.hasEnded && findCheckpoint(folder, false))
     checkpoint = await readCheckpoint(folder, false);
+  refuseHost(checkpoint, 'an update');
   const { solver } = checkpoint.settings;
   if (splitsColumns(solver))
     throw new InputError(

@@ -1,3 +1,4 @@
+import { existsSync, statSync } from 'node:fs';
 import * as z from 'zod/mini';
 import { type HostRequest, runAsHost } from '../api/host.js';
 import {
@@ -8,6 +9,9 @@ import {
   MEMBERSHIP_OPTIONS,
 } from '../api/host-options.js';
 import { InputError } from '../errors.js';
+import { inputsOf, recoverFolder } from '../files/output-folder.js';
+import { findCheckpoint, readCheckpoint } from '../formats/checkpoint-file.js';
+import type { Checkpoint } from '../inputs/checkpoint.js';
 import { listOf, parseOptions, positive, text, whole } from '../options/kinds.js';
 import { DATA_OPTIONS, EXPERIMENT_OPTIONS, OPTION_GROUPS } from '../options/options.js';
 import { ALL_EXPERIMENTS } from '../plan/experiment.js';
@@ -53,7 +57,7 @@ const GIVEN = {
   ...Links,
   ...DFOG,
 };
-const { checkpoint: _checkpoint, dryRun: _dryRun, ...OUTPUT } = OUTPUT_OPTIONS;
+const { dryRun: _dryRun, ...OUTPUT } = OUTPUT_OPTIONS;
 const OWN = { ...DATA, files: listOf(text('', 'a file'), '') };
 const SHAPE = { ...HOST_OPTIONS, ...OWN, ...GIVEN, ...OUTPUT };
 
@@ -75,7 +79,15 @@ export const hostCommand: Command = {
   async execute(flags) {
     const args = { ...readConfig(flags.config, SHAPE), ...pick(flags, SHAPE) };
     const request = requestOf(args);
-    await presentRun(args, (hooks) => runAsHost(request, hooks));
+    if (args.checkpoint === undefined) return presentRun(args, (hooks) => runAsHost(request, hooks));
+    const command = await digestOf(request);
+    const checkpoint = args.force ? undefined : await checkpointOf(command, args.out);
+    await presentRun({ ...args, ...(checkpoint && { force: true }) }, (hooks) =>
+      runAsHost(
+        { ...request, checkpoint },
+        { ...hooks, checkpoint: hooks.checkpoint && { ...hooks.checkpoint, command } },
+      ),
+    );
   },
 };
 
@@ -89,4 +101,25 @@ function requestOf(args: Arguments): HostRequest {
     data: files ? { sources: files } : { experiment: experiment as string, dataDir },
     given: parseOptions(z.object(GIVEN), pick(args, GIVEN)),
   };
+}
+
+/** Of all that decides the run, the sizes and dates of its files included. It has nothing of the server. */
+async function digestOf({ joining: { name, index, of }, data, given }: HostRequest): Promise<string> {
+  const { workers: _workers, kernels: _kernels, timeout: _timeout, ...deciding } = given;
+  const files = inputsOf({ ...given, files: 'sources' in data ? data.sources : [] }).map((path) => {
+    const stats = typeof path === 'string' && existsSync(path) ? statSync(path) : undefined;
+    return [stats?.size, stats?.mtimeMs];
+  });
+  const { createHash } = await import('node:crypto');
+  return createHash('sha256')
+    .update(JSON.stringify({ name, index, of, data, deciding, files }))
+    .digest('hex');
+}
+
+/** The same command goes on from its own checkpoint, so that whatever restarts a host needs no other. */
+async function checkpointOf(command: string, out: unknown): Promise<Checkpoint | undefined> {
+  if (typeof out !== 'string') return undefined;
+  await recoverFolder(out);
+  const checkpoint = findCheckpoint(out) && (await readCheckpoint(out));
+  return checkpoint?.host?.command === command ? checkpoint : undefined;
 }

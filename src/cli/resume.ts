@@ -1,7 +1,14 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { hasGrown, planResumed, RESUME_OPTIONS } from '../api/resume.js';
+import {
+  hasGrown,
+  planResumed,
+  REJOIN_OPTIONS,
+  RESUME_OPTIONS,
+  refuseRejoining,
+  resumeHost,
+} from '../api/resume.js';
 import { isSameFile, RESULT_FILE } from '../files/output-files.js';
 import { readCheckpoint } from '../formats/checkpoint-file.js';
 import { readResult } from '../formats/result-file.js';
@@ -10,7 +17,7 @@ import type { Result } from '../results/result.js';
 import type { Command } from './command.js';
 import { pick } from './flags.js';
 import { createLogger } from './logger.js';
-import { OUTPUT_OPTIONS, present, printResult } from './training-command.js';
+import { OUTPUT_OPTIONS, present, presentRun, printResult } from './training-command.js';
 
 const IN_AND_OUT = {
   ...OUTPUT_OPTIONS,
@@ -24,11 +31,12 @@ export const resumeCommand: Command = {
     '<run>': 'The --out folder of a run that had --checkpoint',
     '[data]': 'Where a stream goes on: a file, or - for standard input',
   },
-  flags: { Solver: RESUME_OPTIONS, 'In and out': IN_AND_OUT },
+  flags: { Solver: RESUME_OPTIONS, 'For a host': REJOIN_OPTIONS, 'In and out': IN_AND_OUT },
   examples: [
     ['run', 'Go on after Ctrl-C or a crash'],
     ['run --rounds 50000 --workers 4', 'Give a run more rounds, on more workers'],
     ['run today.csv', 'Go on with a stream, from its next rows'],
+    ['run --nats hub', 'Have a host join its run again'],
   ],
   async execute(flags) {
     const folder = flags.run as string;
@@ -41,8 +49,15 @@ export const resumeCommand: Command = {
     } = parseOptions(z.object(IN_AND_OUT), pick(flags, IN_AND_OUT));
     const checkpoint = await readCheckpoint(folder);
     const isInPlace = isSameFile(out, folder);
+    const args = { checkpoint: true, ...pick(flags, IN_AND_OUT), out, ...(isInPlace && { force: true }) };
+    const rejoining = pick(flags, REJOIN_OPTIONS);
+    // Even a host whose run has ended joins again, since another may have been killed before it had the result.
+    if (checkpoint.host && !flags.dryRun)
+      return presentRun(args, (hooks) => resumeHost(checkpoint, { ...given, data }, rejoining, hooks));
+    if (!checkpoint.host) refuseRejoining(checkpoint, rejoining);
     const ended =
       isInPlace &&
+      !checkpoint.host &&
       !checkpoint.isPending &&
       data === undefined &&
       finalResult(folder, given.rounds ?? checkpoint.settings.rounds);
@@ -51,7 +66,6 @@ export const resumeCommand: Command = {
       printResult(ended, json, folder);
       return;
     }
-    const args = { checkpoint: true, ...pick(flags, IN_AND_OUT), out, ...(isInPlace && { force: true }) };
     await present(args, async (hooks) => planResumed(checkpoint, { ...given, data }, hooks));
   },
 };

@@ -3,10 +3,11 @@
 import * as z from 'zod/mini';
 import { boolean, extend, int, object, optional, string } from 'zod/mini';
 import type { Frame } from '../data/frame.js';
-import type { CheckpointData, CheckpointProgress } from '../inputs/checkpoint.js';
+import type { CheckpointData, CheckpointProgress, SavedSnapshot } from '../inputs/checkpoint.js';
 import { dialectSchema } from '../prediction/model-file.js';
 import type { ColumnSnapshot, RowSnapshot } from '../results/snapshot.js';
 import * as parts from './checkpoint-parts.js';
+import { hostChangesSchema } from './result-file.js';
 import { anyNumber, checked, fields, floats, integers, list, type Unchanged } from './schema.js';
 
 function frameSchema() {
@@ -48,10 +49,12 @@ function dataSchema() {
     dialect: optional(dialectSchema()),
     test: optional(frameSchema()),
   });
+  const hosting = object({ index: int(), starts: integers() });
+  const share = object({ hosting, rows: int(), nodeRows: optional(integers()) });
   return object({
     graph: parts.graphSchema(),
-    training: optional(parts.trainingSchema()),
-    loaded: optional(parts.loadedSchema()),
+    training: optional(extend(parts.trainingSchema(), { share: optional(share) })),
+    loaded: optional(extend(parts.loadedSchema(), { hosting: optional(hosting) })),
     stream: optional(stream),
   });
 }
@@ -84,6 +87,7 @@ function progressSchema() {
     minorTraffic: optional(parts.trafficSchema()),
     betas: optional(floats()),
     parts: list(z.nullable(part)),
+    hostChanges: optional(hostChangesSchema()),
     rows: optional(object({ train: parts.examplesSchema(), shards: parts.shardsSchema() })),
     online: optional(object({ position, ...fields(number, 'chunks', 'deadline', 'loss') })),
   });
@@ -103,29 +107,40 @@ function progressSchema() {
     weights: optional(parts.agentFields().weights),
     states: optional(parts.statesSchema()),
     scores: parts.scorekeeperSchema(),
+    unscored: optional(floats()),
     stream: optional(stream),
+  });
+  const snapshot = { rows: optional(rows), columns: optional(columns), snapshotId: optional(string()) };
+  const host = object({
+    ...fields(string(), 'name', 'run'),
+    ...fields(int(), 'index', 'of'),
+    wait: number,
+    continues: boolean(),
+    command: optional(string()),
   });
   return object({
     ...parts.headerFields(),
     directory: optional(string()),
     hasEnded: optional(boolean()),
-    rows: optional(rows),
-    columns: optional(columns),
+    host: optional(host),
+    ...snapshot,
+    previous: optional(object(snapshot)),
   });
 }
 
 type SavedFrame = z.output<ReturnType<typeof frameSchema>>;
 type SavedData = z.output<ReturnType<typeof dataSchema>>;
 type SavedProgress = z.output<ReturnType<typeof progressSchema>>;
+type SnapshotFields = NonNullable<SavedProgress['previous']>;
 /** The same fields, without the one that is mapped by hand or never saved. */
 type Without<T, Key extends string> = Omit<NonNullable<T>, Key>;
 
-/** A run on several hosts or in passes has no checkpoint, so nothing about them is saved. */
+/** A run in passes has no checkpoint, so nothing about them is saved. */
 export function toSavedData({ graph, training, loaded, stream }: CheckpointData): SavedData {
   const own: {
     graph: typeof graph;
-    training?: Without<typeof training, 'share' | 'passes'>;
-    loaded?: Without<typeof loaded, 'hosting'>;
+    training?: Without<typeof training, 'passes'>;
+    loaded?: typeof loaded;
   } = { graph, training, loaded };
   const layout: Without<typeof stream, 'test'> | undefined = stream;
   return {
@@ -142,20 +157,37 @@ export function dataFromV2(path: string, value: unknown): CheckpointData {
   return { ...rest, stream: stream && { ...stream, test: stream.test && fromSavedFrame(stream.test) } };
 }
 
-export function toSavedProgress({ snapshot, settings, ...header }: CheckpointProgress): SavedProgress {
-  type Header = Without<SavedProgress, 'settings' | 'rows' | 'columns'>;
-  const saved = { settings, ...(header satisfies Unchanged<typeof header, Header>) };
-  if (!snapshot) return saved;
-  if ('scores' in snapshot)
-    return { ...saved, columns: snapshot satisfies Unchanged<ColumnSnapshot, SavedProgress['columns']> };
-  const rows = snapshot satisfies Unchanged<RowSnapshot, SavedProgress['rows']>;
-  return { ...saved, rows: { ...rows, parts: rows.parts.map((part) => part ?? null) } };
+export function toSavedProgress(progress: CheckpointProgress): SavedProgress {
+  const { snapshot, snapshotId, previous, settings, ...header } = progress;
+  type Header = Without<SavedProgress, 'settings' | 'previous' | keyof SnapshotFields>;
+  return {
+    settings,
+    ...(header satisfies Unchanged<typeof header, Header>),
+    ...toSavedSnapshot({ snapshot, snapshotId }),
+    previous: previous && toSavedSnapshot(previous),
+  };
 }
 
 export function progressFromV2(path: string, value: unknown): CheckpointProgress {
-  const { rows, columns, ...header } = checked(path, progressSchema(), value);
+  const { rows, columns, snapshotId, previous, ...header } = checked(path, progressSchema(), value);
   return {
     ...header,
+    ...fromSavedSnapshot({ rows, columns, snapshotId }),
+    previous: previous && fromSavedSnapshot(previous),
+  };
+}
+
+function toSavedSnapshot({ snapshot, snapshotId }: SavedSnapshot): SnapshotFields {
+  if (!snapshot) return {};
+  if ('scores' in snapshot)
+    return { snapshotId, columns: snapshot satisfies Unchanged<ColumnSnapshot, SavedProgress['columns']> };
+  const rows = snapshot satisfies Unchanged<RowSnapshot, SavedProgress['rows']>;
+  return { snapshotId, rows: { ...rows, parts: rows.parts.map((part) => part ?? null) } };
+}
+
+function fromSavedSnapshot({ rows, columns, snapshotId }: SnapshotFields): SavedSnapshot {
+  return {
+    snapshotId,
     snapshot: rows ? { ...rows, parts: rows.parts.map((part) => part ?? undefined) } : columns,
   };
 }

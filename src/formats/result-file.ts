@@ -31,11 +31,17 @@ export function optimalityFields() {
   return fields(z.optional(anyNumber()), 'cost', 'gradientNorm', 'costGap');
 }
 
+export function hostChangesSchema() {
+  return z.readonly(
+    z.array(z.object({ round: z.int(), ...fields(z.readonly(z.array(z.int())), 'lost', 'returned') })),
+  );
+}
+
 export function resultSchema() {
   const [number, scores, nodes] = [anyNumber(), scoresSchema(), z.readonly(z.array(z.int()))] as const;
   const traffic = z.object(fields(number, 'messages', 'bytes'));
   const ending = {
-    status: z.enum(['converged', 'finished', 'max-rounds', 'diverged', 'interrupted', 'split']),
+    status: z.enum(['converged', 'finished', 'max-rounds', 'diverged', 'interrupted', 'split', 'partial']),
     ...fields(number, 'rounds', 'disagreement'),
     distance: z.optional(number),
   };
@@ -65,6 +71,9 @@ export function resultSchema() {
     online: z.optional(onlineSchema()),
     events: z.optional(list({ round: number, failed: nodes, joined: nodes })),
     parts: z.optional(list({ ...ending, nodes, rows: number, test: z.optional(scores) })),
+    coverage: z.optional(
+      z.object({ ...fields(nodes, 'hosts', 'lost'), ...fields(number, 'rows', 'allRows') }),
+    ),
     data: z.object(fields(number, 'rows', 'testRows', 'inputs', 'outputs')),
     graph: z.object({
       ...fields(number, 'nodes', 'edges', 'maxDegree', 'meanDegree', 'connectivity'),
@@ -81,7 +90,13 @@ export function resultSchema() {
     workers: number,
     kernels: z.enum(['wasm', 'native']),
     instructionSet: z.optional(z.string()),
-    host: z.optional(z.object({ ...fields(number, 'firstNode', 'nodes'), sent: traffic })),
+    host: z.optional(
+      z.object({
+        ...fields(number, 'firstNode', 'nodes'),
+        sent: traffic,
+        changes: z.optional(hostChangesSchema()),
+      }),
+    ),
   });
 }
 

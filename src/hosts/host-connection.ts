@@ -4,6 +4,7 @@ import type { Traffic } from '../cluster/traffic.js';
 import { InputError } from '../errors.js';
 import { describeExit, type ExitReason } from './exit-reason.js';
 import type { HostSettings } from './host-settings.js';
+import { ABSENT } from './member-entries.js';
 import { Membership } from './membership.js';
 import { NatsStreams } from './nats-streams.js';
 import { joinError, permissionError } from './refusals.js';
@@ -19,6 +20,10 @@ export class HostConnection {
   #membership?: Membership;
   #transport?: Transport;
   #index = 0;
+  /** The hosts in the view. An exchange names each by its place in this list. */
+  #members: readonly number[] = [];
+  /** In earlier views. */
+  #sentEarlier: Traffic = { messages: 0, bytes: 0 };
   #ending?: ExitReason | InputError;
   /** Each is tried whenever anything changes, until it returns true. */
   readonly #waiting = new Set<() => boolean>();
@@ -37,9 +42,11 @@ export class HostConnection {
             sent: this.#transport.writers.map(({ written }) => written),
             read: this.#transport.readers.map(({ read }) => read),
           },
-        onAllJoined: (ids) => {
+        onAllJoined: (ids, absences) => {
           const payloadLimit = connection.info?.max_payload as number;
           this.#transport = new Transport(streams, { ids, payloadLimit, warn, onChange: () => this.#wake() });
+          this.#members = [...ids.keys()].filter((host) => ids[host] !== ABSENT);
+          for (const reason of absences) warn(describeExit(reason));
           this.#wake();
         },
         onLeft: (host) => {
@@ -60,6 +67,26 @@ export class HostConnection {
     return new Promise((resolve) => this.#exchange(exchange, resolve));
   }
 
+  /** Waits for the view, and returns its hosts; or nothing, if the run is cut off. */
+  async members(): Promise<readonly number[] | undefined> {
+    await this.#until(() => this.#ending !== undefined || this.#transport !== undefined);
+    return this.#ending ? undefined : this.#members;
+  }
+
+  beginRun(): void {
+    this.#membership?.beginRun();
+  }
+
+  /** After a cut-off, looks for another view. Returns false if this host does not go on. No exchange may be waiting. */
+  regroup(): boolean {
+    if (!this.#ending || !this.#membership?.outlasts(this.#ending)) return false;
+    this.#sentEarlier = this.sent();
+    this.#transport?.close();
+    this.#transport = this.#ending = undefined;
+    this.#membership.regroup();
+    return true;
+  }
+
   serve(port: HostPort): void {
     serveExchanges(port, (exchange, reply) => this.#exchange(exchange, reply));
   }
@@ -72,7 +99,8 @@ export class HostConnection {
   }
 
   sent(): Traffic {
-    return this.#transport?.sent ?? { messages: 0, bytes: 0 };
+    const { messages = 0, bytes = 0 } = this.#transport?.sent ?? {};
+    return { messages: this.#sentEarlier.messages + messages, bytes: this.#sentEarlier.bytes + bytes };
   }
 
   interrupt(): void {
@@ -85,7 +113,9 @@ export class HostConnection {
     await this.#until(() => this.#ending !== undefined || (this.#transport?.isFlushed ?? true));
     this.#transport?.close();
     const host = this.#index;
-    const reason = this.#ending instanceof InputError ? { cause: 'failed' as const, host } : this.#ending;
+    // What this host would have outlasted is not why it leaves.
+    const ending = this.#ending && this.#membership?.outlasts(this.#ending) ? undefined : this.#ending;
+    const reason = ending instanceof InputError ? { cause: 'failed' as const, host } : ending;
     await Promise.race([
       this.#membership?.leave(reason ?? { cause, host }).catch(() => {}),
       new Promise((resolve) => setTimeout(resolve, LEAVE_MILLISECONDS)),
@@ -100,11 +130,11 @@ export class HostConnection {
       if (this.#ending) reply();
       else {
         if (!transport) return false;
-        for (const message of unsent) transport.send(message);
+        for (const message of unsent) transport.send({ ...message, to: this.#members[message.to] });
         unsent = [];
-        if (transport.hasBacklog || from.some((host) => transport.readers[host].messages.length === 0))
-          return false;
-        reply(from.map((host) => transport.readers[host].messages.shift() as Uint8Array));
+        const inboxes = from.map((place) => transport.readers[this.#members[place]].messages);
+        if (transport.hasBacklog || inboxes.some(({ length }) => length === 0)) return false;
+        reply(inboxes.map((inbox) => inbox.shift() as Uint8Array));
       }
       return true;
     });
@@ -124,7 +154,9 @@ export class HostConnection {
   }
 
   #end(reason: ExitReason | InputError): void {
-    this.#ending ??= reason;
+    const isFinal = (own?: ExitReason | InputError): boolean =>
+      own !== undefined && !this.#membership?.outlasts(own);
+    if (!this.#ending || (isFinal(reason) && !isFinal(this.#ending))) this.#ending = reason;
     this.#wake();
   }
 

@@ -18,7 +18,12 @@ const entrySchema = z.object({
   of: z.int(),
   /** Rises each time that the host writes its entry. */
   beat: z.int(),
-  /** Once a host has seen all the others, it adds their ids and the number of frames that it has sent to each. */
+  /** Whether it goes on when others are lost; and whether its run has begun, so that it need not wait for them all. */
+  continues: z.optional(z.boolean()),
+  hasBegun: z.optional(z.boolean()),
+  /** Counts the views that it has left. */
+  views: z.optional(z.int()),
+  /** Once a host has seen all the others, it adds their mail's ids and the number of frames that it has sent to each. */
   ids: z.optional(z.array(id)),
   sent: z.optional(z.array(z.number())),
   left: z.optional(exitReasonSchema),
@@ -26,6 +31,14 @@ const entrySchema = z.object({
 
 /** What one host publishes about itself in the members' stream. */
 export type MemberEntry = z.output<typeof entrySchema>;
+
+/** Stands in a view for a host that is not in it. */
+export const ABSENT = 'absent';
+
+/** A host's mail has a new id in each view, so that none is taken for another view's. */
+export function mailIdOf({ id, views }: MemberEntry): string {
+  return views ? `${id}-${views}` : id;
+}
 
 export async function readEntry(
   streams: NatsStreams,
@@ -54,11 +67,19 @@ export async function writeEntry(
   await streams.client.publish(streams.entrySubject(host), JSON.stringify(entry), { expect });
 }
 
-/** Registers this host under its index, unless a living host has that index. */
-export async function claimEntry(streams: NatsStreams, host: number, entry: MemberEntry): Promise<void> {
-  const taken = new InputError(
-    `The run ${streams.name} already has a host ${host}. Give this one another --index, or its run another --name.`,
+export function takenError({ name }: NatsStreams, host: number): InputError {
+  return new InputError(
+    `The run ${name} already has a host ${host}. Give this one another --index, or its run another --name.`,
   );
+}
+
+/** Registers this host under its index, unless a living host has that index. Returns the id of the one that had it. */
+export async function claimEntry(
+  streams: NatsStreams,
+  host: number,
+  entry: MemberEntry,
+): Promise<string | undefined> {
+  const taken = takenError(streams, host);
   const { entry: earlier, revision } = await readEntry(streams, host);
   const mayBeHeld = earlier && !earlier.left && earlier.id !== entry.id;
   for (let waited = 0; mayBeHeld && waited < STALE_MILLISECONDS; waited += POLL_MILLISECONDS) {
@@ -70,4 +91,5 @@ export async function claimEntry(streams: NatsStreams, host: number, entry: Memb
       ? taken
       : error;
   });
+  return earlier?.id;
 }

@@ -6,16 +6,16 @@ import type { StreamLayout } from './columns/stream-layout.js';
 import type { TrainingData } from './training-data.js';
 
 /** A run as it was saved, from which it can go on. */
-export interface Checkpoint<Data = CheckpointData, Snapshot = RowSnapshot | ColumnSnapshot>
-  extends CheckpointHeader,
+export interface Checkpoint<
+  Data = CheckpointData,
+  Snapshot extends RowSnapshot | ColumnSnapshot = RowSnapshot | ColumnSnapshot,
+> extends CheckpointProgress,
     CheckpointPlace {
   readonly folder: string;
   /** What never changes in a run, and so is written once, in a file of its own. */
   readonly data: Data;
   /** Absent before the first round. */
   readonly snapshot?: Snapshot;
-  /** Whether the run stopped in good order. */
-  readonly hasEnded?: boolean;
 }
 
 export interface CheckpointHeader {
@@ -27,6 +27,20 @@ export interface CheckpointHeader {
   /** Rounds between checkpoints, if they are not by the clock. */
   readonly every?: number;
   readonly dataDigest: string;
+  readonly host?: SavedHost;
+}
+
+/** Which host of which run wrote a checkpoint. Nothing about the server is saved. */
+export interface SavedHost {
+  readonly name: string;
+  readonly index: number;
+  readonly of: number;
+  readonly wait: number;
+  readonly continues: boolean;
+  /** A random id that tells runs of one name apart. */
+  readonly run: string;
+  /** A digest of the command that began the run, and of the state of its files. */
+  readonly command?: string;
 }
 
 /** Besides the graph, it has one of the three. */
@@ -38,9 +52,18 @@ export interface CheckpointData {
 }
 
 /** What is written again and again. */
-export interface CheckpointProgress extends CheckpointHeader {
-  readonly snapshot?: RowSnapshot | ColumnSnapshot;
+export interface CheckpointProgress extends CheckpointHeader, SavedSnapshot {
+  /** Whether the run stopped in good order. */
   readonly hasEnded?: boolean;
+  /** A host keeps the snapshot before its last, in case another was killed before it had written that. */
+  readonly previous?: SavedSnapshot;
+}
+
+/** The start of a run has neither field. */
+export interface SavedSnapshot {
+  readonly snapshot?: RowSnapshot | ColumnSnapshot;
+  /** It is the same on all the hosts that saved it together. */
+  readonly snapshotId?: string;
 }
 
 /** Where a folder's checkpoint is. */

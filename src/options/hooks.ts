@@ -55,6 +55,8 @@ export interface Hooks {
     readonly force?: boolean;
     /** @internal The folder, if the caller has claimed it already. */
     readonly claimed?: OutputFolder;
+    /** @internal On a host, a digest by which the same command can know this checkpoint for its own. */
+    readonly command?: string;
   };
   /** @internal The other hosts, if this is one host of several. */
   readonly hosts?: Hosts;

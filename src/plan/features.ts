@@ -72,7 +72,6 @@ export const CONFLICTS: readonly (readonly [Feature, Feature, string])[] = [
   ['passes', 'otherLoss', 'passes leave only P and Q, which describe only the squared error'],
   ['passes', 'checkpoint', 'a checkpoint holds the rows'],
   ['passes', 'live', 'a live network holds its rows, to find those that are removed'],
-  ['checkpoint', 'hosts', 'no host holds the state of the whole network'],
   ['regret', 'hosts', 'it needs every column on one host'],
 ];
 

@@ -52,14 +52,14 @@ export function dataSettingsOf(given: OwnDataOptions, experiment?: string): Shar
 }
 
 /** Refuses the first setting that differs between hosts, in the same words on every host. */
-export function requireSame(all: readonly SharedSettings[]): void {
+export function requireSame(all: readonly SharedSettings[], hosts: readonly number[]): void {
   const shown = (value: unknown): string =>
     value === undefined ? 'not given' : typeof value === 'string' ? quoted(value) : String(value);
   for (const key of new Set(all.flatMap(Object.keys))) {
     const odd = all.findIndex((shared) => shared[key] !== all[0][key]);
     if (odd < 0) continue;
     throw new InputError(
-      `--${flagOf(key)} is ${shown(all[0][key])} on host 0, and ${shown(all[odd][key])} on host ${odd}. Make them agree.`,
+      `--${flagOf(key)} is ${shown(all[0][key])} on host ${hosts[0]}, and ${shown(all[odd][key])} on host ${hosts[odd]}. Make them agree.`,
     );
   }
 }
@@ -98,7 +98,10 @@ export async function agreeOnSettings(
     shared.topology = `a graph with SHA-256 ${digestOf(formatEdgeList(graph))}`;
 
   const all = await hosts.gather({ terms: shared, kernels: backend.instructionSet ?? backend.name });
-  requireSame(all.map((host) => host.terms));
+  requireSame(
+    all.map((host) => host.terms),
+    hosts.members,
+  );
   const kernels = new Set(all.map((host) => host.kernels));
   if (kernels.size > 1)
     logger?.info(

@@ -2,8 +2,9 @@
 
 import type { Scores } from '../model/scores.js';
 import type { MembershipEvent } from '../options/epochs.js';
+import type { HostChange } from '../results/host-changes.js';
 import { phaseShares } from '../results/profile.js';
-import type { Part, ReportedSettings, Result, StepSearch } from '../results/result.js';
+import type { Coverage, Part, ReportedSettings, Result, StepSearch } from '../results/result.js';
 import { columnSolver } from '../solvers/catalogue.js';
 import {
   byteSize,
@@ -11,6 +12,7 @@ import {
   duration,
   grouped,
   longDuration,
+  namedHosts,
   namedNodes,
   nodeRanges,
   percent,
@@ -223,7 +225,7 @@ function costLines({ cost, gradientNorm, costGap }: Result): Line[] {
   return [['Cost', rounded(cost, 7) + (beside.length > 0 ? ` (${beside.join(', ')})` : '')]];
 }
 
-function hostLines({ host, settings }: Result): Line[] {
+function hostLines({ host, settings, coverage }: Result): Line[] {
   if (!host) return [];
   const { firstNode, nodes, sent } = host;
   const held = namedNodes(Array.from({ length: nodes }, (_, i) => firstNode + i));
@@ -232,7 +234,19 @@ function hostLines({ host, settings }: Result): Line[] {
       'Host',
       `${settings.index} of ${settings.of}, with ${held}; sent ${byteSize(sent.bytes)} in ${counted(sent.messages, 'frame')}`,
     ],
+    ...someLines('Lost hosts', (host.changes ?? []).map(hostChangeText)),
+    ...(coverage ? [['Covers', coverageText(coverage)] as Line] : []),
   ];
+}
+
+function hostChangeText({ round, lost, returned }: HostChange): string {
+  const who = (hosts: readonly number[], verb: string): string[] =>
+    hosts.length > 0 ? [`${namedHosts(hosts)} ${verb}`] : [];
+  return `after round ${grouped(round)}, ${[...who(lost, 'lost'), ...who(returned, 'back')].join(' and ')}`;
+}
+
+function coverageText({ hosts, rows, allRows }: Coverage): string {
+  return `only ${grouped(rows)} of the ${counted(allRows, 'row')}, on ${namedHosts(hosts)}`;
 }
 
 function onlineLines({ online, data }: Result): Line[] {

@@ -12,7 +12,12 @@ export class Betas {
   }
 
   of(node: number): Float64Array {
-    return this.values.subarray(node * this.#length, (node + 1) * this.#length);
+    return this.between(node, node + 1);
+  }
+
+  /** Those of the nodes from `first` up to `end`. */
+  between(first: number, end: number): Float64Array {
+    return this.values.subarray(first * this.#length, end * this.#length);
   }
 
   areEqual(a: number, b: number): boolean {

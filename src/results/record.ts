@@ -4,6 +4,7 @@ import type { InputError } from '../errors.js';
 import type { Graph } from '../graph/types.js';
 import type { TestAnswers } from '../model/scores.js';
 import type { Model } from '../prediction/model.js';
+import type { HostChange } from './host-changes.js';
 import type { NodeMeasure } from './report-data.js';
 import type { Observation, Result } from './result.js';
 import type { Timeline } from './timeline.js';
@@ -22,6 +23,8 @@ export interface RunRecord {
   readonly refusal?: InputError;
   /** Of the checkpoint that the run kept, which `save` keeps too. */
   readonly checkpointStamp?: string;
+  /** On a host, if others were lost. */
+  readonly hostChanges?: readonly HostChange[];
   readonly answers?: TestAnswers;
   /** What came before an update. */
   readonly prelude?: Timeline;

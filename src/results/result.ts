@@ -4,11 +4,13 @@ import type { Traffic } from '../cluster/traffic.js';
 import type { Scores } from '../model/scores.js';
 import type { MembershipEvent } from '../options/epochs.js';
 import type { ColumnSettings, Settings } from '../options/options.js';
+import type { HostChange } from './host-changes.js';
 import type { Profile } from './profile.js';
 
 export type { Optimality };
 
-export type Status = 'converged' | 'finished' | 'max-rounds' | 'diverged' | 'interrupted' | 'split';
+export type Status =
+  'converged' | 'finished' | 'max-rounds' | 'diverged' | 'interrupted' | 'split' | 'partial';
 
 /** The model's scores, with those of the worst node and the nodes' mean. */
 export interface TestScores extends Scores {
@@ -59,6 +61,18 @@ export interface HostReport {
   readonly nodes: number;
   /** All that it gave the server for other hosts. */
   readonly sent: Traffic;
+  /** Under `--on-loss continue`, if any host was lost. */
+  readonly changes?: readonly HostChange[];
+}
+
+/** Whose rows a model is of, when it is not of every host's. */
+export interface Coverage {
+  readonly hosts: readonly number[];
+  /** The hosts that were missing at the end. */
+  readonly lost: readonly number[];
+  /** The training rows that it covers, and those of all the hosts. */
+  readonly rows: number;
+  readonly allRows: number;
 }
 
 /** What `--step auto` spent on all its trials. None of it is in the run's own figures. */
@@ -96,6 +110,7 @@ export interface Result extends Optimality {
   readonly online?: OnlineScores;
   readonly events?: readonly MembershipEvent[];
   readonly parts?: readonly Part[];
+  readonly coverage?: Coverage;
   readonly data: {
     readonly rows: number;
     readonly testRows: number;

@@ -9,6 +9,7 @@ import type { ClassesState } from '../preprocessing/linear-target.js';
 import type { EncoderState } from '../preprocessing/running-encoder.js';
 import type { LazyWeights } from '../solvers/dfog/agents.js';
 import type { Solution } from '../solvers/solver.js';
+import type { HostChange } from './host-changes.js';
 import type { Observation } from './result.js';
 
 /** An observation, with the first node's β in place of its score, which is found after the rounds. */
@@ -81,6 +82,8 @@ export interface RowSnapshot {
   readonly betas?: Float64Array;
   /** The largest first. */
   readonly parts: readonly (PartSnapshot | undefined)[];
+  /** On a host: the hosts that have been lost or have come back. */
+  readonly hostChanges?: readonly HostChange[];
   /** Where they may differ from those that the run began with. */
   readonly rows?: Omit<HeldRows, 'summed'>;
   readonly online?: {
@@ -117,6 +120,8 @@ export interface ColumnSnapshot extends Pick<SharedReadings, 'penalties' | 'esti
   readonly weights?: LazyWeights;
   readonly states?: NodeStates;
   readonly scores: ScoreSnapshot;
+  /** On a host: its part of the predictions since the last check. */
+  readonly unscored?: Float64Array;
   readonly stream?: FeedSnapshot;
 }
 

@@ -3,16 +3,19 @@ import { InputError, messageOf, RunError } from '../errors.js';
 import { CHECKPOINT_DATA_FILE, CHECKPOINT_FILE, isSameFile } from '../files/output-files.js';
 import { inputsOf, OutputFolder } from '../files/output-folder.js';
 import { checkpointName, findCheckpoint, writeData, writeSnapshot } from '../formats/checkpoint-file.js';
+import type { Hosts } from '../hosts/hosts.js';
 import type {
   Checkpoint,
   CheckpointData,
   CheckpointHeader,
   CheckpointProgress,
+  SavedHost,
 } from '../inputs/checkpoint.js';
 import type { BackendSource } from '../kernels/load.js';
 import type { Hooks } from '../options/hooks.js';
 import type { ReportedSettings } from '../results/result.js';
 import { grouped } from '../text.js';
+import { HostCheckpoints } from './host-checkpoints.js';
 import type { Engine, Observer } from './loop.js';
 
 const GAP_MILLISECONDS = 10_000;
@@ -31,6 +34,7 @@ interface CheckpointedRun {
 export class Checkpointer implements Observer {
   readonly #folder: string;
   readonly #header: CheckpointHeader;
+  readonly #hosts?: HostCheckpoints;
   #dueAt = performance.now() + GAP_MILLISECONDS;
   #dueRound?: number;
 
@@ -38,7 +42,9 @@ export class Checkpointer implements Observer {
     folder: string,
     header: CheckpointHeader,
     readonly close: () => void,
+    hosts?: HostCheckpoints,
   ) {
+    this.#hosts = hosts;
     this.#folder = folder;
     this.#header = header;
   }
@@ -46,7 +52,7 @@ export class Checkpointer implements Observer {
   /** Writes a first checkpoint, if the hooks ask for any. */
   static async open(
     { settings, backend, data, resumed }: CheckpointedRun,
-    { checkpoint, logger }: Hooks,
+    { checkpoint, logger, hosts }: Hooks,
   ): Promise<Checkpointer | undefined> {
     const kernels = [backend.name, backend.instructionSet ?? []].flat().join(' ');
     if (resumed && resumed.kernels !== kernels)
@@ -63,11 +69,21 @@ export class Checkpointer implements Observer {
     try {
       if (isInPlace && findCheckpoint(folder)?.stamp !== resumed.stamp)
         throw new InputError(`Another Coppice has just written to ${folder}. Resume it again.`);
-      const header = { settings, directory: process.cwd(), kernels, every };
+      const host = hosts && savedHostOf(hosts, checkpoint.command ?? resumed?.host?.command);
+      const header = { settings, directory: process.cwd(), kernels, every, host };
       const dataDigest = isInPlace
         ? resumed.dataDigest
-        : await writeFirst(output, data, { ...header, snapshot: resumed?.snapshot });
-      return new Checkpointer(folder, { ...header, dataDigest }, close);
+        : await writeFirst(output, data, {
+            ...header,
+            snapshot: resumed?.snapshot,
+            snapshotId: resumed?.snapshotId,
+          });
+      return new Checkpointer(
+        folder,
+        { ...header, dataDigest },
+        close,
+        hosts && new HostCheckpoints(hosts, resumed),
+      );
     } catch (error) {
       close();
       throw error;
@@ -79,8 +95,15 @@ export class Checkpointer implements Observer {
     return findCheckpoint(this.#folder)?.stamp;
   }
 
+  /** Hosts that have just come together must plan their next checkpoint afresh, to plan the same one. */
+  restart(): void {
+    this.#dueRound = undefined;
+    this.#hosts?.restart();
+  }
+
   nextPause(round: number): number {
     const { every } = this.#header;
+    if (this.#hosts && !every) return this.#hosts.nextMeeting(round);
     const next = every ? (Math.floor(round / every) + 1) * every : Infinity;
     this.#dueRound ??= next;
     return next;
@@ -89,7 +112,7 @@ export class Checkpointer implements Observer {
   async observe(engine: Engine<never>): Promise<void> {
     const isDue = this.#header.every
       ? engine.round >= (this.#dueRound ?? Infinity)
-      : performance.now() > this.#dueAt;
+      : ((await this.#hosts?.isDue(engine.round, this.#dueAt)) ?? performance.now() > this.#dueAt);
     if (isDue && engine.status !== 'diverged') await this.save(engine, false);
   }
 
@@ -97,8 +120,9 @@ export class Checkpointer implements Observer {
     const start = performance.now();
     const snapshot = await engine.snapshot();
     if (!snapshot) return;
+    const kept = (await this.#hosts?.keep(snapshot)) ?? { snapshot };
     const name = checkpointName(CHECKPOINT_FILE, findCheckpoint(this.#folder)?.isPending ?? false);
-    await writeSnapshot(join(this.#folder, name), { ...this.#header, snapshot, hasEnded }).catch((error) => {
+    await writeSnapshot(join(this.#folder, name), { ...this.#header, ...kept, hasEnded }).catch((error) => {
       throw new RunError(
         `${messageOf(error)} The run stopped at round ${grouped(engine.round)}. Its last checkpoint is intact, and coppice resume goes on from there.`,
         { cause: error },
@@ -108,6 +132,11 @@ export class Checkpointer implements Observer {
     this.#dueAt = end + Math.max(GAP_MILLISECONDS, (end - start) / MOST_SHARE);
     this.#dueRound = undefined;
   }
+}
+
+function savedHostOf({ settings, beginning }: Hosts, command?: string): SavedHost {
+  const { name, index, of, wait, continues = false } = settings;
+  return { name, index, of, wait, continues, run: beginning.run, command };
 }
 
 /** An old run in the folder stays whole, with its own checkpoint, until the new run is saved. Returns the data's digest. */

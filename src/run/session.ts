@@ -1,3 +1,4 @@
+import { CutOff } from '../cluster/host-port.js';
 import { Threads } from '../cluster/threads.js';
 import type { Workers } from '../cluster/workers.js';
 import { usableCores } from '../cores.js';
@@ -55,6 +56,7 @@ export class Session {
   readonly #plan: RunPlan;
   readonly #hooks: Hooks;
   #workers?: Workers;
+  #agreeAgain?: () => Promise<void>;
 
   constructor(plan: RunPlan, hooks: Hooks) {
     this.#plan = plan;
@@ -84,13 +86,26 @@ export class Session {
     if (hosts) await agreeOnSettings(hosts, settings, network.graph, backend, logger);
     if (settings.step === 'auto') prepared = (await this.#withBestStep(prepared)) as Prepared;
 
+    if (hosts) {
+      const agreed = prepared.plan.settings;
+      hosts.beginRun(agreed.step);
+      // A newcomer whose settings differ is refused by its own check, and leaves.
+      this.#agreeAgain = () =>
+        agreeOnSettings(hosts, agreed, network.graph, backend).catch((error) => {
+          if (!(error instanceof InputError && hosts.beginning.newcomers.length > 0)) throw error;
+        });
+    }
+
     const engine = createEngine(this.#startWorkers(), prepared);
     this.checkpointer = await Checkpointer.open(
       { settings: prepared.plan.settings, backend, data: engine.checkpointData, resumed },
       this.#hooks,
     );
     logger?.debug(`Setting up ${counted(settings.nodes, 'node')} on ${counted(settings.workers, 'worker')}.`);
-    await this.#abandonable(engine, signal, () => engine.start());
+    await this.#abandonable(engine, signal, () => engine.start()).catch((error) => {
+      // The loop meets this again, and a host that goes on recovers from there.
+      if (!(error instanceof CutOff && hosts?.settings.continues)) throw error;
+    });
     return engine;
   }
 
@@ -110,8 +125,24 @@ export class Session {
     ];
     this.#hooks.logger?.debug('Running rounds.');
     const ending = await this.#abandonable(engine, signal, () => runLoop(engine, events, observers, signal));
-    if (ending.status !== 'diverged') await this.checkpointer?.save(engine, true);
+    // Hosts that are cut off stand at different rounds, so they keep their last checkpoint.
+    if (ending.status !== 'diverged' && !ending.isCutOff) await this.checkpointer?.save(engine, true);
     return ending;
+  }
+
+  /** After a `CutOff`, meets the hosts that are now there. Returns false if this host does not go on. */
+  async regroup(): Promise<boolean> {
+    const { hosts } = this.#hooks;
+    while (await hosts?.regroup()) {
+      try {
+        await this.#agreeAgain?.();
+        this.checkpointer?.restart();
+        return true;
+      } catch (error) {
+        if (!(error instanceof CutOff)) throw error;
+      }
+    }
+    return false;
   }
 
   async close(): Promise<void> {

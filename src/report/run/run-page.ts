@@ -18,6 +18,7 @@ const VERDICTS: Record<Status, Omit<NonNullable<Page['verdict']>, 'text'>> = {
   finished: { tone: 'plain', word: 'The run finished, with no claim to have converged.' },
   'max-rounds': { tone: 'doubtful', word: 'The nodes did not converge.' },
   split: { tone: 'doubtful', word: 'The nodes did not reach one model.' },
+  partial: { tone: 'doubtful', word: "Hosts were lost, and the model is of the others' rows." },
   interrupted: { tone: 'doubtful', word: 'The run was cut short.' },
   diverged: { tone: 'bad', word: 'The nodes diverged. Do not use this model.' },
 };

@@ -1,6 +1,5 @@
-import { deserialize, serialize } from 'node:v8';
 import type { Remote } from 'comlink';
-import { shared } from '../../arrays.js';
+import { detachedCopy, shared } from '../../arrays.js';
 import type { Spent } from '../../cluster/agent-network.js';
 import type { BatchWorker } from '../../cluster/batch-worker.js';
 import type { DfogWorker, SharedReadings } from '../../cluster/dfog-worker.js';
@@ -160,7 +159,7 @@ export class ColumnEngine implements Engine<Chunk> {
     await (this.stopping ? this.stopwatch.setUp(load) : load());
     if (this.#resumed) await this.#restore(this.#resumed);
     if (this.#feed.stream && this.hooks.checkpoint && chunk.rows.rows % this.#settings.batch > 0)
-      this.#beforeShortBatch = copyOf(await this.#snapshot(chunk.rows));
+      this.#beforeShortBatch = detachedCopy(await this.#snapshot(chunk.rows));
     this.status = chunk.isPastLimit ? 'max-rounds' : this.#statusNow();
   }
 
@@ -229,6 +228,7 @@ export class ColumnEngine implements Engine<Chunk> {
       penalties,
       estimates,
       scores: this.scores.save(inputs),
+      unscored: this.#partial?.unscored,
       stream: this.#feed.stream?.snapshot(waiting),
     };
   }
@@ -304,10 +304,11 @@ export class ColumnEngine implements Engine<Chunk> {
     this.scores.reference?.follow(rows, top, end, this.#caps);
   }
 
-  async #restore({ weights, states, penalties, estimates, scores }: ColumnSnapshot): Promise<void> {
+  async #restore({ weights, states, penalties, estimates, scores, unscored }: ColumnSnapshot): Promise<void> {
     this.#resumed = undefined;
     this.#readings = { ...this.#readings, penalties, estimates };
     this.scores.restore(scores, this.round);
+    if (unscored) this.#partial?.note(unscored);
     if (weights) await this.#all((worker) => worker.restoreWeights(weights, penalties));
     if (!states) return;
     await this.#all((worker) => worker.restoreStates(states));
@@ -336,9 +337,4 @@ export class ColumnEngine implements Engine<Chunk> {
       this.#scope,
     );
   }
-}
-
-/** Unlike `structuredClone`, it copies shared memory too. */
-function copyOf<T>(value: T): T {
-  return deserialize(serialize(value));
 }

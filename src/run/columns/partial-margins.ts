@@ -30,6 +30,11 @@ export class PartialMargins {
     this.#hostOf = hostsOf(hosting);
   }
 
+  /** This host's part of the predictions since the last check. */
+  get unscored(): Float64Array {
+    return joined([new Float64Array(), ...this.#margins]);
+  }
+
   note(margins: Float64Array): void {
     this.#margins.push(margins);
   }
@@ -39,7 +44,7 @@ export class PartialMargins {
     const { penalties, estimates } = display;
     const own = {
       ...{ penalties, estimates, messages },
-      margins: joined([new Float64Array(), ...this.#margins]),
+      margins: this.unscored,
       testMargins: hosting && test && marginsOf(test, display.weights),
       weights: display.weights.filter((_, input) => this.#hostOf[owners[input]] === this.#hosts.index),
     };

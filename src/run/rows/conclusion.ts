@@ -20,6 +20,7 @@ import type { NodeMeasure } from '../../results/report-data.js';
 import type { Part, Result, Status } from '../../results/result.js';
 import type { Check } from '../../results/snapshot.js';
 import type { Ending } from '../loop.js';
+import { coverageOf, coverageVerdict, hostEvents } from './coverage.js';
 import type { RowEngine } from './engine.js';
 import type { Evaluation } from './evaluate.js';
 import { evaluate } from './evaluate.js';
@@ -79,15 +80,24 @@ export async function concludeRows(
     engine instanceof OnlineEngine ? { rows: engine.forecasts.rows, ...engine.forecasts.scores } : undefined;
   const owner =
     online && store ? ownersInTurn(store.count, online.rows, store.nodes) : (store ?? data.shards).owner;
-  const events = membershipEvents(engine);
+  const events = [...membershipEvents(engine), ...hostEvents(engine)].sort((a, b) => a.round - b.round);
+  const coverage = coverageOf(engine);
   const cause = ending.isCutOff ? (await hooks.hosts?.cutOffError())?.message : undefined;
+  const status = parts ? 'split' : online && hasEnded ? 'finished' : ending.status;
+  const verdict = parts
+    ? splitVerdict(parts)
+    : rowVerdict(engine, ending, {
+        rounds,
+        trips,
+        rows: online?.rows,
+        cause,
+        isPartial: coverage !== undefined,
+      });
   const result: Result = {
     formatVersion: RESULT_FORMAT.version,
     settings: { ...plan.settings, ...engine.limits, c: engine.c },
-    status: parts ? 'split' : online && hasEnded ? 'finished' : ending.status,
-    message: parts
-      ? splitVerdict(parts)
-      : rowVerdict(engine, ending, { rounds, trips, rows: online?.rows, cause }),
+    status: coverage && (status === 'converged' || status === 'finished') ? 'partial' : status,
+    message: coverage ? `${coverageVerdict(coverage)} ${verdict}` : verdict,
     rounds,
     trips,
     disagreement,
@@ -101,6 +111,7 @@ export async function concludeRows(
     online,
     events: events.length > 0 ? events : undefined,
     parts,
+    coverage,
     data: { ...describeData(prepared), rows: data.share?.rows ?? owner.length },
     ...describeCluster(prepared),
     ...describeTraffic(addTraffic(traffic, summaryTraffic(job, data.summaryBytes)), job.links),
@@ -119,6 +130,7 @@ export async function concludeRows(
     timings,
     answers,
     prelude,
+    hostChanges: engine.hostChanges.length > 0 ? engine.hostChanges : undefined,
     costs: checks.map(({ bytes, seconds, simulated }) => ({ bytes, seconds, simulated })),
     measureNodes: () => measureNodes(betas, present, reference, nodeScores),
   };

@@ -1,9 +1,14 @@
 import { sequence } from '../../arrays.js';
+import { hostsOf } from '../../cluster/hosting.js';
 import type { HeldRows } from '../../cluster/job.js';
 import type { PassChunk } from '../../cluster/node-sums.js';
+import type { Hosting } from '../../cluster/placement.js';
+import type { RunTraffic } from '../../cluster/traffic.js';
 import { addTraffic, NO_TRAFFIC, tidySeconds } from '../../cluster/traffic.js';
 import type { Workers } from '../../cluster/workers.js';
 import { shardsOf } from '../../data/partition.js';
+import { RunError } from '../../errors.js';
+import type { Hosts } from '../../hosts/hosts.js';
 import type { RowCheckpoint } from '../../inputs/checkpoint.js';
 import type { RowEdit } from '../../inputs/row-store.js';
 import { RowStore } from '../../inputs/row-store.js';
@@ -14,10 +19,12 @@ import type { Settings } from '../../options/options.js';
 import { shardsOfPart } from '../../plan/parts.js';
 import type { PreparedRows } from '../../plan/row-job.js';
 import { Betas } from '../../results/betas.js';
+import { type HostChange, membersAfter } from '../../results/host-changes.js';
 import type { Status } from '../../results/result.js';
 import type { Check, PartSnapshot, RowSnapshot } from '../../results/snapshot.js';
 import type { Engine } from '../loop.js';
 import { Stopwatch } from '../stopwatch.js';
+import { agreeOnStanding, describeChange, withJoined } from './host-change.js';
 import type { JobStart } from './jobs.js';
 import { PartJobs } from './jobs.js';
 import type { RoundRange, RunningPart } from './part.js';
@@ -25,8 +32,8 @@ import { Passes } from './passes.js';
 
 export type RowEvent =
   | { readonly kind: 'rounds'; readonly range: RoundRange }
-  /** The next nodes in the schedule of faults fail or join. */
-  | { readonly kind: 'membership' }
+  /** The next nodes in the schedule of faults fail or join; or, given `hosts`, those of the hosts that have left or come. */
+  | { readonly kind: 'membership'; readonly hosts?: Hosts }
   /** Rows that do not fit in memory go past, and leave their sums. */
   | { readonly kind: 'pass'; readonly chunk: PassChunk }
   /** `restart` drops the agreement reached, as the DC-ELM paper does. */
@@ -50,7 +57,13 @@ export class RowEngine implements Engine<RowEvent> {
   c: number | 'auto';
   /** The checks of the largest part, with rounds counted from `origin`. */
   history: Check[] = [];
-  hasModel = false;
+  hostChanges: readonly HostChange[] = [];
+  #hasBeenChecked = false;
+  /** On a host, the last meeting of the hosts that the jobs take account of. */
+  #beginning?: Hosts['beginning'];
+  /** The weights to go on from, while there are no jobs to hold them. */
+  #waiting?: Betas;
+  #hasPassed = false;
   /** The network has reached this round, whether or not any part ran that far. */
   #leastRound = 0;
   #range?: RoundRange;
@@ -91,13 +104,22 @@ export class RowEngine implements Engine<RowEvent> {
     return parts.every(({ status }) => status) ? this.main.status : undefined;
   }
 
+  /** A host has no jobs if it was cut off while it set them up. */
+  get hasModel(): boolean {
+    return this.#hasBeenChecked && this.jobs.parts.length > 0;
+  }
+
   /** A host's signal cuts off the run instead, which stops the other hosts too. */
   get canStop(): boolean {
     return !this.hooks.hosts && this.main.check !== undefined;
   }
 
   get present(): Int32Array {
-    return this.epochs[this.epoch].present;
+    const { present } = this.epochs[this.epoch];
+    const hosting = this.prepared.data.share?.hosting;
+    if (!hosting || this.hostChanges.length === 0) return present;
+    const [hostOf, members] = [hostsOf(hosting), membersAfter(this.hostChanges, hosting.starts.length - 1)];
+    return present.filter((node) => members.includes(hostOf[node]));
   }
 
   get rows(): HeldRows {
@@ -117,17 +139,27 @@ export class RowEngine implements Engine<RowEvent> {
     if (snapshot) {
       ({ epoch: this.epoch, origin: this.origin, round: this.#leastRound } = snapshot);
       this.history = [...snapshot.history];
+      this.hostChanges = snapshot.hostChanges ?? [];
     }
     if (this.origin > 0) await this.#restartTimings();
+    const { hosts } = this.hooks;
+    this.#waiting = hosts && earlier?.betas;
+    // Hosts that do not stand at one point are set up by their first event.
+    if (hosts?.beginning.from === 'change') return;
+    this.#beginning = hosts?.beginning;
     await this.stopwatch.setUp(() => this.#replaceJobs(earlier, snapshot?.parts));
   }
 
   /** The rounds of a run whose rows are all known: through its faults, to convergence or the limit. */
   async *events(): AsyncIterable<RowEvent> {
-    if (this.passes) {
+    const { hosts } = this.hooks;
+    if (hosts && (hosts.beginning !== this.#beginning || this.jobs.parts.length === 0))
+      yield { kind: 'membership', hosts };
+    if (this.passes && !this.#hasPassed) {
       const stopTiming = this.stopwatch.startSetUp();
       for await (const chunk of this.passes.chunks()) yield { kind: 'pass', chunk };
       stopTiming();
+      this.#hasPassed = true;
     }
     yield* this.roundsUntil(this.origin + this.limits.rounds);
   }
@@ -155,7 +187,8 @@ export class RowEngine implements Engine<RowEvent> {
     }
     this.#reference = undefined;
     if (event.kind === 'pass') this.passes?.add(event.chunk);
-    else if (event.kind === 'membership') await this.#changeMembership();
+    else if (event.kind === 'membership')
+      await (event.hosts ? this.#changeHosts(event.hosts) : this.#changeMembership());
     else await this.stopwatch.setUp(() => this.#changeRows(event.edits, event.restart ?? false));
   }
 
@@ -170,7 +203,7 @@ export class RowEngine implements Engine<RowEvent> {
       if (isRecorded) await this.reference();
       const check = await part.advance(pause, isRecorded);
       if (check && isRecorded) this.record(check);
-      this.hasModel ||= check !== undefined;
+      this.#hasBeenChecked ||= check !== undefined;
     }
   }
 
@@ -199,7 +232,8 @@ export class RowEngine implements Engine<RowEvent> {
       history: main.isChecked && this.recordsEveryCheck ? this.history.slice(0, -1) : this.history,
       traffic: repeatsExchange ? jobs.earlierTraffic : await jobs.traffic(),
       minorTraffic: repeatsExchange || jobs.parts.length === 1 ? undefined : await jobs.minorTraffic(),
-      betas: (await jobs.betas()).values,
+      betas: (await jobs.betas('own')).values,
+      hostChanges: this.hooks.hosts && this.hostChanges,
       rows: this.store && this.rows,
     };
   }
@@ -288,6 +322,26 @@ export class RowEngine implements Engine<RowEvent> {
     await this.#replaceJobs({ betas });
   }
 
+  /** The jobs are replaced as after any fault, once the hosts have agreed on where the network stands. */
+  async #changeHosts(hosts: Hosts): Promise<void> {
+    const { jobs, prepared, epoch, history, hostChanges } = this;
+    jobs.leaveHosts();
+    // This also finds the last whole round.
+    const betas = jobs.parts.length > 0 ? await jobs.betas() : this.#waiting;
+    const own = { epoch, history, hostChanges, betas, round: this.round, traffic: jobs.earlierTraffic };
+    const uncounted = addTraffic(await jobs.traffic(), jobs.earlierTraffic, -1);
+    const agreed = await agreeOnStanding(hosts, prepared.data.share?.hosting as Hosting, own, uncounted);
+    ({ epoch: this.epoch, round: this.#leastRound, hostChanges: this.hostChanges } = agreed);
+    this.history = [...agreed.history];
+    this.#beginning = hosts.beginning;
+    // C is chosen for the rows present, so that hosts which are all back reach the answer of an unbroken run.
+    this.c = prepared.plan.settings.c;
+    if (agreed.hostChanges.length > hostChanges.length)
+      this.hooks.logger?.warn(describeChange(agreed, hosts));
+    const start = withJoined(agreed.betas, this.present);
+    await this.stopwatch.setUp(() => this.#replaceJobs(start && { betas: start }, undefined, agreed.traffic));
+  }
+
   async #changeRows(edits: readonly RowEdit[], restart: boolean): Promise<void> {
     const store = this.store as RowStore;
     const isRenumbered = store.makeRoom(edits);
@@ -304,9 +358,25 @@ export class RowEngine implements Engine<RowEvent> {
       );
   }
 
-  #replaceJobs(earlier?: JobStart['earlier'], resumed?: RowSnapshot['parts']): Promise<void> {
+  async #replaceJobs(
+    earlier?: JobStart['earlier'],
+    resumed?: RowSnapshot['parts'],
+    traffic?: RunTraffic,
+  ): Promise<void> {
     const { present, rows, round, c } = this;
-    return this.jobs.replace({ present, rows, round, earlier, resumed, c: c === 'auto' ? undefined : c });
+    if (present.length === 0)
+      throw new RunError('--fail has left no node on the hosts that are still in the run.');
+    this.#waiting = earlier?.betas;
+    await this.jobs.replace({
+      present,
+      rows,
+      round,
+      earlier,
+      resumed,
+      traffic,
+      c: c === 'auto' ? undefined : c,
+    });
+    this.#waiting = undefined;
   }
 
   async #restartTimings(): Promise<void> {

@@ -1,4 +1,5 @@
 import { Coordinator } from '../../cluster/coordinator.js';
+import { CutOff } from '../../cluster/host-port.js';
 import type { HeldRows, Job, RowChanges } from '../../cluster/job.js';
 import type { RunTraffic } from '../../cluster/traffic.js';
 import { addTraffic, NO_TRAFFIC, totalTraffic } from '../../cluster/traffic.js';
@@ -28,6 +29,8 @@ export interface JobStart {
   /** The nodes' weights, and the rows that led to them if those were others. */
   readonly earlier?: { readonly betas: Betas; readonly shards?: Job['shards'] };
   readonly resumed?: RowSnapshot['parts'];
+  /** All that has been sent, where the jobs that are replaced cannot tell. */
+  readonly traffic?: RunTraffic;
 }
 
 /**
@@ -66,9 +69,18 @@ export class PartJobs {
   }
 
   async replace(start: JobStart): Promise<void> {
+    this.#earlierTraffic = start.traffic ?? (await this.traffic());
+    if (this.parts.length > 0 || start.traffic) this.#earlierMinorTraffic = NO_TRAFFIC;
+    this.parts = await this.#start(start).catch((error) => {
+      // The workers have dropped the old jobs, and a host may yet go on.
+      if (error instanceof CutOff) this.parts = [];
+      throw error;
+    });
+    this.areEdited = false;
+  }
+
+  async #start(start: JobStart): Promise<RunningPart[]> {
     const { plan, backend } = this.#prepared;
-    this.#earlierTraffic = await this.traffic();
-    if (this.parts.length > 0) this.#earlierMinorTraffic = NO_TRAFFIC;
     const parts: RunningPart[] = [];
     for (const [index, part] of partsOf(plan.settings, plan.network, start.present).entries()) {
       const resumed = start.resumed?.[index];
@@ -82,8 +94,7 @@ export class PartJobs {
       if (resumed) await coordinator.restore(resumed.states);
       parts.push(new RunningPart(part, coordinator, resumed));
     }
-    this.parts = parts;
-    this.areEdited = false;
+    return parts;
   }
 
   /** Whether the solvers can take the rows that `store` now has, without being set up again. */

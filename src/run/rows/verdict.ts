@@ -23,9 +23,18 @@ interface Extent {
   readonly rows?: number;
   /** Why this host lost the others, if it did. */
   readonly cause?: string;
+  /** Whether some hosts' rows are missing. */
+  readonly isPartial?: boolean;
 }
 
+const CENTRAL = 'the centralised answer';
+
 export function rowVerdict(engine: RowEngine, ending: Ending, extent: Extent): string {
+  const verdict = wholeVerdict(engine, ending, extent);
+  return extent.isPartial ? verdict.replaceAll(CENTRAL, `${CENTRAL} for those rows`) : verdict;
+}
+
+function wholeVerdict(engine: RowEngine, ending: Ending, extent: Extent): string {
   const { rounds, trips = 0, rows, cause } = extent;
   const { settings, network } = engine.prepared.plan;
   const { solution, rule, stalls, takesTrips } = engine.main;
