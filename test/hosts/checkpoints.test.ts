@@ -4,13 +4,10 @@ import { describe, expect, test } from 'vitest';
 import { CHECKPOINT_FILES } from '../../src/files/output-files.js';
 import { findCheckpoint, readCheckpoint } from '../../src/formats/checkpoint-file.js';
 import { loadModel, resume, resumeNetwork, train } from '../../src/index.js';
-import { Random } from '../../src/random.js';
 import { expectRefusal } from '../support/command.js';
 import { scratchFolder } from '../support/files.js';
 import { endsOf, lacksNats, startServer } from '../support/nats.js';
-import { labelledRows } from '../support/optimum.js';
-import { siteOn, sitesOn } from '../support/sites.js';
-import { csvFile } from '../support/tables.js';
+import { columnSitesOn, sitesOn } from '../support/sites.js';
 
 const ROWS = { solver: 'admm', hidden: 5, c: 50, tol: 0, rounds: 70, linkLoss: 0.2 };
 const alone = (sites, options) =>
@@ -18,20 +15,6 @@ const alone = (sites, options) =>
     sites.flatMap(({ files }) => files),
     { target: 'y', testFraction: 0, ...options },
   );
-
-function columnSites(server, options) {
-  const rows = labelledRows(140, new Random(1, 'columns'));
-  return [
-    ['a', 'b'],
-    ['c', 'd'],
-  ].map((names, index) =>
-    siteOn(
-      server,
-      { index, of: 2, ...options },
-      names.map((name) => csvFile(rows, [name, 'y'])),
-    ),
-  );
-}
 
 /** Runs the sites with a checkpoint every 17 rounds. Returns each one's folder as it was after `rounds[index]` rounds. */
 async function foldersAt(sites, rounds) {
@@ -99,8 +82,8 @@ describe.skipIf(lacksNats)('hosts with checkpoints', () => {
 
   test.each([
     ['split rows', (server) => sitesOn(server, 2, ROWS)],
-    ['dfog', (server) => columnSites(server, { solver: 'dfog', batch: 2 })],
-    ['sharing', (server) => columnSites(server, { solver: 'sharing', tol: 0, rounds: 70 })],
+    ['dfog', (server) => columnSitesOn(server, { solver: 'dfog', batch: 2 })],
+    ['sharing', (server) => columnSitesOn(server, { solver: 'sharing', tol: 0, rounds: 70 })],
   ])("go back one snapshot if they stopped between two hosts' writes, under %s", async (_, sitesFor) => {
     const server = await startServer();
     const { copies, runs } = await foldersAt(sitesFor(server), [51, 34]);

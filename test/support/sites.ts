@@ -8,11 +8,10 @@ import { scratchFolder } from './files.js';
 import { labelledRows } from './optimum.js';
 import { csvFile } from './tables.js';
 
-export const flagsOf = (options) =>
-  Object.entries(options).map(([key, value]) => `--${flagOf(key)}=${value}`);
+const flagsOf = (options) => Object.entries(options).map(([key, value]) => `--${flagOf(key)}=${value}`);
 
 /** A command in a process of its own, which ends with the test. */
-export function spawned(words) {
+function spawned(words) {
   const child = start([...words, '--json']);
   onTestFinished(() => void child.kill('SIGKILL'));
   const ended = finish(child).then((end) => ({ ...end, result: end.stdout && JSON.parse(end.stdout) }));
@@ -33,7 +32,22 @@ export function sitesOn(server, of, options, nodes = 2) {
   });
 }
 
-export function siteOn(server, own, files, rows = []) {
+/** Two sites, each with two columns of the same rows. */
+export function columnSitesOn(server, options) {
+  const rows = labelledRows(140, new Random(1, 'columns'));
+  return [
+    ['a', 'b'],
+    ['c', 'd'],
+  ].map((names, index) =>
+    siteOn(
+      server,
+      { index, of: 2, ...options },
+      names.map((name) => csvFile(rows, [name, 'y'])),
+    ),
+  );
+}
+
+function siteOn(server, own, files, rows = []) {
   const options = { nats: server.url, name: 'run', target: 'y', testFraction: 0, wait: 120, ...own };
   const folder = scratchFolder();
   const log = [];

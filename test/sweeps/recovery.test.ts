@@ -1,0 +1,93 @@
+// Hosts are killed under every solver, and at any moment.
+import { setTimeout } from 'node:timers/promises';
+import { describe, expect, test } from 'vitest';
+import { findCheckpoint } from '../../src/formats/checkpoint-file.js';
+import { loadModel, resume, train } from '../../src/index.js';
+import { Random } from '../../src/random.js';
+import { rowSolver, SOLVER_NAMES, splitsColumns } from '../../src/solvers/catalogue.js';
+import { found } from '../support/found.js';
+import { endsOf, lacksNats, startServer } from '../support/nats.js';
+import { missOf, optimumOf } from '../support/optimum.js';
+import { columnSitesOn, holdUp, sitesOn } from '../support/sites.js';
+
+const OWN_SOLVER = new URL('../fixtures/own-named-state.js', import.meta.url).pathname;
+const cases = [
+  ...SOLVER_NAMES.filter((solver) => !splitsColumns(solver)).map((solver) => ({ solver })),
+  { solver: 'tree', loss: 'logistic' },
+  { solver: 'admm', loss: 'logistic', linkLoss: 0.2 },
+  { solver: 'pushsum', topology: 'erdos-renyi', degree: 3, redraw: true },
+  { solver: 'admm', fail: '0@3', join: '0@12' },
+  { solver: OWN_SOLVER },
+];
+
+describe.skipIf(lacksNats)('hosts', () => {
+  test.each(found(cases, 'solvers'))('go on without one, and take it back, with %j', async (own) => {
+    const server = await startServer();
+    const options = { onLoss: 'continue', timeout: 3, hidden: 4, c: 0.02, rounds: 4000, workers: 2, ...own };
+    const sites = sitesOn(server, 3, options);
+    const victim = sites[2].spawn({ checkpoint: '' });
+    function kill({ line }) {
+      if (line !== 'Running rounds.') return;
+      while (!findCheckpoint(sites[2].folder)) holdUp(20);
+      victim.child.kill('SIGKILL');
+    }
+    const isBuiltIn = own.solver !== OWN_SOLVER;
+    const isExact = !isBuiltIn || ['optimum', 'exact'].includes(rowSolver(own.solver).endsAt);
+    function expectOptimum(run, present) {
+      const answer = optimumOf(
+        run,
+        present.flatMap(({ rows }) => rows),
+      );
+      for (let node = 0; node < 2 * present.length; node++)
+        expect(missOf(run, node, answer)).toBeLessThan(isExact ? 2e-5 : Infinity);
+    }
+
+    const survivors = sites.slice(0, 2);
+    for (const run of await Promise.all(
+      survivors.map((site) => site.run(kill, { checkpoint: { folder: site.folder } })),
+    )) {
+      expect(run.result.status).toMatch(isExact ? 'partial' : /partial|max-rounds/);
+      expect(run.result.coverage.lost).toEqual([2]);
+      expectOptimum(run, survivors);
+    }
+    for (const run of await Promise.all(
+      sites.map(({ folder }) => resume(folder, { nats: server.url, rounds: 8000 })),
+    )) {
+      expect(run.result.status).toMatch(isExact ? 'converged' : /finished|max-rounds/);
+      expect(run.result.coverage).toBeUndefined();
+      expectOptimum(run, sites);
+    }
+  });
+
+  test.each([
+    { solver: 'admm', hidden: 5, c: 50, fail: '1@100,4@300', topology: 'line' },
+    { solver: 'tracking', hidden: 5, batch: 4 },
+    { solver: 'vrd2' },
+  ])('that are killed again and again keep the bits, with %j', async (own) => {
+    const server = await startServer();
+    const options = { ...own, tol: 0, rounds: 1200 };
+    const hosted = { ...options, checkpoint: 3, timeout: 10 };
+    const sites = splitsColumns(own.solver) ? columnSitesOn(server, hosted) : sitesOn(server, 3, hosted);
+    const random = new Random(1, 'kills');
+    for (let life = 0; life < 5; life++) {
+      const hosts = sites.map((site) => site.spawn());
+      // The first kill comes while the hosts are still planning.
+      await Promise.race([server.mail(10 + Math.floor(life * random.uniform(50, 300))), endsOf(hosts)]);
+      for (const { child } of hosts) {
+        child.kill('SIGKILL');
+        await setTimeout(random.uniform(0, 10));
+      }
+      await endsOf(hosts);
+    }
+    const ends = await endsOf(sites.map((site) => site.spawn()));
+    const alone = await train(
+      sites.flatMap(({ files }) => files),
+      { ...options, target: 'y', testFraction: 0 },
+    );
+    for (const [index, { status, stderr }] of ends.entries()) {
+      expect(status, stderr).toBe(0);
+      expect(stderr).toMatch(/Going on from the checkpoint in .*, after [1-9]/);
+      expect((await loadModel(sites[index].folder)).beta).toEqual(alone.model.beta);
+    }
+  });
+});
