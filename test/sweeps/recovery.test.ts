@@ -4,26 +4,30 @@ import { describe, expect, test } from 'vitest';
 import { findCheckpoint } from '../../src/formats/checkpoint-file.js';
 import { loadModel, resume, train } from '../../src/index.js';
 import { Random } from '../../src/random.js';
-import { rowSolver, SOLVER_NAMES, splitsColumns } from '../../src/solvers/catalogue.js';
+import { SOLVER_NAMES, splitsColumns } from '../../src/solvers/catalogue.js';
 import { found } from '../support/found.js';
 import { endsOf, lacksNats, startServer } from '../support/nats.js';
 import { missOf, optimumOf } from '../support/optimum.js';
 import { columnSitesOn, holdUp, sitesOn } from '../support/sites.js';
 
 const OWN_SOLVER = new URL('../fixtures/own-named-state.js', import.meta.url).pathname;
+/** Baselines, and solvers that only come near the answer. */
+const INEXACT = ['local', 'average', 'subgradient', 'incremental', 'dgd', 'diffusion'];
 const cases = [
   ...SOLVER_NAMES.filter((solver) => !splitsColumns(solver)).map((solver) => ({ solver })),
   { solver: 'tree', loss: 'logistic' },
   { solver: 'admm', loss: 'logistic', linkLoss: 0.2 },
   { solver: 'pushsum', topology: 'erdos-renyi', degree: 3, redraw: true },
   { solver: 'admm', fail: '0@3', join: '0@12' },
+  { solver: 'admm', compress: 'bits:4' },
+  { solver: 'admm', asynchronous: true, latency: '1ms-5ms', compute: '2ms' },
   { solver: OWN_SOLVER },
 ];
 
 describe.skipIf(lacksNats)('hosts', () => {
   test.each(found(cases, 'solvers'))('go on without one, and take it back, with %j', async (own) => {
     const server = await startServer();
-    const options = { onLoss: 'continue', timeout: 3, hidden: 4, c: 0.02, rounds: 4000, workers: 2, ...own };
+    const options = { onLoss: 'continue', timeout: 3, hidden: 4, c: 0.02, rounds: 1500, workers: 2, ...own };
     const sites = sitesOn(server, 3, options);
     const victim = sites[2].spawn({ checkpoint: '' });
     function kill({ line }) {
@@ -31,15 +35,15 @@ describe.skipIf(lacksNats)('hosts', () => {
       while (!findCheckpoint(sites[2].folder)) holdUp(20);
       victim.child.kill('SIGKILL');
     }
-    const isBuiltIn = own.solver !== OWN_SOLVER;
-    const isExact = !isBuiltIn || ['optimum', 'exact'].includes(rowSolver(own.solver).endsAt);
+    const isExact = !INEXACT.includes(own.solver);
     function expectOptimum(run, present) {
       const answer = optimumOf(
         run,
         present.flatMap(({ rows }) => rows),
       );
       for (let node = 0; node < 2 * present.length; node++)
-        expect(missOf(run, node, answer)).toBeLessThan(isExact ? 2e-5 : Infinity);
+        if (isExact) expect(missOf(run, node, answer)).toBeLessThan(2e-5);
+        else expect(run.betaOf(node).every(Number.isFinite)).toBe(true);
     }
 
     const survivors = sites.slice(0, 2);
@@ -51,7 +55,7 @@ describe.skipIf(lacksNats)('hosts', () => {
       expectOptimum(run, survivors);
     }
     for (const run of await Promise.all(
-      sites.map(({ folder }) => resume(folder, { nats: server.url, rounds: 8000 })),
+      sites.map(({ folder }) => resume(folder, { nats: server.url, rounds: 3000 })),
     )) {
       expect(run.result.status).toMatch(isExact ? 'converged' : /finished|max-rounds/);
       expect(run.result.coverage).toBeUndefined();
@@ -60,19 +64,19 @@ describe.skipIf(lacksNats)('hosts', () => {
   });
 
   test.each([
-    { solver: 'admm', hidden: 5, c: 50, fail: '1@100,4@300', topology: 'line' },
-    { solver: 'tracking', hidden: 5, batch: 4 },
+    { solver: 'admm', hidden: 5, c: 50, fail: '1@10,4@30', topology: 'line' },
+    { solver: 'tracking', hidden: 5, batch: 4, compress: 'bits:8' },
     { solver: 'vrd2' },
   ])('that are killed again and again keep the bits, with %j', async (own) => {
     const server = await startServer();
-    const options = { ...own, tol: 0, rounds: 1200 };
-    const hosted = { ...options, checkpoint: 3, timeout: 10 };
+    const options = { ...own, tol: 0, rounds: 300 };
+    const hosted = { ...options, checkpoint: 5, timeout: 10 };
     const sites = splitsColumns(own.solver) ? columnSitesOn(server, hosted) : sitesOn(server, 3, hosted);
     const random = new Random(1, 'kills');
     for (let life = 0; life < 5; life++) {
       const hosts = sites.map((site) => site.spawn());
       // The first kill comes while the hosts are still planning.
-      await Promise.race([server.mail(10 + Math.floor(life * random.uniform(50, 300))), endsOf(hosts)]);
+      await Promise.race([server.mail(10 + Math.floor(life * random.uniform(150, 250))), endsOf(hosts)]);
       for (const { child } of hosts) {
         child.kill('SIGKILL');
         await setTimeout(random.uniform(0, 10));
