@@ -8,6 +8,7 @@ import {
 } from '@nats-io/jetstream';
 import type { NatsConnection } from '@nats-io/transport-node';
 import type { HostSettings } from './host-settings.js';
+import { addStream, createOnCluster, type StreamSettings } from './stream-creation.js';
 
 /** Node fires a longer timer at once. */
 const LONGEST_TIMER_MILLISECONDS = 2 ** 31 - 1;
@@ -20,33 +21,34 @@ const LARGEST_ENTRY = 16_384;
 export const MEMBERS_BYTES = 1_100_000;
 /** Three copies outlast any one server of a cluster. */
 const REPLICAS = 3;
-/** JetStream's codes for a message that it could not store, and a stream that exists with other settings. */
+/** JetStream's code for a message that it could not store. */
 const STORE_FAILED = 10_077;
-const NAME_IN_USE = 10_058;
 
 /** A run's subjects on the server, and the JetStream stream that lists its members. */
 export class NatsStreams {
   readonly members: string;
   readonly client: JetStreamClient;
+  /** A cluster has until then, by `performance.now`, to make the stream. */
+  readonly #deadline: number;
+  #creation?: Promise<void>;
 
   private constructor(
     readonly connection: NatsConnection,
     readonly manager: JetStreamManager,
     readonly name: string,
     readonly index: number,
+    timeout: number,
   ) {
+    this.#deadline = performance.now() + 1e3 * timeout;
     this.members = `coppice-roll-${name}`;
     this.client = manager.jetstream();
   }
 
   static async of(connection: NatsConnection, { name, index, timeout }: HostSettings): Promise<NatsStreams> {
     const milliseconds = Math.min(Math.ceil(1e3 * timeout), LONGEST_TIMER_MILLISECONDS);
-    return new NatsStreams(
-      connection,
-      await jetstreamManager(connection, { timeout: milliseconds }),
-      name,
-      index,
-    );
+    // A cluster that is electing a leader would not answer the check.
+    const manager = await jetstreamManager(connection, { timeout: milliseconds, checkAPI: false });
+    return new NatsStreams(connection, manager, name, index, timeout);
   }
 
   entrySubject(host: number | '*'): string {
@@ -67,10 +69,14 @@ export class NatsStreams {
   }
 
   /** Creates the members' stream, unless it exists. */
-  async create(): Promise<void> {
-    if (!this.connection.info?.cluster) return this.#add(1);
-    // A cluster may have fewer servers up, or its account too little room.
-    await this.#add(REPLICAS).catch(() => this.#add(1));
+  create(): Promise<void> {
+    if (!this.connection.info?.cluster) return addStream(this.manager, this.#config(1));
+    this.#creation ??= createOnCluster(this.connection, this.#config(REPLICAS), this.#deadline).finally(
+      () => {
+        this.#creation = undefined;
+      },
+    );
+    return this.#creation;
   }
 
   /**
@@ -92,15 +98,11 @@ export class NatsStreams {
     await Promise.allSettled(names.map((name) => streams.delete(name)));
   }
 
-  async #add(replicas: number): Promise<void> {
-    try {
-      await this.manager.streams.add({
-        ...{ name: this.members, subjects: [this.entrySubject('*')], allow_direct: true },
-        ...{ storage: StorageType.File, num_replicas: replicas },
-        ...{ max_msgs_per_subject: 1, max_msg_size: LARGEST_ENTRY, max_bytes: MEMBERS_BYTES },
-      });
-    } catch (error) {
-      if (!(error instanceof JetStreamApiError && error.code === NAME_IN_USE)) throw error;
-    }
+  #config(replicas: number): StreamSettings {
+    return {
+      ...{ name: this.members, subjects: [this.entrySubject('*')], allow_direct: true },
+      ...{ storage: StorageType.File, num_replicas: replicas },
+      ...{ max_msgs_per_subject: 1, max_msg_size: LARGEST_ENTRY, max_bytes: MEMBERS_BYTES },
+    };
   }
 }

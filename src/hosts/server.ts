@@ -41,6 +41,8 @@ export async function connectToServer(access: ServerAccess, timeout: number): Pr
   const { least, most } = PING_SECONDS;
   const options: ConnectionOptions = {
     servers,
+    // Hosts with the same list then share a server, which saves their mail a hop.
+    noRandomize: true,
     name: 'coppice',
     timeout: CONNECT_MILLISECONDS,
     maxReconnectAttempts: -1,

@@ -5,7 +5,7 @@ import { createConnection, createServer } from 'node:net';
 import { join } from 'node:path';
 import { jetstreamManager } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
-import { expect, onTestFinished } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
 import { readSafetensors } from '../../src/files/safetensors.js';
 import { finish, start } from './command.js';
 import { programNamed, scratchFile, scratchFolder } from './files.js';
@@ -71,6 +71,49 @@ export async function startServer(config = '', jetstream = true) {
   await server.start();
   onTestFinished(() => server.stop());
   return server;
+}
+
+/** Three servers on loopback that form a cluster, once it has a leader. */
+export async function startCluster() {
+  const probes = await Promise.all(
+    [0, 1, 2].map(async () => {
+      const probe = createServer().listen(0, '127.0.0.1');
+      await once(probe, 'listening');
+      return probe;
+    }),
+  );
+  const addresses = probes.map((probe) => `127.0.0.1:${probe.address().port}`);
+  await Promise.all(probes.map((probe) => once(probe.close(), 'close')));
+  const routes = JSON.stringify(addresses.map((address) => `nats://${address}`));
+  // The servers do not tell clients of each other, so only --nats can lead a host to another.
+  const servers = await Promise.all(
+    addresses.map((address, i) =>
+      startServer(
+        `server_name: s${i}\ncluster { name: three, listen: "${address}", routes: ${routes}, no_advertise: true }`,
+      ),
+    ),
+  );
+  const connection = await connect({
+    servers: servers.map(({ url }) => url),
+    reconnectTimeWait: 100,
+    pingInterval: 1000,
+  });
+  onTestFinished(() => connection.close());
+  const { streams } = await jetstreamManager(connection, { checkAPI: false, timeout: 1000 });
+  const patiently = (ask) => vi.waitFor(ask, { timeout: 60_000, interval: 200 });
+  await patiently(() => streams.add({ name: 'ready', num_replicas: 3 }));
+  return {
+    servers,
+    /** Three hosts, each of which lists another server first. */
+    startHosts: (flags) =>
+      servers.map((_, index) => {
+        const urls = [...servers.slice(index), ...servers.slice(0, index)].map(({ url }) => url);
+        return startHost({ url: urls.join() }, index, 3, flags);
+      }),
+    /** The server that leads a stream. */
+    leaderOf: (name) => patiently(async () => servers[(await streams.info(name)).cluster.leader.slice(1)]),
+    streams: () => patiently(async () => (await streams.names().next()).filter((name) => name !== 'ready')),
+  };
 }
 
 /** Stands before a server. Once `losesMailTo` is a host's number, that host's mail goes to a subject that nobody hears. */
