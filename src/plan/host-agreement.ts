@@ -8,6 +8,7 @@ import { formatEdgeList } from '../graph/edge-list.js';
 import type { Graph } from '../graph/types.js';
 import type { Hosts } from '../hosts/hosts.js';
 import type { BackendSource } from '../kernels/load.js';
+import { probeKernels } from '../kernels/probe.js';
 import type { Logger } from '../logger.js';
 import { flagOf, optionText } from '../options/kinds.js';
 import { OPTION_GROUPS, type OwnDataOptions } from '../options/options.js';
@@ -73,7 +74,7 @@ export async function agreeOnSettings(
   logger?: Logger,
 ): Promise<void> {
   const { createHash } = await import('node:crypto');
-  const digestOf = (content: string | Buffer): string =>
+  const digestOf = (content: string | Float64Array | Buffer): string =>
     createHash('sha256').update(content).digest('hex').slice(0, 12);
   const nameOrDigest = (name?: string): string | undefined =>
     name && !isBuiltIn(name) && !splitsColumns(name) && existsSync(name)
@@ -97,14 +98,16 @@ export async function agreeOnSettings(
   if (existsSync(settings.topology))
     shared.topology = `a graph with SHA-256 ${digestOf(formatEdgeList(graph))}`;
 
-  const all = await hosts.gather({ terms: shared, kernels: backend.instructionSet ?? backend.name });
+  const kernels = { name: backend.instructionSet ?? backend.name, probe: digestOf(probeKernels(backend)) };
+  const all = await hosts.gather({ terms: shared, index: hosts.index, kernels }, 'settings');
   requireSame(
     all.map((host) => host.terms),
     hosts.members,
   );
-  const kernels = new Set(all.map((host) => host.kernels));
-  if (kernels.size > 1)
-    logger?.info(
-      `The hosts' kernels differ (${[...kernels].join(', ')}), so the last bits may differ from one machine's.`,
-    );
+  const odd = all.find((host) => host.kernels.probe !== all[0].kernels.probe);
+  if (!odd) return;
+  const [first, other] = [all[0], odd].map((host) => `host ${host.index} (${host.kernels.name})`);
+  logger?.warn(
+    `A trial computation rounds differently on ${first} and ${other}, so the model's last bits may differ from one machine's. For the same bits, use --kernels wasm and one version of Node on all.`,
+  );
 }
