@@ -1,4 +1,4 @@
-import { CHECKPOINT_FILES, RESULT_FILE } from '../files/output-files.js';
+import { CHECKPOINT_FILES, RESULT_FILE, TRACE_FILE } from '../files/output-files.js';
 import { inputsOf, OutputFolder } from '../files/output-folder.js';
 import { findCheckpoint } from '../formats/checkpoint-file.js';
 import { NODES_FILE, writeNodes } from '../formats/nodes-file.js';
@@ -11,11 +11,12 @@ import { roundsCsv } from '../report/rounds-csv.js';
 import type { ReportSource } from '../report/run/report-data.js';
 import { reportDataOf } from '../report/run/report-data.js';
 import { runPage } from '../report/run/run-page.js';
-import { traceJson } from '../report/trace.js';
+import { traceEvents, traceJson } from '../report/trace.js';
+import type { RunRecord } from '../results/record.js';
 
 /** What is saved of a `Run`. */
 interface FinishedRun {
-  readonly record: ReportSource & { readonly owner: Int32Array; readonly checkpointStamp?: string };
+  readonly record: ReportSource & Pick<RunRecord, 'owner' | 'checkpointStamp' | 'gathers'>;
   betaOf(node: number): Float64Array;
 }
 
@@ -29,7 +30,7 @@ export function saveRunIn(path: string, run: FinishedRun, force: boolean): Promi
 }
 
 export async function saveRun(folder: OutputFolder, run: FinishedRun): Promise<void> {
-  const { result, graph, model, owner, timings } = run.record;
+  const { result, graph, model, owner, timings, gathers } = run.record;
   const betas = Array.from({ length: graph.nodes }, (_, node) => run.betaOf(node));
   const reportData = reportDataOf(run.record);
   const files = {
@@ -39,7 +40,9 @@ export async function saveRun(folder: OutputFolder, run: FinishedRun): Promise<v
     [NODES_FILE]: (path: string) => writeNodes(path, { betas, outputs: result.data.outputs, owner }),
     'graph.txt': formatEdgeList(graph),
     'rounds.csv': roundsCsv(run.record),
-    'trace.json': traceJson(timings),
+    [TRACE_FILE]: traceJson(
+      traceEvents(timings, gathers && { index: result.settings.index as number, gathers }),
+    ),
   };
   // Any other run's checkpoint goes with that run.
   const own = holdsCheckpointOf(folder.path, run) ? CHECKPOINT_FILES : [];

@@ -8,6 +8,7 @@ import { EXIT } from './exit-status.js';
 import { hostCommand } from './host.js';
 import { parseCommand, parserFor, usageOf } from './parser.js';
 import { predictCommand } from './predict.js';
+import { profileCommand } from './profile.js';
 import { reportCommand } from './report.js';
 import { reproduceCommand } from './reproduce.js';
 import { resumeCommand } from './resume.js';
@@ -22,6 +23,7 @@ const COMMANDS: readonly Command[] = [
   resumeCommand,
   updateCommand,
   hostCommand,
+  profileCommand,
   reportCommand,
   compareCommand,
   benchCommand,

@@ -84,6 +84,7 @@ export class AgentNetwork {
   /** Waits for the other workers, so that their set-up counts in no round. Returns the time. */
   beginRounds(): number {
     this.barrier.wait();
+    this.channel?.takeWait();
     const start = performance.now();
     this.firstRoundAt ??= start;
     return start;
@@ -107,7 +108,14 @@ export class AgentNetwork {
     const end = performance.now();
     const compute = end - start - times.mail - times.wait;
     const since = start - (this.firstRoundAt as number);
-    this.log.add(round, 1e3 * since, 1e3 * compute, 1e3 * times.mail, 1e3 * times.wait);
+    this.log.add(
+      round,
+      1e3 * since,
+      1e3 * compute,
+      1e3 * times.mail,
+      1e3 * times.wait,
+      this.channel?.takeWait(),
+    );
     times.mail = times.wait = 0;
     return end;
   }

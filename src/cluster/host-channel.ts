@@ -1,3 +1,4 @@
+import { performance } from 'node:perf_hooks';
 import type { Barrier } from './barrier.js';
 import {
   CutOff,
@@ -18,6 +19,7 @@ export class HostChannel {
   readonly #barrier: Barrier;
   /** All the host's workers share this flag. */
   readonly #isCutOff: Int32Array;
+  #waitMilliseconds = 0;
 
   constructor(
     readonly hosting: Hosting,
@@ -36,7 +38,9 @@ export class HostChannel {
     expected: readonly ExpectedNumbers[],
     label = MAIL,
   ): Float64Array[] {
+    const start = performance.now();
     const received = exchangeOn(this.#port, outgoing, expected, label);
+    this.#waitMilliseconds += performance.now() - start;
     if (!received) throw new CutOff();
     return received;
   }
@@ -58,7 +62,16 @@ export class HostChannel {
       if (!(error instanceof CutOff)) throw error;
       this.#isCutOff[0] = 1;
     }
+    const start = performance.now();
     this.#barrier.wait();
+    if (this.#barrier.worker > 0) this.#waitMilliseconds += performance.now() - start;
     if (this.#isCutOff[0]) throw new CutOff();
+  }
+
+  /** Returns the microseconds that this worker has waited for other hosts since the last call. */
+  takeWait(): number {
+    const micros = 1e3 * this.#waitMilliseconds;
+    this.#waitMilliseconds = 0;
+    return micros;
   }
 }

@@ -1,20 +1,21 @@
-import type { PhaseSpan, Phases } from './timings.js';
+import { type HostPhases, type PhaseSpan, processMicros } from './timings.js';
 
 const MOST_SPANS = 20_000;
 
 /** Splits a worker's time into phases, for work that has no rounds to time. */
 export class PhaseTimer {
-  #totals: Phases = { compute: 0, mail: 0, wait: 0 };
+  #totals: HostPhases = { compute: 0, mail: 0, wait: 0, peerWait: 0 };
   /** Only the first MOST_SPANS are kept. */
   readonly spans: PhaseSpan[] = [];
-  #phase?: keyof Phases;
-  #origin?: number;
+  /** When the first span began, by `processMicros`. */
+  origin?: number;
+  #phase?: keyof HostPhases;
   #since = 0;
 
   /** Ends the phase under way, and begins another if one is given. */
-  enter(phase?: keyof Phases): void {
-    this.#origin ??= performance.now();
-    const now = 1e3 * (performance.now() - this.#origin);
+  enter(phase?: keyof HostPhases): void {
+    this.origin ??= processMicros();
+    const now = processMicros() - this.origin;
     if (this.#phase) {
       this.#totals[this.#phase] += now - this.#since;
       if (this.spans.length < MOST_SPANS)
@@ -25,10 +26,10 @@ export class PhaseTimer {
   }
 
   /** Ends the phase under way, and returns the microseconds in each since the last call. */
-  stop(): Phases {
+  stop(): HostPhases {
     this.enter();
     const totals = this.#totals;
-    this.#totals = { compute: 0, mail: 0, wait: 0 };
-    return totals;
+    this.#totals = { compute: 0, mail: 0, wait: 0, peerWait: 0 };
+    return { ...totals, wait: totals.wait + totals.peerWait };
   }
 }

@@ -73,6 +73,7 @@ export class RowWorker {
   readonly #site: WorkerSite;
   readonly #test: ConvergenceTest;
   readonly #cost: NetworkCost;
+  readonly #channel?: HostChannel;
   /** NaN while an exact solver has yet to choose it. */
   #c: number;
   #mailboxes?: WorkerMail;
@@ -109,6 +110,7 @@ export class RowWorker {
     this.#log = log;
     this.#round = firstRound;
     this.#barrier = barrier;
+    this.#channel = channel;
     this.#reducer = new Reducer(buffers.pool, barrier, memory);
     this.#relay =
       tree &&
@@ -183,6 +185,7 @@ export class RowWorker {
     const [mailboxes, solver, log] = [this.#mailboxes, this.#solver, this.#log()];
     // Workers wake at different times, which is no part of a round.
     this.#barrier.wait();
+    this.#channel?.takeWait();
     let start = performance.now();
     if (this.#round < last) log.startedAt ??= start;
     const { rounds, origin, startedAt = start } = log;
@@ -203,6 +206,7 @@ export class RowWorker {
         1e3 * (computed - collected),
         1e3 * mail,
         1e3 * (end - posted),
+        this.#channel?.takeWait(),
       );
       start = end;
     }

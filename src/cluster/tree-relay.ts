@@ -129,12 +129,21 @@ export class TreeRelay implements TreeSums {
   #send(hosts: readonly number[], segments: Segments): void {
     const numbers = new Float64Array(segmentsLength(segments));
     packSegments(segments, numbers);
-    this.#parts.channel?.send(hosts, numbers);
+    this.#waitForHosts((channel) => channel.send(hosts, numbers));
   }
 
   #receive(node: number, segments: Segments): void {
     const host = (this.#hostOf as Int32Array)[node];
-    unpackSegments((this.#parts.channel as HostChannel).receive(host, segmentsLength(segments)), segments);
+    const numbers = this.#waitForHosts((channel) => channel.receive(host, segmentsLength(segments)));
+    unpackSegments(numbers, segments);
+  }
+
+  #waitForHosts<T>(exchange: (channel: HostChannel) => T): T {
+    const { phases, channel } = this.#parts;
+    phases.enter('peerWait');
+    const received = exchange(channel as HostChannel);
+    phases.enter('mail');
+    return received;
   }
 
   #count(direction: Direction, length: number): void {

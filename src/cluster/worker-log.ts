@@ -11,7 +11,7 @@ export class WorkerLog {
   constructor(readonly origin = 0) {}
 
   report(): WorkerTimings {
-    const { spans } = this.phases;
-    return { ...this.rounds.report(), spans: spans.length > 0 ? spans : undefined };
+    const { spans, origin = 0 } = this.phases;
+    return { ...this.rounds.report(), ...(spans.length > 0 && { spans, origin }) };
   }
 }

@@ -6,6 +6,8 @@ import { join } from 'node:path';
 
 export const RESULT_FILE = 'result.json';
 export const REPORT_FILE = 'report.html';
+export const TRACE_FILE = 'trace.json';
+export const PROFILE_FILE = 'profile.json';
 export const FIGURE_FOLDER = 'report-figures';
 export const CHECKPOINT_FILE = 'checkpoint.safetensors';
 export const CHECKPOINT_DATA_FILE = 'checkpoint-data.safetensors';
@@ -23,7 +25,7 @@ export const OUTPUT_FILES = {
   run: [
     RESULT_FILE,
     ...['model.safetensors', 'nodes.safetensors', 'report.safetensors'],
-    ...['graph.txt', 'rounds.csv', 'trace.json'],
+    ...['graph.txt', 'rounds.csv', TRACE_FILE],
     ...PAGE,
     ...CHECKPOINT_FILES,
     ...PENDING_FILES,
@@ -32,6 +34,7 @@ export const OUTPUT_FILES = {
   report: PAGE,
   compare: ['compare.json', 'compare.csv', 'compare-runs.csv', COMPARE_JOURNAL_FILE, ...PAGE],
   bench: ['bench.json', 'bench.csv', ...PAGE],
+  profile: [PROFILE_FILE, TRACE_FILE],
   reproduce: ['reproduce.json', ...PAGE],
 };
 export type OutputKind = keyof typeof OUTPUT_FILES;
@@ -43,7 +46,7 @@ const FIGURE =
 /** Each of Coppice's files is known by the end of its name and the start of its content. */
 const OPENINGS: [ending: string, opening: RegExp][] = [
   ['.safetensors', /^.{8}\{.*?"__metadata__":\{"format":"coppice-/s],
-  ['trace.json', /^\[\{"ph":"M","name":"process_name",.*"name":"coppice/],
+  [TRACE_FILE, /^\[\{"ph":"M","name":"process_name",.*"name":"coppice/],
   ['.json', /^\{\s*"formatVersion":\s*\d+,\s*"(settings|machine)":/],
   ['rounds.csv', /^round,wall_us,compute_us,/],
   ['compare.csv', /^solver,seed,/],

@@ -84,7 +84,7 @@ export function resultSchema() {
     seconds: z.object(fields(number, 'load', 'setup', 'rounds', 'observe', 'total')),
     roundMicros: z.object(fields(number, 'p50', 'p95', 'p99', 'max')),
     profile: z.object({
-      workers: list(fields(number, 'nodes', 'compute', 'mail', 'wait')),
+      workers: list({ ...fields(number, 'nodes', 'compute', 'mail', 'wait'), peerWait: z.optional(number) }),
       ...fields(number, 'slowestWorker', 'imbalance'),
     }),
     workers: number,

@@ -9,6 +9,7 @@ import { InputError, messageOf, RunError } from '../errors.js';
 import { type Logger, once } from '../logger.js';
 import type { Collective } from '../preprocessing/collective.js';
 import { decode, encode } from './encoding.js';
+import { GatherLog } from './gather-log.js';
 import { type Beginning, beginningOf, type Greeting } from './greeting.js';
 import type { HostConnection } from './host-connection.js';
 import type { HostSettings } from './host-settings.js';
@@ -37,6 +38,7 @@ export class Hosts implements Collective {
   beginning!: Beginning;
   /** Rejects if the connection's thread dies. */
   readonly failure: Promise<never>;
+  readonly gathers = new GatherLog();
   readonly #thread: Worker;
   readonly #connection: Remote<HostConnection>;
   #own!: { readonly greeting: Greeting; readonly terms: Terms };
@@ -209,8 +211,10 @@ export class Hosts implements Collective {
     return [...this.members.keys()].toSpliced(this.#place, 1);
   }
 
-  async #gather<T>(own: T, label: string): Promise<T[]> {
-    return (await this.#exchange(label, own, this.#others, this.#others)).toSpliced(this.#place, 0, own);
+  #gather<T>(own: T, label: string): Promise<T[]> {
+    return this.gathers.time(label, own, async (sent) =>
+      (await this.#exchange(label, sent, this.#others, this.#others)).toSpliced(this.#place, 0, sent),
+    );
   }
 
   async #fold<T>(add: (before?: T) => T, label: string): Promise<T> {

@@ -327,9 +327,10 @@ function timeLines({ settings, rounds, roundMicros, profile, seconds }: Result):
     lines.push(['Round', `${median} median, ${high} p95, ${higher} p99, ${longest} max`]);
   }
   if (rounds > 0) {
-    const { compute, mail, wait } = phaseShares(profile);
+    const { compute, mail, wait, peerWait } = phaseShares(profile);
     const slowest = `; imbalance ${percent(profile.imbalance)}, slowest worker ${profile.slowestWorker}`;
-    const phases = `${percent(compute)} compute, ${percent(mail)} mail, ${percent(wait)} waiting`;
+    const peers = peerWait > 0 ? ` (${percent(peerWait)} for other hosts)` : '';
+    const phases = `${percent(compute)} compute, ${percent(mail)} mail, ${percent(wait)} waiting${peers}`;
     lines.push(['Workers', phases + (profile.workers.length > 1 ? slowest : '')]);
   }
   const stages = `load ${duration(seconds.load)}, set-up ${duration(seconds.setup)}, rounds ${duration(seconds.rounds)}`;

@@ -1,20 +1,21 @@
 import { nodesOf, type Placement } from '../cluster/placement.js';
-import type { Phases, WorkerTimings } from '../cluster/timings.js';
+import type { HostPhases, Phases, WorkerTimings } from '../cluster/timings.js';
 
 export interface Profile {
-  /** Each worker's seconds over all the rounds. */
-  readonly workers: readonly (Phases & { readonly nodes: number })[];
+  /** Each worker's seconds over all the rounds. On a host, `peerWait` is the part of `wait` that was for other hosts. */
+  readonly workers: readonly (Phases & { readonly nodes: number; readonly peerWait?: number })[];
   /** The one that computed longest, and by what share it exceeded the mean. */
   readonly slowestWorker: number;
   readonly imbalance: number;
 }
 
 export function profileOf(timings: readonly WorkerTimings[], placement: Placement): Profile {
-  const workers = timings.map(({ totals }, worker) => ({
+  const workers = timings.map(({ totals, peerWait }, worker) => ({
     nodes: nodesOf(placement, worker).length,
     compute: totals.compute / 1e6,
     mail: totals.mail / 1e6,
     wait: totals.wait / 1e6,
+    ...(placement.hosting && { peerWait: peerWait / 1e6 }),
   }));
   const computes = workers.map(({ compute }) => compute);
   const longest = Math.max(...computes);
@@ -23,8 +24,14 @@ export function profileOf(timings: readonly WorkerTimings[], placement: Placemen
 }
 
 /** Each phase's share of all the workers' time. */
-export function phaseShares({ workers }: Profile): Phases {
-  const total = (phase: keyof Phases): number => workers.reduce((sum, worker) => sum + worker[phase], 0);
+export function phaseShares({ workers }: Profile): HostPhases {
+  const total = (phase: keyof HostPhases): number =>
+    workers.reduce((sum, worker) => sum + (worker[phase] ?? 0), 0);
   const all = total('compute') + total('mail') + total('wait') || 1;
-  return { compute: total('compute') / all, mail: total('mail') / all, wait: total('wait') / all };
+  return {
+    compute: total('compute') / all,
+    mail: total('mail') / all,
+    wait: total('wait') / all,
+    peerWait: total('peerWait') / all,
+  };
 }

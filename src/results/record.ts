@@ -2,6 +2,7 @@ import type { NetworkReading } from '../cluster/coordinator.js';
 import type { WorkerTimings } from '../cluster/timings.js';
 import type { InputError } from '../errors.js';
 import type { Graph } from '../graph/types.js';
+import type { GatherSpan } from '../hosts/gather-log.js';
 import type { TestAnswers } from '../model/scores.js';
 import type { Model } from '../prediction/model.js';
 import type { HostChange } from './host-changes.js';
@@ -19,6 +20,8 @@ export interface RunRecord {
   readonly betas?: Float64Array;
   readonly owner: Int32Array;
   readonly timings: readonly WorkerTimings[];
+  /** On a host, when its main thread waited for the others. */
+  readonly gathers?: readonly GatherSpan[];
   /** The bad input at which a stream stopped. */
   readonly refusal?: InputError;
   /** Of the checkpoint that the run kept, which `save` keeps too. */

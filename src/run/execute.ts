@@ -32,7 +32,7 @@ export async function execute(plan: RunPlan, hooks: Hooks): Promise<RunRecord> {
     return { ...concluded, checkpointStamp: session.checkpointer?.stamp };
   });
   return hosts && own.hosting
-    ? { ...record, result: await resultOfHost(record, hosts, own.hosting) }
+    ? { ...record, gathers: hosts.gathers.spans, result: await resultOfHost(record, hosts, own.hosting) }
     : record;
 }
 
