@@ -117,7 +117,7 @@ export class Coordinator {
   async check(lastRound: number, withCost = false): Promise<NetworkReading> {
     const own = await this.#all((worker) => worker.check(lastRound, withCost));
     this.round = lastRound;
-    const readings = (await this.#hosts.gather(own)).flat();
+    const readings = (await this.#hosts.gather(own, `readings of round ${lastRound}`)).flat();
     const largest = (key: 'spread' | 'error'): number =>
       Math.max(...readings.map((reading) => reading[key] ?? 0));
     return {
@@ -193,7 +193,9 @@ export class Coordinator {
   }
 
   async traffic(): Promise<RunTraffic> {
-    return totalTraffic((await this.#hosts.gather(await this.#all((worker) => worker.traffic()))).flat());
+    return totalTraffic(
+      (await this.#hosts.gather(await this.#all((worker) => worker.traffic()), 'traffic')).flat(),
+    );
   }
 
   /** Every node's β, as V × M × L, with NaN for other hosts' if only its `own` are wanted. It holds good until the next call. */
@@ -209,7 +211,7 @@ export class Coordinator {
     const own = betas.slice(starts[index] * length, starts[index + 1] * length);
     if (whose === 'own' || this.#hosts === ALONE) betas.fill(Number.NaN).set(own, starts[index] * length);
     else
-      for (const [host, part] of (await this.#hosts.gather(own)).entries())
+      for (const [host, part] of (await this.#hosts.gather(own, 'weights')).entries())
         betas.set(part, starts[host] * length);
     return betas;
   }

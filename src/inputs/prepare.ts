@@ -118,7 +118,10 @@ export async function prepare(sources: readonly Source[], options: Options, hook
     hosts,
   );
   const { head } = splits[0];
-  const [dialect] = await hosts.gather({ ...head.dialect, missing: missing ?? head.dialect?.missing });
+  const [dialect] = await hosts.gather(
+    { ...head.dialect, missing: missing ?? head.dialect?.missing },
+    'dialect',
+  );
   const schema = {
     input: {
       ...(span ? unscaledSpan(span) : { columns: await columnsOf(head, surveys, roles, notice, hosts) }),
@@ -237,7 +240,7 @@ function sumOverHosts(own: Float64Array, hosts: Collective): Promise<Float64Arra
   return hosts.fold<Float64Array>((total = new Float64Array(own.length)) => {
     addScaled(total, 1, own);
     return total;
-  });
+  }, 'totals');
 }
 
 export function trainingReadOptions(
@@ -278,7 +281,7 @@ async function openAll(
     opened.push(file);
     own.push({ source: sourceOn(hosts, file.head), kind, first, end });
   }
-  const files = (await hosts.gather(own)).flat();
+  const files = (await hosts.gather(own, 'kinds of files')).flat();
   const odd = files.find(({ kind }) => kind !== files[0].kind);
   if (odd) {
     throw new InputError(

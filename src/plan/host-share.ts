@@ -40,7 +40,7 @@ async function countRows(
   if (!share) return { hosting: evenHosting(nodes, hosts), rows: shards.rows.length };
   if (hosts.count === 1) return share;
   const own = ownNodes(share.hosting).map((node) => rowsOfNode(shards, node).length);
-  return { ...share, nodeRows: joined(await hosts.gather(own)) };
+  return { ...share, nodeRows: joined(await hosts.gather(own, 'rows of nodes')) };
 }
 
 /** How many rows these nodes have, on whichever hosts. */

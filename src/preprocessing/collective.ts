@@ -17,7 +17,7 @@ export const ALONE: Collective = {
 
 /** Given each host's count of something, returns where each host's share begins, followed by the total. */
 export async function startsOf(hosts: Collective, own: number): Promise<Int32Array> {
-  const starts = Int32Array.of(0, ...(await hosts.gather(own)));
+  const starts = Int32Array.of(0, ...(await hosts.gather(own, 'counts')));
   for (let host = 1; host < starts.length; host++) starts[host] += starts[host - 1];
   return starts;
 }

@@ -168,10 +168,13 @@ export async function gatherProfiles(
   const hashed = own.map((file) =>
     file.map((profile) => ({ ...profile, texts: profile.texts.map(digestOf) })),
   );
-  const all = (await hosts.gather(hashed)).flat();
+  const all = (await hosts.gather(hashed, 'digests of columns')).flat();
   const isShown = byColumn(names, all).map((column, i) => !whyLeftOut(column, isKept(names[i])));
   return (
-    await hosts.gather(own.map((file, f) => file.map((profile, i) => (isShown[i] ? profile : hashed[f][i]))))
+    await hosts.gather(
+      own.map((file, f) => file.map((profile, i) => (isShown[i] ? profile : hashed[f][i]))),
+      'profiles of columns',
+    )
   ).flat();
 }
 

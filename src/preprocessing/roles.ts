@@ -40,7 +40,7 @@ export async function agreeOnRoles(
   hosts: Collective,
 ): Promise<Roles> {
   const [own] = frames.map((frame, file) => rolesIn(frame, options, file === 0 ? notice : () => {}));
-  return (await hosts.gather(own))[0];
+  return (await hosts.gather(own, 'roles of columns'))[0];
 }
 
 /** Every file must have the same columns, in any order. `filled` has those of its columns that have any value. */
@@ -59,7 +59,7 @@ export async function requireSameColumns(
       filled: [...targets, ...inputs].filter((name) => filled.has(find(name))),
     };
   });
-  const [first, ...rest] = (await hosts.gather(own)).flat();
+  const [first, ...rest] = (await hosts.gather(own, 'names of columns')).flat();
   for (const other of rest) {
     requireAll(first, other);
     requireAll(other, first);

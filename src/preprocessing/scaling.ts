@@ -145,7 +145,7 @@ export async function summaryOverHosts(
 ): Promise<Summary> {
   // What crosses hosts loses its methods.
   const revived = (plain?: Summary): Summary => Object.assign(new Summary(columns), plain);
-  return revived(await hosts.fold<Summary>((before) => addOwn(revived(before))));
+  return revived(await hosts.fold<Summary>((before) => addOwn(revived(before)), 'column summaries'));
 }
 
 /**

@@ -31,7 +31,7 @@ export async function noticeOddUnits(
   hosts: Collective,
 ): Promise<void> {
   const own = sites.map(({ name, rows }) => ({ site: name, sizes: typicalSizes(table, rows) }));
-  const all = (await hosts.gather(own)).flat();
+  const all = (await hosts.gather(own, 'sizes of columns')).flat();
   columns.forEach(({ name, kind }, column) => {
     const ranked = all
       .map(({ site, sizes }) => ({ site, size: sizes[column] }))

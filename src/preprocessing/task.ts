@@ -42,17 +42,20 @@ export async function agreeOnTask(
     labels: mergeCategories(labelsIn(selection, target)),
   }));
   const labels = mergeCategories(files.flatMap((file) => file.labels));
-  const kinds = await hosts.gather({
-    isNumeric: selections.every(({ frame }) => frame.fields[fieldNamed(frame, target)].kind === 'number'),
-    isQuantity: labels.length > 2 && isQuantity(labels, Infinity),
-    rows,
-  });
+  const kinds = await hosts.gather(
+    {
+      isNumeric: selections.every(({ frame }) => frame.fields[fieldNamed(frame, target)].kind === 'number'),
+      isQuantity: labels.length > 2 && isQuantity(labels, Infinity),
+      rows,
+    },
+    'kind of target',
+  );
   const isNumeric = kinds.every((kind) => kind.isNumeric);
   const guesses = task === 'auto' && isNumeric;
   // This is settled before any label is shared, since a quantity's values would give its rows away.
   if (guesses && kinds.some((kind) => kind.isQuantity)) return unscaledOutput(targets);
 
-  const allFiles = (await hosts.gather(files)).flat();
+  const allFiles = (await hosts.gather(files, 'classes')).flat();
   const classes = mergeCategories(allFiles.flatMap((file) => file.labels));
   checkSpellings(target, classes, allFiles, task, notice);
   if (guesses) {
@@ -75,7 +78,7 @@ export async function agreeOnTask(
         (isNumeric ? 'Use --task regression.' : 'Check --target.'),
     );
   }
-  const [labelType] = await hosts.gather(labelTypeOf(selections[0].frame, target, classes));
+  const [labelType] = await hosts.gather(labelTypeOf(selections[0].frame, target, classes), 'type of labels');
   return { ...unscaledOutput(targets, classes), labelType };
 }
 

@@ -40,7 +40,7 @@ export class HostCheckpoints {
     const time = performance.now();
     const left = Math.max(dueAt - time, LEAST_GAP_MILLISECONDS);
     const gap = (round - last.round) * Math.min(MOST_GROWTH, left / (time - last.time));
-    const all = await this.#hosts.gather({ isDue: time > dueAt, gap: Math.ceil(gap) });
+    const all = await this.#hosts.gather({ isDue: time > dueAt, gap: Math.ceil(gap) }, 'checkpoint due');
     this.#meeting = { round, time, gap: Math.min(...all.map((own) => own.gap)) };
     return all.some(({ isDue }) => isDue);
   }
@@ -49,7 +49,7 @@ export class HostCheckpoints {
   async keep(
     snapshot: SavedSnapshot['snapshot'],
   ): Promise<Pick<CheckpointProgress, keyof SavedSnapshot | 'previous'>> {
-    const [snapshotId] = await this.#hosts.gather(crypto.randomUUID());
+    const [snapshotId] = await this.#hosts.gather(crypto.randomUUID(), 'checkpoint id');
     const previous = this.#last;
     // The engine uses its buffers again.
     this.#last = { snapshotId, snapshot: detachedCopy(snapshot) };

@@ -10,11 +10,14 @@ import type { LoadedColumns } from '../columns/feed.js';
  */
 export async function joinHostColumns(own: LoadedColumns, hosts: Collective): Promise<LoadedColumns> {
   const starts = await startsOf(hosts, own.agents);
-  const all = await hosts.gather({
-    input: own.input,
-    owners: own.owners.map((agent) => starts[hosts.index] + agent),
-    constant: own.constant,
-  });
+  const all = await hosts.gather(
+    {
+      input: own.input,
+      owners: own.owners.map((agent) => starts[hosts.index] + agent),
+      constant: own.constant,
+    },
+    'inputs of agents',
+  );
   const named = all.map(({ input }) => inputCount(input.columns));
   const inOrder = <T extends Int32Array | Float64Array>(parts: readonly T[]): T =>
     joined([

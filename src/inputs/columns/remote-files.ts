@@ -22,7 +22,10 @@ export async function withRemoteFiles(
   shared: readonly (string | undefined)[],
   hosts: Collective,
 ): Promise<AllFiles> {
-  const all = await hosts.gather(own.map((frame) => outlineOf(frame, shared, hosts)));
+  const all = await hosts.gather(
+    own.map((frame) => outlineOf(frame, shared, hosts)),
+    'outlines of files',
+  );
   return {
     frames: all.flatMap((outlines, host) => (host === hosts.index ? own : outlines.map(standInFor))),
     firstOwn: all.slice(0, hosts.index).flat().length,

@@ -28,6 +28,6 @@ export async function squaredNorms(
 
 export async function sumOverHosts(own: Float64Array, hosts: Collective): Promise<Float64Array> {
   const total = new Float64Array(own.length);
-  for (const part of await hosts.gather(own)) addScaled(total, 1, part);
+  for (const part of await hosts.gather(own, 'norms of rows')) addScaled(total, 1, part);
   return total;
 }

@@ -48,7 +48,7 @@ export class PartialMargins {
       testMargins: hosting && test && marginsOf(test, display.weights),
       weights: display.weights.filter((_, input) => this.#hostOf[owners[input]] === this.#hosts.index),
     };
-    const all = await this.#hosts.gather(own);
+    const all = await this.#hosts.gather(own, 'partial margins');
     const sum = (key: 'margins' | 'testMargins' | 'penalties' | 'estimates'): Float64Array => {
       const total = new Float64Array(own[key]?.length ?? 0);
       for (const host of all) addScaled(total, 1, host[key] as Float64Array);

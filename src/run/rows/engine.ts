@@ -196,7 +196,9 @@ export class RowEngine implements Engine<RowEvent> {
     const { hosts } = this.hooks;
     // Parts take turns, and all hosts must change from one to the next at the same round.
     const pause =
-      hosts && this.jobs.parts.length > 1 ? Math.min(...(await hosts.gather(ownPause))) : ownPause;
+      hosts && this.jobs.parts.length > 1
+        ? Math.min(...(await hosts.gather(ownPause, 'next pause')))
+        : ownPause;
     for (const part of this.jobs.parts) {
       if (part.status || (part.isExact && !(await this.#exchange(part)))) continue;
       const isRecorded = part === this.main && this.recordsEveryCheck;

@@ -29,16 +29,21 @@ export async function agreeOnStanding(
   uncounted: RunTraffic,
 ): Promise<Standing> {
   const { members, beginning } = hosts;
-  const all = await hosts.gather({
-    round: own.round,
-    changes: own.hostChanges.length,
-    uncounted,
-    weights: ownBetas?.between(starts[index], starts[index + 1]).slice(),
-  });
+  const all = await hosts.gather(
+    {
+      round: own.round,
+      changes: own.hostChanges.length,
+      uncounted,
+      weights: ownBetas?.between(starts[index], starts[index + 1]).slice(),
+    },
+    'change of hosts',
+  );
   const [furthest] = [...all.keys()].sort(
     (a, b) => all[b].changes - all[a].changes || all[b].round - all[a].round,
   );
-  const record = (await hosts.gather(members[furthest] === index ? own : undefined))[furthest] as typeof own;
+  const record = (await hosts.gather(members[furthest] === index ? own : undefined, 'history'))[
+    furthest
+  ] as typeof own;
 
   const round = Math.max(...all.map((host) => host.round));
   const before = membersAfter(record.hostChanges, hosts.count);
