@@ -11,7 +11,7 @@ import { coppiceCommand } from './command.js';
 import { inScratchFolder, interleave, startTable } from './measure.js';
 
 const [NODES, HIDDEN, ROUNDS] = [100, 25, 3000];
-const PEER = fileURLToPath(new URL('peers/jetstream.js', import.meta.url));
+const peer = (name) => fileURLToPath(new URL(`peers/${name}.js`, import.meta.url));
 
 const outputOf = async ([program, ...words]) =>
   JSON.parse((await promisify(execFile)(program, words)).stdout);
@@ -52,6 +52,8 @@ export function hosts() {
     'v that',
     'Bare, unacknowledged',
     'v that',
+    'Bare, unstored',
+    'v that',
   ]);
   return inScratchFolder((folder) =>
     withServer(folder, async (url) => {
@@ -73,6 +75,14 @@ export function hosts() {
           // The stopping tests and the scoring are counted too, which the peer has none of.
           return Math.max(...results.map(({ seconds }) => seconds.rounds + seconds.observe));
         };
+        const timePeer = async (name, options) => {
+          const results = await onEachHost((index) => [
+            process.execPath,
+            peer(name),
+            JSON.stringify({ url, index, sizes: sizes[index], rounds: ROUNDS, ...options }),
+          ]);
+          return Math.max(...results.map(({ seconds }) => seconds));
+        };
         // A work queue frees a message once it is acknowledged; the other stream keeps them all.
         const bare = (acknowledges) => async () => {
           await streams.add({
@@ -80,15 +90,12 @@ export function hosts() {
             subjects: ['bare.>'],
             retention: acknowledges ? 'workqueue' : 'limits',
           });
-          const results = await onEachHost((index) => [
-            process.execPath,
-            PEER,
-            JSON.stringify({ url, stream: 'bare', index, sizes: sizes[index], rounds: ROUNDS, acknowledges }),
-          ]);
-          await streams.delete('bare');
-          return Math.max(...results.map(({ seconds }) => seconds));
+          return timePeer('jetstream', { stream: 'bare', acknowledges }).finally(() =>
+            streams.delete('bare'),
+          );
         };
-        const { time, speedUp } = await interleave({ coppice, queue: bare(true), log: bare(false) }, 5);
+        const peers = { queue: bare(true), log: bare(false), unstored: () => timePeer('nats') };
+        const { time, speedUp } = await interleave({ coppice, ...peers }, 5);
         const rate = (name) => grouped(Math.round(ROUNDS / time(name)));
         const bareBytes = sizes.flat().reduce((sum, size) => sum + size);
         row(
@@ -100,6 +107,8 @@ export function hosts() {
           speedUp('coppice', 'queue'),
           rate('log'),
           speedUp('coppice', 'log'),
+          rate('unstored'),
+          speedUp('coppice', 'unstored'),
         );
       }
       await connection.close();
