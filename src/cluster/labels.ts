@@ -9,16 +9,29 @@ import { quoted } from '../text.js';
 
 const LONGEST_LABEL = 255;
 
-const bytesOf = (label: string): Buffer => Buffer.from(label).subarray(0, LONGEST_LABEL);
+let latest = { label: '', bytes: Buffer.alloc(0) };
 
-/** The message has a buffer of its own, which can be transferred. */
-export function labelled(label: string, { buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array {
+/** Every round's mail has the same label, so the last is kept. */
+function bytesOf(label: string): Buffer {
+  if (label !== latest.label) latest = { label, bytes: Buffer.from(label).subarray(0, LONGEST_LABEL) };
+  return latest.bytes;
+}
+
+export function labelledLength(label: string, content: ArrayBufferView): number {
+  return content.byteLength + bytesOf(label).length + 1;
+}
+
+/** Writes the message to `room`, or else to a buffer of its own, which can be transferred. */
+export function labelled(
+  label: string,
+  content: ArrayBufferView,
+  room: Uint8Array = new Uint8Array(labelledLength(label, content)),
+): Uint8Array {
   const name = bytesOf(label);
-  const message = Buffer.allocUnsafeSlow(byteLength + name.length + 1);
-  message.set(new Uint8Array(buffer, byteOffset, byteLength));
-  message.set(name, byteLength);
-  message[message.length - 1] = name.length;
-  return message;
+  room.set(new Uint8Array(content.buffer, content.byteOffset, content.byteLength));
+  room.set(name, content.byteLength);
+  room[room.length - 1] = name.length;
+  return room;
 }
 
 /** Returns the content of a message from `host`, which must have the label that is due. */

@@ -52,11 +52,14 @@ export class FrameWriter {
   }
 
   split(message: Uint8Array): Buffer[] {
-    const count = Math.max(1, Math.ceil(message.length / this.#room));
-    return Array.from({ length: count }, (_, index) => {
-      const payload = message.subarray(index * this.#room, (index + 1) * this.#room);
-      return this.#frame(this.written++, index < count - 1 ? 'more' : 'last', payload);
-    });
+    const frames: Buffer[] = [];
+    let start = 0;
+    do {
+      const payload = message.subarray(start, start + this.#room);
+      start += this.#room;
+      frames.push(this.#frame(this.written++, start < message.length ? 'more' : 'last', payload));
+    } while (start < message.length);
+    return frames;
   }
 
   signal({ kind, count, attempt }: Signal): Buffer {
@@ -79,7 +82,7 @@ export class FrameWriter {
 export class FrameReader {
   /** Counts the frames taken so far. */
   read = 0;
-  /** These are whole and in order, and each has a buffer of its own. */
+  /** These are whole and in order. */
   readonly messages: Uint8Array[] = [];
   readonly #early = new Map<number, Uint8Array>();
   #payloads: Uint8Array[] = [];
@@ -101,13 +104,9 @@ export class FrameReader {
   }
 
   #endMessage(): void {
-    const message = new Uint8Array(this.#payloads.reduce((sum, { length }) => sum + length, 0));
-    let start = 0;
-    for (const payload of this.#payloads) {
-      message.set(payload, start);
-      start += payload.length;
-    }
-    this.messages.push(message);
+    const { buffer, byteOffset, length } =
+      this.#payloads.length === 1 ? this.#payloads[0] : Buffer.concat(this.#payloads);
+    this.messages.push(new Uint8Array(buffer, byteOffset, length));
     this.#payloads = [];
   }
 }

@@ -124,20 +124,28 @@ export class HostConnection {
   }
 
   #exchange({ messages, from }: Exchange, reply: (messages?: Uint8Array[]) => void): void {
-    let unsent = messages;
+    let isSent = false;
     this.#keepTrying(() => {
       const transport = this.#transport;
       if (this.#ending) reply();
       else {
         if (!transport) return false;
-        for (const message of unsent) transport.send({ ...message, to: this.#members[message.to] });
-        unsent = [];
-        const inboxes = from.map((place) => transport.readers[this.#members[place]].messages);
-        if (transport.hasBacklog || inboxes.some(({ length }) => length === 0)) return false;
-        reply(inboxes.map((inbox) => inbox.shift() as Uint8Array));
+        if (!isSent) for (const { to, bytes } of messages) transport.send(this.#members[to], bytes);
+        isSent = true;
+        const received = transport.hasBacklog ? undefined : this.#takeFrom(transport, from);
+        if (!received) return false;
+        reply(received);
       }
       return true;
     });
+  }
+
+  /** Takes the next message from each of these hosts, once all have one. */
+  #takeFrom({ readers }: Transport, from: readonly number[]): Uint8Array[] | undefined {
+    for (const place of from) if (readers[this.#members[place]].messages.length === 0) return undefined;
+    const received: Uint8Array[] = [];
+    for (const place of from) received.push(readers[this.#members[place]].messages.shift() as Uint8Array);
+    return received;
   }
 
   async #followConnection(

@@ -1,5 +1,4 @@
 import type { Subscription } from '@nats-io/transport-node';
-import type { HostMessage } from '../cluster/host-port.js';
 import type { Traffic } from '../cluster/traffic.js';
 import { FrameReader, FrameWriter } from './frames.js';
 import { Link } from './link.js';
@@ -73,8 +72,8 @@ export class Transport {
     return [...this.#links.values()].every((link) => link.isFlushed);
   }
 
-  send({ to, bytes }: HostMessage): void {
-    (this.#links.get(to) as Link).send(bytes);
+  send(to: number, message: Uint8Array): void {
+    (this.#links.get(to) as Link).send(message);
   }
 
   /** Call this after a reconnection. */
