@@ -53,7 +53,10 @@ export function dataSettingsOf(given: OwnDataOptions, experiment?: string): Shar
 }
 
 /** Refuses the first setting that differs between hosts, in the same words on every host. */
-export function requireSame(all: readonly SharedSettings[], hosts: readonly number[]): void {
+export function requireSame(
+  all: readonly SharedSettings[],
+  hosts: readonly number[] = [...all.keys()],
+): void {
   const shown = (value: unknown): string =>
     value === undefined ? 'not given' : typeof value === 'string' ? quoted(value) : String(value);
   for (const key of new Set(all.flatMap(Object.keys))) {
