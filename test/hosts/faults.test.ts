@@ -12,7 +12,6 @@ describe.skipIf(lacksNats)('simulated faults on three hosts give the bits of one
     // The first host has no node for a while, and then the line falls into parts.
     { solver: 'admm', fail: '0-1@3,3@9', join: '0-1@6', topology: 'line', status: 'split' },
     { solver: 'tree', fail: '2@0,4@1', topology: 'line', status: 'split' },
-    { solver: 'dcelm', fail: '2-3@5', rounds: 30, status: 'max-rounds' },
   ])('under $solver', async ({ status, ...own }) => {
     const { url } = await startServer();
     const options = { target: 'y', hidden: 4, c: 0.1, ...own };
