@@ -1,32 +1,24 @@
+import { existsSync, statSync } from 'node:fs';
 import * as z from 'zod/mini';
-import { type HostOptions, runAsHost } from '../api/host.js';
+import { type HostRequest, runAsHost } from '../api/host.js';
+import {
+  ACCESS_OPTIONS,
+  HOST_OPTIONS,
+  IDENTITY_OPTIONS,
+  joiningOf,
+  MEMBERSHIP_OPTIONS,
+} from '../api/host-options.js';
 import { InputError } from '../errors.js';
-import { described, listOf, parseOptions, positive, text, whole } from '../options/kinds.js';
+import { inputsOf, recoverFolder } from '../files/output-folder.js';
+import { findCheckpoint, readCheckpoint } from '../formats/checkpoint-file.js';
+import type { Checkpoint } from '../inputs/checkpoint.js';
+import { listOf, parseOptions, positive, text, whole } from '../options/kinds.js';
 import { DATA_OPTIONS, EXPERIMENT_OPTIONS, OPTION_GROUPS } from '../options/options.js';
 import { ALL_EXPERIMENTS } from '../plan/experiment.js';
 import type { Command } from './command.js';
 import { type Arguments, pick, readConfig } from './flags.js';
 import { CONFIG_OPTION, OUTPUT_OPTIONS, presentRun } from './training-command.js';
 
-const MOST_HOSTS = 64;
-
-const IDENTITY = {
-  name: described(z.string().check(z.regex(/^[\w-]{1,64}$/)), {
-    help: "The run's name, which is the same on all its hosts",
-    expects: 'up to 64 letters, digits, - and _',
-  }),
-  index: whole("This host's number, from 0. Nodes are numbered in host order", 0, MOST_HOSTS - 1),
-  of: whole('How many hosts there are', 1, MOST_HOSTS),
-  wait: positive('Seconds to wait for the others to join; by default --timeout'),
-};
-const ACCESS = {
-  nats: text('Address of a nats-server -js, such as nats://example.org:4222; or set NATS_URL', 'an address'),
-  token: text('Its token; or set NATS_TOKEN, which other users cannot see', 'a token'),
-  creds: text('Its credentials file', 'a file'),
-  tlsCa: text("File of the authority that signed the server's certificate", 'a file'),
-  tlsCert: text("File of this host's certificate, if the server asks for one", 'a file'),
-  tlsKey: text('File of its key', 'a file'),
-};
 const DATA = {
   experiment: text(
     'In place of files: a named experiment, whose nodes the hosts share evenly',
@@ -52,7 +44,7 @@ const TRAINING = {
       'Seconds without a sign of life after which a host, the server or a worker is given up; 60 by default',
     ),
   },
-  Faults: { linkLoss: Faults.linkLoss },
+  Faults,
   Links,
   DFOG,
 };
@@ -65,17 +57,17 @@ const GIVEN = {
   ...Links,
   ...DFOG,
 };
-const { checkpoint: _checkpoint, dryRun: _dryRun, ...OUTPUT } = OUTPUT_OPTIONS;
-const OWN = { ...IDENTITY, ...ACCESS, ...DATA, files: listOf(text('', 'a file'), '') };
-const SHAPE = { ...OWN, ...GIVEN, ...OUTPUT };
+const { dryRun: _dryRun, ...OUTPUT } = OUTPUT_OPTIONS;
+const OWN = { ...DATA, files: listOf(text('', 'a file'), '') };
+const SHAPE = { ...HOST_OPTIONS, ...OWN, ...GIVEN, ...OUTPUT };
 
 export const hostCommand: Command = {
   name: 'host',
   describe: 'Join a run across several machines, through a NATS server',
   positionals: { '[files..]': "This host's own, as for coppice train. Each is a node" },
   flags: {
-    Host: IDENTITY,
-    Server: ACCESS,
+    Host: { ...IDENTITY_OPTIONS, ...MEMBERSHIP_OPTIONS },
+    Server: ACCESS_OPTIONS,
     Data: { ...DATA_OPTIONS, ...DATA },
     ...TRAINING,
     'In and out': { ...CONFIG_OPTION, ...OUTPUT },
@@ -86,23 +78,48 @@ export const hostCommand: Command = {
   ],
   async execute(flags) {
     const args = { ...readConfig(flags.config, SHAPE), ...pick(flags, SHAPE) };
-    const options = hostOptionsOf(args);
-    await presentRun(args, (hooks) => runAsHost(options, hooks));
+    const request = requestOf(args);
+    if (args.checkpoint === undefined) return presentRun(args, (hooks) => runAsHost(request, hooks));
+    const command = await digestOf(request);
+    const checkpoint = args.force ? undefined : await checkpointOf(command, args.out);
+    await presentRun({ ...args, ...(checkpoint && { force: true }) }, (hooks) =>
+      runAsHost(
+        { ...request, checkpoint },
+        { ...hooks, checkpoint: hooks.checkpoint && { ...hooks.checkpoint, command } },
+      ),
+    );
   },
 };
 
-function hostOptionsOf(args: Arguments): HostOptions {
-  const own = parseOptions(z.object(OWN), pick(args, OWN));
-  const { name, index, of, wait, files, experiment, dataDir, ...server } = own;
-  const { nats = process.env.NATS_URL, token = process.env.NATS_TOKEN } = server;
-  if (!nats || name === undefined || index === undefined || of === undefined)
-    throw new InputError('A host needs --nats, --name, --index and --of. See coppice host --help.');
+function requestOf(args: Arguments): HostRequest {
+  const joining = joiningOf(args);
+  const { files, experiment, dataDir } = parseOptions(z.object(OWN), pick(args, OWN));
   if (!files === !experiment)
     throw new InputError("Give this host's files, or --experiment; one or the other.");
   return {
-    access: { ...server, nats, token },
-    identity: { name, index, of, wait },
-    data: files ? { files } : { experiment: experiment as string, dataDir },
+    joining,
+    data: files ? { sources: files } : { experiment: experiment as string, dataDir },
     given: parseOptions(z.object(GIVEN), pick(args, GIVEN)),
   };
+}
+
+/** Of all that decides the run, the sizes and dates of its files included. It has nothing of the server. */
+async function digestOf({ joining: { name, index, of }, data, given }: HostRequest): Promise<string> {
+  const { workers: _workers, kernels: _kernels, timeout: _timeout, ...deciding } = given;
+  const files = inputsOf({ ...given, files: 'sources' in data ? data.sources : [] }).map((path) => {
+    const stats = typeof path === 'string' && existsSync(path) ? statSync(path) : undefined;
+    return [stats?.size, stats?.mtimeMs];
+  });
+  const { createHash } = await import('node:crypto');
+  return createHash('sha256')
+    .update(JSON.stringify({ name, index, of, data, deciding, files }))
+    .digest('hex');
+}
+
+/** The same command goes on from its own checkpoint, so that whatever restarts a host needs no other. */
+async function checkpointOf(command: string, out: unknown): Promise<Checkpoint | undefined> {
+  if (typeof out !== 'string') return undefined;
+  await recoverFolder(out);
+  const checkpoint = findCheckpoint(out) && (await readCheckpoint(out));
+  return checkpoint?.host?.command === command ? checkpoint : undefined;
 }

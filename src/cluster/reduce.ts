@@ -3,7 +3,7 @@ import { bucketed } from '../graph/buckets.js';
 import type { Block } from '../kernels/block.js';
 import type { Memory } from '../kernels/memory.js';
 import type { Barrier } from './barrier.js';
-import type { HostChannel } from './host-channel.js';
+import { type HostChannel, SUM } from './host-channel.js';
 import { otherHosts } from './hosting.js';
 
 /**
@@ -57,6 +57,12 @@ export class Reducer {
     const turnOf = new Int32Array(mine.length);
     for (let index = 0; index < mine.length; index++) turnOf[index] = (mine[index] - start) / room;
     const { offsets, items } = bucketed(turnOf, Math.ceil((end - start) / room));
+    const host = channel?.hosting.index ?? 0;
+    const takeOver = (): void => {
+      if (channel && host > 0) sum.set(channel.receive(host - 1, sum.length));
+    };
+    // A host that faults have left with none of these nodes only passes the total on.
+    if (start === end) channel?.together(takeOver);
     for (let first = start, turn = 0; first < end; first += room, turn++) {
       // `total` serves as each part in turn.
       for (const index of items.subarray(offsets[turn], offsets[turn + 1])) {
@@ -64,8 +70,7 @@ export class Reducer {
         this.#memory.scoped(() => contribute(index, total));
         space.set(values, (mine[index] - first + 1) * step);
       }
-      if (channel && first === start && start > 0)
-        channel.together(() => sum.set(channel.receive(channel.hosting.index - 1, sum.length)));
+      if (channel && first === start && host > 0) channel.together(takeOver);
       else this.#barrier.wait();
       this.#foldSlice(values.length, Math.min(room, end - first), first === 0, how);
       this.#barrier.wait();
@@ -106,7 +111,6 @@ export class Reducer {
 export function forwardSum(channel: HostChannel, sum: Float64Array): void {
   const { index, starts } = channel.hosting;
   const last = starts.length - 2;
-  const copy = sum.slice();
-  if (index === last) channel.send(otherHosts(channel.hosting), copy);
-  else sum.set(channel.exchange([[index + 1, copy]], [[last, sum.length]])[0]);
+  if (index === last) channel.send(otherHosts(channel.hosting), sum);
+  else sum.set(channel.exchange([[index + 1, sum]], [[last, sum.length]], SUM)[0]);
 }

@@ -1,11 +1,13 @@
 import type { NatsConnection } from '@nats-io/transport-node';
 import { type Exchange, type HostPort, serveExchanges } from '../cluster/host-port.js';
 import type { Traffic } from '../cluster/traffic.js';
-import { InputError, messageOf, RunError } from '../errors.js';
+import { InputError } from '../errors.js';
 import { describeExit, type ExitReason } from './exit-reason.js';
 import type { HostSettings } from './host-settings.js';
+import { ABSENT } from './member-entries.js';
 import { Membership } from './membership.js';
 import { NatsStreams } from './nats-streams.js';
+import { joinError, permissionError } from './refusals.js';
 import { connectToServer, type ServerAccess } from './server.js';
 import { Transport } from './transport.js';
 
@@ -18,25 +20,37 @@ export class HostConnection {
   #membership?: Membership;
   #transport?: Transport;
   #index = 0;
+  /** The hosts in the view. An exchange names each by its place in this list. */
+  #members: readonly number[] = [];
+  /** In earlier views. */
+  #sentEarlier: Traffic = { messages: 0, bytes: 0 };
   #ending?: ExitReason | InputError;
   /** Each is tried whenever anything changes, until it returns true. */
   readonly #waiting = new Set<() => boolean>();
 
   async join(access: ServerAccess, settings: HostSettings, warn: (message: string) => void): Promise<void> {
-    const { connection, address } = await connectToServer(access);
+    const { connection, address } = await connectToServer(access, settings.timeout);
     this.#nats = connection;
     this.#index = settings.index;
+    this.#followConnection(connection, warn, (error) => permissionError(error, address, settings.name));
     try {
       const streams = await NatsStreams.of(connection, settings);
+      await streams.tryMail(settings.of);
       const membership = new Membership(streams, settings, {
         frames: () =>
           this.#transport && {
             sent: this.#transport.writers.map(({ written }) => written),
             read: this.#transport.readers.map(({ read }) => read),
           },
-        onAllJoined: (ids) => {
+        onAllJoined: (ids, absences) => {
           const payloadLimit = connection.info?.max_payload as number;
           this.#transport = new Transport(streams, { ids, payloadLimit, warn, onChange: () => this.#wake() });
+          this.#members = [...ids.keys()].filter((host) => ids[host] !== ABSENT);
+          for (const reason of absences) warn(describeExit(reason));
+          this.#wake();
+        },
+        onLeft: (host) => {
+          this.#transport?.release(host);
           this.#wake();
         },
         onEnd: (reason) => this.#end(reason),
@@ -44,17 +58,33 @@ export class HostConnection {
       await membership.join();
       this.#membership = membership;
     } catch (error) {
-      if (error instanceof InputError) throw error;
-      throw new RunError(
-        `The NATS server at ${address} will not keep this run's streams: ${messageOf(error)}.`,
-      );
+      throw joinError(error, address, settings.name);
     }
-    this.#followConnection(connection, warn);
   }
 
   /** Sends the messages, and waits for the next one from each host in `from`. Returns nothing once the run is cut off. */
   exchange(exchange: Exchange): Promise<Uint8Array[] | undefined> {
     return new Promise((resolve) => this.#exchange(exchange, resolve));
+  }
+
+  /** Waits for the view, and returns its hosts; or nothing, if the run is cut off. */
+  async members(): Promise<readonly number[] | undefined> {
+    await this.#until(() => this.#ending !== undefined || this.#transport !== undefined);
+    return this.#ending ? undefined : this.#members;
+  }
+
+  beginRun(): void {
+    this.#membership?.beginRun();
+  }
+
+  /** After a cut-off, looks for another view. Returns false if this host does not go on. No exchange may be waiting. */
+  regroup(): boolean {
+    if (!this.#ending || !this.#membership?.outlasts(this.#ending)) return false;
+    this.#sentEarlier = this.sent();
+    this.#transport?.close();
+    this.#transport = this.#ending = undefined;
+    this.#membership.regroup();
+    return true;
   }
 
   serve(port: HostPort): void {
@@ -69,7 +99,8 @@ export class HostConnection {
   }
 
   sent(): Traffic {
-    return this.#transport?.sent ?? { messages: 0, bytes: 0 };
+    const { messages = 0, bytes = 0 } = this.#transport?.sent ?? {};
+    return { messages: this.#sentEarlier.messages + messages, bytes: this.#sentEarlier.bytes + bytes };
   }
 
   interrupt(): void {
@@ -78,9 +109,13 @@ export class HostConnection {
 
   async leave(cause: 'done' | 'failed'): Promise<void> {
     // The others may still need this host's last messages.
+    this.#transport?.flush();
     await this.#until(() => this.#ending !== undefined || (this.#transport?.isFlushed ?? true));
+    this.#transport?.close();
     const host = this.#index;
-    const reason = this.#ending instanceof InputError ? { cause: 'failed' as const, host } : this.#ending;
+    // What this host would have outlasted is not why it leaves.
+    const ending = this.#ending && this.#membership?.outlasts(this.#ending) ? undefined : this.#ending;
+    const reason = ending instanceof InputError ? { cause: 'failed' as const, host } : ending;
     await Promise.race([
       this.#membership?.leave(reason ?? { cause, host }).catch(() => {}),
       new Promise((resolve) => setTimeout(resolve, LEAVE_MILLISECONDS)),
@@ -89,31 +124,47 @@ export class HostConnection {
   }
 
   #exchange({ messages, from }: Exchange, reply: (messages?: Uint8Array[]) => void): void {
-    let unsent = messages;
+    let isSent = false;
     this.#keepTrying(() => {
       const transport = this.#transport;
       if (this.#ending) reply();
       else {
         if (!transport) return false;
-        for (const message of unsent) transport.send(message);
-        unsent = [];
-        if (transport.hasBacklog || from.some((host) => transport.readers[host].messages.length === 0))
-          return false;
-        reply(from.map((host) => transport.readers[host].messages.shift() as Uint8Array));
+        if (!isSent) for (const { to, bytes } of messages) transport.send(this.#members[to], bytes);
+        isSent = true;
+        const received = transport.hasBacklog ? undefined : this.#takeFrom(transport, from);
+        if (!received) return false;
+        reply(received);
       }
       return true;
     });
   }
 
-  async #followConnection(connection: NatsConnection, warn: (message: string) => void): Promise<void> {
-    for await (const { type } of connection.status()) {
-      if (type === 'disconnect') warn('Lost the connection to the server, and trying again.');
-      if (type === 'reconnect') this.#transport?.resume();
+  /** Takes the next message from each of these hosts, once all have one. */
+  #takeFrom({ readers }: Transport, from: readonly number[]): Uint8Array[] | undefined {
+    for (const place of from) if (readers[this.#members[place]].messages.length === 0) return undefined;
+    const received: Uint8Array[] = [];
+    for (const place of from) received.push(readers[this.#members[place]].messages.shift() as Uint8Array);
+    return received;
+  }
+
+  async #followConnection(
+    connection: NatsConnection,
+    warn: (message: string) => void,
+    explain: (error: Error) => InputError | undefined,
+  ): Promise<void> {
+    for await (const status of connection.status()) {
+      if (status.type === 'disconnect') warn('Lost the connection to the server, and trying again.');
+      if (status.type === 'reconnect') this.#transport?.resume();
+      const refusal = status.type === 'error' && explain(status.error);
+      if (refusal) this.#end(refusal);
     }
   }
 
   #end(reason: ExitReason | InputError): void {
-    this.#ending ??= reason;
+    const isFinal = (own?: ExitReason | InputError): boolean =>
+      own !== undefined && !this.#membership?.outlasts(own);
+    if (!this.#ending || (isFinal(reason) && !isFinal(this.#ending))) this.#ending = reason;
     this.#wake();
   }
 

@@ -8,6 +8,7 @@ import { formatEdgeList } from '../graph/edge-list.js';
 import type { Graph } from '../graph/types.js';
 import type { Hosts } from '../hosts/hosts.js';
 import type { BackendSource } from '../kernels/load.js';
+import { probeKernels } from '../kernels/probe.js';
 import type { Logger } from '../logger.js';
 import { flagOf, optionText } from '../options/kinds.js';
 import { OPTION_GROUPS, type OwnDataOptions } from '../options/options.js';
@@ -52,14 +53,17 @@ export function dataSettingsOf(given: OwnDataOptions, experiment?: string): Shar
 }
 
 /** Refuses the first setting that differs between hosts, in the same words on every host. */
-export function requireSame(all: readonly SharedSettings[]): void {
+export function requireSame(
+  all: readonly SharedSettings[],
+  hosts: readonly number[] = [...all.keys()],
+): void {
   const shown = (value: unknown): string =>
     value === undefined ? 'not given' : typeof value === 'string' ? quoted(value) : String(value);
   for (const key of new Set(all.flatMap(Object.keys))) {
     const odd = all.findIndex((shared) => shared[key] !== all[0][key]);
     if (odd < 0) continue;
     throw new InputError(
-      `--${flagOf(key)} is ${shown(all[0][key])} on host 0, and ${shown(all[odd][key])} on host ${odd}. Make them agree.`,
+      `--${flagOf(key)} is ${shown(all[0][key])} on host ${hosts[0]}, and ${shown(all[odd][key])} on host ${hosts[odd]}. Make them agree.`,
     );
   }
 }
@@ -73,7 +77,7 @@ export async function agreeOnSettings(
   logger?: Logger,
 ): Promise<void> {
   const { createHash } = await import('node:crypto');
-  const digestOf = (content: string | Buffer): string =>
+  const digestOf = (content: string | Float64Array | Buffer): string =>
     createHash('sha256').update(content).digest('hex').slice(0, 12);
   const nameOrDigest = (name?: string): string | undefined =>
     name && !isBuiltIn(name) && !splitsColumns(name) && existsSync(name)
@@ -97,11 +101,16 @@ export async function agreeOnSettings(
   if (existsSync(settings.topology))
     shared.topology = `a graph with SHA-256 ${digestOf(formatEdgeList(graph))}`;
 
-  const all = await hosts.gather({ terms: shared, kernels: backend.instructionSet ?? backend.name });
-  requireSame(all.map((host) => host.terms));
-  const kernels = new Set(all.map((host) => host.kernels));
-  if (kernels.size > 1)
-    logger?.info(
-      `The hosts' kernels differ (${[...kernels].join(', ')}), so the last bits may differ from one machine's.`,
-    );
+  const kernels = { name: backend.instructionSet ?? backend.name, probe: digestOf(probeKernels(backend)) };
+  const all = await hosts.gather({ terms: shared, index: hosts.index, kernels }, 'settings');
+  requireSame(
+    all.map((host) => host.terms),
+    hosts.members,
+  );
+  const odd = all.find((host) => host.kernels.probe !== all[0].kernels.probe);
+  if (!odd) return;
+  const [first, other] = [all[0], odd].map((host) => `host ${host.index} (${host.kernels.name})`);
+  logger?.warn(
+    `A trial computation rounds differently on ${first} and ${other}, so the model's last bits may differ from one machine's. For the same bits, use --kernels wasm and one version of Node on all.`,
+  );
 }

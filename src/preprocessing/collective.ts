@@ -2,10 +2,10 @@
 export interface Collective {
   readonly index: number;
   readonly count: number;
-  /** Every host's value, in host order. */
-  gather<T>(own: T): Promise<T[]>;
+  /** Every host's value, in host order. The label says what it is, and a host that gives another is out of step. */
+  gather<T>(own: T, label?: string): Promise<T[]>;
   /** Each host in turn adds to a running total, and all get the last. This is `reduce`, for what is not a matrix. */
-  fold<T>(add: (before?: T) => T): Promise<T>;
+  fold<T>(add: (before?: T) => T, label?: string): Promise<T>;
 }
 
 export const ALONE: Collective = {
@@ -17,7 +17,7 @@ export const ALONE: Collective = {
 
 /** Given each host's count of something, returns where each host's share begins, followed by the total. */
 export async function startsOf(hosts: Collective, own: number): Promise<Int32Array> {
-  const starts = Int32Array.of(0, ...(await hosts.gather(own)));
+  const starts = Int32Array.of(0, ...(await hosts.gather(own, 'counts')));
   for (let host = 1; host < starts.length; host++) starts[host] += starts[host - 1];
   return starts;
 }

@@ -2,8 +2,10 @@ import type { NetworkReading } from '../cluster/coordinator.js';
 import type { WorkerTimings } from '../cluster/timings.js';
 import type { InputError } from '../errors.js';
 import type { Graph } from '../graph/types.js';
+import type { GatherSpan } from '../hosts/gather-log.js';
 import type { TestAnswers } from '../model/scores.js';
 import type { Model } from '../prediction/model.js';
+import type { HostChange } from './host-changes.js';
 import type { NodeMeasure } from './report-data.js';
 import type { Observation, Result } from './result.js';
 import type { Timeline } from './timeline.js';
@@ -18,10 +20,14 @@ export interface RunRecord {
   readonly betas?: Float64Array;
   readonly owner: Int32Array;
   readonly timings: readonly WorkerTimings[];
+  /** On a host, when its main thread waited for the others. */
+  readonly gathers?: readonly GatherSpan[];
   /** The bad input at which a stream stopped. */
   readonly refusal?: InputError;
   /** Of the checkpoint that the run kept, which `save` keeps too. */
   readonly checkpointStamp?: string;
+  /** On a host, if others were lost. */
+  readonly hostChanges?: readonly HostChange[];
   readonly answers?: TestAnswers;
   /** What came before an update. */
   readonly prelude?: Timeline;

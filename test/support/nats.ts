@@ -1,10 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { createConnection, createServer } from 'node:net';
 import { join } from 'node:path';
 import { jetstreamManager } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
-import { expect, onTestFinished } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
 import { readSafetensors } from '../../src/files/safetensors.js';
 import { finish, start } from './command.js';
 import { programNamed, scratchFile, scratchFolder } from './files.js';
@@ -24,6 +25,12 @@ export function saying(stream, pattern) {
     });
     stream.on('end', () => reject(new Error(`It never said ${pattern}: ${text}`)));
   });
+}
+
+/** A server's settings, which put every client in one account, as one user. */
+export function accountWith({ permissions = {}, ...account } = {}) {
+  const users = [{ user: 'me', password: 'mine', permissions }];
+  return `no_auth_user: me\naccounts: ${JSON.stringify({ own: { jetstream: 'enabled', users, ...account } }, null, 1)}`;
 }
 
 /** A server on loopback, which ends with the test. */
@@ -48,8 +55,8 @@ export async function startServer(config = '', jetstream = true) {
     async stop(signal = 'SIGKILL') {
       if (server.child.kill(signal)) await once(server.child, 'exit');
     },
-    async client() {
-      const connection = await connect({ servers: server.url });
+    async client(options = {}) {
+      const connection = await connect({ servers: server.url, ...options });
       onTestFinished(() => connection.close());
       const manager = await jetstreamManager(connection);
       return { connection, manager, streams: async () => (await manager.streams.names().next()).sort() };
@@ -64,6 +71,67 @@ export async function startServer(config = '', jetstream = true) {
   await server.start();
   onTestFinished(() => server.stop());
   return server;
+}
+
+/** Three servers on loopback that form a cluster, once it has a leader. */
+export async function startCluster() {
+  const probes = await Promise.all(
+    [0, 1, 2].map(async () => {
+      const probe = createServer().listen(0, '127.0.0.1');
+      await once(probe, 'listening');
+      return probe;
+    }),
+  );
+  const addresses = probes.map((probe) => `127.0.0.1:${probe.address().port}`);
+  await Promise.all(probes.map((probe) => once(probe.close(), 'close')));
+  const routes = JSON.stringify(addresses.map((address) => `nats://${address}`));
+  // The servers do not tell clients of each other, so only --nats can lead a host to another.
+  const servers = await Promise.all(
+    addresses.map((address, i) =>
+      startServer(
+        `server_name: s${i}\ncluster { name: three, listen: "${address}", routes: ${routes}, no_advertise: true }`,
+      ),
+    ),
+  );
+  const connection = await connect({
+    servers: servers.map(({ url }) => url),
+    reconnectTimeWait: 100,
+    pingInterval: 1000,
+  });
+  onTestFinished(() => connection.close());
+  const { streams } = await jetstreamManager(connection, { checkAPI: false, timeout: 1000 });
+  const patiently = (ask) => vi.waitFor(ask, { timeout: 60_000, interval: 200 });
+  await patiently(() => streams.add({ name: 'ready', num_replicas: 3 }));
+  return {
+    servers,
+    /** Three hosts, each of which lists another server first. */
+    startHosts: (flags) =>
+      servers.map((_, index) => {
+        const urls = [...servers.slice(index), ...servers.slice(0, index)].map(({ url }) => url);
+        return startHost({ url: urls.join() }, index, 3, flags);
+      }),
+    /** The server that leads a stream. */
+    leaderOf: (name) => patiently(async () => servers[(await streams.info(name)).cluster.leader.slice(1)]),
+    streams: () => patiently(async () => (await streams.names().next()).filter((name) => name !== 'ready')),
+  };
+}
+
+/** Stands before a server. Once `losesMailTo` is a host's number, that host's mail goes to a subject that nobody hears. */
+export async function startProxy(server) {
+  const proxy = {};
+  const listener = createServer({ noDelay: true }, (client) => {
+    const upstream = createConnection({ host: '127.0.0.1', port: server.port, noDelay: true });
+    client.on('data', (chunk) => {
+      const [from, to] = ['mail', 'lost'].map((word) => `PUB coppice.run.${word}.${proxy.losesMailTo}.`);
+      upstream.write(chunk.toString('latin1').replaceAll(from, to), 'latin1');
+    });
+    upstream.pipe(client);
+    client.on('close', () => upstream.destroy());
+    for (const socket of [client, upstream]) socket.on('error', () => client.destroy());
+  });
+  await once(listener.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void listener.close());
+  return Object.assign(proxy, { url: `nats://127.0.0.1:${listener.address().port}` });
 }
 
 /** One host, in a process of its own. */

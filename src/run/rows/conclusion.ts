@@ -1,11 +1,10 @@
 import { TreeClock } from '../../cluster/clocks.js';
-import { ownNodes } from '../../cluster/hosting.js';
+import { CutOff } from '../../cluster/host-port.js';
 import type { Job } from '../../cluster/job.js';
 import { LinkTimes } from '../../cluster/link-times.js';
 import type { Hosting } from '../../cluster/placement.js';
 import type { RunTraffic } from '../../cluster/traffic.js';
 import { addTraffic, NO_TRAFFIC } from '../../cluster/traffic.js';
-import { rowsOfNode } from '../../data/partition.js';
 import { RESULT_FORMAT } from '../../formats/result-file.js';
 import { ownersInTurn } from '../../inputs/round-robin.js';
 import { unitsOf } from '../../model/architecture.js';
@@ -13,6 +12,7 @@ import { withTemperature } from '../../model/probabilities.js';
 import { errorOf } from '../../model/scores.js';
 import type { MembershipEvent } from '../../options/epochs.js';
 import { describeCluster, describeData, describeTraffic } from '../../plan/description.js';
+import { rowsOnNodes } from '../../plan/host-share.js';
 import { Model } from '../../prediction/model.js';
 import { Betas, betaIn } from '../../results/betas.js';
 import type { RunRecord } from '../../results/record.js';
@@ -20,6 +20,7 @@ import type { NodeMeasure } from '../../results/report-data.js';
 import type { Part, Result, Status } from '../../results/result.js';
 import type { Check } from '../../results/snapshot.js';
 import type { Ending } from '../loop.js';
+import { coverageOf, coverageVerdict, hostEvents } from './coverage.js';
 import type { RowEngine } from './engine.js';
 import type { Evaluation } from './evaluate.js';
 import { evaluate } from './evaluate.js';
@@ -35,9 +36,9 @@ export async function concludeRows(
 ): Promise<RunRecord> {
   const { prepared, jobs, main, store, hooks } = engine;
   const { plan, data, job } = prepared;
-  if (ending.isCutOff) main.coordinator.leaveHosts();
+  if (ending.isCutOff) jobs.leaveHosts();
   else await engine.checkAll();
-  const present = ending.isCutOff ? ownNodes(job.placement.hosting as Hosting) : engine.present;
+  const present = ending.isCutOff ? ownPresent(engine) : engine.present;
   const current = await jobs.betas();
   const betas = store ? new Betas(current.values.slice(), current.nodes) : current;
   const modelNode = ending.isCutOff ? present[0] : main.part.nodes[0];
@@ -45,7 +46,7 @@ export async function concludeRows(
   const temperature = canCalibrate ? await temperatureFor(engine, betas.of(modelNode)) : undefined;
   const { gradientEvaluations, trips, ...traffic } = await jobs.traffic();
   const timings = await engine.workers.all((service) => service.timings());
-  const reference = await engine.reference();
+  const reference = ending.isCutOff ? engine.knownReference : await engine.reference();
   const optimality = ending.isCutOff ? {} : await main.coordinator.optimality();
   const checks = engine.history.map((check, i, all) =>
     i + 1 < all.length ? check : { ...check, ...optimality },
@@ -79,15 +80,24 @@ export async function concludeRows(
     engine instanceof OnlineEngine ? { rows: engine.forecasts.rows, ...engine.forecasts.scores } : undefined;
   const owner =
     online && store ? ownersInTurn(store.count, online.rows, store.nodes) : (store ?? data.shards).owner;
-  const events = membershipEvents(engine);
+  const events = [...membershipEvents(engine), ...hostEvents(engine)].sort((a, b) => a.round - b.round);
+  const coverage = coverageOf(engine);
   const cause = ending.isCutOff ? (await hooks.hosts?.cutOffError())?.message : undefined;
+  const status = parts ? 'split' : online && hasEnded ? 'finished' : ending.status;
+  const verdict = parts
+    ? splitVerdict(parts)
+    : rowVerdict(engine, ending, {
+        rounds,
+        trips,
+        rows: online?.rows,
+        cause,
+        isPartial: coverage !== undefined,
+      });
   const result: Result = {
     formatVersion: RESULT_FORMAT.version,
     settings: { ...plan.settings, ...engine.limits, c: engine.c },
-    status: parts ? 'split' : online && hasEnded ? 'finished' : ending.status,
-    message: parts
-      ? splitVerdict(parts)
-      : rowVerdict(engine, ending, { rounds, trips, rows: online?.rows, cause }),
+    status: coverage && (status === 'converged' || status === 'finished') ? 'partial' : status,
+    message: coverage ? `${coverageVerdict(coverage)} ${verdict}` : verdict,
     rounds,
     trips,
     disagreement,
@@ -101,6 +111,7 @@ export async function concludeRows(
     online,
     events: events.length > 0 ? events : undefined,
     parts,
+    coverage,
     data: { ...describeData(prepared), rows: data.share?.rows ?? owner.length },
     ...describeCluster(prepared),
     ...describeTraffic(addTraffic(traffic, summaryTraffic(job, data.summaryBytes)), job.links),
@@ -119,9 +130,18 @@ export async function concludeRows(
     timings,
     answers,
     prelude,
+    hostChanges: engine.hostChanges.length > 0 ? engine.hostChanges : undefined,
     costs: checks.map(({ bytes, seconds, simulated }) => ({ bytes, seconds, simulated })),
     measureNodes: () => measureNodes(betas, present, reference, nodeScores),
   };
+}
+
+/** A host that has none of the nodes present has no model of its own to keep. */
+function ownPresent({ present, prepared }: RowEngine): Int32Array {
+  const { index, starts } = prepared.job.placement.hosting as Hosting;
+  const own = present.filter((node) => node >= starts[index] && node < starts[index + 1]);
+  if (own.length === 0) throw new CutOff();
+  return own;
 }
 
 /** Each part's distance is from the answer for its own rows. That of a lone node is the very answer that it solved for. */
@@ -144,7 +164,7 @@ async function describeParts(
     for (const group of areLone ? Array.from(nodes, (node) => [node]) : [[...nodes]]) {
       parts.push({
         nodes: group,
-        rows: group.reduce((sum, node) => sum + rowsOfNode(shards, node).length, 0),
+        rows: rowsOnNodes({ share: engine.prepared.data.share, shards }, group),
         status: running.status as Status,
         rounds: Math.max(0, round - engine.origin),
         disagreement: areLone ? 0 : disagreement,

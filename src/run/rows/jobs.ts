@@ -1,15 +1,17 @@
 import { Coordinator } from '../../cluster/coordinator.js';
+import { CutOff } from '../../cluster/host-port.js';
 import type { HeldRows, Job, RowChanges } from '../../cluster/job.js';
 import type { RunTraffic } from '../../cluster/traffic.js';
 import { addTraffic, NO_TRAFFIC, totalTraffic } from '../../cluster/traffic.js';
 import type { Workers } from '../../cluster/workers.js';
+import type { Hosts } from '../../hosts/hosts.js';
 import type { RowStore } from '../../inputs/row-store.js';
+import { dataOfPart } from '../../plan/host-share.js';
 import type { NetworkPart } from '../../plan/parts.js';
 import { partsOf, shardsOfPart } from '../../plan/parts.js';
 import type { PreparedRows } from '../../plan/row-job.js';
 import { planJob } from '../../plan/row-job.js';
 import { shapeOf } from '../../plan/workload.js';
-import type { Collective } from '../../preprocessing/collective.js';
 import { Betas } from '../../results/betas.js';
 import type { PartSnapshot, RowSnapshot } from '../../results/snapshot.js';
 import { RunningPart } from './part.js';
@@ -27,6 +29,8 @@ export interface JobStart {
   /** The nodes' weights, and the rows that led to them if those were others. */
   readonly earlier?: { readonly betas: Betas; readonly shards?: Job['shards'] };
   readonly resumed?: RowSnapshot['parts'];
+  /** All that has been sent, where the jobs that are replaced cannot tell. */
+  readonly traffic?: RunTraffic;
 }
 
 /**
@@ -40,13 +44,13 @@ export class PartJobs {
   areEdited = false;
   readonly #workers: Workers;
   readonly #prepared: PreparedRows;
-  readonly #hosts?: Collective;
+  readonly #hosts?: Hosts;
   /** Of jobs that have been replaced. */
   #earlierTraffic: RunTraffic;
   /** The share of that which today's minor parts sent before the run was resumed. */
   #earlierMinorTraffic: RunTraffic;
 
-  constructor(workers: Workers, prepared: PreparedRows, hosts?: Collective) {
+  constructor(workers: Workers, prepared: PreparedRows, hosts?: Hosts) {
     this.#workers = workers;
     this.#prepared = prepared;
     this.#hosts = hosts;
@@ -65,9 +69,18 @@ export class PartJobs {
   }
 
   async replace(start: JobStart): Promise<void> {
+    this.#earlierTraffic = start.traffic ?? (await this.traffic());
+    if (this.parts.length > 0 || start.traffic) this.#earlierMinorTraffic = NO_TRAFFIC;
+    this.parts = await this.#start(start).catch((error) => {
+      // The workers have dropped the old jobs, and a host may yet go on.
+      if (error instanceof CutOff) this.parts = [];
+      throw error;
+    });
+    this.areEdited = false;
+  }
+
+  async #start(start: JobStart): Promise<RunningPart[]> {
     const { plan, backend } = this.#prepared;
-    this.#earlierTraffic = await this.traffic();
-    if (this.parts.length > 0) this.#earlierMinorTraffic = NO_TRAFFIC;
     const parts: RunningPart[] = [];
     for (const [index, part] of partsOf(plan.settings, plan.network, start.present).entries()) {
       const resumed = start.resumed?.[index];
@@ -81,8 +94,7 @@ export class PartJobs {
       if (resumed) await coordinator.restore(resumed.states);
       parts.push(new RunningPart(part, coordinator, resumed));
     }
-    this.parts = parts;
-    this.areEdited = false;
+    return parts;
   }
 
   /** Whether the solvers can take the rows that `store` now has, without being set up again. */
@@ -112,14 +124,19 @@ export class PartJobs {
     }
   }
 
-  /** Every node's weights, which hold good until the next call. */
-  async betas(): Promise<Betas> {
+  /** Makes the jobs answer for this host's nodes alone, once the run is cut off from the others. */
+  leaveHosts(): void {
+    for (const { coordinator } of this.parts) coordinator.leaveHosts();
+  }
+
+  /** Every node's weights, or only those of this host's nodes. They hold good until the next call. */
+  async betas(whose: 'all' | 'own' = 'all'): Promise<Betas> {
     const { nodes } = this.#prepared.plan.settings;
     const [main] = this.parts;
-    if (main.part.nodes.length === nodes) return new Betas(await main.coordinator.betas(), nodes);
+    if (main.part.nodes.length === nodes) return new Betas(await main.coordinator.betas(whose), nodes);
     const { hidden, outputs } = shapeOf(main.coordinator.job);
     const betas = new Betas(new Float64Array(nodes * hidden * outputs).fill(Number.NaN), nodes);
-    for (const { part, coordinator } of this.parts) betas.scatter(part.nodes, await coordinator.betas());
+    for (const { part, coordinator } of this.parts) betas.scatter(part.nodes, await coordinator.betas(whose));
     return betas;
   }
 
@@ -149,7 +166,13 @@ export class PartJobs {
     const job =
       isWhole && rows.shards === whole.shards
         ? whole
-        : planJob(plan, data, part, rows, isWhole ? spectrum : undefined);
+        : planJob(
+            plan,
+            dataOfPart(data, this.#hosts?.members ?? [], part.nodes),
+            part,
+            rows,
+            isWhole ? spectrum : undefined,
+          );
     // With no rows β* is 0, which only a cold start reaches in relative terms.
     const warm = resumed || job.problem.rows === 0 ? undefined : earlier;
     return {
