@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import type { NatsConnection } from '@nats-io/transport-node';
 import { type Exchange, type HostPort, serveExchanges } from '../cluster/host-port.js';
 import type { Traffic } from '../cluster/traffic.js';
@@ -36,6 +37,9 @@ export class HostConnection {
     try {
       const streams = await NatsStreams.of(connection, settings);
       await streams.tryMail(settings.of);
+      // A refusal is among the connection's events, and a host that has not yet joined stops no other.
+      await setImmediate();
+      if (this.#ending instanceof InputError) throw this.#ending;
       const membership = new Membership(streams, settings, {
         frames: () =>
           this.#transport && {

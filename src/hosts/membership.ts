@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
-import { InputError } from '../errors.js';
+import { InputError, RunError } from '../errors.js';
 import { quoted } from '../text.js';
 import type { ExitReason } from './exit-reason.js';
 import type { HostSettings } from './host-settings.js';
@@ -84,7 +84,8 @@ export class Membership {
         await this.#enter();
         break;
       } catch (error) {
-        if (error instanceof InputError || attempt === JOIN_ATTEMPTS) throw error;
+        if (error instanceof InputError || error instanceof RunError || attempt === JOIN_ATTEMPTS)
+          throw error;
         await this.#streams.removeMembersIfBroken(error);
         await setTimeout(attempt * JOIN_PAUSE_MILLISECONDS);
       }

@@ -28,8 +28,7 @@ const STORE_FAILED = 10_077;
 export class NatsStreams {
   readonly members: string;
   readonly client: JetStreamClient;
-  /** A cluster has until then, by `performance.now`, to make the stream. */
-  readonly #deadline: number;
+  readonly #timeout: number;
   #creation?: Promise<void>;
 
   private constructor(
@@ -39,7 +38,7 @@ export class NatsStreams {
     readonly index: number,
     timeout: number,
   ) {
-    this.#deadline = performance.now() + 1e3 * timeout;
+    this.#timeout = timeout;
     this.members = `coppice-roll-${name}`;
     this.client = manager.jetstream();
   }
@@ -71,11 +70,9 @@ export class NatsStreams {
   /** Creates the members' stream, unless it exists. */
   create(): Promise<void> {
     if (!this.connection.info?.cluster) return addStream(this.manager, this.#config(1));
-    this.#creation ??= createOnCluster(this.connection, this.#config(REPLICAS), this.#deadline).finally(
-      () => {
-        this.#creation = undefined;
-      },
-    );
+    this.#creation ??= createOnCluster(this.connection, this.#config(REPLICAS), this.#timeout).finally(() => {
+      this.#creation = undefined;
+    });
     return this.#creation;
   }
 

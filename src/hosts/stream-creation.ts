@@ -7,6 +7,7 @@ import {
   type StreamConfig,
 } from '@nats-io/jetstream';
 import { type NatsConnection, TimeoutError } from '@nats-io/transport-node';
+import { RunError } from '../errors.js';
 
 const REQUEST_MILLISECONDS = 1500;
 const PAUSE_MILLISECONDS = 100;
@@ -26,13 +27,14 @@ export async function addStream({ streams }: JetStreamManager, settings: StreamS
 
 /**
  * Returns once the stream exists and has a leader. A cluster drops requests while it elects one, or while another host
- * is making the same stream, so each is soon given up and made again, until `deadline` by `performance.now`.
+ * is making the same stream, so each is soon given up and made again, for up to `timeout` seconds.
  */
 export async function createOnCluster(
   connection: NatsConnection,
   settings: StreamSettings,
-  deadline: number,
+  timeout: number,
 ): Promise<void> {
+  const deadline = performance.now() + 1e3 * timeout;
   const manager = await jetstreamManager(connection, { timeout: REQUEST_MILLISECONDS, checkAPI: false });
   for (; ; await setTimeout(PAUSE_MILLISECONDS)) {
     try {
@@ -41,7 +43,7 @@ export async function createOnCluster(
       if (!(error instanceof TimeoutError || hasCode(error, ...NO_LEADER))) throw error;
     }
     if (performance.now() > deadline)
-      throw new Error('its cluster has elected no leader, for which most of its servers must be up');
+      throw new RunError('its cluster has elected no leader, for which most of its servers must be up');
   }
 }
 

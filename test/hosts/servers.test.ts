@@ -82,7 +82,7 @@ describe.skipIf(lacksNats)('an account', () => {
     const server = await startServer(accountWith(account));
     const { status, stderr } = await startHost(server, 0, 2, `--experiment ${SINC} ${PATIENT}`).ended;
     expect([status, stderr]).toEqual([2, expect.stringMatching(cause)]);
-    expect(stderr).toMatch(/^coppice: The NATS server at 127.0.0.1:\d+ .*--creds/m);
+    expect(stderr).toMatch(/^coppice: The NATS server at 127.0.0.1:\d+ .*--creds.*\n$/);
   });
 });
 
