@@ -9,7 +9,7 @@ import { crc32 } from 'node:zlib';
 const CHECKSUM = 4;
 const HEADER = CHECKSUM + 8 + 1;
 /** A host that many others write to has a frame from each under way, so they are kept small. */
-const LARGEST_FRAME = 1 << 17;
+const LARGEST_FRAME = 1 << 16;
 const KINDS = ['last', 'more', 'query', 'receipt', 'loss', 'listening'] as const;
 
 /**

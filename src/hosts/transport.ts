@@ -3,12 +3,10 @@ import type { Traffic } from '../cluster/traffic.js';
 import { FrameReader, FrameWriter } from './frames.js';
 import { Link } from './link.js';
 import type { NatsStreams } from './nats-streams.js';
+import { Window } from './window.js';
 
-/**
- * About this much may be under way to a host, from all the others. More would delay its heartbeats on a slow network,
- * and the server drops a client that falls far behind.
- */
-const WINDOW_BYTES = 4 << 20;
+/** A host's links share these bounds on their windows. The server drops a client that is 64 MB behind. */
+const WINDOW_BYTES = { least: 1 << 18, most: 8 << 20 };
 /** Every host may query every other at each tick, so more hosts tick more slowly. */
 const LEAST_TICK_MILLISECONDS = 50;
 const TICK_MILLISECONDS_PER_HOST = 10;
@@ -30,11 +28,13 @@ export class Transport {
 
   constructor(streams: NatsStreams, { ids, payloadLimit, onChange, warn }: TransportOptions) {
     const { connection, index } = streams;
+    const others = ids.length - 1;
     this.writers = ids.map((_, to) => new FrameWriter(streams.mailSubject(ids, index, to), payloadLimit));
     this.readers = ids.map((_, from) => new FrameReader(streams.mailSubject(ids, from, index)));
     for (const [host, writer] of this.writers.entries()) {
       if (host === index) continue;
-      const link = new Link(writer, this.readers[host], WINDOW_BYTES / (ids.length - 1), (frame) => {
+      const window = new Window(WINDOW_BYTES.least / others, WINDOW_BYTES.most / others);
+      const link = new Link(writer, this.readers[host], window, (frame) => {
         // `Membership` notices a connection that has closed.
         if (!connection.isClosed()) connection.publish(writer.subject, frame);
       });
@@ -51,7 +51,7 @@ export class Transport {
     }
     const tick = Math.max(LEAST_TICK_MILLISECONDS, TICK_MILLISECONDS_PER_HOST * ids.length);
     this.#timer = setInterval(() => {
-      for (const link of this.#links.values()) link.tick();
+      for (const link of this.#links.values()) link.tick(tick / 1e3);
     }, tick);
     this.resume();
   }

@@ -4,6 +4,7 @@ import { contentOf, labelled } from '../../src/cluster/labels.js';
 import { decode, encode } from '../../src/hosts/encoding.js';
 import { FrameReader, FrameWriter } from '../../src/hosts/frames.js';
 import { Link } from '../../src/hosts/link.js';
+import { Window } from '../../src/hosts/window.js';
 
 describe('the format of values', () => {
   test('carries whatever a structured clone does', () => {
@@ -50,15 +51,18 @@ test('a message is read only under its own label', () => {
 });
 
 describe('a link', () => {
-  const WINDOW = 8000;
+  const isData = (frame) => frame.length === 30;
 
   /** Two ends, with the frames on their way from each. */
-  function ends() {
+  function ends(mostBytes = 8000) {
     const wires = [[], []];
     const links = wires.map(
       (wire, end) =>
-        new Link(new FrameWriter(`${end}`, 30), new FrameReader(`${1 - end}`), WINDOW, (frame) =>
-          wire.push(frame),
+        new Link(
+          new FrameWriter(`${end}`, 30),
+          new FrameReader(`${1 - end}`),
+          new Window(8000, mostBytes),
+          (frame) => wire.push(frame),
         ),
     );
     const deliver = (end) => wires[end].length > 0 && links[1 - end].receive(wires[end].shift());
@@ -95,11 +99,11 @@ describe('a link', () => {
           else if (act === 'lose') wire.splice(message.length % wire.length, 1);
           else if (act === 'repeat') wire.push(...wire.slice(0, 2));
           else if (act === 'overtake') wire.reverse();
-          else links[end][act]();
+          else links[end][act](0.05);
         }
         for (let tick = 0; tick < 6; tick++) {
           settle();
-          for (const link of links) link.tick();
+          for (const link of links) link.tick(0.05);
         }
         expect(links.map(({ reader }) => reader.messages)).toEqual(sent.toReversed());
         expect(links.map(({ isFlushed }) => isFlushed)).toEqual([true, true]);
@@ -109,9 +113,8 @@ describe('a link', () => {
 
   test('sends no more than its window ahead, nothing again for being slow, and a lost frame again only once', () => {
     const { wires, links, deliver, settle } = ends();
-    const isData = (frame) => frame.length === 30;
     links[0].send(new Uint8Array(17 * 100));
-    for (let tick = 0; tick < 20; tick++) links[0].tick();
+    for (let tick = 0; tick < 20; tick++) links[0].tick(0.05);
     expect([wires[0].filter(isData).length, links[0].hasBacklog]).toEqual([8, true]);
 
     wires[0].shift();
@@ -121,5 +124,20 @@ describe('a link', () => {
     expect(numbers.filter((number) => number === 0)).toHaveLength(1);
     settle();
     expect([links[1].reader.messages.length, links[0].sent.messages]).toEqual([1, 100]);
+  });
+
+  test('keeps about two seconds of mail under way, however slow or quick the network', () => {
+    for (const framesPerTick of [1, 20]) {
+      const { wires, links, deliver } = ends(1e7);
+      links[0].send(new Uint8Array(17 * 10_000));
+      for (let tick = 1; tick <= 300; tick++) {
+        while (links[1].reader.read < tick * framesPerTick && deliver(0));
+        while (deliver(1));
+        links[0].tick(0.05);
+      }
+      const secondsQueued = (0.05 * wires[0].filter(isData).length) / framesPerTick;
+      expect(secondsQueued).toBeGreaterThan(1);
+      expect(secondsQueued).toBeLessThan(3);
+    }
   });
 });

@@ -116,14 +116,20 @@ export async function startCluster() {
   };
 }
 
-/** Stands before a server. Once `losesMailTo` is a host's number, that host's mail goes to a subject that nobody hears. */
-export async function startProxy(server) {
+/**
+ * Stands before a server, and passes it `bytesPerSecond` from each client. Once `losesMailTo` is a host's number, that
+ * host's mail goes to a subject that nobody hears.
+ */
+export async function startProxy(server, bytesPerSecond = Infinity) {
   const proxy = {};
   const listener = createServer({ noDelay: true }, (client) => {
     const upstream = createConnection({ host: '127.0.0.1', port: server.port, noDelay: true });
     client.on('data', (chunk) => {
       const [from, to] = ['mail', 'lost'].map((word) => `PUB coppice.run.${word}.${proxy.losesMailTo}.`);
       upstream.write(chunk.toString('latin1').replaceAll(from, to), 'latin1');
+      if (bytesPerSecond === Infinity) return;
+      client.pause();
+      setTimeout(() => client.resume(), (1e3 * chunk.length) / bytesPerSecond);
     });
     upstream.pipe(client);
     client.on('close', () => upstream.destroy());
