@@ -13,7 +13,7 @@ import { inScratchFolder, interleave, startTable } from './measure.js';
 const [NODES, HIDDEN, ROUNDS] = [100, 25, 3000];
 const peer = (name) => fileURLToPath(new URL(`peers/${name}.js`, import.meta.url));
 
-const outputOf = async ([program, ...words]) =>
+export const outputOf = async ([program, ...words]) =>
   JSON.parse((await promisify(execFile)(program, words)).stdout);
 
 /** Bytes that each host has for each other one in a round, worked out from the graph alone. */
@@ -29,7 +29,7 @@ function batchSizes(hosts) {
   );
 }
 
-async function withServer(folder, work) {
+export async function withServer(folder, work) {
   const server = spawn('nats-server', ['-js', '-sd', folder, '-a', '127.0.0.1', '-p', '-1']);
   try {
     let log = '';

@@ -8,6 +8,7 @@ import { hosts } from './hosts.js';
 import { csvGrowth, largeCsv } from './large-csv.js';
 import { memory } from './memory.js';
 import { mnistFull, mnistFullDefaults } from './mnist-full.js';
+import { network } from './network.js';
 import { numpyVersion } from './numpy.js';
 import { reports } from './reports.js';
 import { rounds } from './rounds.js';
@@ -31,6 +32,7 @@ const SUITES = {
   stopping,
   reports,
   hosts,
+  network,
   'mnist-full': mnistFull,
   'mnist-defaults': mnistFullDefaults,
 };

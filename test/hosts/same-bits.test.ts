@@ -28,7 +28,8 @@ describe.skipIf(lacksNats)('three hosts give the bits of one machine', () => {
     '--solver dcelm --rounds 60',
     '--solver admm --topology complete',
     '--solver admm --link-loss 30% --c 0.1',
-    '--solver tree --topology line --timeout 1e9',
+    '--solver admm --asynchronous --latency 0-3ms --awake 70% --compress top:0.5 --rounds 60',
+    '--solver tree --topology line --timeout 1e9 --latency 5-9ms',
     '--solver tree --topology star --c 4 --target town',
     '--solver pushsum --topology exponential',
     '--solver pushsum --topology erdos-renyi --degree 2 --redraw',
@@ -45,6 +46,17 @@ describe.skipIf(lacksNats)('three hosts give the bits of one machine', () => {
     const { ends, alone } = await expectSameBits(hosts, `train ${files.join(' ')} ${common}`);
     expect(ends.map(({ result: { host } }) => [host.firstNode, host.nodes]).join(' ')).toBe('0,2 2,1 3,3');
     expect(ends.reduce((sum, { result }) => sum + result.data.testRows, 0)).toBe(alone.data.testRows);
+  });
+
+  test('with --compress, and only the coded bytes cross', async () => {
+    const flags =
+      'sinc --nodes 3 --hidden 400 --solver admm --rounds 1000 --tol 0 --compress bits:2 --no-reference';
+    const hosts = startHosts(await startServer(), ['', '', ''], `--experiment ${flags}`);
+    const { ends, alone } = await expectSameBits(hosts, `run ${flags}`);
+    expect(alone.traffic.bytes).toBe(6000 * 104);
+    const sent = ends.reduce((sum, { result }) => sum + result.host.sent.bytes, 0);
+    // The checks' sums cross too, and are not coded.
+    expect(sent).toBeLessThan((6000 * 8 * 400) / 5);
   });
 
   test.each(['tree', 'pushsum --rounds 3'])('with messages over 1 MiB, under %s', async (solver) => {

@@ -164,7 +164,7 @@ export async function expectSameBits(hosts, command) {
   const ends = await endsOf(hosts);
   const alone = await finish(start(`${command} --json --out ${out}`));
   expect(alone.status, alone.stderr).toBe(0);
-  const { status, rounds, disagreement, cost, traffic, data, graph } = JSON.parse(alone.stdout);
+  const { status, rounds, disagreement, cost, traffic, simulated, data, graph } = JSON.parse(alone.stdout);
   const betasIn = async (folder) =>
     Buffer.from(
       new Float64Array((await readSafetensors(join(folder, 'nodes.safetensors'))).tensors.beta.values).buffer,
@@ -179,6 +179,7 @@ export async function expectSameBits(hosts, command) {
       graph,
       data: { rows: data.rows },
     });
+    expect(end.result.simulated).toEqual(simulated);
     if (cost !== undefined) expect(end.result.cost / cost).toBeCloseTo(1, 9);
     expect(
       readFileSync(join(end.out, 'model.safetensors')).equals(readFileSync(join(out, 'model.safetensors'))),
