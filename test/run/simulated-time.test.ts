@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { formatEdgeList } from '../../src/graph/edge-list.js';
 import { createGraph, graphFromLinks, linksOf, readEdgeList, train } from '../../src/index.js';
+import { coppice } from '../support/command.js';
 import { libsvmFile, sparseRows } from '../support/dfog.js';
 import { scratchFile } from '../support/files.js';
 import { noThreads } from '../support/inline-workers.js';
@@ -128,6 +129,17 @@ test.each([
     ...{ nodes: 5, testFraction: 0, ...LINKS, ...options, ...noThreads() },
   });
   expect(result.simulated.rounds).toBeCloseTo(seconds, 9);
+});
+
+test('compare races by simulated time, in which tree loses on thin links', async () => {
+  const flags =
+    '--solver admm,tree --hidden 300 --c 0.01 --latency 20ms --grid bandwidth=100kbit,1Gbit --json';
+  const { winners, runs } = JSON.parse((await coppice(`compare sinc ${flags}`)).stdout);
+  const bySeconds = winners.filter(({ by }) => by === 'simulated');
+  expect(bySeconds.map(({ solver }) => solver)).toEqual(['admm', 'tree']);
+  const tree = runs.findLast(({ result }) => result.settings.solver === 'tree');
+  expect(bySeconds[1].spent).toBe(tree.result.simulated.rounds);
+  expect(bySeconds[1].message).toContain('With summaries and stopping tests, tree is first');
 });
 
 describe('an edge list', () => {

@@ -12,17 +12,19 @@ type Row = Record<string, string | number | boolean | undefined>;
 
 /** A row for each check of each run. */
 export function curvesCsv(comparison: Comparison): string[] {
+  const isTimed = hasSimulatedTime(comparison);
   return tableOf(comparison, (run) =>
     run.curve.map((step) => ({
       ...cellsOf(step),
       status: run.result.status,
-      ...(run.result.simulated && { simulated: step.simulated }),
+      ...(isTimed && { simulated: step.simulated }),
     })),
   );
 }
 
 /** A row for each run: where it ended, and what it spent to reach the goal. */
 export function runsCsv(comparison: Comparison): string[] {
+  const isTimed = hasSimulatedTime(comparison);
   return tableOf(comparison, (run) => {
     const { status, test, search, settings, smoothness, simulated } = run.result;
     const { step } = settings;
@@ -39,14 +41,18 @@ export function runsCsv(comparison: Comparison): string[] {
         alpha,
         smoothness,
         searchRounds: search?.rounds,
-        ...(simulated && {
-          simulated: simulated.rounds,
+        ...(isTimed && {
+          simulated: simulated?.rounds,
           simulatedAtGoal: reached?.simulated,
-          simulatedReduce: simulated.reduce,
+          simulatedReduce: simulated?.reduce,
         }),
       },
     ];
   });
+}
+
+function hasSimulatedTime({ runs }: Comparison): boolean {
+  return runs.some(({ result }) => result.simulated);
 }
 
 function cellsOf(step: Partial<Step> = {}): Row {

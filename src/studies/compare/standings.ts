@@ -148,6 +148,7 @@ export function winnersOf(comparison: Runs & Criterion): Winner[] {
         const names = [...new Set(absent.map(({ name }) => name))].join(', ');
         const message =
           verdictOf(standings, resource, comparison, conditions) +
+          (resource.key === 'simulated' ? withOtherSums(standings, resource, conditions) : '') +
           (names && ` Left out, with none to count: ${names}.`);
         const { solver, grid } = contestant;
         return {
@@ -161,6 +162,18 @@ export function winnersOf(comparison: Runs & Criterion): Winner[] {
         };
       });
   });
+}
+
+/** The rounds are not all that takes time, and the rest may change who is first. */
+function withOtherSums(standings: readonly Standing[], { format }: Resource, conditions: GridPoint): string {
+  const totals = standings.map(
+    ({ contestant, toGoal }) =>
+      toGoal + spreadOf(contestant.runs.map(({ result }) => result.simulated?.reduce ?? 0)).median,
+  );
+  const least = Math.min(...totals);
+  if (least === Infinity) return '';
+  const first = labelOf(standings[totals.indexOf(least)].contestant, conditions);
+  return ` With summaries and stopping tests, ${first} is first, in ${format(least)}.`;
 }
 
 function verdictOf(
