@@ -5,28 +5,31 @@ export const SHORT_FLOAT_BITS = 32;
 const HALF = 16;
 const scratch = new DataView(new ArrayBuffer(8));
 
-export class BitWriter {
-  #bytes: Uint8Array = new Uint8Array();
-  #place = 0;
-  #pending = 0;
-  #count = 0;
+/** A place in some bytes, with the bits that have yet to be written or handed out. */
+class BitCursor {
+  protected bytes: Uint8Array = new Uint8Array();
+  protected place = 0;
+  protected pending = 0;
+  protected count = 0;
 
   open(bytes: Uint8Array, place: number): void {
-    this.#bytes = bytes;
-    this.#place = place;
-    this.#pending = this.#count = 0;
+    this.bytes = bytes;
+    this.place = place;
+    this.pending = this.count = 0;
   }
+}
 
+export class BitWriter extends BitCursor {
   write(value: number, bits: number): void {
     if (bits > HALF) {
       this.write(value & 0xffff, HALF);
       this.write(value >>> HALF, bits - HALF);
       return;
     }
-    this.#pending |= value << this.#count;
-    for (this.#count += bits; this.#count >= 8; this.#count -= 8) {
-      this.#bytes[this.#place++] = this.#pending;
-      this.#pending >>>= 8;
+    this.pending |= value << this.count;
+    for (this.count += bits; this.count >= 8; this.count -= 8) {
+      this.bytes[this.place++] = this.pending;
+      this.pending >>>= 8;
     }
   }
 
@@ -45,28 +48,17 @@ export class BitWriter {
   }
 
   close(): void {
-    if (this.#count > 0) this.#bytes[this.#place] = this.#pending;
+    if (this.count > 0) this.bytes[this.place] = this.pending;
   }
 }
 
-export class BitReader {
-  #bytes: Uint8Array = new Uint8Array();
-  #place = 0;
-  #pending = 0;
-  #count = 0;
-
-  open(bytes: Uint8Array, place: number): void {
-    this.#bytes = bytes;
-    this.#place = place;
-    this.#pending = this.#count = 0;
-  }
-
+export class BitReader extends BitCursor {
   read(bits: number): number {
     if (bits > HALF) return this.read(HALF) + this.read(bits - HALF) * 2 ** HALF;
-    for (; this.#count < bits; this.#count += 8) this.#pending |= this.#bytes[this.#place++] << this.#count;
-    const value = this.#pending & ((1 << bits) - 1);
-    this.#pending >>>= bits;
-    this.#count -= bits;
+    for (; this.count < bits; this.count += 8) this.pending |= this.bytes[this.place++] << this.count;
+    const value = this.pending & ((1 << bits) - 1);
+    this.pending >>>= bits;
+    this.count -= bits;
     return value;
   }
 

@@ -89,7 +89,7 @@ export class TreeClock {
     return this.pass('up', bytes) + this.pass('down', bytes);
   }
 
-  /** `attempts` says how often the message between each node and its parent was sent, if any was lost. */
+  /** `attempts` has the rounds that the message between each node and its parent took, if any was held up. */
   pass(direction: Direction, bytes: number, attempts?: Float64Array): number {
     if (attempts) return this.#follow(direction, bytes, attempts);
     const key = direction + bytes;

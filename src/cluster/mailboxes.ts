@@ -197,8 +197,9 @@ export class Mailboxes implements WorkerMail {
     const { offsets, neighbours } = this.graph;
     for (const slot of this.#undelivered.splice(0)) {
       const index = this.#routes.own[slot];
-      this.messages += this.#routes.fanOut[slot];
-      this.onHop?.({ index, from: neighbours[index], to: placeIn(offsets, index + 1) - 1 });
+      const from = this.plan.per === 'link' ? neighbours[index] : index;
+      if (this.isAwake(from)) this.messages += this.#routes.fanOut[slot];
+      this.onHop?.({ index, from, to: placeIn(offsets, index + 1) - 1 });
     }
   }
 

@@ -10,7 +10,7 @@ const MOST_HOPS = 10_000;
 export class TreeTrips {
   /** A trip goes up to the root, and down again. */
   count = 0;
-  /** Where links are lossy: how often the message between each node and its parent was sent, on the last pass. */
+  /** Where links are lossy: the rounds that the message between each node and its parent took, on the last pass. */
   readonly attempts?: Float64Array;
   readonly #tree: SpanningTree;
   readonly #links: LinkModel;
@@ -34,8 +34,9 @@ export class TreeTrips {
     for (const child of direction === 'up' ? children : children.toReversed()) {
       const [from, to] = direction === 'up' ? [child, parent[child]] : [parent[child], child];
       let arrival = ready[from] + 1;
-      while (!this.#links.delivers(arrival, from, to)) arrival++;
-      messages += arrival - ready[from];
+      for (; !this.#links.delivers(arrival, from, to); arrival++)
+        messages += Number(this.#links.isAwake(arrival, from));
+      messages++;
       if (this.attempts) this.attempts[child] = arrival - ready[from];
       ready[to] = Math.max(ready[to], arrival);
       this.round = Math.max(this.round, arrival);

@@ -25,6 +25,7 @@ export const pushsum: SolverDefinition = {
   name: 'pushsum',
   endsAt: 'optimum',
   refuses: { otherLoss: 'it works on P and Q, which describe only the squared error' },
+  onlyAverages: true,
   solvesLoneNodes: true,
   whenSlow: 'Raise --rounds, or use --solver tree, which is exact on fixed two-way links.',
   memory({ beta, triangle, isLossy }) {

@@ -47,6 +47,8 @@ export interface SolverDefinition extends SolverTraits {
   readonly endsAt: 'optimum' | 'agreement' | 'near' | 'exact' | 'start';
   /** A gradient method's default α, times S. Only a solver with this takes `--step`, `--batch` and `--local-steps`. */
   safeStep?(mixing: Mixing): number;
+  /** Whether its rounds only take means, and so cannot diverge, however far its early estimates stray. */
+  readonly onlyAverages?: boolean;
   /** Whether it has state that it does not name, and that a checkpoint would miss. */
   readonly hidesState?: boolean;
   /** Whether it needs `sums.tree`. */

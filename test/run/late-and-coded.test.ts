@@ -55,6 +55,12 @@ test('a node is awake in about its share of the rounds', async () => {
   expect(traffic.messages / 14_000).toBeCloseTo(0.3, 1);
 });
 
+test.each(['tree', 'incremental'])('under %s, a node that is asleep sends nothing', async (solver) => {
+  const options = { ...COMMON, solver, nodes: 2, awake: 0.05, rounds: 20_000, tol: 0, ...noThreads() };
+  const { traffic, rounds } = (await train(csvFile(rows), options)).result;
+  expect(traffic.messages / rounds).toBeCloseTo(0.05, 1);
+});
+
 const CASES = [
   { solver: 'admm', ...LATE, awake: 0.6, linkLoss: 0.3 },
   { solver: 'admm', ...LATE, compress: 'bits:3', linkLoss: 0.2 },

@@ -147,3 +147,20 @@ test.skipIf(lacksData('bank'))('bank has the rows of the paper, and matches SGD 
   expect(result.data).toMatchObject({ rows: 4068, testRows: 453 });
   expect(norm(model.beta, sgd.model.beta) / norm(sgd.model.beta)).toBeLessThan(1e-6);
 });
+
+describe.skipIf(lacksData('mnist'))('compressed mail on mnist', () => {
+  test('admm at four bits reaches 1e-6 with an eighth of the bytes, in about as many rounds', async () => {
+    const { result: plain } = await runExperiment('mnist', { solver: 'admm' });
+    const { result: coded } = await runExperiment('mnist', { solver: 'admm', compress: 'bits:4' });
+    expect(coded.distance).toBeLessThan(1e-6);
+    expect(plain.traffic.bytes / coded.traffic.bytes).toBeGreaterThan(8);
+    expect(coded.rounds / plain.rounds).toBeLessThan(1.3);
+  });
+
+  test('pushsum is not taken to diverge while its estimates are mostly coding error', async () => {
+    const options = { solver: 'pushsum', nodes: 20, degree: 6, c: 0.01, compress: 'top:0.25' };
+    const { result } = await runExperiment('mnist', options);
+    expect(result.status).toBe('converged');
+    expect(result.distance).toBeLessThan(2e-5);
+  });
+});

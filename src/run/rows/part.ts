@@ -187,7 +187,8 @@ export class RunningPart {
     const { tol, isProvisional } = this.#range;
     const isLast = this.#isAtLimit;
     const atLimit = tol === 0 ? 'finished' : 'max-rounds';
-    if (await this.rule.hasDiverged(check)) return 'diverged';
+    if (await this.rule.hasDiverged(check, rowSolver(this.coordinator.job.solver).onlyAverages))
+      return 'diverged';
     if (this.#endsAt === 'exact') return this.#solvedStatus ?? (isLast ? atLimit : undefined);
     if (this.#endsAt === 'start' || (this.#endsAt === 'agreement' && check.disagreement < tol))
       return 'finished';

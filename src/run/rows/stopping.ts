@@ -39,8 +39,9 @@ export class StoppingRule {
   }
 
   /** Nodes may move far apart on their way to β*, above all after an edit. Only a cost that runs away too is proof. */
-  async hasDiverged({ spread, meanLength }: NetworkReading): Promise<boolean> {
+  async hasDiverged({ spread, meanLength }: NetworkReading, onlyAverages = false): Promise<boolean> {
     if (!Number.isFinite(spread + meanLength)) return true;
+    if (onlyAverages) return false;
     const before = this.state;
     const startSpread = before.startSpread || (spread && Math.max(spread, NOISE * meanLength));
     const rises = spread > before.lastSpread ? before.rises + 1 : 0;
