@@ -20,10 +20,15 @@ import { preludeOf } from '../results/timeline.js';
 import { splitsColumns } from '../solvers/catalogue.js';
 import { RESUME_OPTIONS, refuseHost, savedRowPlan, settingsAfter, withRows } from './resume.js';
 
-const { missing, decimal, header } = DATA_OPTIONS;
+const { missing, decimal, header, perNode } = DATA_OPTIONS;
 export const UPDATE_OPTIONS = {
   Change: { ...EDIT_OPTIONS, missing, decimal, header },
-  Solver: { ...RESUME_OPTIONS, tol: OPTION_GROUPS.Solver.tol, reference: OPTION_GROUPS.Solver.reference },
+  Solver: {
+    ...RESUME_OPTIONS,
+    tol: OPTION_GROUPS.Solver.tol,
+    reference: OPTION_GROUPS.Solver.reference,
+    perNode,
+  },
 };
 export const updateOptions = z.object({ ...UPDATE_OPTIONS.Change, ...UPDATE_OPTIONS.Solver });
 

@@ -10,11 +10,13 @@ import type { Sampling } from '../solvers/shared/calibration.js';
 import type { Costs, ErrorBound } from '../solvers/shared/convergence-test.js';
 import { tripLength } from '../solvers/shared/newton-trips.js';
 import type { Solution } from '../solvers/solver.js';
+import type { AloneFit } from './alone.js';
 import type { Job, NodeStates, RowChanges } from './job.js';
 import type { Optimality } from './network-cost.js';
 import { reduceRoom } from './reduce.js';
 import type { RowWorker } from './row-worker.js';
 import { createSharedBuffers } from './shared-buffers.js';
+import type { OwnedRows } from './test-losses.js';
 import { type RunTraffic, totalTraffic } from './traffic.js';
 import type { WorkerService } from './worker-service.js';
 import type { CallScope, Workers } from './workers.js';
@@ -169,6 +171,15 @@ export class Coordinator {
     for (let turn = 0; turn < byWorker[0].length; turn++)
       for (const chunks of byWorker) if (turn < chunks.length) addScaled(total, 1, chunks[turn]);
     return total;
+  }
+
+  /** The model that each of this host's nodes would have by itself. No message is sent. */
+  async trainAlone(c: number): Promise<AloneFit[]> {
+    return (await this.#all((worker) => worker.trainAlone(c))).flat();
+  }
+
+  async predictByOwner(rows: OwnedRows, outputs: Float64Array): Promise<void> {
+    await this.#all((worker) => worker.predictByOwner(rows, outputs));
   }
 
   async edit(changes: RowChanges, restart: boolean): Promise<void> {

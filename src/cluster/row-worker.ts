@@ -14,6 +14,7 @@ import { ConvergenceTest } from '../solvers/shared/convergence-test.js';
 import { weightsIn } from '../solvers/shared/weights.js';
 import type { Mail, MessagePlan } from '../solvers/site.js';
 import type { Solution, SolverState } from '../solvers/solver.js';
+import { type AloneFit, trainAlone } from './alone.js';
 import { Barrier } from './barrier.js';
 import { TreeClock } from './clocks.js';
 import { Counters } from './counters.js';
@@ -30,7 +31,7 @@ import { Reducer } from './reduce.js';
 import { solveBySums, solveCentrally, solveSummed } from './reference.js';
 import { RowMean } from './row-mean.js';
 import type { SharedBuffers } from './shared-buffers.js';
-import { testLosses } from './test-losses.js';
+import { type OwnedRows, predictByOwner, testLosses } from './test-losses.js';
 import { NO_TRAFFIC, type RunTraffic } from './traffic.js';
 import { TreeRelay } from './tree-relay.js';
 import { TreeTrips } from './tree-trips.js';
@@ -275,6 +276,14 @@ export class RowWorker {
 
   score(models: Float64Array, outputs: readonly Float64Array[], test = this.#job.test): Float64Array[] {
     return testLosses(this.#site.features, test as Examples, models, outputs, this.#barrier);
+  }
+
+  trainAlone(c: number): AloneFit[] {
+    return trainAlone(this.#site, c);
+  }
+
+  predictByOwner(rows: OwnedRows, outputs: Float64Array): void {
+    predictByOwner(this.#site.features, rows, outputs, this.#barrier);
   }
 
   /** Returns this worker's share of the traffic. What every worker counts in full is reported by only one. */

@@ -1,5 +1,6 @@
 import { sequence } from '../arrays.js';
-import { type Examples, isSparse, type SparseTable, type Table } from '../data/table.js';
+import { rowsByOwner } from '../data/partition.js';
+import { type Examples, type InputTable, isSparse, type SparseTable, type Table } from '../data/table.js';
 import { Block } from '../kernels/block.js';
 import type { Memory } from '../kernels/memory.js';
 import type { OutputLayer } from '../model/architecture.js';
@@ -31,10 +32,7 @@ export function testLosses(
     const rows = all.subarray(top, top + TEST_CHUNK_ROWS);
     const losses = new Float64Array(count);
     memory.scoped(() => {
-      const { inputs } = test;
-      const outputsOf = isSparse(inputs)
-        ? sparseOutputs(features, inputs, rows)
-        : denseOutputs(features, inputs, rows);
+      const outputsOf = outputsFor(features, test.inputs, rows);
       for (let first = 0; first < count; first += BATCH) {
         memory.scoped(() => {
           const batch = Math.min(BATCH, count - first);
@@ -50,8 +48,41 @@ export function testLosses(
   return chunks;
 }
 
+/** Rows that are each for the model, M × L, of the node that owns it. */
+export interface OwnedRows {
+  readonly inputs: InputTable;
+  readonly owner: Int32Array;
+  readonly models: ReadonlyMap<number, Float64Array>;
+}
+
+/** Writes the raw outputs of one worker's chunks of the rows. A row whose owner has no model is passed over. */
+export function predictByOwner(
+  features: Features,
+  { inputs, owner, models }: OwnedRows,
+  outputs: Float64Array,
+  { worker, workers }: { worker: number; workers: number },
+): void {
+  const width = features.outputs;
+  let turn = 0;
+  for (const [node, all] of rowsByOwner(owner)) {
+    const model = models.get(node);
+    for (let top = 0; model && top < all.length; top += TEST_CHUNK_ROWS) {
+      if (turn++ % workers !== worker) continue;
+      const rows = all.subarray(top, top + TEST_CHUNK_ROWS);
+      features.kernels.memory.scoped(() => {
+        const y = outputsFor(features, inputs, rows)(model);
+        for (const [i, row] of rows.entries()) y.window(i, 0, 1, width).store(outputs, row * width);
+      });
+    }
+  }
+}
+
 /** Gives the rows' outputs, newly allocated, with a column for each of the vectors of L weights that lie end to end. */
 type OutputsOf = (weights: Float64Array) => Block;
+
+function outputsFor(features: Features, inputs: InputTable, rows: Int32Array): OutputsOf {
+  return isSparse(inputs) ? sparseOutputs(features, inputs, rows) : denseOutputs(features, inputs, rows);
+}
 
 function denseOutputs(features: Features, inputs: Table, rows: Int32Array): OutputsOf {
   const { kernels, size } = features;

@@ -49,6 +49,14 @@ export function shardsFromOwners(owner: Int32Array, nodes: number): Shards {
   };
 }
 
+/** The rows of each owner that has any. */
+export function rowsByOwner(owner: Int32Array): Map<number, Int32Array> {
+  const lists = new Map<number, number[]>();
+  for (let row = 0; row < owner.length; row++)
+    if (!lists.get(owner[row])?.push(row)) lists.set(owner[row], [row]);
+  return new Map(Array.from(lists, ([node, rows]) => [node, Int32Array.from(rows)]));
+}
+
 function chooseOwners(partition: Partition, options: PartitionOptions): Int32Array {
   const { targets, classes, nodes, seed } = options;
   switch (partition.kind) {

@@ -51,9 +51,10 @@ function dataSchema() {
   });
   const hosting = object({ index: int(), starts: integers() });
   const share = object({ hosting, rows: int(), nodeRows: optional(integers()) });
+  const sites = object({ testOwner: integers(), names: list(string()) });
   return object({
     graph: parts.graphSchema(),
-    training: optional(extend(parts.trainingSchema(), { share: optional(share) })),
+    training: optional(extend(parts.trainingSchema(), { share: optional(share), sites: optional(sites) })),
     loaded: optional(extend(parts.loadedSchema(), { hosting: optional(hosting) })),
     stream: optional(stream),
   });

@@ -59,7 +59,19 @@ export function resultSchema() {
     ...optimalityFields(),
     message: z.string(),
     trips: z.optional(number),
-    test: z.optional(z.extend(scores, fields(z.optional(scores), 'worst', 'mean'))),
+    test: z.optional(
+      z.extend(scores, {
+        ...fields(z.optional(scores), 'worst', 'mean'),
+        perNode: z.optional(
+          list({
+            ...fields(z.int(), 'node', 'rows', 'testRows'),
+            name: z.optional(z.string()),
+            shared: scores,
+            alone: z.optional(scores),
+          }),
+        ),
+      }),
+    ),
     reference: z.optional(scores),
     ...fields(z.optional(number), 'smoothness', 'gradientEvaluations'),
     search: z.optional(

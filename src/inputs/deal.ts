@@ -7,7 +7,7 @@ import { ownersByColumn, ownersByFile } from '../preprocessing/row-assignment.js
 import { type Notice, targetTable } from '../preprocessing/tables.js';
 import { counted, listed, quoted } from '../text.js';
 import { emptyTable } from './examples.js';
-import { countOf, type SplitSource, selectionsOf } from './split-source.js';
+import { countOf, type SplitSource, selectionsOf, type Use } from './split-source.js';
 
 /** Whether a partition goes by the rows' targets, which must then all be held for a while. */
 export function dealsByTarget(partition = 'iid'): boolean {
@@ -15,14 +15,14 @@ export function dealsByTarget(partition = 'iid'): boolean {
   return kind === 'sorted' || kind === 'dirichlet';
 }
 
-/** Gives each training row to a node. `heldTargets` spares a pass. */
+/** Gives each training row to a node, and each held-out row too if the nodes are sites. `heldTargets` spares a pass. */
 export async function deal(
   splits: readonly SplitSource[],
   { output, heldTargets }: { output: OutputLayer; heldTargets?: Table },
   options: OwnDataOptions & { readonly seed: number },
   notice: Notice,
   usualNodes: number,
-): Promise<Shards & { groups?: readonly string[] }> {
+): Promise<Shards & { groups?: readonly string[]; testOwner?: Int32Array }> {
   const { nodes, seed } = options;
   const fixedBy = (cause: string, count: number, owner: Int32Array): Shards => {
     if (nodes === undefined || nodes === count) return shardsFromOwners(owner, count);
@@ -33,7 +33,8 @@ export async function deal(
   if (splits.length > 1) {
     if (options.partition)
       throw new InputError('--partition splits one file. With several, each is a node: leave it out.');
-    return fixedBy('The files make', splits.length, ownersByFile(splits.map(({ counts }) => counts.train)));
+    const ownersOf = (use: Use): Int32Array => ownersByFile(splits.map(({ counts }) => counts[use]));
+    return { ...fixedBy('The files make', splits.length, ownersOf('train')), testOwner: ownersOf('test') };
   }
   const rows = countOf(splits, 'train');
   const partition = parsePartition(options.partition ?? 'iid') ?? { kind: 'iid' };
@@ -47,9 +48,10 @@ export async function deal(
       seed,
     });
   }
-  const { owner, groups } = await ownersByColumn(selectionsOf(splits, 'train'), rows, partition.name);
+  const { owner, ...sites } = await ownersByColumn(splits[0].chunks(), splits[0].counts, partition.name);
+  const { groups } = sites;
   notice(`From node 0, the nodes hold ${listed(groups)}.`);
-  return { ...fixedBy(`The values of ${quoted(partition.name)} make`, groups.length, owner), groups };
+  return { ...fixedBy(`The values of ${quoted(partition.name)} make`, groups.length, owner), ...sites };
 }
 
 /** Only the first target decides a partition. */

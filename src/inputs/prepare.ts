@@ -38,6 +38,7 @@ import { counted, quoted } from '../text.js';
 import { deal } from './deal.js';
 import { type ExamplePasses, emptyTable, examplesIn, examplesOf, roomFor } from './examples.js';
 import { changed, FileInPasses, heldRows, type RowSource } from './row-source.js';
+import { type Sites, sitesOnHost } from './sites.js';
 import { countOf, SplitSource, tellOfUnlabelled } from './split-source.js';
 import { type Survey, sizesInPass, sizesOfHeld, surveyOf } from './survey.js';
 
@@ -48,6 +49,7 @@ export interface Prepared {
   readonly dataset: Dataset;
   readonly passes?: ExamplePasses;
   readonly shards: Shards;
+  readonly sites?: Sites;
   readonly input: InputLayer;
   readonly output: OutputLayer;
   readonly classWeights?: Float64Array;
@@ -157,7 +159,7 @@ export async function prepare(sources: readonly Source[], options: Options, hook
     test: () => examplesIn(schema, tests.splits, 'test'),
   };
 
-  const { groups, ...dealt } = await deal(
+  const { groups, testOwner, ...dealt } = await deal(
     splits,
     { output, heldTargets: passes ? undefined : train.targets },
     options,
@@ -173,6 +175,13 @@ export async function prepare(sources: readonly Source[], options: Options, hook
           nodes,
         )
       : dealt;
+  const hosting = { index: hosts.index, starts };
+  const names = groups ?? sources.map((source) => (typeof source === 'string' ? source : ''));
+  const isHeldOut = options.test === undefined;
+  // A lone node has all the rows that are held out and, on a host, those of its --test.
+  const isLone = dealt.offsets.length === 2 && (isHeldOut || hosts.count > 1);
+  const ownTestOwner = isLone ? new Int32Array(testRows) : isHeldOut ? testOwner : undefined;
+  const sites = ownTestOwner && sitesOnHost({ testOwner: ownTestOwner, names }, hosting);
   const rows = (await startsOf(hosts, ownRows))[hosts.count];
   const { classWeight } = options;
   const request = {
@@ -221,13 +230,14 @@ export async function prepare(sources: readonly Source[], options: Options, hook
     },
     passes,
     shards,
+    sites,
     input: { ...input, dialect },
     output: output.classes ? output : scaleTargets(output, await sizes.summaryOf('targets')),
     classWeights,
     energy,
     summaryBytes: summaryBytes * nodes,
     rows,
-    hosting: { index: hosts.index, starts },
+    hosting,
   };
 }
 

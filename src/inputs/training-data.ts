@@ -5,6 +5,7 @@ import type { Dataset } from '../data/table.js';
 import type { Architecture } from '../model/architecture.js';
 import type { Timeline } from '../results/timeline.js';
 import type { ExamplePasses } from './examples.js';
+import type { Sites } from './sites.js';
 
 /** The rows, dealt to the nodes, and the layers that the nodes share. */
 export interface TrainingData {
@@ -15,6 +16,7 @@ export interface TrainingData {
    */
   readonly passes?: ExamplePasses;
   readonly shards: Shards;
+  readonly sites?: Sites;
   readonly architecture: Architecture;
   /** The size of the per-node summaries from which the preprocessing was agreed. */
   readonly summaryBytes?: number;

@@ -249,6 +249,9 @@ export const DATA_OPTIONS = {
       expects: 'a number from 0 to below 1',
     },
   ),
+  perNode: toggle(
+    "Score each site's test rows, by the shared model and by its own; by default where that is quick",
+  ),
   key: text('On split columns, the column by which the rows of several files are matched', "a column's name"),
   ignore: names('Columns to leave out'),
   keep: names('Columns to learn from, though they look like identifiers, row counters or constants'),
@@ -287,6 +290,7 @@ export const ROW_ONLY_OPTIONS = [
   'deskew',
   'c',
   'classWeight',
+  'perNode',
   ...PARAMETER_NAMES,
   'step',
   'localSteps',
@@ -332,6 +336,7 @@ export type Settings = Decided<
   | 'deskew'
   | 'loss'
   | 'classWeight'
+  | 'perNode'
   | 'fail'
   | 'join'
   | 'linkLoss'

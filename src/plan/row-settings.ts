@@ -126,6 +126,7 @@ export function resolveSettings(
     c,
     loss,
     classWeight: given.classWeight,
+    perNode: given.perNode,
     seed,
     solver: solver.name,
     ...chooseParameters(solver.name, given, { ...preset.networks[graph.nodes], maxDegree }, logger),

@@ -68,6 +68,8 @@ export async function planRows(
         dataOrigin(sources, options, output.targets, output.classes ? 'classification' : 'regression')),
       ...settings,
       partition: sources.length > 1 ? undefined : settings.partition,
+      // Runs that share a cache are compared as wholes, and would only be slowed.
+      perNode: settings.perNode ?? (hooks.cache && prepared.sites ? false : undefined),
     },
     network,
     startedAt,
@@ -75,6 +77,7 @@ export async function planRows(
       dataset,
       passes: prepared.passes,
       shards,
+      sites: prepared.sites,
       architecture: {
         input: withDeskewing(input, settings.deskew),
         ...featureMapOf(input.scale.length, settings),

@@ -43,17 +43,21 @@ export function ownersByFile(counts: readonly number[]): Int32Array {
   return owner;
 }
 
-/** A node for each value that the column has anywhere in the file, in sorted order. The chunks select `count` rows. */
+/**
+ * A node for each value that the column has anywhere in the file, in sorted order. The chunks select so many rows for
+ * each use. A test row that lacks the value has the owner −1.
+ */
 export async function ownersByColumn(
-  chunks: AsyncIterable<Selection>,
-  count: number,
+  chunks: AsyncIterable<Record<'train' | 'test', Selection>>,
+  counts: Record<'train' | 'test', number>,
   name: string,
-): Promise<{ owner: Int32Array; groups: string[] }> {
+): Promise<{ owner: Int32Array; testOwner: Int32Array; groups: string[] }> {
   // Until the last value is known, a row has its value's place in the order in which they came.
   const places = new Map<string, number>();
-  const owner = shared(Int32Array, count);
-  let top = 0;
-  for await (const { frame, rows } of chunks) {
+  const [owner, testOwner] = [shared(Int32Array, counts.train), shared(Int32Array, counts.test)];
+  let [top, testTop] = [0, 0];
+  for await (const { train, test } of chunks) {
+    const { frame, rows } = train;
     const column = requireField(frame, name, '--partition');
     const texts = Array.from({ length: frame.rows }, (_, row) => cellText(frame, row, column));
     for (const text of texts) if (text !== undefined && !places.has(text)) places.set(text, places.size);
@@ -65,10 +69,12 @@ export async function ownersByColumn(
         );
       owner[top++] = places.get(text) as number;
     }
+    for (const row of test.rows) testOwner[testTop++] = places.get(texts[row] as string) ?? -1;
   }
   const groups = mergeCategories(places.keys());
   const nodeOfKey = new Map(groups.map((text, node) => [categoryKey(text), node]));
   const nodeOf = Array.from(places.keys(), (text) => nodeOfKey.get(categoryKey(text)) as number);
-  for (let row = 0; row < count; row++) owner[row] = nodeOf[owner[row]];
-  return { owner, groups };
+  for (const own of [owner, testOwner])
+    for (let row = 0; row < own.length; row++) own[row] = nodeOf[own[row]] ?? -1;
+  return { owner, testOwner, groups };
 }

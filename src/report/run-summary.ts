@@ -1,10 +1,10 @@
 // A run in words, for the terminal and for the report.
 
-import type { Scores } from '../model/scores.js';
+import { errorOf, type Scores } from '../model/scores.js';
 import type { MembershipEvent } from '../options/epochs.js';
 import type { HostChange } from '../results/host-changes.js';
 import { phaseShares } from '../results/profile.js';
-import type { Coverage, Part, ReportedSettings, Result, StepSearch } from '../results/result.js';
+import type { Coverage, Part, ReportedSettings, Result, SiteScores, StepSearch } from '../results/result.js';
 import { columnSolver } from '../solvers/catalogue.js';
 import {
   byteSize,
@@ -28,6 +28,7 @@ export function outcomeLines(result: Result): Line[] {
     ...faultLines(result),
     ...scoreLines(result),
     ...breakdownLines(result),
+    ...siteLines(result),
     ...onlineLines(result),
   ];
   if (distance !== undefined) lines.push(['Distance', `${rounded(distance)} from the centralised weights`]);
@@ -264,7 +265,7 @@ function onlineLines({ online, data }: Result): Line[] {
 
 export const fourPlaces = (value: number): string => value.toFixed(4);
 
-const errorText = (value: number): string =>
+export const errorText = (value: number): string =>
   value >= 1000 && value < 1e9 ? grouped(Math.round(value)) : rounded(value, 4);
 
 const MEASURES: [
@@ -316,6 +317,20 @@ function breakdownLines({ test }: Result): Line[] {
   const [label, { recall, precision, rows }] = least;
   const text = `${fourPlaces(recall)} for ${quoted(label)} (${counted(rows, 'test row')}, precision ${fourPlaces(precision)})`;
   return [['Least recall', text]];
+}
+
+/** How many sites the shared model serves better than their own would. */
+function siteLines({ test }: Result): Line[] {
+  const gains = (test?.perNode ?? []).flatMap((site) => gainOf(site) ?? []);
+  if (gains.length === 0) return [];
+  const [better, worse] = [1, -1].map((sign) => gains.filter((gain) => Math.sign(gain) === sign).length);
+  const text = `the shared model beats a site's own at ${grouped(better)} of ${grouped(gains.length)}`;
+  return [['Sites', worse > 0 ? `${text}, and loses at ${grouped(worse)}` : text]];
+}
+
+/** By how much a site's error is lower under the shared model. */
+export function gainOf({ shared, alone }: SiteScores): number | undefined {
+  return alone && (errorOf(alone) as number) - (errorOf(shared) as number);
 }
 
 function timeLines({ settings, rounds, roundMicros, profile, seconds }: Result): Line[] {

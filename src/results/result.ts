@@ -16,6 +16,18 @@ export type Status =
 export interface TestScores extends Scores {
   readonly worst?: Scores;
   readonly mean?: Scores;
+  readonly perNode?: readonly SiteScores[];
+}
+
+/** On one site's test rows: the scores of the run's model, and of one that the site trains on its own `rows`. */
+export interface SiteScores {
+  readonly node: number;
+  /** Its file, or its value of the `--partition` column. */
+  readonly name?: string;
+  readonly rows: number;
+  readonly testRows: number;
+  readonly shared: Scores;
+  readonly alone?: Scores;
 }
 
 /** Where the data came from, and how it was read. */

@@ -2,15 +2,15 @@ import { flagOf, optionText } from '../../options/kinds.js';
 import type { ReportedSettings } from '../../results/result.js';
 
 /** Switches that are on unless they are turned off, at least for some data. */
-const ON_BY_DEFAULT = ['reference', 'intercept', 'header'];
+const ON_BY_DEFAULT = ['reference', 'intercept', 'header', 'perNode'];
 
 /** The command that repeats a run; none if a program gave it data or a graph from memory. */
 export function commandFor(settings: ReportedSettings): string | undefined {
   const { experiment, files, update, ...options } = settings;
   if (update) {
     const { from, added: _added, removed: _removed, ...change } = update;
-    const { workers, rounds, tol, reference, kernels } = settings;
-    const flags = { ...change, workers, rounds, tol, reference, kernels };
+    const { workers, rounds, tol, reference, kernels, perNode } = settings;
+    const flags = { ...change, workers, rounds, tol, reference, kernels, perNode };
     return commandOf(['update', from], { ...flags, out: 'again' });
   }
   if (settings.topology === 'custom') return undefined;

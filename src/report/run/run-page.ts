@@ -12,6 +12,7 @@ import { outcomeLines, settingLines } from '../run-summary.js';
 import { curveBlocks, errorTitle, roundTitle, rulesOf } from './curves.js';
 import { classBlocks, fitFigures } from './fit.js';
 import { commandFor } from './repeat-command.js';
+import { siteSections } from './sites.js';
 
 const VERDICTS: Record<Status, Omit<NonNullable<Page['verdict']>, 'text'>> = {
   converged: { tone: 'good', word: 'The nodes converged.' },
@@ -42,6 +43,7 @@ export function runPage(reportData: ReportData): Page {
           ? [...fitFigures(fit, data.testRows), ...classBlocks(result.test)]
           : ['There were no test rows to try it on. Give some with --test.'],
       },
+      ...siteSections(result),
       { heading: 'Time and traffic', blocks: [...timeFigures(reportData), trafficFigure(result)] },
       { heading: 'To repeat this run', blocks: settingBlocks(result) },
     ],

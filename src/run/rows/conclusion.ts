@@ -25,6 +25,7 @@ import type { RowEngine } from './engine.js';
 import type { Evaluation } from './evaluate.js';
 import { evaluate } from './evaluate.js';
 import { OnlineEngine } from './online.js';
+import { SiteScorer } from './per-node.js';
 import { temperatureFor } from './temperature.js';
 import { rowVerdict, splitVerdict } from './verdict.js';
 
@@ -51,6 +52,7 @@ export async function concludeRows(
   const checks = engine.history.map((check, i, all) =>
     i + 1 < all.length ? check : { ...check, ...optimality },
   );
+  const hasEnded = ending.status !== 'interrupted' && ending.status !== 'diverged';
   const { history, test, central, nodeScores, answers } = await evaluate(
     main.coordinator,
     {
@@ -62,10 +64,10 @@ export async function concludeRows(
       temperature,
     },
     engine.passes,
+    await SiteScorer.open(engine, present, hasEnded),
   );
 
   const isSplit = jobs.parts.length > 1;
-  const hasEnded = ending.status !== 'interrupted' && ending.status !== 'diverged';
   const parts = isSplit && hasEnded ? await describeParts(engine, betas, nodeScores) : undefined;
   const rounds = engine.round - engine.origin;
   // A check sees only the largest part, and a host that is cut off can take no more.

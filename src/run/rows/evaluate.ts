@@ -11,6 +11,7 @@ import type { Betas } from '../../results/betas.js';
 import type { Observation, TestScores } from '../../results/result.js';
 import type { Check } from '../../results/snapshot.js';
 import type { Passes } from './passes.js';
+import type { SiteScorer } from './per-node.js';
 
 const ABSENT = -1;
 
@@ -40,6 +41,7 @@ export async function evaluate(
   coordinator: Coordinator,
   { betas, checks, present, modelNode, reference: central, temperature }: Models,
   passes?: Passes,
+  sites?: SiteScorer,
 ): Promise<Evaluation> {
   const { test, architecture } = coordinator.job;
   const history = checks.map(
@@ -64,8 +66,10 @@ export async function evaluate(
 
   const { output } = architecture;
   const outputs = leading.map(() => shared(Float64Array, test.inputs.rows * output.scale.length));
-  const losses = await (passes?.score(coordinator, models, outputs) ?? coordinator.score(models, outputs));
+  const losses = await (passes?.score(coordinator, models, outputs, async (chunk) => sites?.observe(chunk)) ??
+    coordinator.score(models, outputs));
   if (!losses) return { history };
+  if (!passes) await sites?.observe({ ...test, top: 0 });
   const scoresAt = (loss: number): Scores => scoresFromLoss(output, loss, test.inputs.rows);
   const [own, reference] = outputs.map((values, model) => ({
     ...scoresOf(
@@ -90,6 +94,7 @@ export async function evaluate(
       ...own,
       worst: scoresAt(present.reduce((most, node) => Math.max(most, lossOf(node)), 0)),
       mean: { [measure]: total / present.length },
+      perNode: sites?.scores(test.targets, outputs[0]),
     },
     central: reference,
     answers: { ...test, outputs: outputs[0] },

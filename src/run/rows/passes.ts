@@ -55,11 +55,12 @@ export class Passes {
     keepRows({ ...chunk.train, top: chunk.top }, sampled, this.held.train);
   }
 
-  /** Does what `Coordinator.score` does, and fills in the test's targets. A signal ends it with no scores. */
+  /** Does what `Coordinator.score` does, and fills in the test's targets. `observe` is shown each chunk. A signal ends it with no scores. */
   async score(
     coordinator: Coordinator,
     models: Float64Array,
     outputs: readonly Float64Array[],
+    observe?: (chunk: ExampleChunk) => Promise<void>,
   ): Promise<Float64Array | undefined> {
     const { targets } = this.#test as Examples;
     let total: Float64Array | undefined;
@@ -70,7 +71,12 @@ export class Passes {
     try {
       for await (const { top, ...test } of this.#buffered(this.#passes.test())) {
         const own = outputs.map((values) => values.subarray((top * values.length) / targets.rows));
-        this.#start(coordinator.score(models, own, test).then(addLosses));
+        this.#start(
+          coordinator
+            .score(models, own, test)
+            .then(addLosses)
+            .then(() => observe?.({ ...test, top })),
+        );
         targets.values.set(test.targets.values, top * targets.columns);
       }
     } catch (error) {
