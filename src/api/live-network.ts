@@ -6,12 +6,13 @@ import type { RowCheckpoint } from '../inputs/checkpoint.js';
 import type { NewRows } from '../inputs/new-rows.js';
 import { checkNode, readNewRows } from '../inputs/new-rows.js';
 import { removalsOf } from '../inputs/removals.js';
-import type { RowEdit, RowStore } from '../inputs/row-store.js';
+import type { RowStore } from '../inputs/row-store.js';
 import { withTemperature } from '../model/probabilities.js';
 import type { Hooks } from '../options/hooks.js';
 import { withoutHooks } from '../options/hooks.js';
 import { parseOptions } from '../options/kinds.js';
 import { EDIT_OPTIONS, OPTION_GROUPS } from '../options/options.js';
+import { type Change, checkSite, planChange } from '../plan/changes.js';
 import { checkFeatures } from '../plan/features.js';
 import { prepareRows } from '../plan/row-job.js';
 import { planRows } from '../plan/rows.js';
@@ -32,6 +33,8 @@ import { Run } from './run.js';
 import type { TrainOptions } from './train.js';
 
 const editOptions = z.strictObject({ restart: EDIT_OPTIONS.restart });
+const dropOptions = z.strictObject({ topology: OPTION_GROUPS.Network.topology });
+const joinOptions = z.extend(dropOptions, editOptions.shape);
 const runOptions = z.strictObject({ rounds: OPTION_GROUPS.Solver.rounds, tol: OPTION_GROUPS.Solver.tol });
 
 type EditOptions = z.input<typeof editOptions>;
@@ -78,11 +81,10 @@ async function open(first: RowPlan, hooks: Hooks): Promise<LiveNetwork> {
   }
 }
 
-/** A network whose rows can change. Calls take effect in the order in which they were made. */
+/** A network whose rows and sites can change. Calls take effect in the order in which they were made. */
 export class LiveNetwork {
   readonly #session: Session;
-  readonly #engine: LiveEngine;
-  readonly #store: RowStore;
+  #engine: LiveEngine;
   #queue: Promise<unknown> = Promise.resolve();
   #closing?: Promise<void>;
   /** Of the last run. */
@@ -94,20 +96,50 @@ export class LiveNetwork {
   constructor(session: Session, engine: LiveEngine) {
     this.#session = session;
     this.#engine = engine;
-    this.#store = engine.store as RowStore;
   }
 
+  /** Those that have been dropped count too, since they keep their numbers. */
   get nodes(): number {
-    return this.#store.nodes;
+    return this.#engine.prepared.plan.settings.nodes;
   }
 
   add(node: number, rows: Source, options: EditOptions = {}): Promise<void> {
-    return this.#edit(node, rows, options, (added) => [{ node, added }]);
+    return this.#inTurn(async () => {
+      const { restart } = parseOptions(editOptions, options);
+      checkSite(node, this.#engine.prepared.data);
+      await this.#change({ edits: [{ node, added: await this.#read(rows, 'add') }], restart });
+    });
   }
 
-  /** Finds the rows by their values. If the node lacks one of them, nothing changes. */
+  /** Finds the rows by their values, held out or not. If the node lacks one of them, nothing changes. */
   remove(node: number, rows: Source, options: EditOptions = {}): Promise<void> {
-    return this.#edit(node, rows, options, (removed) => removalsOf(this.#store, removed, node));
+    return this.#inTurn(async () => {
+      const { restart } = parseOptions(editOptions, options);
+      const { data } = this.#engine.prepared;
+      checkSite(node, data);
+      const holdings = { store: this.#engine.store as RowStore, test: data.dataset.test, sites: data.sites };
+      await this.#change({ ...removalsOf(holdings, await this.#read(rows, 'remove'), node), restart });
+    });
+  }
+
+  /** A site joins with these rows. Returns its node, which takes the next number. */
+  addNode(rows: Source, options: z.input<typeof joinOptions> = {}): Promise<number> {
+    return this.#inTurn(async () => {
+      const given = parseOptions(joinOptions, options);
+      const name = typeof rows === 'string' ? rows : '';
+      await this.#change({ ...given, addNode: { rows: await this.#read(rows, 'add'), name } });
+      return this.nodes - 1;
+    });
+  }
+
+  /** A site leaves for good, with all its rows. The other nodes keep their numbers, and start afresh. */
+  dropNode(node: number, options: z.input<typeof dropOptions> = {}): Promise<void> {
+    return this.#inTurn(async () => {
+      const given = parseOptions(dropOptions, options);
+      checkNode(node, this.nodes);
+      await this.#change({ ...given, dropNode: node });
+      this.#timeline = undefined;
+    });
   }
 
   /** Runs more rounds, until the nodes converge or `rounds` more have passed. The run counts only these. */
@@ -160,23 +192,25 @@ export class LiveNetwork {
     return this.#closing;
   }
 
-  #edit(
-    node: number,
-    source: Source,
-    options: EditOptions,
-    editsOf: (rows: NewRows) => RowEdit[],
-  ): Promise<void> {
-    return this.#inTurn(async () => {
-      const { restart } = parseOptions(editOptions, options);
-      checkNode(node, this.nodes);
-      const { prepared, hooks } = this.#engine;
-      const rows = await readNewRows(prepared.job.architecture, source, {}, (text) =>
-        hooks.logger?.info(text),
+  #read(source: Source, purpose: 'add' | 'remove'): Promise<NewRows> {
+    const { prepared, hooks } = this.#engine;
+    return readNewRows(prepared.job.architecture, source, {}, (text) => hooks.logger?.info(text), purpose);
+  }
+
+  /** The workers can take edits as they stand. Other sites or test rows need a new plan, as an update has. */
+  async #change(change: Change): Promise<void> {
+    const { edits, testRows = [], restart } = change;
+    const { hooks } = this.#engine;
+    if (edits && testRows.length === 0) await this.#engine.apply({ kind: 'rows', edits, restart });
+    else {
+      const plan = await planChange(await this.#engine.standing(), change, hooks.logger);
+      this.#engine = await this.#session.replace(
+        await prepareRows(plan),
+        (workers, prepared) => new LiveEngine(workers, prepared, hooks),
       );
-      await this.#engine.apply({ kind: 'rows', edits: editsOf(rows), restart });
-      this.#isUpdated = true;
-      await this.#session.checkpointer?.observe(this.#engine);
-    });
+    }
+    this.#isUpdated = true;
+    await this.#session.checkpointer?.observe(this.#engine);
   }
 
   #inTurn<T>(work: () => Promise<T>): Promise<T> {

@@ -7,7 +7,7 @@ import { isSource } from '../data/source.js';
 import { InputError } from '../errors.js';
 import { STANDARD_INPUT } from '../files/standard-input.js';
 import { readCheckpoint } from '../formats/checkpoint-file.js';
-import { spanningTree } from '../graph/spanning-tree.js';
+import { withRows } from '../inputs/changed-data.js';
 import type { Checkpoint, ColumnCheckpoint, RowCheckpoint, SavedHost } from '../inputs/checkpoint.js';
 import type { RowStream } from '../inputs/chunks.js';
 import { chunksOf, openRows } from '../inputs/chunks.js';
@@ -17,7 +17,6 @@ import { resumedFeed } from '../inputs/columns/stream-feed.js';
 import type { StreamLayout } from '../inputs/columns/stream-layout.js';
 import { RowStore } from '../inputs/row-store.js';
 import { restAfter } from '../inputs/stream-position.js';
-import type { TrainingData } from '../inputs/training-data.js';
 import { once } from '../logger.js';
 import { isBuiltInLoss } from '../objectives/catalogue.js';
 import type { Hooks } from '../options/hooks.js';
@@ -25,14 +24,14 @@ import { withoutHooks } from '../options/hooks.js';
 import { described, flagOf, parseOptions } from '../options/kinds.js';
 import type { ColumnSettings, Settings } from '../options/options.js';
 import { OPTION_GROUPS } from '../options/options.js';
-import { networkOf } from '../plan/network.js';
+import { networkOf, withTreeFor } from '../plan/network.js';
 import { checkRoundLimit } from '../plan/parts.js';
 import type { RowPlan, RunPlan } from '../plan/run-plan.js';
 import { closeInput } from '../plan/run-plan.js';
 import { chooseWorkers } from '../plan/workload.js';
 import { readOptionsFor } from '../preprocessing/for-model.js';
 import type { DataOrigin, ReportedSettings } from '../results/result.js';
-import { isBuiltIn, loadSolver, rowSolver, splitsColumns } from '../solvers/catalogue.js';
+import { isBuiltIn, loadSolver, splitsColumns } from '../solvers/catalogue.js';
 import { grouped } from '../text.js';
 import { ACCESS_OPTIONS, checkOnLoss, joiningOf, MEMBERSHIP_OPTIONS, splitOptions } from './host-options.js';
 import type { Run } from './run.js';
@@ -143,22 +142,13 @@ export function savedRowPlan(
   { data: { graph, training }, snapshot }: RowCheckpoint,
   settings: ReportedSettings,
 ): RowPlan {
-  const tree = rowSolver(settings.solver).usesTree ? spanningTree(graph) : undefined;
   const data = snapshot?.rows ? withRows(training, new RowStore(snapshot.rows)) : training;
   return {
     splits: 'rows',
     settings: settings as Settings & DataOrigin,
-    network: { ...networkOf(graph, settings.degree), tree },
+    network: withTreeFor(settings.solver, networkOf(graph, settings.degree)),
     data: async () => data,
     startedAt: performance.now(),
-  };
-}
-
-export function withRows(data: TrainingData, store: RowStore): TrainingData {
-  return {
-    ...data,
-    dataset: { ...data.dataset, train: store.train },
-    shards: { ...store.shards(), owner: store.owner },
   };
 }
 

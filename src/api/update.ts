@@ -1,28 +1,26 @@
 import * as z from 'zod/mini';
-import { sequence } from '../arrays.js';
 import { InputError } from '../errors.js';
 import { findCheckpoint, readCheckpoint } from '../formats/checkpoint-file.js';
 import { hasReportData, readReportData } from '../formats/report-file.js';
 import type { RowCheckpoint } from '../inputs/checkpoint.js';
 import type { NewRows } from '../inputs/new-rows.js';
-import { checkNode, readNewRows } from '../inputs/new-rows.js';
+import { readNewRows } from '../inputs/new-rows.js';
 import { removalsOf } from '../inputs/removals.js';
-import type { RowEdit } from '../inputs/row-store.js';
 import { RowStore } from '../inputs/row-store.js';
-import type { TrainingData } from '../inputs/training-data.js';
 import { epochsOf } from '../options/epochs.js';
 import type { Hooks } from '../options/hooks.js';
 import { DATA_OPTIONS, EDIT_OPTIONS, OPTION_GROUPS } from '../options/options.js';
+import { checkSite, planChange } from '../plan/changes.js';
 import { checkRoundLimit } from '../plan/parts.js';
 import type { RowPlan } from '../plan/run-plan.js';
 import type { RowSnapshot } from '../results/snapshot.js';
 import { preludeOf } from '../results/timeline.js';
 import { splitsColumns } from '../solvers/catalogue.js';
-import { RESUME_OPTIONS, refuseHost, savedRowPlan, settingsAfter, withRows } from './resume.js';
+import { RESUME_OPTIONS, refuseHost, savedRowPlan, settingsAfter } from './resume.js';
 
 const { missing, decimal, header, perNode } = DATA_OPTIONS;
 export const UPDATE_OPTIONS = {
-  Change: { ...EDIT_OPTIONS, missing, decimal, header },
+  Change: { ...EDIT_OPTIONS, topology: OPTION_GROUPS.Network.topology, missing, decimal, header },
   Solver: {
     ...RESUME_OPTIONS,
     tol: OPTION_GROUPS.Solver.tol,
@@ -39,60 +37,90 @@ export async function planUpdate(
   hooks: Hooks,
 ): Promise<RowPlan> {
   const startedAt = performance.now();
-  const { node, add, remove, restart = false, missing, decimal, header, ...given } = options;
-  if (!add && !remove) throw new InputError('Name the rows that change, with --add or --remove.');
+  const {
+    node,
+    add,
+    remove,
+    dropNode,
+    addNode,
+    topology,
+    restart = false,
+    missing,
+    decimal,
+    header,
+    ...given
+  } = options;
+  if (!add && !remove && !addNode && dropNode === undefined)
+    throw new InputError(
+      'Name the rows that change, with --add or --remove; or the sites, with --add-node or --drop-node.',
+    );
   if (add && node === undefined) throw new InputError('--add needs the --node that gets the rows.');
+  if (node !== undefined && !add && !remove)
+    throw new InputError('--node is for --add and --remove. A new node takes the next number: leave it out.');
+  if (node !== undefined && node === dropNode)
+    throw new InputError(
+      `Node ${node} is to be dropped, so its rows cannot change. Leave out --node or --drop-node.`,
+    );
   const checkpoint = await endedCheckpoint(folder);
   const snapshot = checkpoint.snapshot as RowSnapshot;
   const saved = savedRowPlan(checkpoint, await settingsAfter(checkpoint, given, hooks));
   const { settings } = saved;
+  const data = await saved.data();
 
-  const present = new Set(epochsOf(settings)[snapshot.epoch].present);
-  if (node !== undefined) checkNode(node, settings.nodes);
-  if (node !== undefined && !present.has(node))
+  const { present } = epochsOf(settings)[snapshot.epoch];
+  if (node !== undefined) checkSite(node, data);
+  if (node !== undefined && !present.includes(node))
     throw new InputError(`Node ${node} has failed, so its rows cannot change.`);
 
-  const data = await saved.data();
   const dialect = {
     missing: missing ?? (settings.missing as string[] | undefined),
     decimal,
     header,
     signal: hooks.signal,
   };
-  const read = (path: string): Promise<NewRows> =>
-    readNewRows(data.architecture, path, dialect, (text) => hooks.logger?.info(text));
-  const store = new RowStore({ train: data.dataset.train, shards: data.shards });
-  const [removed, added] = [remove ? await read(remove) : undefined, add ? await read(add) : undefined];
-  const edits: RowEdit[] = [
-    ...(removed ? removalsOf(store, removed, node) : []),
-    ...(added ? [{ node: node as number, added }] : []),
+  const read = async (path: string | undefined, purpose: 'add' | 'remove'): Promise<NewRows | undefined> =>
+    path
+      ? readNewRows(data.architecture, path, dialect, (text) => hooks.logger?.info(text), purpose)
+      : undefined;
+  const [removed, added, site] = [
+    await read(remove, 'remove'),
+    await read(add, 'add'),
+    await read(addNode, 'add'),
   ];
-  store.makeRoom(edits);
-  const before = store.shards();
-  store.apply(edits);
+  const store = new RowStore({ train: data.dataset.train, shards: data.shards });
+  const removals =
+    removed && removalsOf({ store, test: data.dataset.test, sites: data.sites }, removed, node);
 
   const timeline =
     !checkpoint.isPending && hasReportData(folder)
       ? (await readReportData(folder)).timeline
       : { points: [], marks: [] };
-  const changed: TrainingData = {
-    ...withRows(data, store),
-    summaryBytes: undefined,
-    earlier: restart ? undefined : { betas: snapshot.betas as Float64Array, shards: before },
-    prelude: preludeOf(timeline, true),
-  };
-  const absent = [...sequence(settings.nodes)].filter((own) => !present.has(own));
+  const changed = await planChange(
+    {
+      plan: saved,
+      data: { ...data, prelude: preludeOf(timeline, true) },
+      betas: snapshot.betas as Float64Array,
+      c: snapshot.c ?? settings.c,
+      present,
+    },
+    {
+      edits: [...(removals?.edits ?? []), ...(added ? [{ node: node as number, added }] : [])],
+      testRows: removals?.testRows,
+      addNode: site && { rows: site, name: addNode as string },
+      ...{ dropNode, topology, restart },
+    },
+    hooks.logger,
+  );
+  if (site) hooks.logger?.info(`${addNode} joins as node ${settings.nodes}.`);
   const counts = { added: added?.inputs.rows ?? 0, removed: removed?.inputs.rows ?? 0 };
+  const flags = { node, add, remove, dropNode, addNode, topology, missing, decimal, header };
   const updated = {
-    ...settings,
-    c: snapshot.c ?? settings.c,
-    fail: absent.length > 0 ? absent.map((own) => `${own}@0`) : undefined,
-    join: undefined,
+    ...changed.settings,
     online: undefined,
-    update: { from: folder, node, add, remove, missing, decimal, header, ...counts, restart },
+    update: { from: folder, ...flags, ...counts, restart },
   };
-  checkRoundLimit(updated, saved.network, updated.rounds);
-  return { ...saved, settings: updated, data: async () => changed, startedAt };
+  checkRoundLimit(updated, changed.network, updated.rounds);
+  return { ...changed, settings: updated, startedAt };
 }
 
 async function endedCheckpoint(folder: string): Promise<RowCheckpoint> {

@@ -18,6 +18,7 @@ import {
 } from './output-files.js';
 
 const JOURNAL_FILE = 'journal.json';
+const OLD_PREFIX = 'old-';
 
 export interface Claim {
   readonly kind: OutputKind;
@@ -125,6 +126,9 @@ export class OutputFolder {
         { cause },
       );
     }
+    // A live network holds its folder for long, and the old files may have rows that were dropped.
+    for (const name of fs.readdirSync(this.#lock.path).filter((name) => name.startsWith(OLD_PREFIX)))
+      fs.rmSync(join(this.#lock.path, name), { force: true });
   }
 
   release(): void {
@@ -139,8 +143,11 @@ export class OutputFolder {
 
 /** Lists the paths among a run's options or settings. */
 export function inputsOf(options: object): unknown[] {
-  const { files, test, topology, solver, loss, add, remove, update } = options as Record<string, unknown>;
-  return [files, test, topology, solver, loss, add, remove, update ? inputsOf(update) : []].flat();
+  const { files, test, topology, solver, loss, add, remove, addNode, update } = options as Record<
+    string,
+    unknown
+  >;
+  return [files, test, topology, solver, loss, add, remove, addNode, update ? inputsOf(update) : []].flat();
 }
 
 /** Makes the checks of `claim`, except that for another writer, and changes nothing. */
@@ -214,7 +221,7 @@ function followJournal(folder: string, lock: string): void {
 /** Freeing the old files' blocks is most of the time that the moves take. A second link puts it off until after them. */
 function deferFreeing(path: string, lock: string): void {
   try {
-    fs.linkSync(path, join(lock, `old-${crypto.randomUUID()}`));
+    fs.linkSync(path, join(lock, OLD_PREFIX + crypto.randomUUID()));
   } catch {
     // Some file systems have no links.
   }

@@ -51,7 +51,7 @@ function dataSchema() {
   });
   const hosting = object({ index: int(), starts: integers() });
   const share = object({ hosting, rows: int(), nodeRows: optional(integers()) });
-  const sites = object({ testOwner: integers(), names: list(string()) });
+  const sites = object({ testOwner: integers(), names: list(string()), dropped: optional(list(int())) });
   return object({
     graph: parts.graphSchema(),
     training: optional(extend(parts.trainingSchema(), { share: optional(share), sites: optional(sites) })),

@@ -17,17 +17,19 @@ export interface NewRows extends Examples {
   placeOf(row: number): string;
 }
 
+/** Rows that are to be removed may be of a class that the model lacks, since only the test may have had it. */
 export async function readNewRows(
   schema: Schema,
   source: Source,
   given: ReadOptions,
   notice: Notice,
+  purpose: 'add' | 'remove' = 'add',
 ): Promise<NewRows> {
   if (!isSource(source)) throw new InputError('The rows must be a path, { x, y } or a frame.');
   const read: Frame = await frameOf(source, readOptionsFor(schema, given));
   const selection = usableRows(alignedWith(schema, read), schema.output.targets, notice);
   const examples = examplesOf(schema, [selection], notice);
-  const unknown = firstOfUnknownClass(schema, selection, examples);
+  const unknown = purpose === 'add' && firstOfUnknownClass(schema, selection, examples);
   if (unknown) throw unknown.refusal;
   return { ...examples, placeOf: (row) => placeOf(selection.frame, selection.rows[row]) };
 }

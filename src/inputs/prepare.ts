@@ -38,7 +38,7 @@ import { counted, quoted } from '../text.js';
 import { deal } from './deal.js';
 import { type ExamplePasses, emptyTable, examplesIn, examplesOf, roomFor } from './examples.js';
 import { changed, FileInPasses, heldRows, type RowSource } from './row-source.js';
-import { type Sites, sitesOnHost } from './sites.js';
+import { NO_OWNER, type Sites, sitesOnHost } from './sites.js';
 import { countOf, SplitSource, tellOfUnlabelled } from './split-source.js';
 import { type Survey, sizesInPass, sizesOfHeld, surveyOf } from './survey.js';
 
@@ -180,7 +180,8 @@ export async function prepare(sources: readonly Source[], options: Options, hook
   const isHeldOut = options.test === undefined;
   // A lone node has all the rows that are held out and, on a host, those of its --test.
   const isLone = dealt.offsets.length === 2 && (isHeldOut || hosts.count > 1);
-  const ownTestOwner = isLone ? new Int32Array(testRows) : isHeldOut ? testOwner : undefined;
+  const allOf = (owner: number): Int32Array => new Int32Array(testRows).fill(owner);
+  const ownTestOwner = isLone ? allOf(0) : testOwner && (isHeldOut ? testOwner : allOf(NO_OWNER));
   const sites = ownTestOwner && sitesOnHost({ testOwner: ownTestOwner, names }, hosting);
   const rows = (await startsOf(hosts, ownRows))[hosts.count];
   const { classWeight } = options;

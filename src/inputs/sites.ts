@@ -4,6 +4,8 @@ import { rowsByOwner } from '../data/partition.js';
 
 /** A test row that is no site's, such as one of `--test`. */
 export const NO_OWNER = -1;
+/** A test row that is some site's, in a run of a release that did not note whose. */
+export const UNKNOWN_OWNER = -2;
 
 /** Where nodes stand for sites, such as files or the values of a column, each has test rows of its own. */
 export interface Sites {
@@ -11,6 +13,8 @@ export interface Sites {
   readonly testOwner: Int32Array;
   /** Each node's file or value. It is empty where there is none, or where another host has the node. */
   readonly names: readonly string[];
+  /** The nodes that have left for good, with all their rows. */
+  readonly dropped?: readonly number[];
 }
 
 /** A host's own sites, by their numbers in the whole network. */

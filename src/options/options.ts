@@ -270,7 +270,9 @@ export const ONLINE_OPTIONS = {
 export const EDIT_OPTIONS = {
   node: whole('The node whose rows change. Without it, --remove looks on every node', 0, 999_999),
   add: text('File of rows to add', 'a file'),
-  remove: text('File of rows to remove, which are found by their values', 'a file'),
+  remove: text('File of rows to remove, held out or not, which are found by their values', 'a file'),
+  dropNode: whole('A node that leaves for good, with all its rows', 0, 999_999),
+  addNode: text('File of a site that joins, as a new node', 'a file'),
   restart: toggle("Drop the agreement reached, and start from each node's own answer as the paper does"),
 };
 

@@ -4,12 +4,13 @@ import { InputError } from '../errors.js';
 import { requireConnected } from '../graph/components.js';
 import { readNumberedGraph } from '../graph/edge-list.js';
 import { graphFromLinks, linksOf, weightedDegrees } from '../graph/graph.js';
-import type { SpanningTree } from '../graph/spanning-tree.js';
+import { type SpanningTree, spanningTree } from '../graph/spanning-tree.js';
 import { buildGraph, TOPOLOGIES, type Topology, takesDegree } from '../graph/topologies.js';
 import type { Graph } from '../graph/types.js';
 import type { Logger } from '../logger.js';
 import type { Hooks } from '../options/hooks.js';
 import type { CommonOptions } from '../options/options.js';
+import { rowSolver } from '../solvers/catalogue.js';
 import { counted, quoted } from '../text.js';
 
 export interface Network {
@@ -95,8 +96,13 @@ export function buildNetwork(request: NetworkRequest, logger?: Logger): Network 
   return networkOf(graph, degree);
 }
 
-function isTopology(name: unknown): name is Topology {
+export function isTopology(name: unknown): name is Topology {
   return (TOPOLOGIES as readonly unknown[]).includes(name);
+}
+
+/** The network with its spanning tree, if the solver sends along one. */
+export function withTreeFor(solver: string, network: Network): Network {
+  return { ...network, tree: rowSolver(solver).usesTree ? spanningTree(network.graph) : undefined };
 }
 
 export function networkOf(graph: Graph, degree?: number): Network {

@@ -33,19 +33,21 @@ interface CheckpointedRun {
 /** Keeps a run's checkpoint up to date. No one else can write to its folder until `close`. */
 export class Checkpointer implements Observer {
   readonly #folder: string;
-  readonly #header: CheckpointHeader;
+  readonly #output: OutputFolder;
+  #header: CheckpointHeader;
   readonly #hosts?: HostCheckpoints;
   #dueAt = performance.now() + GAP_MILLISECONDS;
   #dueRound?: number;
 
   private constructor(
-    folder: string,
+    output: OutputFolder,
     header: CheckpointHeader,
     readonly close: () => void,
     hosts?: HostCheckpoints,
   ) {
     this.#hosts = hosts;
-    this.#folder = folder;
+    this.#output = output;
+    this.#folder = output.path;
     this.#header = header;
   }
 
@@ -79,7 +81,7 @@ export class Checkpointer implements Observer {
             snapshotId: resumed?.snapshotId,
           });
       return new Checkpointer(
-        folder,
+        output,
         { ...header, dataDigest },
         close,
         hosts && new HostCheckpoints(hosts, resumed),
@@ -93,6 +95,14 @@ export class Checkpointer implements Observer {
   /** Of the last checkpoint. With it, `Run.save` knows the run's own from another's. */
   get stamp(): string | undefined {
     return findCheckpoint(this.#folder)?.stamp;
+  }
+
+  /** Begins the checkpoint again, for a live network that has other sites or test rows. Nothing is left of the old rows. */
+  async replaceData(settings: ReportedSettings, data: CheckpointData): Promise<void> {
+    const header = { ...this.#header, settings };
+    const dataDigest = await writeFirst(this.#output, data, header, findCheckpoint(this.#folder)?.isPending);
+    this.#header = { ...header, dataDigest };
+    this.#dueRound = undefined;
   }
 
   /** Hosts that have just come together must plan their next checkpoint afresh, to plan the same one. */
@@ -144,9 +154,9 @@ async function writeFirst(
   folder: OutputFolder,
   data: CheckpointData,
   progress: Omit<CheckpointProgress, 'dataDigest'>,
+  isPending = folder.outputs().length > 0,
 ): Promise<string> {
   const keep = folder.outputs();
-  const isPending = keep.length > 0;
   let dataDigest = '';
   await folder.replace(
     {

@@ -109,6 +109,18 @@ export class Session {
     return engine;
   }
 
+  /** Sets up another network in place of the last, on the same threads. A refusal leaves the last as it was. */
+  async replace<Started extends Engine<never>>(
+    prepared: PreparedRows,
+    createEngine: (workers: Workers, prepared: PreparedRows) => Started,
+  ): Promise<Started> {
+    if (prepared.memory.refusal) throw new InputError(prepared.memory.refusal);
+    const engine = createEngine(this.#startWorkers(), prepared);
+    await this.checkpointer?.replaceData(prepared.plan.settings, engine.checkpointData);
+    await engine.start();
+    return engine;
+  }
+
   /** Runs the loop over these events, and brings the checkpoint up to date. */
   async drive<Event>(
     engine: Engine<Event>,
