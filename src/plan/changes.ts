@@ -22,6 +22,7 @@ import type { Epoch } from '../options/epochs.js';
 import type { Settings } from '../options/options.js';
 import { drawTestRows, testRandom } from '../preprocessing/row-assignment.js';
 import { Betas } from '../results/betas.js';
+import { rowSolver } from '../solvers/catalogue.js';
 import { counted } from '../text.js';
 import { relinked } from './relinking.js';
 import type { RowPlan } from './run-plan.js';
@@ -130,8 +131,13 @@ function changedData(standing: Standing, change: Change, logger?: Logger): Train
   const before = store.shards();
   store.apply(edits);
   data = withRows(data, store);
-  if (dropNode === undefined)
-    return restart ? compacted(data) : { ...data, earlier: { betas, shards: before } };
+  if (dropNode === undefined) {
+    if (restart) return compacted(data);
+    if (rowSolver(settings.solver).endsAt !== 'exact') return { ...data, earlier: { betas, shards: before } };
+    // An exact solver keeps no agreement, and so has no use for the rows that have left.
+    const held = compacted(data);
+    return { ...held, earlier: { betas, shards: { offsets: held.shards.offsets, rows: held.shards.rows } } };
+  }
 
   // The old weights and scores were learnt from the site's rows, and could give them away. So the rest start afresh.
   const known = withSites(data, settings);

@@ -163,6 +163,12 @@ describe('an update', () => {
     expect(rowsIn(run.folder, tables[1])).toEqual(more.restart ? [] : heldOut(tables[1], 1).train);
   });
 
+  test('under tree, no removed row is kept', async () => {
+    const run = await update(await saved({ loss: 'logistic' }), { remove: csvFile(tables[1]) });
+    expectOptimumOf(run, [0, 2, 3]);
+    expect(rowsIn(run.folder, tables[1])).toEqual([]);
+  });
+
   test("a whole file leaves another site's equal rows alone, and may have a class that only the test had", async () => {
     const [twin, odd] = heldOut(tables[1], 1).test;
     const own = tables[1].map((row) => (row === odd ? { ...row, y: 'maybe' } : row));
