@@ -328,9 +328,11 @@ function siteLines({ test }: Result): Line[] {
   return [['Sites', worse > 0 ? `${text}, and loses at ${grouped(worse)}` : text]];
 }
 
-/** By how much a site's error is lower under the shared model. */
+/** By how much a site's error is lower under the shared model. A difference in its sixth digit is none. */
 export function gainOf({ shared, alone }: SiteScores): number | undefined {
-  return alone && (errorOf(alone) as number) - (errorOf(shared) as number);
+  if (!alone) return undefined;
+  const [together, own] = [shared, alone].map(errorOf) as number[];
+  return Math.abs(own - together) < 1e-5 * own ? 0 : own - together;
 }
 
 function timeLines({ settings, rounds, roundMicros, profile, seconds }: Result): Line[] {

@@ -110,6 +110,14 @@ describe('an update', () => {
     expectOptimumOf(await update(folder, { dropNode: 1, addNode, topology }), [0, 2, 3, 4]);
   });
 
+  test.each(['dcelm', 'tracking'])('%s stays stable on links that need a smaller step', async (solver) => {
+    const folder = await saved({ solver, topology: solver === 'dcelm' ? 'line' : 'complete' });
+    const logger = recordingLogger();
+    const topology = solver === 'dcelm' ? 'complete' : 'line';
+    expectOptimumOf(await update(folder, { addNode: csvFile(tables[4]), topology }, logger), [0, 1, 2, 3, 4]);
+    expect(logger.lines.info.join()).toContain('to stay stable');
+  });
+
   test('drops the last node only for another, and a failed node too', async () => {
     const lone = await saved({ nodes: 1 }, firstFour[0]);
     await expect(update(lone, { dropNode: 0 })).rejects.toThrow('Node 0 is the last');

@@ -1,4 +1,4 @@
-import { Matrix } from 'ml-matrix';
+import { Matrix, solve } from 'ml-matrix';
 import { describe, expect, test } from 'vitest';
 import { host, resume } from '../../src/index.js';
 import { Random } from '../../src/random.js';
@@ -46,6 +46,27 @@ test.each([{}, { loss: 'logistic' }, { solver: 'admm', workers: 2 }, { c: 'auto'
     expect(run.result.test.perNode).toMatchObject([0, 1, 2].map((node) => expectedAt(run, node)));
   },
 );
+
+test('several quantities are scored in their own units', async () => {
+  const options = { ...OPTIONS, target: ['d', 'e'], ignore: ['y'] };
+  const scaled = tables.map((rows) => rows.map((row) => ({ ...row, d: 100 * row.a + row.d, e: 50 + row.e })));
+  const run = await train(
+    scaled.map((x) => ({ x })),
+    options,
+  );
+  const { shift, scale } = run.model.architecture.output;
+  const own = heldOut(scaled[2], 2, 0.4);
+  const [[h, t], [testH, testT]] = [own.train, own.test].map((rows) => [
+    hiddenOutput(run.model.architecture, new Matrix(rows.map(({ a, b, c }) => [a, b, c]))),
+    new Matrix(rows.map(({ d, e }) => [d, e])).subRowVector([...shift]).divRowVector([...scale]),
+  ]);
+  const beta = solve(Matrix.eye(12).div(20).add(h.transpose().mmul(h)), h.transpose().mmul(t));
+  const errors = testH
+    .mmul(beta)
+    .sub(testT)
+    .mulRowVector([...scale]);
+  expect(run.result.test.perNode[2].alone.rmse).toBeCloseTo(errors.norm() / Math.sqrt(errors.size), 8);
+});
 
 test('a failed node is left out, and one that is cut off is still scored', async () => {
   const run = await train(sites, { ...OPTIONS, solver: 'admm', topology: 'line', fail: '1@0' });
