@@ -59,6 +59,8 @@ function request(solver, pair) {
     ...(pair.includes('membership') && { topology: 'complete' }),
     ...(stalls(solver, pair) && { step: '0.01/S' }),
     ...Object.assign({}, ...pair.toReversed().map((feature) => FEATURE_OPTIONS[feature])),
+    // It gives less weight to the rows of a straggler that nobody waits for.
+    ...(solver === 'subgradient' && { stragglers: undefined }),
     ...(pair.includes('checkpoint') && { checkpoint: { folder: scratchFolder() } }),
     ...noThreads(),
   };
