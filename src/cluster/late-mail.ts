@@ -46,7 +46,9 @@ export class LateMail implements WorkerMail {
     const linksOut = damping === undefined ? [] : linksFrom(graph, nodes);
     let shown = inbox.rows;
     const queueOf = (link: PlacedLink, isHeard: boolean): Queue => ({
-      ...{ link, isHeard, shown: --shown },
+      link,
+      isHeard,
+      shown: --shown,
       source: isHeard
         ? prompt.slotIn(link.index)
         : (prompt.copies?.slotOf(link.index) ?? prompt.slotOut(link.index)),

@@ -67,11 +67,19 @@ export function linkModelOf(graph: Graph, settings: LinkSettings): LinkModel {
   const isAwake = (round: number, node: number): boolean =>
     (!slowdowns || round % slowdowns[node] < 1) &&
     (awake === 1 || hashToUniform(wakingSeed, round, node) < awake);
+  const { isRedrawn, graphs, graphAt } = graphsOf(graph, settings);
   return {
-    ...graphsOf(graph, settings),
+    isRedrawn,
+    graphs,
+    graphAt,
     isCompressed: compression !== undefined,
     noiseOf: (length) => (compression ? noiseOf(compression.coding, length) : 0),
-    ...{ hasSleepers, isAsynchronous, times, compression, isAwake, survives },
+    hasSleepers,
+    isAsynchronous,
+    times,
+    compression,
+    isAwake,
+    survives,
     // A loss leaves the last message in use for longer. Mixing with copies d rounds old is stable below a gain of π/(4d).
     delayOf: (bytes) =>
       isAsynchronous && times ? (2 * (longestDelay(times, graph, bytes) + loss)) / (1 - loss) : 0,

@@ -128,7 +128,7 @@ export function linksInto(
   const links: InLink[] = [];
   const starts = [0];
   linksTo(problem.graph, nodes).forEach((own, local) => {
-    for (const link of own) links.push({ ...link, local });
+    for (const { index, from, to } of own) links.push({ index, from, to, local });
     starts.push(links.length);
   });
   const rows = kernels.memory.block(links.length, width);
