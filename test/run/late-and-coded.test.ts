@@ -103,7 +103,7 @@ test('traffic counts the coded bytes', async () => {
   expect(result.traffic).toMatchObject({ messages: 14 * result.rounds, bytes: 14 * result.rounds * (5 + 4) });
 });
 
-test('with slow links and stragglers, admm ends sooner if nobody waits', async () => {
+test('with a straggler, admm ends sooner if nobody waits', async () => {
   const options = { ...COMMON, solver: 'admm', nodes: 20, topology: 'complete', stragglers: '5%x20' };
   const [waiting, not] = await Promise.all(
     [false, true].map((asynchronous) => train(csvFile(rows), { ...options, asynchronous, workers: 1 })),
