@@ -18,9 +18,9 @@ import { preludeOf } from '../results/timeline.js';
 import { splitsColumns } from '../solvers/catalogue.js';
 import { RESUME_OPTIONS, refuseHost, savedRowPlan, settingsAfter } from './resume.js';
 
-const { missing, decimal, header, perNode } = DATA_OPTIONS;
+const { missing, decimal, header, sheet, perNode } = DATA_OPTIONS;
 export const UPDATE_OPTIONS = {
-  Change: { ...EDIT_OPTIONS, topology: OPTION_GROUPS.Network.topology, missing, decimal, header },
+  Change: { ...EDIT_OPTIONS, topology: OPTION_GROUPS.Network.topology, missing, decimal, header, sheet },
   Solver: {
     ...RESUME_OPTIONS,
     tol: OPTION_GROUPS.Solver.tol,
@@ -48,6 +48,7 @@ export async function planUpdate(
     missing,
     decimal,
     header,
+    sheet,
     ...given
   } = options;
   if (!add && !remove && !addNode && dropNode === undefined)
@@ -76,6 +77,7 @@ export async function planUpdate(
     missing: missing ?? (settings.missing as string[] | undefined),
     decimal,
     header,
+    sheet,
     signal: hooks.signal,
   };
   const read = async (path: string | undefined, purpose: 'add' | 'remove'): Promise<NewRows | undefined> =>
@@ -113,7 +115,7 @@ export async function planUpdate(
   );
   if (site) hooks.logger?.info(`${addNode} joins as node ${settings.nodes}.`);
   const counts = { added: added?.inputs.rows ?? 0, removed: removed?.inputs.rows ?? 0 };
-  const flags = { node, add, remove, dropNode, addNode, topology, missing, decimal, header };
+  const flags = { node, add, remove, dropNode, addNode, topology, missing, decimal, header, sheet };
   const updated = {
     ...changed.settings,
     online: undefined,

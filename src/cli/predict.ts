@@ -15,11 +15,12 @@ import { createLogger } from './logger.js';
 import { csvPrinter, jsonPrinter } from './predictions.js';
 import { OUTPUT_OPTIONS } from './training-command.js';
 
-const { missing, decimal, header } = DATA_OPTIONS;
+const { missing, decimal, header, sheet } = DATA_OPTIONS;
 const PREDICT_OPTIONS = {
   missing,
   decimal,
   header,
+  sheet,
   probabilities: toggle("Add each class's probability; the default under the logistic loss"),
   outputs: toggle("Add the model's output for each class"),
   json: toggle('Print the predictions and scores as JSON'),

@@ -74,6 +74,8 @@ export interface ReadOptions {
   readonly decimal?: 'point' | 'comma';
   /** Settles whether the first row names the columns. */
   readonly header?: boolean;
+  /** The name or number of a workbook's sheet. */
+  readonly sheet?: string;
   readonly signal?: AbortSignal;
   /** @internal Starts threads to share the reading of a large file, if there can be any. */
   readonly scanners?: () => Scanners | undefined;

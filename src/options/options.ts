@@ -259,6 +259,7 @@ export const DATA_OPTIONS = {
   missing: listOf(text('', 'a word'), 'More ways to write a missing cell, such as unknown,-999'),
   decimal: choice('Decimal mark, where 1,234 could be read either way', ['point', 'comma']),
   header: toggle('Whether the first row names the columns, where that is unclear (--no-header)'),
+  sheet: text('Of a workbook with several sheets, the one to read', "a sheet's name or number"),
 };
 
 export const ONLINE_OPTIONS = {

@@ -15,10 +15,10 @@ export function dataOrigin(
   target: readonly string[],
   task: string,
 ): DataOrigin {
-  const { test, testFraction, ignore, keep, text, missing, decimal, header } = options;
+  const { test, testFraction, ignore, keep, text, missing, decimal, header, sheet } = options;
   return {
     files: sources.every((source) => typeof source === 'string') ? sources : undefined,
     ...{ target, task, test: typeof test === 'string' ? test : undefined, testFraction },
-    ...{ ignore, keep, text, missing, decimal, header },
+    ...{ ignore, keep, text, missing, decimal, header, sheet },
   };
 }

@@ -76,8 +76,8 @@ export async function holdingOf(
 }
 
 /** Counts a test file's cells without judging them, which only the model's columns can do. */
-function namesOnly({ missing, decimal, header }: OwnDataOptions, { signal }: Hooks): ReadOptions {
-  return { missing, decimal, header, signal, onlyNamed: true };
+function namesOnly({ missing, decimal, header, sheet }: OwnDataOptions, { signal }: Hooks): ReadOptions {
+  return { missing, decimal, header, sheet, signal, onlyNamed: true };
 }
 
 function whyNoPasses(

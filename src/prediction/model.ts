@@ -110,7 +110,7 @@ export class Model {
   /** Reads a file for this model, as its training files were read unless `options` say otherwise. */
   read(
     path: string,
-    options: Pick<ReadOptions, 'missing' | 'decimal' | 'header' | 'signal'> = {},
+    options: Pick<ReadOptions, 'missing' | 'decimal' | 'header' | 'sheet' | 'signal'> = {},
   ): Promise<Frame> {
     return frameOf(path, readOptionsFor(this.architecture, options));
   }

@@ -203,7 +203,7 @@ async function testFrameOf(
   { signal, hosts, cache }: Hooks,
   notice: Notice,
 ): Promise<JoinedFrame | undefined> {
-  const { test, missing, decimal, header, key } = options;
+  const { test, missing, decimal, header, sheet, key } = options;
   if (test === undefined) return undefined;
   const sources = typeof test === 'string' && !existsSync(test) ? test.split(',') : [test];
   if (hosts) {
@@ -213,7 +213,7 @@ async function testFrameOf(
   }
   return joinedFor(
     schema,
-    await readForModel(schema, sources, { missing, decimal, header, signal, cache }, 'the test x'),
+    await readForModel(schema, sources, { missing, decimal, header, sheet, signal, cache }, 'the test x'),
     notice,
   );
 }

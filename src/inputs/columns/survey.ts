@@ -26,13 +26,14 @@ interface Survey {
 }
 
 export function readOptionsOf(
-  { missing, decimal, header, target, ignore, text = [], key }: FeedOptions,
+  { missing, decimal, header, sheet, target, ignore, text = [], key }: FeedOptions,
   signal?: AbortSignal,
 ): ReadOptions {
   return {
     missing,
     decimal,
     header,
+    sheet,
     signal,
     labels: target,
     ignore,
