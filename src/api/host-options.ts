@@ -4,7 +4,9 @@ import * as z from 'zod/mini';
 import { InputError } from '../errors.js';
 import type { ServerAccess } from '../hosts/server.js';
 import { choice, described, parseOptions, positive, text, whole } from '../options/kinds.js';
+import { type CommonOptions, isMasked } from '../options/options.js';
 import { refusalsOf } from '../plan/features.js';
+import { DEFAULT_COLLUDERS, requireParties } from '../privacy/mask-plan.js';
 import { splitsColumns } from '../solvers/catalogue.js';
 
 const MOST_HOSTS = 64;
@@ -32,7 +34,12 @@ export const ACCESS_OPTIONS = {
   tlsKey: text('File of its key', 'a file'),
 };
 
-export const HOST_OPTIONS = { ...IDENTITY_OPTIONS, ...MEMBERSHIP_OPTIONS, ...ACCESS_OPTIONS };
+export const PIN_OPTIONS = {
+  identity: text("File of this host's lasting key, from coppice keygen", 'a file'),
+  pins: text("File of every host's pin, a line each, in host order", 'a file'),
+};
+
+export const HOST_OPTIONS = { ...IDENTITY_OPTIONS, ...MEMBERSHIP_OPTIONS, ...ACCESS_OPTIONS, ...PIN_OPTIONS };
 
 export type MembershipOptions = z.output<z.ZodMiniObject<typeof MEMBERSHIP_OPTIONS>>;
 
@@ -42,13 +49,33 @@ export interface Joining extends MembershipOptions {
   readonly index: number;
   readonly of: number;
   readonly access: ServerAccess;
+  /** The files by which the keys of a masked run are checked. */
+  readonly pinning?: { readonly identity: string; readonly pins: string };
 }
 
-/** The same reason rules out `--fail`. */
-export function checkOnLoss({ onLoss }: MembershipOptions, solver?: string): void {
-  if (onLoss === 'continue' && solver !== undefined && splitsColumns(solver))
+/** Refuses a way of joining that does not fit the run. */
+export function checkJoining(
+  { of, onLoss, pinning }: Joining,
+  run: Pick<CommonOptions, 'solver' | 'mask' | 'epsilon' | 'colluders'>,
+  keepsCheckpoint: boolean,
+): void {
+  const { solver, epsilon, colluders = DEFAULT_COLLUDERS } = run;
+  if (isMasked(run) && of > 1) requireParties(of, 'hosts', colluders);
+  if (pinning && !isMasked(run))
+    throw new InputError('--identity and --pins guard the keys of masks. Add --mask or --epsilon.');
+  if (onLoss !== 'continue') return;
+  // The same reason rules out --fail.
+  if (solver !== undefined && splitsColumns(solver))
     throw new InputError(
       `${solver} cannot take --on-loss continue, since ${refusalsOf(solver).membership}. Use --checkpoint, and resume when the host is back.`,
+    );
+  if (epsilon !== undefined)
+    throw new InputError(
+      '--epsilon cannot take --on-loss continue, since the sums would start again with fresh noise. Leave one out.',
+    );
+  if (isMasked(run) && keepsCheckpoint)
+    throw new InputError(
+      '--mask cannot take both --on-loss continue and a checkpoint, since a resumed host cannot tell which totals are known. Leave one out.',
     );
 }
 
@@ -58,11 +85,14 @@ export function joiningOf(options: object): Joining {
   const { nats = process.env.NATS_URL, token = process.env.NATS_TOKEN } = rest;
   if (!nats || name === undefined || index === undefined || of === undefined)
     throw new InputError('A host needs --nats, --name, --index and --of. See coppice host --help.');
+  const { identity, pins } = rest;
+  if (!identity !== !pins) throw new InputError('--identity and --pins go together. Give both, or neither.');
   if (index >= of) throw new InputError(`--index ${index} is not below --of ${of}. Hosts count from 0.`);
   return {
     ...{ name, index, of },
     ...parseOptions(z.object(MEMBERSHIP_OPTIONS), rest),
     access: { ...parseOptions(z.object(ACCESS_OPTIONS), rest), nats, token },
+    pinning: identity && pins ? { identity, pins } : undefined,
   };
 }
 

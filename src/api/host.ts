@@ -6,13 +6,13 @@ import type { Hosts } from '../hosts/hosts.js';
 import type { Checkpoint } from '../inputs/checkpoint.js';
 import { type Hooks, withoutHooks } from '../options/hooks.js';
 import { parseOptions } from '../options/kinds.js';
-import { type OwnDataOptions, ownDataOptions } from '../options/options.js';
+import { isMasked, type OwnDataOptions, ownDataOptions } from '../options/options.js';
 import { experimentNamed, planExperiment } from '../plan/experiment.js';
 import { checkOptions } from '../plan/features.js';
 import { dataSettingsOf } from '../plan/host-agreement.js';
 import type { RunPlan } from '../plan/run-plan.js';
 import { checkTraining, planTraining } from '../plan/train.js';
-import { checkOnLoss, HOST_OPTIONS, type Joining, joiningOf, splitOptions } from './host-options.js';
+import { checkJoining, HOST_OPTIONS, type Joining, joiningOf, splitOptions } from './host-options.js';
 import { planResumed, RESUME_OPTIONS } from './resume.js';
 import type { Run } from './run.js';
 import { takePart } from './take-part.js';
@@ -59,7 +59,7 @@ export async function runAsHost(request: HostRequest, hooks: Hooks): Promise<Run
     checkpoint,
     plan: (chosen: Checkpoint) => planResumed(chosen, overrides, hooks),
   };
-  return takePart({ joining, timeout, files: { terms, plan }, saved }, hooks);
+  return takePart({ joining, timeout, isMasked: isMasked(given), files: { terms, plan }, saved }, hooks);
 }
 
 /** Refuses bad options before this host joins, so that they do not stop the other hosts. */
@@ -68,7 +68,7 @@ async function refuseEarly(
   { checkpoint, signal }: Hooks,
 ): Promise<void> {
   await checkOptions(given, { checkpoint, hosts: true });
-  checkOnLoss(joining, given.solver);
+  checkJoining(joining, given, checkpoint !== undefined);
   if ('experiment' in data) experimentNamed(data.experiment);
   else if (data.sources.includes(STANDARD_INPUT))
     throw new InputError('A host reads files, not standard input. Save the rows to one.');

@@ -58,7 +58,7 @@ export async function resumeNetwork(
   const checkpoint = (await readCheckpoint(folder)) as RowCheckpoint;
   refuseHost(checkpoint, 'a live network');
   const settings = { ...(await settingsAfter(checkpoint, given, options)), online: undefined };
-  checkFeatures({ solver: settings.solver }, { isLive: true });
+  checkFeatures({ solver: settings.solver, mask: settings.mask }, { isLive: true });
   // A solver whose rows can change keeps other state than one whose rows are fixed, so it goes on from its weights.
   const snapshot = checkpoint.snapshot && { ...checkpoint.snapshot, parts: [], choosesC: false };
   const plan = { ...savedRowPlan(checkpoint, settings), resumed: { ...checkpoint, snapshot } };

@@ -23,7 +23,7 @@ import type { Hooks } from '../options/hooks.js';
 import { withoutHooks } from '../options/hooks.js';
 import { described, flagOf, parseOptions } from '../options/kinds.js';
 import type { ColumnSettings, Settings } from '../options/options.js';
-import { OPTION_GROUPS } from '../options/options.js';
+import { isMasked, OPTION_GROUPS } from '../options/options.js';
 import { networkOf, withTreeFor } from '../plan/network.js';
 import { checkRoundLimit } from '../plan/parts.js';
 import type { RowPlan, RunPlan } from '../plan/run-plan.js';
@@ -33,7 +33,14 @@ import { readOptionsFor } from '../preprocessing/for-model.js';
 import type { DataOrigin, ReportedSettings } from '../results/result.js';
 import { isBuiltIn, loadSolver, splitsColumns } from '../solvers/catalogue.js';
 import { grouped } from '../text.js';
-import { ACCESS_OPTIONS, checkOnLoss, joiningOf, MEMBERSHIP_OPTIONS, splitOptions } from './host-options.js';
+import {
+  ACCESS_OPTIONS,
+  checkJoining,
+  joiningOf,
+  MEMBERSHIP_OPTIONS,
+  PIN_OPTIONS,
+  splitOptions,
+} from './host-options.js';
 import type { Run } from './run.js';
 import { takePart } from './take-part.js';
 import { runPlan } from './train.js';
@@ -42,7 +49,7 @@ const { workers } = OPTION_GROUPS.Network;
 const { rounds, kernels, timeout } = OPTION_GROUPS.Solver;
 export const RESUME_OPTIONS = { workers, rounds, kernels, timeout };
 /** The checkpoint of a host knows who it is, but nothing of the server. */
-export const REJOIN_OPTIONS = { ...MEMBERSHIP_OPTIONS, ...ACCESS_OPTIONS };
+export const REJOIN_OPTIONS = { ...MEMBERSHIP_OPTIONS, ...ACCESS_OPTIONS, ...PIN_OPTIONS };
 const resumeOptions = z.strictObject({
   ...RESUME_OPTIONS,
   data: described(z.custom<Source>(isSource), { help: '', expects: 'a file, { x, y } or a frame' }),
@@ -77,10 +84,13 @@ export async function resumeHost(
       `${checkpoint.folder} is of host ${index} of the run ${name}, and a checkpoint keeps no address. Give --nats.`,
     );
   const joining = joiningOf({ name, index, of, wait, onLoss: continues ? 'continue' : 'stop', ...rejoining });
-  checkOnLoss(joining, checkpoint.settings.solver);
+  checkJoining(joining, checkpoint.settings, true);
   const plan = (chosen: Checkpoint): Promise<RunPlan> => planResumed(chosen, given, hooks);
   const timeout = given.timeout ?? checkpoint.settings.timeout;
-  return takePart({ joining, timeout, saved: { checkpoint, plan } }, hooks);
+  return takePart(
+    { joining, timeout, isMasked: isMasked(checkpoint.settings), saved: { checkpoint, plan } },
+    hooks,
+  );
 }
 
 export function refuseRejoining({ folder }: Checkpoint, rejoining: object): void {

@@ -1,9 +1,9 @@
-import { CHECKPOINT_FILES, RESULT_FILE, TRACE_FILE } from '../files/output-files.js';
+import { CHECKPOINT_FILES, RESULT_FILE, SHAREABLE_FOLDER, TRACE_FILE } from '../files/output-files.js';
 import { inputsOf, OutputFolder } from '../files/output-folder.js';
 import { findCheckpoint } from '../formats/checkpoint-file.js';
 import { NODES_FILE, writeNodes } from '../formats/nodes-file.js';
 import { REPORT_DATA_FILE, writeReportData } from '../formats/report-file.js';
-import { resultText } from '../formats/result-file.js';
+import { resultText, shareableResultText } from '../formats/result-file.js';
 import { formatEdgeList } from '../graph/edge-list.js';
 import { MODEL_FILE } from '../prediction/model-file.js';
 import { saveWithPage } from '../report/page.js';
@@ -43,6 +43,10 @@ export async function saveRun(folder: OutputFolder, run: FinishedRun): Promise<v
     [TRACE_FILE]: traceJson(
       traceEvents(timings, gathers && { index: result.settings.index as number, gathers }),
     ),
+    ...(result.privacy && {
+      [`${SHAREABLE_FOLDER}/${MODEL_FILE}`]: (path: string) => model.save(path),
+      [`${SHAREABLE_FOLDER}/${RESULT_FILE}`]: shareableResultText(result),
+    }),
   };
   // Any other run's checkpoint goes with that run.
   const own = holdsCheckpointOf(folder.path, run) ? CHECKPOINT_FILES : [];

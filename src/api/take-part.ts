@@ -20,6 +20,7 @@ import { runPlan } from './train.js';
 export interface Part {
   readonly joining: Joining;
   readonly timeout?: number;
+  readonly isMasked: boolean;
   readonly files?: {
     /** The settings that must agree before any file is read. */
     readonly terms: Record<string, unknown>;
@@ -33,13 +34,18 @@ export interface Part {
 
 /** Joins a run, takes this host's part in it, and leaves. */
 export async function takePart(part: Part, hooks: Hooks): Promise<Run> {
-  const { joining, timeout = DEFAULT_TIMEOUT_SECONDS, saved } = part;
-  const { access, wait = timeout, onLoss, ...identity } = joining;
+  const { joining, timeout = DEFAULT_TIMEOUT_SECONDS, isMasked, saved } = part;
+  const { access, wait = timeout, onLoss, pinning, ...place } = joining;
   const continues = onLoss === 'continue';
   const hasBegun = saved?.checkpoint.snapshot !== undefined;
-  const settings = { ...identity, timeout, wait, continues, hasBegun, version: coppiceVersion() };
-  const hosts = await Hosts.join(access, settings, hooks);
-  hooks.logger?.info(`Joined ${identity.name} as host ${identity.index} of ${identity.of}.`);
+  const settings = { ...place, timeout, wait, continues, isMasked, hasBegun, version: coppiceVersion() };
+  const identity = pinning && new (await import('../hosts/identity.js')).Identity(pinning, place);
+  const hosts = await Hosts.join(access, settings, { ...hooks, identity });
+  hooks.logger?.info(`Joined ${place.name} as host ${place.index} of ${place.of}.`);
+  if (isMasked && !identity && place.of > 1)
+    hooks.logger?.warn(
+      'The keys are not pinned, so a server that changes messages could undo the masks. Give --identity and --pins.',
+    );
   let run: Run | undefined;
   try {
     while (!run) {

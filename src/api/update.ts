@@ -131,7 +131,11 @@ async function endedCheckpoint(folder: string): Promise<RowCheckpoint> {
   if (checkpoint.isPending && !checkpoint.hasEnded && findCheckpoint(folder, false))
     checkpoint = await readCheckpoint(folder, false);
   refuseHost(checkpoint, 'an update');
-  const { solver } = checkpoint.settings;
+  const { solver, mask } = checkpoint.settings;
+  if (mask)
+    throw new InputError(
+      `${folder} is of a masked run, and the totals before and after an update would give away the rows that changed. Train again.`,
+    );
   if (splitsColumns(solver))
     throw new InputError(
       `${folder} is a run of ${solver}, which keeps no rows by node. Only runs on split rows can be updated.`,

@@ -7,6 +7,7 @@ import {
   IDENTITY_OPTIONS,
   joiningOf,
   MEMBERSHIP_OPTIONS,
+  PIN_OPTIONS,
 } from '../api/host-options.js';
 import { InputError } from '../errors.js';
 import { inputsOf, recoverFolder } from '../files/output-folder.js';
@@ -27,7 +28,7 @@ const DATA = {
   ),
   ...EXPERIMENT_OPTIONS,
 };
-const { Network, Model, Solver, Faults, Links, DFOG } = OPTION_GROUPS;
+const { Network, Model, Solver, Faults, Links, Privacy, DFOG } = OPTION_GROUPS;
 const TRAINING = {
   Network: {
     ...Network,
@@ -46,6 +47,7 @@ const TRAINING = {
   },
   Faults,
   Links,
+  Privacy: { ...Privacy, ...PIN_OPTIONS },
   DFOG,
 };
 const GIVEN = {
@@ -55,6 +57,7 @@ const GIVEN = {
   ...TRAINING.Solver,
   ...TRAINING.Faults,
   ...Links,
+  ...Privacy,
   ...DFOG,
 };
 const { dryRun: _dryRun, ...OUTPUT } = OUTPUT_OPTIONS;

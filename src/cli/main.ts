@@ -6,6 +6,7 @@ import { compareCommand } from './compare.js';
 import { COMPLETION_REQUEST, completionCommand, completions } from './completion.js';
 import { EXIT } from './exit-status.js';
 import { hostCommand } from './host.js';
+import { keygenCommand } from './keygen.js';
 import { parseCommand, parserFor, usageOf } from './parser.js';
 import { predictCommand } from './predict.js';
 import { profileCommand } from './profile.js';
@@ -23,6 +24,7 @@ const COMMANDS: readonly Command[] = [
   resumeCommand,
   updateCommand,
   hostCommand,
+  keygenCommand,
   profileCommand,
   reportCommand,
   compareCommand,

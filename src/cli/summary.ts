@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { REPORT_FILE } from '../files/output-files.js';
+import { REPORT_FILE, SHAREABLE_FOLDER } from '../files/output-files.js';
 import type { DryRun } from '../plan/dry-run.js';
 import type { TextTable } from '../report/page.js';
 import { type Line, outcomeLines, settingLines } from '../report/run-summary.js';
@@ -9,6 +9,7 @@ import { byteSize, counted, grouped } from '../text.js';
 export function summary(result: Result, out?: string): string {
   const outcome = outcomeLines(result);
   if (out) outcome.push(['Saved', `${out}; open ${join(out, REPORT_FILE)}`]);
+  if (out && result.privacy) outcome.push(['To share', `only ${join(out, SHAREABLE_FOLDER)}`]);
   return `${labelledLines(settingLines(result))}\n${result.message}\n\n${labelledLines(outcome)}`;
 }
 

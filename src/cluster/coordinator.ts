@@ -4,8 +4,9 @@ import type { Examples } from '../data/table.js';
 import { buffersNeeded } from '../graph/spanning-tree.js';
 import { PADDING } from '../kernels/backend.js';
 import type { BackendSource } from '../kernels/load.js';
-import { unitsOf } from '../model/architecture.js';
+import { unitsOf, type Whitening } from '../model/architecture.js';
 import { ALONE, type Collective } from '../preprocessing/collective.js';
+import { USUAL_DIGITS } from '../privacy/fixed-point.js';
 import type { Sampling } from '../solvers/shared/calibration.js';
 import type { Costs, ErrorBound } from '../solvers/shared/convergence-test.js';
 import { tripLength } from '../solvers/shared/newton-trips.js';
@@ -83,8 +84,12 @@ export class Coordinator {
     const width = roundUp(unitsOf(architecture), PADDING);
     const largest = ((job.isMatrixFree ? 0 : width) + architecture.output.scale.length + 2) * width;
     const shape = { size: unitsOf(architecture), outputs: architecture.output.scale.length };
-    const message = job.problem.takesTrips ? tripLength(shape) : largest;
-    const room = Math.max(tree ? buffersNeeded(tree) * message : 0, reduceRoom(largest, workers.count));
+    const message = job.problem.takesTrips && !job.problem.noise ? tripLength(shape) : largest;
+    const sent = (numbers: number): number => (job.masking ? USUAL_DIGITS * (numbers + PADDING) : numbers);
+    const room = Math.max(
+      tree ? buffersNeeded(tree) * sent(message) : 0,
+      reduceRoom(sent(largest), workers.count),
+    );
     const scope = { placement, buffers: createSharedBuffers(backend, placement, workers.pool(room)) };
     const [length] = await workers.all(
       (service, worker) => service.openRows(job, scope.buffers, worker, part),
@@ -143,6 +148,15 @@ export class Coordinator {
   /** Of the nodes' mean at the last check. */
   async optimality(): Promise<Optimality> {
     return (await this.#all((worker) => worker.optimality()))[0];
+  }
+
+  /** Whether any of this host's nodes has seen the total of a masked sum. */
+  async hasSeenTotal(): Promise<boolean> {
+    return (await this.#all((worker) => worker.hasSeenTotal())).includes(true);
+  }
+
+  async whitening(): Promise<Whitening | undefined> {
+    return (await this.#all((worker) => worker.whitening()))[0];
   }
 
   async calibrate(weights: Float64Array, sampling: Sampling): Promise<number | undefined> {

@@ -3,6 +3,7 @@ import { type Examples, isSparse } from '../data/table.js';
 import type { SpanningTree } from '../graph/spanning-tree.js';
 import type { Architecture } from '../model/architecture.js';
 import { MOST_SQUARE_UNITS } from '../objectives/curvature.js';
+import type { Masking } from '../privacy/masking.js';
 import type { Problem } from '../solvers/site.js';
 import type { LinkSettings } from './links.js';
 import type { Placement } from './placement.js';
@@ -28,6 +29,7 @@ export interface Job extends HeldRows {
   readonly areRowsApart?: boolean;
   /** This is given only to solvers that send along a tree. */
   readonly tree?: SpanningTree;
+  readonly masking?: Masking;
   /** Rounds that came before this job's first. */
   readonly firstRound: number;
   /** A warm start gives its weights, V × M × L, and the rows that led to them if those have changed since. */

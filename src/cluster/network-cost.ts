@@ -25,8 +25,8 @@ export interface Optimality {
 
 /**
  * Observes the network's cost. Under squared error it uses P and Q where the reference or the solver has summed them,
- * and so makes no pass over the rows. No node learns from its sums, so they are no part of the traffic. Every worker
- * makes the same calls, and gets the same answers.
+ * and so makes no pass over the rows. No node learns from its sums, so they are no part of the traffic unless they are
+ * masked. Every worker makes the same calls, and gets the same answers.
  */
 export class NetworkCost {
   readonly #job: Job;
@@ -146,7 +146,12 @@ export class NetworkCost {
     if (problem.loss || summed || isSparse(this.#job.train.inputs))
       return this.#sumByNode(total, (local, part) => contribute(site.objective(local), part));
     // A node's own objective would keep the P that is summed here, and the stopping rule would then round otherwise.
-    if (problem.editable || this.#job.areRowsApart || problem.graph.nodes <= MOST_COST_PARTS)
+    if (
+      problem.editable ||
+      this.#job.areRowsApart ||
+      this.#job.masking ||
+      problem.graph.nodes <= MOST_COST_PARTS
+    )
       return this.#sumByNode(total, (local, part) => contribute(site.objectiveOf(site.shard(local)), part));
     const mine = sequence(MOST_COST_PARTS).filter((group) => this.#reducer.takes(group));
     const size = Math.ceil(problem.rows / MOST_COST_PARTS);
@@ -157,7 +162,8 @@ export class NetworkCost {
   }
 
   #sumByNode(total: Block, contribute: (local: number, part: Block) => void): Block {
-    const { problem, nodes } = this.#site;
+    const { problem, nodes, sums } = this.#site;
+    if (this.#job.masking) return sums.add(total, contribute);
     return this.#reducer.reduce(total, problem.graph.nodes, nodes, contribute, 'sum', this.#channel);
   }
 }

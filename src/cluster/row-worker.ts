@@ -4,6 +4,7 @@ import type { Examples } from '../data/table.js';
 import { InputError } from '../errors.js';
 import type { Block } from '../kernels/block.js';
 import { packSegments, type Segments, segmentsLength, unpackSegments } from '../kernels/segments.js';
+import type { Whitening } from '../model/architecture.js';
 import type { Features } from '../model/features.js';
 import { findLoss } from '../objectives/catalogue.js';
 import type { Loss } from '../objectives/loss.js';
@@ -23,6 +24,7 @@ import type { HostPort } from './host-port.js';
 import type { Job, NodeStates, RowChanges } from './job.js';
 import { clockOfHops, clockOfRounds, type JobClock } from './job-clock.js';
 import { linkModelOf } from './links.js';
+import type { MaskedSums } from './masked-sums.js';
 import { NetworkCost, type Optimality } from './network-cost.js';
 import { NetworkSums } from './network-sums.js';
 import { openMail } from './open-mail.js';
@@ -70,6 +72,7 @@ export class RowWorker {
   readonly #barrier: Barrier;
   readonly #reducer: Reducer;
   readonly #sums: NetworkSums;
+  readonly #masked?: MaskedSums;
   readonly #relay?: TreeRelay;
   readonly #site: WorkerSite;
   readonly #test: ConvergenceTest;
@@ -83,7 +86,12 @@ export class RowWorker {
   #reference?: Block;
   #round: number;
 
-  private constructor(job: Job, { features, buffers, worker, port, log }: WorkerContext, loss?: Loss) {
+  private constructor(
+    job: Job,
+    { features, buffers, worker, port, log }: WorkerContext,
+    loss?: Loss,
+    Masked?: typeof MaskedSums,
+  ) {
     const { problem, placement, tree, firstRound } = job;
     const { memory } = features.kernels;
     const barrier = new Barrier(buffers.barrier, worker);
@@ -136,8 +144,10 @@ export class RowWorker {
       channel,
       clock,
     );
-    this.#site = new WorkerSite(job, { features, nodes, links, sums: this.#sums, openMail: open, loss });
-    this.#test = new ConvergenceTest(this.#site);
+    this.#masked = Masked && new Masked(this.#sums, job, nodes, memory);
+    const sums = this.#masked ?? this.#sums;
+    this.#site = new WorkerSite(job, { features, nodes, links, sums, openMail: open, loss });
+    this.#test = new ConvergenceTest(this.#site, this.#sums);
     this.#cost = new NetworkCost(job, this.#site, this.#reducer, channel);
     this.#c = problem.c;
   }
@@ -147,7 +157,13 @@ export class RowWorker {
     const { loss } = job.problem;
     const isForClasses = job.architecture.output.classes !== undefined;
     const found = loss && (await findLoss(loss, context.features.outputs, isForClasses));
-    const opened = new RowWorker(job, context, found);
+    // Most runs have no masks, and so need not load node:crypto.
+    const opened = new RowWorker(
+      job,
+      context,
+      found,
+      job.masking && (await import('./masked-sums.js')).MaskedSums,
+    );
     await loadSolver(job.solver);
     opened.#solver = await rowSolver(job.solver).start(opened.#site);
     return opened;
@@ -246,9 +262,20 @@ export class RowWorker {
     };
   }
 
-  /** Of the nodes' mean at the last check. */
+  /** Of the nodes' mean at the last check. A private run has no budget for it. */
   optimality(): Optimality {
-    return Number.isNaN(this.#c) ? {} : this.#cost.at(this.#test.mean, this.#c, this.#solver.system?.());
+    if (Number.isNaN(this.#c) || this.#job.problem.noise) return {};
+    return this.#cost.at(this.#test.mean, this.#c, this.#solver.system?.());
+  }
+
+  hasSeenTotal(): boolean {
+    return this.#masked?.hasSeenTotal ?? false;
+  }
+
+  /** What a private solver has found, which is part of the model. */
+  whitening(): Whitening | undefined {
+    const { whitening } = this.#site.features;
+    return whitening && { mean: whitening.mean.store(), matrix: whitening.matrix.store() };
   }
 
   /** The temperature of one node's weights, which all have already if the solver is exact. */

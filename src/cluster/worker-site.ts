@@ -51,7 +51,8 @@ export class WorkerSite implements Site {
     this.#summed = job.summed;
     this.loss = loss;
     this.#train = job.train;
-    if (loss || isSparse(job.train.inputs))
+    // A private solver holds the rows itself, since it whitens them.
+    if ((loss && !job.problem.noise) || isSparse(job.train.inputs))
       for (const local of nodes.keys()) this.#objectives.set(local, this.objectiveOf(this.shard(local)));
     else if (job.keepsHessians) {
       const operators = new Operators(this.kernels.memory, nodes.length, features.size, features.outputs);

@@ -16,6 +16,9 @@ export const COMPARE_JOURNAL_FILE = 'compare-journal.jsonl';
 /** Holds a new run's checkpoint for as long as an old run stands in the folder. */
 export const PENDING_FOLDER = '.coppice-pending';
 
+/** Holds all of a private run that may be shared, and nothing else. */
+export const SHAREABLE_FOLDER = 'shareable';
+
 export const CHECKPOINT_FILES = [CHECKPOINT_FILE, CHECKPOINT_DATA_FILE];
 export const PENDING_FILES = CHECKPOINT_FILES.map((name) => `${PENDING_FOLDER}/${name}`);
 const PAGE = [REPORT_FILE, FIGURE_FOLDER];
@@ -26,6 +29,7 @@ export const OUTPUT_FILES = {
     RESULT_FILE,
     ...['model.safetensors', 'nodes.safetensors', 'report.safetensors'],
     ...['graph.txt', 'rounds.csv', TRACE_FILE],
+    ...[RESULT_FILE, 'model.safetensors'].map((name) => `${SHAREABLE_FOLDER}/${name}`),
     ...PAGE,
     ...CHECKPOINT_FILES,
     ...PENDING_FILES,

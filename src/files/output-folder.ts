@@ -15,6 +15,7 @@ import {
   type OutputKind,
   outputsIn,
   PENDING_FOLDER,
+  SHAREABLE_FOLDER,
 } from './output-files.js';
 
 const JOURNAL_FILE = 'journal.json';
@@ -135,7 +136,7 @@ export class OutputFolder {
     this.#lock.stopHeartbeat();
     if (fs.existsSync(join(this.#lock.path, JOURNAL_FILE))) return;
     fs.rmSync(this.#lock.path, { recursive: true, force: true });
-    removeIfEmpty(join(this.path, PENDING_FOLDER));
+    for (const name of [PENDING_FOLDER, SHAREABLE_FOLDER]) removeIfEmpty(join(this.path, name));
     for (let own = resolve(this.path); this.#made && own.startsWith(this.#made); own = dirname(own))
       removeIfEmpty(own);
   }
@@ -143,11 +144,22 @@ export class OutputFolder {
 
 /** Lists the paths among a run's options or settings. */
 export function inputsOf(options: object): unknown[] {
-  const { files, test, topology, solver, loss, add, remove, addNode, update } = options as Record<
+  const { files, test, topology, solver, loss, schema, add, remove, addNode, update } = options as Record<
     string,
     unknown
   >;
-  return [files, test, topology, solver, loss, add, remove, addNode, update ? inputsOf(update) : []].flat();
+  return [
+    files,
+    test,
+    topology,
+    solver,
+    loss,
+    schema,
+    add,
+    remove,
+    addNode,
+    update ? inputsOf(update) : [],
+  ].flat();
 }
 
 /** Makes the checks of `claim`, except that for another writer, and changes nothing. */

@@ -4,6 +4,7 @@ import * as z from 'zod/mini';
 import { boolean, extend, int, object, optional, string } from 'zod/mini';
 import type { Frame } from '../data/frame.js';
 import type { CheckpointData, CheckpointProgress, SavedSnapshot } from '../inputs/checkpoint.js';
+import type { Architecture } from '../model/architecture.js';
 import { dialectSchema } from '../prediction/model-file.js';
 import type { ColumnSnapshot, RowSnapshot } from '../results/snapshot.js';
 import * as parts from './checkpoint-parts.js';
@@ -136,11 +137,13 @@ type SnapshotFields = NonNullable<SavedProgress['previous']>;
 /** The same fields, without the one that is mapped by hand or never saved. */
 type Without<T, Key extends string> = Omit<NonNullable<T>, Key>;
 
-/** A run in passes has no checkpoint, so nothing about them is saved. */
+/** A run in passes has no checkpoint, nor has a private run, so nothing about them is saved. */
 export function toSavedData({ graph, training, loaded, stream }: CheckpointData): SavedData {
   const own: {
     graph: typeof graph;
-    training?: Without<typeof training, 'passes'>;
+    training?: Without<typeof training, 'passes' | 'architecture'> & {
+      architecture: Without<Architecture, 'unitRows' | 'whitening'>;
+    };
     loaded?: typeof loaded;
   } = { graph, training, loaded };
   const layout: Without<typeof stream, 'test'> | undefined = stream;

@@ -86,6 +86,16 @@ export function resultSchema() {
     coverage: z.optional(
       z.object({ ...fields(nodes, 'hosts', 'lost'), ...fields(number, 'rows', 'allRows') }),
     ),
+    masking: z.optional(
+      z.object({ parties: z.enum(['nodes', 'hosts']), withstands: number, pinned: z.optional(z.boolean()) }),
+    ),
+    privacy: z.optional(
+      z.object({
+        ...fields(number, 'epsilon', 'delta', 'colluders'),
+        releases: list({ name: z.string(), ...fields(number, 'count', 'sensitivity', 'sigma') }),
+        siteOnly: z.boolean(),
+      }),
+    ),
     data: z.object(fields(number, 'rows', 'testRows', 'inputs', 'outputs')),
     graph: z.object({
       ...fields(number, 'nodes', 'edges', 'maxDegree', 'meanDegree', 'connectivity'),
@@ -125,6 +135,31 @@ export function fromSavedResult(saved: SavedResult): Result {
 
 export function resultText(result: Result): string {
   return jsonText(toSavedResult(result));
+}
+
+/** The settings that decide a private model. The others name a site's files, or say how its machine is set up. */
+const SHAREABLE_SETTINGS = [
+  ...['experiment', 'target', 'task', 'nodes', 'hidden', 'activation', 'weightScale', 'intercept', 'deskew'],
+  ...['c', 'loss', 'classWeight', 'seed', 'solver', 'mask', 'epsilon', 'delta', 'colluders'],
+];
+
+/** What may be shared of a private run. It names each field, so that a new one is left out until it is known to be safe. */
+export function shareableResultText({
+  formatVersion,
+  settings,
+  status,
+  data,
+  masking,
+  privacy,
+}: Result): string {
+  return jsonText({
+    formatVersion,
+    settings: Object.fromEntries(SHAREABLE_SETTINGS.map((key) => [key, settings[key]])),
+    status,
+    data: { rows: data.rows, inputs: data.inputs, outputs: data.outputs },
+    masking,
+    privacy: { ...privacy, siteOnly: false },
+  });
 }
 
 export function readResult(folder: string): Result {

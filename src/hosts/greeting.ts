@@ -46,6 +46,7 @@ interface Meeting {
   readonly members: readonly number[];
   /** Whether the run goes on when hosts are lost. */
   readonly continues: boolean;
+  readonly isMasked?: boolean;
 }
 
 /** `all` has each member's greeting. Only a host that does not fit a run under way is refused, and never the run. */
@@ -55,6 +56,10 @@ export function beginningOf(all: readonly Greeting[], meeting: Meeting): Beginni
   const first = all.findIndex(({ stage }) => stage === 'running');
   if (first < 0) return beginningAtRest(all, meeting);
   const { run, step } = all[first];
+  if (own.stage !== 'running' && meeting.isMasked)
+    throw new InputError(
+      `The run ${meeting.name} has gone on without host ${index}, and a masked run takes no host back: a total with it and one without would give away its numbers.`,
+    );
   if (own.stage !== 'new' && own.run !== run) throw otherRun(meeting, members[first], index);
   if (own.stage === 'new' && !all.some(({ hasTranscript }) => hasTranscript))
     throw new InputError(

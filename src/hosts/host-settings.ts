@@ -8,6 +8,8 @@ export interface HostSettings {
   readonly wait: number;
   /** Whether the run goes on when hosts are lost, and takes them back. */
   readonly continues?: boolean;
+  /** A masked run takes no host back. */
+  readonly isMasked?: boolean;
   /** Whether this host has a snapshot, so that the run can go on without those that do not come. */
   readonly hasBegun?: boolean;
 }

@@ -13,6 +13,7 @@ import { GatherLog } from './gather-log.js';
 import { type Beginning, beginningOf, type Greeting } from './greeting.js';
 import type { HostConnection } from './host-connection.js';
 import type { HostSettings } from './host-settings.js';
+import type { Identity } from './identity.js';
 import type { ServerAccess } from './server.js';
 import { requireUnchanged, Transcript } from './transcript.js';
 
@@ -50,7 +51,10 @@ export class Hosts implements Collective {
   /** Settles once all have joined, and agreed on how to begin. */
   #agreement: Promise<unknown> = Promise.resolve();
 
-  private constructor(readonly settings: HostSettings) {
+  private constructor(
+    readonly settings: HostSettings,
+    readonly identity?: Identity,
+  ) {
     this.index = settings.index;
     this.count = settings.of;
     this.members = [...sequence(settings.of)];
@@ -69,9 +73,9 @@ export class Hosts implements Collective {
   static async join(
     access: ServerAccess,
     settings: HostSettings,
-    { logger, signal }: { logger?: Logger; signal?: AbortSignal },
+    { logger, signal, identity }: { logger?: Logger; signal?: AbortSignal; identity?: Identity },
   ): Promise<Hosts> {
-    const hosts = new Hosts(settings);
+    const hosts = new Hosts(settings, identity);
     const connection = hosts.#connection;
     try {
       await hosts.#orFailure(
@@ -146,6 +150,15 @@ export class Hosts implements Collective {
     return this.#isPlanning && this.#transcript ? this.#transcript.answer(call) : call();
   }
 
+  /** The keys are new each time, so they are no part of the transcript. */
+  async gatherKeys(key: Uint8Array): Promise<{ keys: Uint8Array[]; place: number }> {
+    await this.#agreement;
+    const all = await this.#gather({ key, signature: this.identity?.sign(key) }, 'public keys');
+    for (const [place, other] of all.entries())
+      this.identity?.verify(this.members[place], other.key, other.signature);
+    return { keys: all.map((other) => other.key), place: this.#place };
+  }
+
   /** Opens a port on which a worker can send and receive. */
   newHostPort(): HostPort {
     const [near, far] = newHostPort();
@@ -185,8 +198,8 @@ export class Hosts implements Collective {
         places.map((place) => members[place]),
       );
     }
-    const { name, continues = false } = this.settings;
-    const beginning = beginningOf(greetings, { name, index: this.index, members, continues });
+    const { name, continues = false, isMasked } = this.settings;
+    const beginning = beginningOf(greetings, { name, index: this.index, members, continues, isMasked });
 
     if (greeting.stage !== 'running')
       this.#transcript = continues && beginning.from === 'files' ? new Transcript() : undefined;

@@ -1,4 +1,4 @@
-import { addScaled, sequence } from '../arrays.js';
+import { sequence } from '../arrays.js';
 import type { Hosting } from '../cluster/placement.js';
 import type { Frame, ReadOptions } from '../data/frame.js';
 import { checkColumns } from '../data/limits.js';
@@ -6,41 +6,32 @@ import { rowsOfNode, type Shards, shardsFromOwners } from '../data/partition.js'
 import { frameOf, type Source } from '../data/source.js';
 import type { Dataset, Examples } from '../data/table.js';
 import { InputError } from '../errors.js';
-import {
-  type Column,
-  type InputLayer,
-  type OutputLayer,
-  type Span,
-  unscaledSpan,
-} from '../model/architecture.js';
+import type { InputLayer, OutputLayer } from '../model/architecture.js';
 import type { Hooks } from '../options/hooks.js';
 import { type OwnDataOptions, parsePartition } from '../options/options.js';
-import { classWeightsOf } from '../preprocessing/class-weights.js';
 import { ALONE, type Collective, sourceOn, startsOf } from '../preprocessing/collective.js';
-import { agreeOnColumns, gatherProfiles, type Selection } from '../preprocessing/column-profile.js';
+import type { Selection } from '../preprocessing/column-profile.js';
 import { alignedWith, readOptionsFor, type Schema } from '../preprocessing/for-model.js';
-import { agreeOnRoles, type Roles, requireSameColumns } from '../preprocessing/roles.js';
-import { testRandom } from '../preprocessing/row-assignment.js';
-import { constantColumns, Summary, scaleInputs, scaleTargets } from '../preprocessing/scaling.js';
-import { noticeOddUnits, type Site, siteOf } from '../preprocessing/site-units.js';
+import { withSchemaKinds } from '../preprocessing/schema.js';
+import { type Site, siteOf } from '../preprocessing/site-units.js';
 import {
   inputTableInPlace,
   labelledRows,
   type Notice,
   noKnownClass,
-  pixelColumns,
   targetTable,
-  withFeatureFields,
 } from '../preprocessing/tables.js';
-import { agreeOnTask } from '../preprocessing/task.js';
 import { withoutTotals } from '../preprocessing/totals.js';
-import { counted, quoted } from '../text.js';
+import { quoted } from '../text.js';
 import { deal } from './deal.js';
 import { type ExamplePasses, emptyTable, examplesIn, examplesOf, roomFor } from './examples.js';
-import { changed, FileInPasses, heldRows, type RowSource } from './row-source.js';
+import { agreeOnLayers, agreeOnSchema, type LayerOptions } from './layers.js';
+import { type Open, openAll } from './open-sources.js';
+import { changed, FileInPasses, heldRows } from './row-source.js';
+import { scaleLayers } from './scaled-layers.js';
 import { NO_OWNER, type Sites, sitesOnHost } from './sites.js';
 import { countOf, SplitSource, tellOfUnlabelled } from './split-source.js';
-import { type Survey, sizesInPass, sizesOfHeld, surveyOf } from './survey.js';
+import { surveyOf } from './survey.js';
 
 const DEFAULT_NODES = 10;
 
@@ -55,26 +46,22 @@ export interface Prepared {
   readonly classWeights?: Float64Array;
   /** The mean of ‖x‖² over the scaled rows. */
   readonly energy: number;
-  readonly summaryBytes: number;
+  readonly summaryBytes?: number;
   /** The number of training rows on all hosts together. */
   readonly rows: number;
   readonly hosting: Hosting;
 }
 
-type Options = OwnDataOptions & {
-  readonly seed: number;
-  readonly testFraction: number;
+type Options = LayerOptions & {
   /** For reading, unless the user has named the workers. */
   readonly mostThreads?: number;
-  /** Given if files are to be read in passes. It refuses a number of rows that is too great even for those. */
-  readonly passes?: { requireRoom(rows: number): void };
 };
 
 /** Whether the rows are held or read in passes, the steps are the same. A held source is a single chunk. */
 export async function prepare(sources: readonly Source[], options: Options, hooks: Hooks): Promise<Prepared> {
   const { logger, signal, cache, hosts = ALONE } = hooks;
   const notice: Notice = (text) => logger?.info(text);
-  const { missing, text = [], task = 'auto' } = options;
+  const { text = [], sums } = options;
   const partition = parsePartition(options.partition ?? 'iid');
   const grouping = partition?.kind === 'column' ? [partition.name] : [];
   const likelyNodes = options.nodes ?? (sources.length > 1 ? sources.length : DEFAULT_NODES);
@@ -84,53 +71,30 @@ export async function prepare(sources: readonly Source[], options: Options, hook
     options.passes && typeof source === 'string'
       ? FileInPasses.open(source, readOptions, hooks)
       : heldRows(await frameOf(source, { ...readOptions, cache }, name));
-  const { files, span } = await openAll(
-    sources,
-    { ...trainingReadOptions({ ...options, text: [...text, ...grouping] }, signal), scanners },
-    open,
+  const declared = options.schema === undefined ? undefined : await agreeOnSchema(options.schema, hosts);
+  const readOptions = {
+    ...trainingReadOptions({ ...options, text: [...text, ...grouping] }, signal),
+    scanners,
+  };
+  const opened = await openAll(sources, declared ? withSchemaKinds(readOptions, declared) : readOptions, {
+    ...{ open, hosts, declared },
+    staySparse: keepsSparse(options),
+    isMasked: sums !== undefined,
+  });
+  const { span } = opened;
+  const { splits, surveys, roles, schema } = await agreeOnLayers(
+    opened,
+    { ...options, declared, reserved: grouping.map((name) => [name, '--partition'] as const) },
     hosts,
-    keepsSparse(options),
-  );
-
-  const roleOptions = { ...options, reserved: grouping.map((name) => [name, '--partition'] as const) };
-  const roles = await agreeOnRoles(
-    files.map(({ head }) => head),
-    roleOptions,
     notice,
-    hosts,
   );
-  const splits: SplitSource[] = [];
-  for (const file of files) splits.push(await SplitSource.count(file, roles.targets));
-  await requireSameColumns(splits, roleOptions, hosts);
-  options.passes?.requireRoom(countOf(splits, 'train'));
-  const firstFile = (await startsOf(hosts, files.length))[hosts.index];
-  const surveys: Survey[] = [];
-  for (const [file, split] of splits.entries()) {
-    split.leaveOut(notice);
-    split.holdOut(options.testFraction, testRandom(options.seed, firstFile + file));
-    surveys.push(await surveyOf(split, roles.inputs, task === 'regression' ? [] : roles.targets));
-  }
+  const {
+    output,
+    input: { columns, dialect },
+  } = schema;
+  const { head } = splits[0];
   const training = surveys.map(({ train }) => train);
   const ownRows = countOf(splits, 'train');
-  const output = await agreeOnTask(
-    { selections: training, rows: ownRows },
-    roles.targets,
-    task,
-    notice,
-    hosts,
-  );
-  const { head } = splits[0];
-  const [dialect] = await hosts.gather(
-    { ...head.dialect, missing: missing ?? head.dialect?.missing },
-    'dialect',
-  );
-  const schema = {
-    input: {
-      ...(span ? unscaledSpan(span) : { columns: await columnsOf(head, surveys, roles, notice, hosts) }),
-      dialect,
-    },
-    output,
-  };
 
   const tests =
     options.test === undefined
@@ -151,7 +115,7 @@ export async function prepare(sources: readonly Source[], options: Options, hook
   const train = isSpent
     ? {
         targets: targetTable(output, training, notice),
-        inputs: inputTableInPlace(schema.input.columns, training[0], notice),
+        inputs: inputTableInPlace(columns, training[0], notice),
       }
     : examplesOf(schema, training, notice);
   const passes = options.passes && {
@@ -184,42 +148,15 @@ export async function prepare(sources: readonly Source[], options: Options, hook
   const ownTestOwner = isLone ? allOf(0) : testOwner && (isHeldOut ? testOwner : allOf(NO_OWNER));
   const sites = ownTestOwner && sitesOnHost({ testOwner: ownTestOwner, names }, hosting);
   const rows = (await startsOf(hosts, ownRows))[hosts.count];
-  const { classWeight } = options;
-  const request = {
-    sites: sitesOf(splits, dealt, groups, hosts),
-    classes: classWeight ? (output.classes?.length ?? 0) : 0,
-  };
-  const sizes = passes
-    ? await sizesInPass(passes.train(), train, request, hosts)
-    : sizesOfHeld(train, shards, request, hosts);
-  const classWeights = classWeight
-    ? classWeightsOf(classWeight, output, await sumOverHosts(sizes.counts, hosts))
-    : undefined;
-
-  const arePixels =
-    head.pixels !== undefined ||
-    (options.activation === 'conv' && options.hidden !== 0) ||
-    Boolean(options.deskew);
-  const { columns } = schema.input;
-  if (!arePixels) await noticeOddUnits(columns, sizes.sample.inputs, sizes.sites, notice, hosts);
-  if (!output.classes) {
-    const targets = output.targets.map((name) => ({ name, kind: 'number' }) as const);
-    await noticeOddUnits(targets, sizes.sample.targets, sizes.sites, notice, hosts);
-  }
-  const summary = await sizes.summaryOf('inputs');
-  // The first rows of a stream say little of whether a column will vary.
-  const constants =
-    arePixels || options.online
-      ? undefined
-      : constantColumns(columns, summary, rows, (name) => roles.kept.includes(name), notice);
-  const { input, energy } = span
-    ? { input: unscaledSpan(span), energy: 1 }
-    : scaleInputs(columns, summary, arePixels, constants);
+  const siteRows = sums ? [] : sitesOf(splits, dealt, groups, hosts);
+  const scaled = await scaleLayers(
+    { schema, roles, head, rows, train, shards, passes, sites: siteRows },
+    options,
+    hosts,
+    notice,
+  );
+  const { input, summaryBytes } = scaled;
   if (!span) checkColumns('With an input for each category, the data', input.scale.length);
-  const summaryBytes =
-    Summary.BYTES_PER_COLUMN * (columns.length + train.targets.columns) +
-    categoryBytes(schema) +
-    sizes.counts.byteLength;
   const unread = (): Examples => ({
     inputs: emptyTable(testRows, 0),
     targets: emptyTable(testRows, train.targets.columns),
@@ -232,26 +169,17 @@ export async function prepare(sources: readonly Source[], options: Options, hook
     passes,
     shards,
     sites,
+    ...scaled,
     input: { ...input, dialect },
-    output: output.classes ? output : scaleTargets(output, await sizes.summaryOf('targets')),
-    classWeights,
-    energy,
-    summaryBytes: summaryBytes * nodes,
+    summaryBytes: summaryBytes && summaryBytes * nodes,
     rows,
     hosting,
   };
 }
 
-/** Whether LIBSVM rows would stay sparse. Deskewing takes them as images. */
-export function keepsSparse({ hidden, deskew }: OwnDataOptions): boolean {
-  return hidden === 0 && !deskew;
-}
-
-function sumOverHosts(own: Float64Array, hosts: Collective): Promise<Float64Array> {
-  return hosts.fold<Float64Array>((total = new Float64Array(own.length)) => {
-    addScaled(total, 1, own);
-    return total;
-  }, 'totals');
+/** Whether LIBSVM rows would stay sparse. Deskewing takes them as images, and a private run centres them. */
+export function keepsSparse({ hidden, deskew, epsilon }: OwnDataOptions): boolean {
+  return hidden === 0 && !deskew && epsilon === undefined;
 }
 
 export function trainingReadOptions(
@@ -260,49 +188,6 @@ export function trainingReadOptions(
 ): ReadOptions {
   const asText = [...text, ...(task === 'classification' ? (target ?? []) : [])];
   return { missing, decimal, header, sheet, signal, labels: target, ignore, text: asText };
-}
-
-/** `name` is what messages call arrays. */
-type Open = (source: Source, options: ReadOptions, name: string) => Promise<RowSource>;
-
-/** LIBSVM features become columns like any others, unless they are to stay sparse. They then have a `span`. */
-async function openAll(
-  sources: readonly Source[],
-  options: ReadOptions,
-  open: Open,
-  hosts: Collective,
-  staySparse: boolean,
-): Promise<{ files: RowSource[]; span?: Span }> {
-  const opened: RowSource[] = [];
-  const own = [];
-  for (const source of sources) {
-    const file = await open(source, options, sources.length > 1 ? `x of node ${opened.length}` : 'x');
-    const { pixels, features } = file.head;
-    let [first, end] = [1, 0];
-    // LIBSVM rows have no header, so only a pass over them can tell which features there are.
-    for await (const frame of features ? file.frames() : []) {
-      if (frame.features?.indices.includes(0)) first = 0;
-      end = frame.features?.columns ?? 0;
-    }
-    const kind = pixels
-      ? `images of ${counted(pixels.columns, 'pixel')}`
-      : features
-        ? 'LIBSVM rows'
-        : 'a table';
-    opened.push(file);
-    own.push({ source: sourceOn(hosts, file.head), kind, first, end });
-  }
-  const files = (await hosts.gather(own, 'kinds of files')).flat();
-  const odd = files.find(({ kind }) => kind !== files[0].kind);
-  if (odd) {
-    throw new InputError(
-      `${files[0].source} holds ${files[0].kind} and ${odd.source} ${odd.kind}. Give files of one kind.`,
-    );
-  }
-  const first = files.reduce((least, file) => Math.min(least, file.first), 1);
-  const end = files.reduce((most, file) => Math.max(most, file.end), first);
-  if (staySparse && end > first) return { files: opened, span: { first, count: end - first } };
-  return { files: opened.map((file) => changed(file, (frame) => withFeatureFields(frame, first, end))) };
 }
 
 async function testFile(
@@ -323,7 +208,7 @@ async function testFile(
     targets,
   );
   split.leaveOut(notice);
-  split.holdOut(1);
+  split.holdOut((rows) => new Uint8Array(rows).fill(1));
   return { splits: [split], selections: [(await surveyOf(split, [], classes ? targets : [])).test] };
 }
 
@@ -345,34 +230,4 @@ export function usableRows(frame: Frame, targets: readonly string[], notice: Not
   const selection = labelledRows(frame, targets);
   tellOfUnlabelled(frame.source, frame.rows, selection.rows.length, targets, notice);
   return withoutTotals(selection, targets, notice);
-}
-
-async function columnsOf(
-  { pixels, source }: Frame,
-  surveys: readonly Survey[],
-  { inputs, kept }: Roles,
-  notice: Notice,
-  hosts: Collective,
-): Promise<Column[]> {
-  if (pixels) return pixelColumns(pixels);
-  const isKept = (name: string): boolean => kept.includes(name);
-  const columns = agreeOnColumns(
-    inputs,
-    await gatherProfiles(
-      inputs,
-      surveys.map(({ profiles }) => profiles),
-      isKept,
-      hosts,
-    ),
-    isKept,
-    notice,
-  );
-  if (columns.length === 0)
-    throw new InputError(`${source} has no column to learn from, besides the target.`);
-  return columns;
-}
-
-function categoryBytes({ input, output }: Schema): number {
-  const names = input.columns.flatMap((column) => (column.kind === 'category' ? column.categories : []));
-  return Buffer.byteLength([...names, ...(output.classes ?? [])].join('\n'));
 }

@@ -1,10 +1,8 @@
 import { type Frame, hasValues } from '../data/frame.js';
 import { InputError } from '../errors.js';
 import type { Selection } from '../preprocessing/column-profile.js';
-import { drawTestRows } from '../preprocessing/row-assignment.js';
 import { labelledRows, type Notice } from '../preprocessing/tables.js';
 import { Totals } from '../preprocessing/totals.js';
-import type { Random } from '../random.js';
 import { counted, listed } from '../text.js';
 import type { RowSource } from './row-source.js';
 
@@ -43,20 +41,20 @@ export class SplitSource {
     return this.source.head;
   }
 
-  /** Tells of the rows that have no target, and leaves out those of totals. */
-  leaveOut(notice: Notice): void {
+  /** Tells of the rows that have no target, and leaves out those of totals if it is to look for any. */
+  leaveOut(notice: Notice, findsTotals = true): void {
     tellOfUnlabelled(this.head.source, this.#uses.length, this.counts.train, this.#targets, notice);
-    for (const row of this.#totals.find(notice)) {
+    for (const row of findsTotals ? this.#totals.find(notice) : []) {
       this.counts.train -= Number(this.#uses[row] === TRAIN);
       this.#uses[row] = LEFT_OUT;
     }
   }
 
-  /** Gives the test a random share of the rows or, with no `random`, all of them. */
-  holdOut(share: number, random?: Random): void {
+  /** Gives the test the rows that `draw` marks with 1. */
+  holdOut(draw: (rows: number) => Uint8Array): void {
     const { counts } = this;
     const uses = this.#uses;
-    const isTest = random ? drawTestRows(counts.train, share, random) : new Uint8Array(counts.train).fill(1);
+    const isTest = draw(counts.train);
     for (let row = 0, i = 0; row < uses.length; row++) {
       if (uses[row] === LEFT_OUT || !isTest[i++]) continue;
       uses[row] = TEST;

@@ -4,10 +4,9 @@ import { joined, placeIn, sequence } from '../arrays.js';
 import type { Shards } from '../data/partition.js';
 import { type Examples, isSparse, type Table } from '../data/table.js';
 import { countClasses } from '../preprocessing/class-weights.js';
-import type { Collective } from '../preprocessing/collective.js';
 import { type ColumnProfile, ColumnProfiler, type Selection } from '../preprocessing/column-profile.js';
 import { FirstSightings } from '../preprocessing/first-sightings.js';
-import { networkSummary, Summary, summaryOverHosts } from '../preprocessing/scaling.js';
+import { nodeSummaries, Summary } from '../preprocessing/scaling.js';
 import type { Site } from '../preprocessing/site-units.js';
 import { type ExampleChunk, keepRows, roomFor } from './examples.js';
 import type { SplitSource, Use } from './split-source.js';
@@ -48,7 +47,8 @@ export interface Sizes {
   readonly sites: readonly Site[];
   /** This host's rows of each class. It is empty unless the classes were to be counted. */
   readonly counts: Float64Array;
-  summaryOf(part: keyof Examples): Promise<Summary>;
+  /** One for each node or, if the rows were read in passes, one for them all. */
+  summariesOf(part: keyof Examples): Iterable<Summary>;
 }
 
 /** What is to be looked at besides the columns' sizes. */
@@ -66,16 +66,11 @@ function toBeScaled({ inputs, targets }: Examples): Examples<Table> {
   };
 }
 
-export function sizesOfHeld(
-  train: Examples,
-  shards: Shards,
-  { sites, classes }: SizesRequest,
-  hosts: Collective,
-): Sizes {
+export function sizesOfHeld(train: Examples, shards: Shards, { sites, classes }: SizesRequest): Sizes {
   const sample = toBeScaled(train);
   const counts = new Float64Array(classes);
   if (classes > 0) countClasses(counts, train.targets);
-  return { sample, sites, counts, summaryOf: (part) => networkSummary(sample[part], shards, hosts) };
+  return { sample, sites, counts, summariesOf: (part) => nodeSummaries(sample[part], shards) };
 }
 
 /** The summaries of chunks merge as those of nodes do. `first` has the rows' columns. */
@@ -83,7 +78,6 @@ export async function sizesInPass(
   chunks: AsyncIterable<ExampleChunk>,
   first: Examples,
   { sites, classes }: SizesRequest,
-  hosts: Collective,
 ): Promise<Sizes> {
   const like = toBeScaled(first);
   const counts = new Float64Array(classes);
@@ -102,6 +96,6 @@ export async function sizesInPass(
     sample,
     counts,
     sites: sites.map(({ name, rows }) => ({ name, rows: rows.map((row) => placeIn(wanted, row)) })),
-    summaryOf: (part) => summaryOverHosts(like[part].columns, (total) => total.merge(own[part]), hosts),
+    summariesOf: (part) => [own[part]],
   };
 }

@@ -1,9 +1,11 @@
 import type { Dialect } from '../data/frame.js';
 import type { Activation } from '../kernels/backend.js';
 
-/** A column of the data. A number is one input, with `fill` in its gaps; a category is one input per value. */
+export type Range = readonly [min: number, max: number];
+
+/** A column of the data. A number is one input, clipped to any `range`, with `fill` in its gaps; a category is one input per value. */
 export type Column =
-  | { readonly name: string; readonly kind: 'number'; readonly fill: number }
+  | { readonly name: string; readonly kind: 'number'; readonly fill: number; readonly range?: Range }
   | { readonly name: string; readonly kind: 'category'; readonly categories: readonly string[] };
 
 /** Numbered features, as in a LIBSVM file or an image, that stay sparse. */
@@ -51,17 +53,26 @@ export interface OutputLayer {
   readonly scale: Float64Array;
 }
 
+/** h ← (h − mean) · matrix, scaled to length 1. The matrix is L × L. */
+export interface Whitening {
+  readonly mean: Float64Array;
+  readonly matrix: Float64Array;
+}
+
 /** All of a model but β. A linear one has no hidden layer. */
 export interface Layers {
   readonly input: InputLayer;
   readonly hidden?: HiddenLayer;
+  /** With no hidden layer, h(x) is x. This adds a last entry of 1. A trained model has it only with `unitRows`. */
+  readonly intercept?: boolean;
+  /** A private model scales h to length 1, and may then whiten it. */
+  readonly unitRows?: boolean;
+  readonly whitening?: Whitening;
   readonly output: OutputLayer;
 }
 
 /** What nodes that split the rows agree on before they learn. */
 export interface Architecture extends Layers {
-  /** With no hidden layer, h(x) is x. This adds a last entry of 1. */
-  readonly intercept?: boolean;
   /** The weight in the loss of a row of each class. */
   readonly classWeights?: Float64Array;
 }

@@ -6,6 +6,7 @@ import { Convolution } from './convolution.js';
 import { InputEncoder } from './encode.js';
 import { LinearInputs } from './linear.js';
 import { Projection } from './projection.js';
+import { centre, toUnitRows, type WhiteningBlocks, whiten } from './unit-rows.js';
 
 /** The map h(x) on one thread's kernels: the hidden layer, or the inputs themselves where there is none. */
 export class Features {
@@ -15,13 +16,15 @@ export class Features {
   readonly outputs: number;
   /** This does all of the layer's work except its bias and activation. */
   readonly firstStage: Projection | Convolution | LinearInputs;
+  /** A private solver sets this once the nodes have found it. */
+  whitening?: WhiteningBlocks;
   readonly #bias: Block;
 
   constructor(
     readonly kernels: Kernels,
     readonly architecture: Architecture,
   ) {
-    const { input, hidden, output } = architecture;
+    const { input, hidden, output, whitening } = architecture;
     this.size = unitsOf(architecture);
     this.outputs = output.scale.length;
     const encoder = new InputEncoder(input);
@@ -30,11 +33,18 @@ export class Features {
       ? new Stage(kernels, { input, hidden }, encoder)
       : new LinearInputs(architecture, encoder);
     this.#bias = kernels.memory.block(1, hidden?.bias.length ?? 0).load(hidden?.bias ?? []);
+    this.whitening = whitening && {
+      mean: kernels.memory.block(1, this.size).load(whitening.mean),
+      matrix: kernels.memory.block(this.size, this.size).load(whitening.matrix),
+    };
   }
 
   /** H for the given rows, newly allocated. */
   of(table: InputTable, rows: Int32Array): Block {
-    return this.activate(this.weightedSums(table, rows));
+    const h = this.activate(this.weightedSums(table, rows));
+    const { kernels, architecture, whitening } = this;
+    if (architecture.unitRows) toUnitRows(h);
+    return whitening ? whiten(kernels, centre(h, whitening.mean), whitening.matrix) : h;
   }
 
   /** Returns the layer's values before bias and activation, newly allocated. */

@@ -14,15 +14,19 @@ export interface HiddenSettings {
 
 /** A linear model's settings have no activation and no scale of weights. */
 export type FeatureSettings = Pick<HiddenSettings, 'hidden' | 'seed'> &
-  Partial<HiddenSettings> & { readonly intercept?: boolean };
+  Partial<HiddenSettings> & { readonly intercept?: boolean; readonly epsilon?: number };
 
 /** The part of an architecture that makes h(x) of the inputs. */
 export function featureMapOf(
   inputs: number,
-  { hidden, seed, activation = 'sigmoid', weightScale = 1, intercept }: FeatureSettings,
-): Pick<Architecture, 'hidden' | 'intercept'> {
-  if (hidden === 0) return { intercept };
-  return { hidden: drawHiddenLayer(inputs, { hidden, seed, activation, weightScale }) };
+  { hidden, seed, activation = 'sigmoid', weightScale = 1, intercept, epsilon }: FeatureSettings,
+): Pick<Architecture, 'hidden' | 'intercept' | 'unitRows'> {
+  return {
+    ...(hidden === 0
+      ? { intercept }
+      : { hidden: drawHiddenLayer(inputs, { hidden, seed, activation, weightScale }) }),
+    ...(epsilon !== undefined && { unitRows: true }),
+  };
 }
 
 /**

@@ -41,6 +41,8 @@ export function withInterceptInShift(
   beta: Float64Array,
 ): [Layers, Float64Array] {
   if (!intercept) return [layers, beta];
+  // The 1 is scaled with the rest of its row, and so is no constant.
+  if (layers.unitRows) return [{ ...layers, intercept }, beta];
   const { shift, scale } = layers.output;
   const last = beta.length - scale.length;
   const output = { ...layers.output, shift: shift.map((by, m) => by + scale[m] * beta[last + m]) };

@@ -15,7 +15,9 @@ export function withTemperature<Own extends Layers>(layers: Own, temperature?: n
 }
 
 /** Says why a model has no temperature, and what to do about it. */
-export function whyNoProbabilities({ classes }: OutputLayer): string {
+export function whyNoProbabilities({ output: { classes }, unitRows }: Layers): string {
+  if (classes && unitRows)
+    return 'Under --epsilon, only the logistic loss gives probabilities. Train again without --loss squared.';
   return classes
     ? 'This model gives no probabilities, since it has no temperature: an earlier Coppice saved it, or its run ' +
         'diverged or lost a host. Train it again.'

@@ -9,6 +9,7 @@ import type { Logger } from '../logger.js';
 import type { MarginLoss } from '../objectives/margin-losses.js';
 import { PENALTIES } from '../objectives/penalties.js';
 import { BALANCED, parseClassWeights } from '../preprocessing/class-weights.js';
+import type { PublicSchema } from '../preprocessing/schema.js';
 import { TASKS } from '../preprocessing/task.js';
 import { PARAMETER_NAMES, PARAMETERS, type ParameterName, SOLVER_NAMES } from '../solvers/catalogue.js';
 import { parseStep, type Step } from '../solvers/gradient/step.js';
@@ -54,6 +55,8 @@ export function parsePartition(text: string): Partition | { kind: 'column'; name
 }
 
 const graphObject = z.custom<Graph>((value) => (value as Graph | undefined)?.offsets instanceof Int32Array);
+
+const schemaObject = z.custom<PublicSchema>((value) => typeof value === 'object' && value !== null);
 
 function faults(
   help: string,
@@ -199,6 +202,24 @@ export const OPTION_GROUPS = {
       ['bits:4', 'bits:8', 'top:0.25', 'random:0.25'],
     ),
   },
+  Privacy: {
+    mask: toggle("Mask every sum under tree, so that nobody sees one site's numbers"),
+    epsilon: between(
+      'Make the model and all messages (ε, δ)-private for any one row; implies --mask',
+      0.001,
+      100,
+    ),
+    delta: between('δ; 1e-5 by default', 1e-15, 0.1),
+    colluders: whole(
+      'How many nodes, or hosts, may collude without weakening masks or noise; 1 by default',
+      1,
+      999_998,
+    ),
+    schema: described(z.union([z.string().check(z.minLength(1)), schemaObject]), {
+      help: 'JSON file of what is public: the columns, with their ranges, categories and classes',
+      expects: 'a file or a schema',
+    }),
+  },
   DFOG: {
     steps: whole('Consensus steps in a round, B', 0, 100_000),
     mu: positive('The step size is μ/√t, or under vrd2 μ. --step is the same'),
@@ -223,6 +244,7 @@ const commonOptions = z.strictObject({
   ...OPTION_GROUPS.Solver,
   ...OPTION_GROUPS.Faults,
   ...OPTION_GROUPS.Links,
+  ...OPTION_GROUPS.Privacy,
   ...OPTION_GROUPS.DFOG,
 });
 
@@ -306,6 +328,10 @@ export const COLUMN_ONLY_OPTIONS = [
   'key',
 ] as const;
 
+export function isMasked({ mask, epsilon }: Pick<CommonOptions, 'mask' | 'epsilon'>): boolean {
+  return mask === true || epsilon !== undefined;
+}
+
 export function warnOfUnused(
   given: OwnDataOptions,
   unused: readonly (keyof OwnDataOptions)[],
@@ -343,6 +369,10 @@ export type Settings = Decided<
   | 'fail'
   | 'join'
   | 'linkLoss'
+  | 'mask'
+  | 'epsilon'
+  | 'delta'
+  | 'colluders'
   | 'online'
   | 'chunk'
   | 'window'

@@ -5,13 +5,17 @@ import { prepareColumns } from './column-job.js';
 import { describeCluster, describeData } from './description.js';
 import { checkOwnModules } from './features.js';
 import type { MemoryEstimate } from './memory.js';
+import { describePrivacy } from './privacy.js';
 import { prepareRows } from './row-job.js';
 import type { RunPlan } from './run-plan.js';
 import { closeInput } from './run-plan.js';
 
 /** What a run would do. */
 export interface DryRun
-  extends Pick<Result, 'settings' | 'data' | 'graph' | 'workers' | 'kernels' | 'instructionSet'> {
+  extends Pick<
+    Result,
+    'settings' | 'data' | 'graph' | 'workers' | 'kernels' | 'instructionSet' | 'masking' | 'privacy'
+  > {
   readonly nodesPerWorker: readonly number[];
   /** Links whose ends are on different workers. */
   readonly crossingLinks: number;
@@ -34,6 +38,7 @@ export async function dryRun(plan: RunPlan, { checkpoint }: Hooks): Promise<DryR
     settings: plan.settings,
     data: describeData(prepared),
     ...describeCluster(prepared),
+    ...('data' in prepared && describePrivacy(prepared.plan.settings, prepared.job.masking)),
     nodesPerWorker: Array.from(starts.subarray(1), (end, worker) => end - starts[worker]),
     crossingLinks,
     memory,

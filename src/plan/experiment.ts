@@ -19,7 +19,14 @@ import { withDeskewing } from '../model/deskew.js';
 import { type FeatureSettings, featureMapOf } from '../model/hidden-layer.js';
 import { type Hooks, withoutHooks } from '../options/hooks.js';
 import { parseOptions } from '../options/kinds.js';
-import { type CommonOptions, experimentOptions, parsePartition, type Settings } from '../options/options.js';
+import {
+  type CommonOptions,
+  experimentOptions,
+  isMasked,
+  type OwnDataOptions,
+  parsePartition,
+  type Settings,
+} from '../options/options.js';
 import { classWeightsOf, countClasses } from '../preprocessing/class-weights.js';
 import { DEFAULT_SEED } from '../random.js';
 import { splitsColumns } from '../solvers/catalogue.js';
@@ -53,17 +60,20 @@ export async function planExperiment(
   const { logger, signal, cache } = options;
   const experiment = 'set' in named || !cache ? named : loadedOnce(named, cache);
   signal?.throwIfAborted();
-  await checkOptions('set' in experiment ? { solver: DFOG_PAPER.solver, ...given } : given, options);
+  // Masks need tree, and the paper's reference would pool the rows.
+  const paper = isMasked(given) ? { topology: DFOG_PAPER.topology } : DFOG_PAPER;
+  await checkOptions('set' in experiment ? { ...paper, ...given } : given, options);
   const where: LocateOptions = { dataDir, signal, onNotice: (notice) => logger?.info(notice) };
   const origin = { experiment: name };
 
   if ('set' in experiment) {
     const locate = (): Promise<string[]> => locateFiles(experiment.set, where);
     const [file, test] = await (cache?.keep(name, locate) ?? locate());
-    const own = { ...DFOG_PAPER, ...experiment.data, test, ...given };
+    const own: OwnDataOptions = { ...paper, ...experiment.data, test, ...given };
     if (splitsColumns(own.solver)) return planColumns([file], own, options, { origin, degree: DFOG_DEGREE });
     return planRows([file], own, options, { origin });
   }
+  if (given.schema) logger?.warn(`--schema has no effect on ${name}, whose columns are public already.`);
   if (!splitsColumns(given.solver)) return planDataset(name, experiment, given, where, logger);
   const { train, test, classes } = await experiment.load({ ...where, seed: given.seed ?? DEFAULT_SEED });
   if (classes?.length !== 2)

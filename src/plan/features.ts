@@ -19,6 +19,7 @@ import {
 import type { IgnorableOption } from '../solvers/solver.js';
 import { checkColumnOptions } from './column-options.js';
 import { checkParameters } from './parameters.js';
+import { checkPrivacy } from './privacy.js';
 
 /** Each feature, as messages name it. */
 export const FEATURES = {
@@ -44,12 +45,16 @@ export const FEATURES = {
   shuffle: '--shuffle',
   chebyshev: '--chebyshev',
   regret: '--regret',
+  mask: '--mask',
+  epsilon: '--epsilon',
 } as const;
 
 export type Feature = keyof typeof FEATURES;
 
 const MORE_MEMORY = 'Give it more memory';
 const NO_SPECTRUM = 'its weights come from the spectrum of one fixed graph';
+const DIFFERENCE = 'two totals that differ by some rows would give those rows away';
+const NOT_SUMS = "its messages are one node's own numbers, and masks hide only the parts of a sum";
 const NOT_KEPT = 'it needs every row at once, and a stream is read only once';
 
 /** Each pair has a reason that completes "… since". */
@@ -73,6 +78,12 @@ export const CONFLICTS: readonly (readonly [Feature, Feature, string])[] = [
   ['passes', 'checkpoint', 'a checkpoint holds the rows'],
   ['passes', 'live', 'a live network holds its rows, to find those that are removed'],
   ['regret', 'hosts', 'it needs every column on one host'],
+  ['epsilon', 'online', 'each chunk would spend the budget again'],
+  ['epsilon', 'live', 'each run would spend the budget again'],
+  ['epsilon', 'checkpoint', 'a resume or an update would draw fresh noise, and spend the budget again'],
+  ['passes', 'epsilon', 'a private run scales and whitens the rows that it holds'],
+  ['mask', 'online', DIFFERENCE],
+  ['mask', 'live', DIFFERENCE],
 ];
 
 /** What is known of a run besides its options. */
@@ -86,10 +97,12 @@ export interface Circumstances {
 }
 
 export function refusalsOf(solver: string): Partial<Record<Feature, string>> {
-  const { refuses, needsOnlySums } = traitsOf(solver);
-  return needsOnlySums
-    ? refuses
-    : { ...refuses, passes: 'it works on the rows themselves, and passes leave only their sums' };
+  const { refuses, needsOnlySums, sendsOnlySums } = traitsOf(solver);
+  return {
+    ...refuses,
+    ...(!needsOnlySums && { passes: 'it works on the rows themselves, and passes leave only their sums' }),
+    ...(!sendsOnlySums && { mask: NOT_SUMS, epsilon: NOT_SUMS }),
+  };
 }
 
 /** Why these features cannot be used together under this solver, if they cannot. */
@@ -122,6 +135,7 @@ export async function checkOptions(given: OwnDataOptions, known: Circumstances):
     throw new InputError('--param needs the --solver that declares it.');
   if (splitsColumns(given.solver)) checkColumnOptions(given);
   checkFeatures(given, known);
+  checkPrivacy(given);
 }
 
 /** Refuses features that do not go together. */
@@ -162,6 +176,8 @@ export function featuresOf(
     shuffle: given.shuffle,
     chebyshev: byColumns && given.chebyshev,
     regret: byColumns && given.regret,
+    mask: given.mask && given.epsilon === undefined,
+    epsilon: given.epsilon,
   };
   return new Set((Object.keys(uses) as Feature[]).filter((feature) => uses[feature]));
 }

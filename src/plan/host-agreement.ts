@@ -16,11 +16,12 @@ import type { ReportedSettings } from '../results/result.js';
 import { isBuiltIn, splitsColumns } from '../solvers/catalogue.js';
 import { quoted } from '../text.js';
 import { testFractionOf } from './origin.js';
+import { privacySettings } from './privacy.js';
 
 type SharedSettings = Record<string, unknown>;
 
-const { Network, Model, Solver, Faults, Links, DFOG } = OPTION_GROUPS;
-const PER_HOST = ['workers', 'kernels', 'memory', 'timeout'];
+const { Network, Model, Solver, Faults, Links, Privacy, DFOG } = OPTION_GROUPS;
+const PER_HOST = ['workers', 'kernels', 'memory', 'timeout', 'schema'];
 /** These may differ too, if each host brings its own files. */
 const PER_HOST_WITH_FILES = ['partition', 'split'];
 
@@ -48,6 +49,8 @@ export function dataSettingsOf(given: OwnDataOptions, experiment?: string): Shar
     target: names(target),
     task: task ?? 'auto',
     key: key && nameKey(key),
+    ...privacySettings(given),
+    schema: given.schema && 'given',
     ...(splitsColumns(solver) ? columnSettings : rowSettings),
   };
 }
@@ -85,9 +88,15 @@ export async function agreeOnSettings(
       : name;
   const isOwn = (key: string): boolean =>
     PER_HOST.includes(key) || (!settings.experiment && PER_HOST_WITH_FILES.includes(key));
-  const keys = Object.keys({ ...Network, ...Model, ...Solver, ...Faults, ...Links, ...DFOG }).filter(
-    (key) => !isOwn(key),
-  );
+  const keys = Object.keys({
+    ...Network,
+    ...Model,
+    ...Solver,
+    ...Faults,
+    ...Links,
+    ...Privacy,
+    ...DFOG,
+  }).filter((key) => !isOwn(key));
   // Those that others' defaults follow come first.
   const shared: SharedSettings = {
     solver: undefined,

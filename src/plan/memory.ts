@@ -18,6 +18,7 @@ import { designRowBytes } from '../objectives/design-matrix.js';
 import { minimiserSquares } from '../objectives/minimiser.js';
 import { epochsOf } from '../options/epochs.js';
 import type { OwnDataOptions, Settings } from '../options/options.js';
+import { USUAL_DIGITS } from '../privacy/fixed-point.js';
 import { rowSolver } from '../solvers/catalogue.js';
 import { sampleStride } from '../solvers/shared/leave-one-out.js';
 import { tripLength } from '../solvers/shared/newton-trips.js';
@@ -119,7 +120,7 @@ function passBytes(job: Job, settings: Settings): number {
   );
 }
 
-type Variant = Pick<Sizes, 'isLossy' | 'isQuadratic' | 'takesTrips' | 'isBatched' | 'editable'>;
+type Variant = Pick<Sizes, 'isLossy' | 'isQuadratic' | 'takesTrips' | 'isPrivate' | 'isBatched' | 'editable'>;
 
 function needsOf(
   solver: SolverDefinition,
@@ -176,6 +177,7 @@ function needsOfJob(job: Job): MemoryNeeds {
     isLossy: isLossy(job.links),
     isQuadratic: !problem.loss,
     takesTrips: problem.takesTrips,
+    isPrivate: problem.noise !== undefined,
     isBatched: problem.stepping?.batch !== undefined,
     editable: problem.editable ?? false,
   });
@@ -194,11 +196,13 @@ export function estimateMemory(job: Job, settings: Settings, inPasses = false): 
   const { offsets } = problem.graph;
   const square = 8 * shape.hidden ** 2;
   const weights = { size: shape.hidden, outputs: shape.outputs };
-  const message = problem.takesTrips ? 8 * tripLength(weights) : square / 2;
+  const plainMessage = problem.takesTrips && !problem.noise ? 8 * tripLength(weights) : square / 2;
+  const message = plainMessage * (job.masking ? USUAL_DIGITS : 1);
   const poolsRows = settings.reference && needsPooledRows(problem.loss, job.train);
   // From P, the reference is solved in one square, and half of another keeps that P for the cost.
   const observed = poolsRows ? minimiserSquares(weights) : settings.reference ? 1.5 : 0;
-  const scratch = scratchBytes(shape, squares + observed + (settings.c === 'auto' ? 2 : 0));
+  const scratch =
+    scratchBytes(shape, squares + observed + (settings.c === 'auto' ? 2 : 0)) + (job.masking ? message : 0);
 
   const held = heldMessages(problem.graph, job.links, slot);
   let [crossing, mail] = [0, 0];

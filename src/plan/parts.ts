@@ -9,8 +9,9 @@ import { connectedParts } from '../graph/components.js';
 import { subgraph } from '../graph/graph.js';
 import { spanningTree } from '../graph/spanning-tree.js';
 import { parseLoss } from '../objectives/catalogue.js';
-import { epochsOf } from '../options/epochs.js';
+import { type Epoch, epochsOf } from '../options/epochs.js';
 import type { Settings } from '../options/options.js';
+import { requireParties } from '../privacy/mask-plan.js';
 import { rowSolver } from '../solvers/catalogue.js';
 import { counted, grouped } from '../text.js';
 import { linkSettingsOf } from './link-settings.js';
@@ -51,15 +52,29 @@ export function partsOf(settings: Settings, whole: Network, present: Int32Array)
   return parts;
 }
 
+/** Refuses masked sums over a network that faults have split, whose smaller parts would have too few nodes to hide among. */
+export function requireOnePart(settings: Settings, whole: Network, present: Int32Array): void {
+  if (partsOf(settings, whole, present).length > 1)
+    throw new InputError(
+      'The nodes that are left after the faults cannot all reach each other, and masks need one network. Use a --topology with more links.',
+    );
+  requireParties(present.length, 'nodes', settings.colluders as number);
+}
+
 export function shardsOfPart(shards: Job['shards'], nodes: Int32Array): Job['shards'] {
   if (nodes.length === shards.offsets.length - 1) return shards;
   return shardsOf(Array.from(nodes, (node) => rowsOfNode(shards, node)));
 }
 
+/** Masked sums wait for the last fault, since totals from before and after it would give away the nodes that differ. */
+export function firstEpochOf({ mask }: Settings, epochs: readonly Epoch[]): number {
+  return mask ? epochs.length - 1 : 0;
+}
+
 /** The largest part, at the first exchange that no fault cuts short. */
 export function partThatChoosesC(settings: Settings, whole: Network): NetworkPart {
   const epochs = epochsOf(settings);
-  for (let index = 0; ; index++) {
+  for (let index = firstEpochOf(settings, epochs); ; index++) {
     const { round, present } = epochs[index];
     const [part] = partsOf(settings, whole, present);
     const end = endOfExchange(part.network, linkSettingsOf(settings, whole), round, true);
@@ -81,7 +96,7 @@ export function checkRoundLimit(settings: Settings, whole: Network, limit: numbe
   let end = 0;
   for (const [index, { round, present }] of epochs.entries()) {
     const nextFault = epochs[index + 1]?.round ?? Infinity;
-    if (!choosesC && nextFault < Infinity) continue;
+    if (index < firstEpochOf(settings, epochs) || (!choosesC && nextFault < Infinity)) continue;
     end = round;
     for (const { network } of partsOf(settings, whole, present)) {
       end = Math.max(end, endOfExchange(network, linkSettingsOf(settings, whole), round, choosesC));

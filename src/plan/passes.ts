@@ -91,7 +91,8 @@ function whyNoPasses(
       : `Add --online, with which ${given.solver}`;
     return `${how} learns ${sources.length > 1 ? 'one joined file' : 'the file'} as it is read.`;
   }
-  if (parseLoss(given.loss)) return whyRefused(new Set(['passes', 'otherLoss']));
+  if (parseLoss(given.loss) && given.epsilon === undefined)
+    return whyRefused(new Set(['passes', 'otherLoss']));
   return whyRefused(featuresOf(given, { ...known, sources }).add('passes'), given.solver ?? 'tree');
 }
 

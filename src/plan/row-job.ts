@@ -21,6 +21,7 @@ import { estimateMemory, isMatrixFree } from './memory.js';
 import { parameterValues } from './parameters.js';
 import type { NetworkPart } from './parts.js';
 import { shardsOfPart } from './parts.js';
+import { maskingOf, noiseOf } from './privacy.js';
 import type { RowPlan } from './run-plan.js';
 import { steppingOf } from './stepping.js';
 import { nodeCosts, shapeOf, stepsOf } from './workload.js';
@@ -86,6 +87,12 @@ export function planJob(
   const solver = areLone ? loneNodes : rowSolver(settings.solver);
   const loss = parseLoss(settings.loss);
   const shards = shardsOfPart(rows.shards, nodes);
+  const masking = maskingOf(
+    settings,
+    graph,
+    share && share.hosting.starts.length > 2 ? share.hosting : undefined,
+  );
+  const noise = noiseOf(masking);
   const problem = {
     graph,
     spectrum,
@@ -99,7 +106,10 @@ export function planJob(
     takesTrips:
       tree &&
       !passes &&
-      (loss !== undefined || isWide({ hidden: unitsOf(architecture), isLinear: !architecture.hidden })),
+      (loss !== undefined ||
+        noise !== undefined ||
+        isWide({ hidden: unitsOf(architecture), isLinear: !architecture.hidden })),
+    noise,
     editable: Boolean(stream ?? isLive),
   };
   const costs = (): Float64Array =>
@@ -119,13 +129,14 @@ export function planJob(
     shards,
     areRowsApart: share?.nodeRows !== undefined,
     tree,
+    masking,
     firstRound: 0,
     placement: tree
       ? dealOnHost(tree.order, workers, share?.hosting)
       : placeOnHost(graph, costs(), workers, share?.hosting),
     costChecks: settings.reference
       ? 'all'
-      : isCostCheap({ problem, tree }, unitsOf(architecture))
+      : !masking && isCostCheap({ problem, tree }, unitsOf(architecture))
         ? 'doubling'
         : 'last',
     keepsHessians:

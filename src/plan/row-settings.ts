@@ -19,7 +19,8 @@ import { leastWorkers, mostWorkers } from './memory.js';
 import type { Network } from './network.js';
 import { buildNetwork } from './network.js';
 import { chooseParameters } from './parameters.js';
-import { checkRoundLimit } from './parts.js';
+import { checkRoundLimit, requireOnePart } from './parts.js';
+import { privacyDefaults, privacySettings } from './privacy.js';
 import { safeStep } from './stepping.js';
 import { chooseWorkers, gradientSteps, type Shape, stepsOf, workersFor } from './workload.js';
 
@@ -33,7 +34,7 @@ export const DEFAULT_TOLERANCE = 1e-6;
 export const FIXED_C = 1;
 
 /** The defaults that come with a kind of data. */
-export type Preset = Pick<Experiment, 'settings' | 'dcelmRounds' | 'networks'> & {
+export type Preset = Pick<Experiment, 'settings' | 'dcelmRounds' | 'networks' | 'hasClasses'> & {
   readonly shape: Omit<Shape, 'hidden'>;
 };
 
@@ -60,6 +61,7 @@ export function resolveSettings(
     ...preset.settings,
     // Each of these two options means that tree will not do.
     ...(parseLoss(given.loss) && { solver: given.redraw || given.gamma ? 'dcelm' : 'tree' }),
+    ...privacyDefaults(given, { ...preset.settings, hasClasses: preset.hasClasses }),
     ...given,
   };
   const { seed, hidden, redraw, loss, fail, join, linkLoss } = chosen;
@@ -81,7 +83,9 @@ export function resolveSettings(
     isLinear: hidden === 0,
     steps: solver.safeStep && gradientSteps(given, parseLoss(loss) !== undefined),
   };
-  const takesTrips = network.tree !== undefined && (parseLoss(loss) !== undefined || isWide(shape));
+  const takesTrips =
+    network.tree !== undefined &&
+    (parseLoss(loss) !== undefined || isWide(shape) || given.epsilon !== undefined);
   const fixesC = chosen.c === 'auto' && (solver.endsAt !== 'exact' || takesTrips);
   if (fixesC && given.c)
     logger?.info(
@@ -110,6 +114,7 @@ export function resolveSettings(
       isLossy: downtime > 0 || Boolean(links.asynchronous),
       isQuadratic: !parseLoss(loss),
       takesTrips,
+      isPrivate: given.epsilon !== undefined,
       editable: false,
     }),
   );
@@ -141,7 +146,10 @@ export function resolveSettings(
     join,
     linkLoss,
     ...links,
+    ...privacySettings(given),
   };
+  if (settings.mask && (fail || join))
+    requireOnePart(settings, network, (epochsOf(settings).at(-1) as Epoch).present);
   if (given.rounds !== undefined && !given.online && !isLive) checkRoundLimit(settings, network, rounds);
   if (solver.safeStep) settings.step ??= safeStep(settings, network);
   return { settings, network };

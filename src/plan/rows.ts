@@ -1,21 +1,26 @@
 import type { Source } from '../data/source.js';
+import type { Graph } from '../graph/types.js';
 import { type Prepared, prepare } from '../inputs/prepare.js';
 import type { Activation } from '../kernels/backend.js';
 import { withDeskewing } from '../model/deskew.js';
 import { featureMapOf } from '../model/hidden-layer.js';
 import type { Hooks } from '../options/hooks.js';
-import type { OwnDataOptions } from '../options/options.js';
+import { isMasked, type OwnDataOptions } from '../options/options.js';
+import { ALONE } from '../preprocessing/collective.js';
+import { DEFAULT_COLLUDERS } from '../privacy/mask-plan.js';
+import type { PlanningSums } from '../privacy/planning-sums.js';
 import { DEFAULT_SEED } from '../random.js';
 import type { DataOrigin } from '../results/result.js';
 import { dealtOnce } from './dealt-once.js';
 import { mostWorkers, requireRoomForPasses } from './memory.js';
-import { givenNetwork, requireNodes } from './network.js';
+import { buildNetwork, givenNetwork, requireNodes } from './network.js';
 import { dataOrigin, testFractionOf } from './origin.js';
 import { holdingOf } from './passes.js';
 import { type Preset, resolveSettings } from './row-settings.js';
 import type { RowPlan } from './run-plan.js';
 import { entriesPerRow } from './workload.js';
 
+const DEFAULT_TOPOLOGY = 'ring';
 /** Leave-one-out costs several times the solve itself, which tells beyond this many units. */
 const MOST_UNITS_FOR_AUTO_C = 2000;
 /** The hidden weights' scale, times the typical length of a row. Each was tuned on held-out rows of real tables. */
@@ -28,14 +33,15 @@ const GAINS: Record<Exclude<Activation, 'conv'>, number> = {
 };
 
 /** Plans a run on a user's own rows, split across the nodes. An experiment gives its own origin. */
-
 export async function planRows(
   sources: readonly Source[],
-  given: OwnDataOptions,
+  asked: OwnDataOptions,
   hooks: Hooks,
   { origin, isLive }: { origin?: DataOrigin; isLive?: boolean } = {},
 ): Promise<RowPlan> {
   const startedAt = performance.now();
+  // One row's decimal comma must not change how a private run reads the others.
+  const given = asked.epsilon === undefined ? asked : { decimal: 'point' as const, ...asked };
   const { ownGraph, nodes } = await givenNetwork(given, hooks);
   const options = {
     ...given,
@@ -50,8 +56,9 @@ export async function planRows(
   const passes = held.inPasses
     ? { requireRoom: (rows: number) => requireRoomForPasses({ cells: rows, rows }, given) }
     : undefined;
+  const sums = isMasked(given) ? await planningSums(options, ownGraph, hooks) : undefined;
   const prepared = await dealtOnce(options, hooks, () =>
-    prepare(held.sources, { ...options, passes, mostThreads: mostWorkers(given.memory) }, hooks),
+    prepare(held.sources, { ...options, passes, sums, mostThreads: mostWorkers(given.memory) }, hooks),
   );
   const { dataset, shards, input, output, summaryBytes, rows, hosting } = prepared;
   const all = shards.offsets.length - 1;
@@ -67,6 +74,7 @@ export async function planRows(
       ...(origin ??
         dataOrigin(sources, options, output.targets, output.classes ? 'classification' : 'regression')),
       ...settings,
+      schema: typeof given.schema === 'string' ? given.schema : undefined,
       partition: sources.length > 1 ? undefined : settings.partition,
       // Runs that share a cache are compared as wholes, and would only be slowed.
       perNode: settings.perNode ?? (hooks.cache && prepared.sites ? false : undefined),
@@ -90,6 +98,26 @@ export async function planRows(
   };
 }
 
+async function planningSums(
+  {
+    topology = DEFAULT_TOPOLOGY,
+    degree,
+    seed,
+    colluders = DEFAULT_COLLUDERS,
+  }: OwnDataOptions & { seed: number },
+  ownGraph: Graph | undefined,
+  { hosts }: Hooks,
+): Promise<PlanningSums> {
+  // Most runs have no masks, and so need not load node:crypto.
+  const { PlanningSums } = await import('../privacy/planning-sums.js');
+  const name = typeof topology === 'string' ? topology : 'custom';
+  return new PlanningSums(
+    hosts ?? ALONE,
+    colluders,
+    (nodes) => buildNetwork({ topology: name, ownGraph, nodes, seed, degree }).graph,
+  );
+}
+
 function presetFor(
   { dataset, shards, input, output, energy, rows }: Prepared,
   given: OwnDataOptions,
@@ -98,7 +126,7 @@ function presetFor(
   return {
     settings: {
       nodes: shards.offsets.length - 1,
-      topology: 'ring',
+      topology: DEFAULT_TOPOLOGY,
       hidden,
       activation,
       weightScale:
@@ -108,6 +136,7 @@ function presetFor(
       reference: false,
     },
     networks: {},
+    hasClasses: output.classes !== undefined,
     shape: {
       rows,
       inputs: input.scale.length,

@@ -18,7 +18,12 @@ const names = z.readonly(z.array(z.string()));
 
 export function inputColumnSchema() {
   return z.union([
-    z.object({ name: z.string(), kind: z.literal('number'), fill: z.number() }),
+    z.object({
+      name: z.string(),
+      kind: z.literal('number'),
+      fill: z.number(),
+      range: z.optional(z.readonly(z.tuple([z.number(), z.number()]))),
+    }),
     z.object({ name: z.string(), kind: z.literal('category'), categories: names }),
   ]);
 }
@@ -39,14 +44,17 @@ function weightShape(activation: Activation, units: number, inputs: number): num
 }
 
 /** A model as the tensors and metadata of a file. */
-function packModel({ input, hidden, output }: Layers, beta: Float64Array): Contents {
+function packModel(
+  { input, hidden, intercept, unitRows, whitening, output }: Layers,
+  beta: Float64Array,
+): Contents {
   const vector = (values: Float64Array): Tensor => ({ shape: [values.length], values });
   const [inputs, outputs] = [input.scale.length, output.scale.length];
   // Field by field, so that renaming one in the code cannot change the file.
   const columns = input.columns.map(
     (column): z.output<ReturnType<typeof inputColumnSchema>> =>
       column.kind === 'number'
-        ? { name: column.name, kind: column.kind, fill: column.fill }
+        ? { name: column.name, kind: column.kind, fill: column.fill, range: column.range }
         : { name: column.name, kind: column.kind, categories: column.categories },
   );
   const spans = input.spans?.map(({ first, count }) => ({ first, count }));
@@ -62,6 +70,13 @@ function packModel({ input, hidden, output }: Layers, beta: Float64Array): Conte
         },
         'hidden.bias': vector(hidden.bias),
       }),
+      ...(whitening && {
+        'whitening.mean': vector(whitening.mean),
+        'whitening.matrix': {
+          shape: [whitening.mean.length, whitening.mean.length],
+          values: whitening.matrix,
+        },
+      }),
       'output.weight': { shape: [beta.length / outputs, outputs], values: beta },
       'output.shift': vector(output.shift),
       'output.scale': vector(output.scale),
@@ -75,6 +90,8 @@ function packModel({ input, hidden, output }: Layers, beta: Float64Array): Conte
       ...(input.key && { key: input.key }),
       ...(input.dialect && { dialect: JSON.stringify({ missing, separator, decimal, header, names }) }),
       ...(input.deskew && { deskew: 'true' }),
+      ...(intercept && { intercept: 'true' }),
+      ...(unitRows && { unit_rows: 'true' }),
       targets: JSON.stringify(output.targets),
       classes: JSON.stringify(output.classes ?? null),
       label_type: output.labelType ?? 'string',
@@ -101,7 +118,10 @@ export async function readModelFile(given: string): Promise<{ architecture: Laye
   const activation = file.checked('activation', z.enum([...ACTIVATIONS, LINEAR]));
   const inputs = (spans ?? []).reduce((sum, { count }) => sum + count, inputCount(columns));
   const outputs = unscaledOutput(targets, classes).scale.length;
-  const units = activation === LINEAR ? inputs : file.lengthOf('hidden.bias');
+  const unitRows = 'unit_rows' in contents.metadata ? file.json('unit_rows', z.literal(true)) : undefined;
+  const intercept =
+    unitRows && 'intercept' in contents.metadata ? file.json('intercept', z.literal(true)) : undefined;
+  const units = activation === LINEAR ? inputs + Number(intercept ?? false) : file.lengthOf('hidden.bias');
   const deskew = whyNoImage({ columns }) ? z.literal(false) : z.boolean();
 
   const input = {
@@ -133,7 +153,17 @@ export async function readModelFile(given: string): Promise<{ architecture: Laye
     shift: file.tensor('output.shift', [outputs]),
     scale: file.scale('output.scale', outputs),
   };
-  return { architecture: { input, hidden, output }, beta: file.tensor('output.weight', [units, outputs]) };
+  const whitening =
+    'whitening.mean' in contents.tensors || 'whitening.matrix' in contents.tensors
+      ? {
+          mean: file.tensor('whitening.mean', [units]),
+          matrix: file.tensor('whitening.matrix', [units, units]),
+        }
+      : undefined;
+  return {
+    architecture: { input, hidden, ...(unitRows && { intercept, unitRows, whitening }), output },
+    beta: file.tensor('output.weight', [units, outputs]),
+  };
 }
 
 /** Hands out the parts of a model file, each checked. */

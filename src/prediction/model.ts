@@ -93,7 +93,7 @@ export class Model {
   /** @internal Refuses a model that gives no probabilities. */
   requireTemperature(): number {
     const temperature = temperatureOf(this.architecture.output);
-    if (!temperature) throw new InputError(whyNoProbabilities(this.architecture.output));
+    if (!temperature) throw new InputError(whyNoProbabilities(this.architecture));
     return temperature;
   }
 
@@ -121,10 +121,10 @@ export class Model {
 
   /** @internal Several frames hold different columns of the same rows. */
   outputsOf(frames: readonly Frame[], notice: Notice = () => {}): Outputs {
-    const { input, hidden, output } = this.architecture;
+    const { input, hidden, unitRows, output } = this.architecture;
     // A model with no spans takes pixels and LIBSVM's features as its columns.
     const isBulk = frames.length === 1 && (frames[0].pixels ?? frames[0].features);
-    const isDense = hidden || input.deskew || (isBulk && !input.spans?.length);
+    const isDense = hidden || unitRows || input.deskew || (isBulk && !input.spans?.length);
     if (isDense && frames.length > 1)
       throw new InputError('Only a model whose columns were split takes several files. Give one at a time.');
     let frame: Frame;
@@ -132,11 +132,7 @@ export class Model {
     let keys: string[] | undefined;
     if (isDense) {
       frame = alignedWith(this.architecture, frames[0]);
-      outputs = rawOutputs(
-        { input, hidden, output },
-        this.beta,
-        inputTable(input.columns, [allRows(frame)], notice),
-      );
+      outputs = rawOutputs(this.architecture, this.beta, inputTable(input.columns, [allRows(frame)], notice));
     } else {
       const joined = joinedFor(this.architecture, frames, notice);
       if (joined.isPartial) keys = keysOf(joined, input.key as string);

@@ -6,6 +6,8 @@ export interface Collective {
   gather<T>(own: T, label?: string): Promise<T[]>;
   /** Each host in turn adds to a running total, and all get the last. This is `reduce`, for what is not a matrix. */
   fold<T>(add: (before?: T) => T, label?: string): Promise<T>;
+  /** Every host's public key, checked against its pin if there are pins, and this host's place among them. */
+  gatherKeys(own: Uint8Array): Promise<{ keys: Uint8Array[]; place: number }>;
 }
 
 export const ALONE: Collective = {
@@ -13,6 +15,7 @@ export const ALONE: Collective = {
   count: 1,
   gather: async (own) => [own],
   fold: async (add) => add(),
+  gatherKeys: async (own) => ({ keys: [own], place: 0 }),
 };
 
 /** Given each host's count of something, returns where each host's share begins, followed by the total. */

@@ -15,6 +15,16 @@ export function drawTestRows(rows: number, share: number, random: Random): Uint8
   return count > 0 ? random.shuffle(isTest.fill(1, 0, count)) : isTest;
 }
 
+/** Marks each row by itself, with this chance, from the system's random source. Another row would change no other mark. */
+export function drawSecretly(rows: number, share: number): Uint8Array {
+  const [isTest, draws] = [new Uint8Array(rows), new Uint32Array(1024)];
+  for (let row = 0; row < rows; row++) {
+    if (row % draws.length === 0) crypto.getRandomValues(draws);
+    isTest[row] = Number(draws[row % draws.length] < share * 2 ** 32);
+  }
+  return isTest;
+}
+
 /** A random share of the rows, and the rest, both in file order. */
 export function holdOut(
   { frame, rows }: Selection,

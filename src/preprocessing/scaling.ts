@@ -4,7 +4,7 @@ import { InputError } from '../errors.js';
 import type { Column, InputLayer, OutputLayer } from '../model/architecture.js';
 import { unitFor } from '../model/units.js';
 import { listed, quoted } from '../text.js';
-import { ALONE, type Collective } from './collective.js';
+import { ALONE } from './collective.js';
 
 /** Float64 has no room to scale numbers beyond these sizes. */
 const [LEAST_SIZE, MOST_SIZE] = [1e-290, 1e290];
@@ -125,27 +125,26 @@ export class Summary {
   }
 }
 
-/** Each node summarises its own rows, and the summaries merge in node order. */
-export function networkSummary(table: Table, shards: Shards, hosts = ALONE): Promise<Summary> {
-  const addOwn = (total: Summary): Summary => {
-    for (let node = 0; node + 1 < shards.offsets.length; node++) {
-      const rows = rowsOfNode(shards, node);
-      if (rows.length > 0) total.merge(Summary.of(table, rows));
-    }
-    return total;
-  };
-  return summaryOverHosts(table.columns, addOwn, hosts);
+/** Each node summarises its own rows. */
+export function* nodeSummaries(table: Table, shards: Shards): Iterable<Summary> {
+  for (let node = 0; node + 1 < shards.offsets.length; node++)
+    yield Summary.of(table, rowsOfNode(shards, node));
 }
 
-/** Each host in turn merges its own summaries into the total. */
-export async function summaryOverHosts(
+/** Each host in turn merges its own summaries into the total, so they merge in node order. */
+export async function mergeSummaries(
   columns: number,
-  addOwn: (total: Summary) => Summary,
-  hosts: Collective,
+  own: Iterable<Summary>,
+  hosts = ALONE,
 ): Promise<Summary> {
   // What crosses hosts loses its methods.
   const revived = (plain?: Summary): Summary => Object.assign(new Summary(columns), plain);
-  return revived(await hosts.fold<Summary>((before) => addOwn(revived(before)), 'column summaries'));
+  const addOwn = (before?: Summary): Summary => {
+    const total = revived(before);
+    for (const summary of own) total.merge(summary);
+    return total;
+  };
+  return revived(await hosts.fold(addOwn, 'column summaries'));
 }
 
 /**

@@ -15,7 +15,7 @@ import { checkColumns, checkSize } from '../data/limits.js';
 import { categoryKey, NA, sortKey } from '../data/readers/cells.js';
 import { type SparseTable, sideBySide, type Table } from '../data/table.js';
 import { InputError } from '../errors.js';
-import type { Column, OutputLayer } from '../model/architecture.js';
+import type { Column, OutputLayer, Range } from '../model/architecture.js';
 import { counted, listed, quoted } from '../text.js';
 import type { Selection } from './column-profile.js';
 
@@ -163,6 +163,7 @@ function copyFields(
   const recoders = columns.map((column, i) =>
     column.kind === 'category' ? recoderFor(column.categories, frame.fields[sources[i]]) : undefined,
   );
+  const ranges = columns.map((column) => (column.kind === 'number' ? column.range : undefined));
   const order = Int32Array.from(sources);
   const width = columns.length;
   for (let top = 0; top < rows.length; top += CACHED_ROWS) {
@@ -170,12 +171,18 @@ function copyFields(
     const cells = out.subarray(top * width, (top + block.length) * width);
     gather(frame, block, order, cells);
     for (let i = 0; i < width; i++) recoders[i]?.recode(cells.subarray(i), width);
+    for (const [i, range] of ranges.entries()) if (range) clip(cells.subarray(i), width, range);
   }
   for (const [i, { name }] of columns.entries()) {
     const unseen = recoders[i]?.unseen ?? [];
     if (unseen.length > 0)
       notice(`${frame.source}: no training row had ${listed(unseen, 5)} for ${quoted(name)}.`);
   }
+}
+
+/** Brings every `step`th cell within the range. A gap stays a gap. */
+function clip(cells: Table['values'], step: number, [least, most]: Range): void {
+  for (let at = 0; at < cells.length; at += step) cells[at] = Math.min(most, Math.max(least, cells[at]));
 }
 
 /** `out` may be the table's own values. */

@@ -30,6 +30,9 @@ export function outcomeLines(result: Result): Line[] {
     ...breakdownLines(result),
     ...siteLines(result),
     ...onlineLines(result),
+    ...(result.privacy && result.test
+      ? [['Site only', 'these scores have no noise, and are not private'] as Line]
+      : []),
   ];
   if (distance !== undefined) lines.push(['Distance', `${rounded(distance)} from the centralised weights`]);
   return [
@@ -67,7 +70,12 @@ export function settingLines({
   workers,
   kernels,
   instructionSet,
-}: Pick<Result, 'settings' | 'data' | 'graph' | 'workers' | 'kernels' | 'instructionSet'>): Line[] {
+  masking,
+  privacy,
+}: Pick<
+  Result,
+  'settings' | 'data' | 'graph' | 'workers' | 'kernels' | 'instructionSet' | 'masking' | 'privacy'
+>): Line[] {
   const { split, model, solver } = settings.hidden === undefined ? columnTexts(settings) : rowTexts(settings);
   const rowsAreApart = settings.of !== undefined && !settings.experiment && settings.hidden !== undefined;
   const [spread, whose] = rowsAreApart ? [`in all hosts' files`, ' on this host'] : [split, ''];
@@ -86,6 +94,27 @@ export function settingLines({
     [
       'Solver',
       `${[settings.solver, ...solver, ...losses].join(', ')}, on ${counted(workers, 'worker')} with ${backend}`,
+    ],
+    ...privacyLines({ masking, privacy }),
+  ];
+}
+
+function privacyLines({ masking, privacy }: Pick<Result, 'masking' | 'privacy'>): Line[] {
+  if (!masking) return [];
+  const colluding = (count: number): string => counted(count, `colluding ${masking.parties.slice(0, -1)}`);
+  const keys = masking.pinned === undefined ? '' : `; keys ${masking.pinned ? 'pinned' : 'not pinned'}`;
+  const masks: Line = ['Masks', `withstand ${colluding(masking.withstands)}${keys}`];
+  if (!privacy) return [masks];
+  const { epsilon, delta, colluders, releases } = privacy;
+  const sums = counted(
+    releases.reduce((sum, { count }) => sum + count, 0),
+    'noisy sum',
+  );
+  return [
+    masks,
+    [
+      'Privacy',
+      `ε = ${rounded(epsilon)}, δ = ${rounded(delta)} in ${sums}, with up to ${colluding(colluders)}`,
     ],
   ];
 }

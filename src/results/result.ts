@@ -4,6 +4,7 @@ import type { Traffic } from '../cluster/traffic.js';
 import type { Scores } from '../model/scores.js';
 import type { MembershipEvent } from '../options/epochs.js';
 import type { ColumnSettings, Settings } from '../options/options.js';
+import type { Release } from '../privacy/budget.js';
 import type { HostChange } from './host-changes.js';
 import type { Profile } from './profile.js';
 
@@ -87,6 +88,27 @@ export interface Coverage {
   readonly allRows: number;
 }
 
+/** How a run's sums were masked. */
+export interface MaskingReport {
+  /** Who is hidden from whom. */
+  readonly parties: 'nodes' | 'hosts';
+  /** So many of them together learn no more than the sum over all the others. */
+  readonly withstands: number;
+  /** On a host: whether the others' keys were checked against their pins. */
+  readonly pinned?: boolean;
+}
+
+/** What a run under `--epsilon` spent. */
+export interface PrivacyReport {
+  readonly epsilon: number;
+  readonly delta: number;
+  /** The noise is whole even if so many parties pool what they know of it. */
+  readonly colluders: number;
+  readonly releases: readonly Release[];
+  /** Marks a result whose scores and timings have no noise, and are for the site's own eyes. */
+  readonly siteOnly: boolean;
+}
+
 /** What `--step auto` spent on all its trials. None of it is in the run's own figures. */
 export interface StepSearch {
   readonly trials: number;
@@ -123,6 +145,8 @@ export interface Result extends Optimality {
   readonly events?: readonly MembershipEvent[];
   readonly parts?: readonly Part[];
   readonly coverage?: Coverage;
+  readonly masking?: MaskingReport;
+  readonly privacy?: PrivacyReport;
   readonly data: {
     readonly rows: number;
     readonly testRows: number;

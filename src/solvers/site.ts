@@ -32,6 +32,8 @@ export interface Problem {
   readonly loss?: LossChoice;
   /** Whether a solver on a tree must make trip after trip, since no one sum describes the cost. */
   readonly takesTrips?: boolean;
+  /** Under `--epsilon`: the standard deviation of the noise in each release, by its name. */
+  readonly noise?: Readonly<Record<string, number>>;
   /** Whether rows will come and go. */
   readonly editable?: boolean;
   /** Whether these nodes are one of the smaller parts of a network that has split, and so do not give the model. */
@@ -140,8 +142,11 @@ export interface Sums {
 export interface TreeSums {
   readonly root: number;
   readonly holdsRoot: boolean;
-  /** Adds up what `contribute` puts in the zeroed segments for each node. The root's worker is left with the total. */
-  sumUp(segments: Segments, contribute: (local: number) => void): void;
+  /**
+   * Adds up what `contribute` puts in the zeroed segments for each node. The root's worker is left with the total.
+   * In a private run the sum must name the `release` that it is, and gets that one's noise.
+   */
+  sumUp(segments: Segments, contribute: (local: number) => void, release?: string): void;
   /** Gives every worker the root's segments. */
   passDown(segments: Segments): void;
 }

@@ -33,6 +33,8 @@ export interface SolverTraits {
   readonly ignores?: readonly IgnorableOption[];
   /** Whether it needs of a node only its P and Q, and a sample. Its rows can then be read in passes, and not held. */
   readonly needsOnlySums?: boolean;
+  /** Whether all that a node sends is its part of a sum, which masks can hide. */
+  readonly sendsOnlySums?: boolean;
   /** Each is set by `--param name=value`, and is recorded in the settings. */
   readonly parameters?: Readonly<Record<string, Parameter>>;
 }
@@ -89,6 +91,7 @@ export interface Sizes {
   readonly isLossy: boolean;
   readonly isQuadratic: boolean;
   readonly takesTrips?: boolean;
+  readonly isPrivate?: boolean;
   readonly isBatched?: boolean;
   readonly editable: boolean;
 }

@@ -7,6 +7,8 @@ import { Random } from '../random.js';
 import { KeptMoments } from './shared/kept-moments.js';
 import { chooseC } from './shared/leave-one-out.js';
 import { newtonTrips, tripMemory } from './shared/newton-trips.js';
+import { privateGradients } from './shared/private-gradients.js';
+import { privateSquares } from './shared/private-squares.js';
 import { startingWeights, weightsIn } from './shared/weights.js';
 import type { Site } from './site.js';
 import type { Solution, SolvedSystem, SolverDefinition } from './solver.js';
@@ -21,6 +23,7 @@ export const tree: SolverDefinition = {
   endsAt: 'exact',
   usesTree: true,
   needsOnlySums: true,
+  sendsOnlySums: true,
   // A node waits only for its own children, and sends each sum once.
   ignores: ['asynchronous', 'compress'],
   refuses: {
@@ -30,11 +33,14 @@ export const tree: SolverDefinition = {
   usualRounds: 0,
   solvesLoneNodes: true,
   memory(sizes) {
+    if (sizes.isPrivate)
+      return { node: (rows) => sizes.beta + (sizes.isQuadratic ? 0 : rows * sizes.row), slot: 0, squares: 3 };
     if (sizes.takesTrips) return tripMemory(sizes);
     const { beta, triangle, editable } = sizes;
     return { node: () => beta + (editable ? triangle + beta : 0), slot: 0, squares: 1 };
   },
   start(site) {
+    if (site.problem.noise) return site.loss ? privateGradients(site) : privateSquares(site);
     if (site.problem.takesTrips) return newtonTrips(site);
     const betas = startingWeights(site);
     const kept = site.problem.editable

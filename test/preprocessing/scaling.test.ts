@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { shardsFromOwners } from '../../src/data/partition.js';
-import { networkSummary } from '../../src/preprocessing/scaling.js';
+import { mergeSummaries, nodeSummaries } from '../../src/preprocessing/scaling.js';
 
 test("the nodes' merged summaries are those of the pooled rows, however they are dealt", () =>
   fc.assert(
@@ -16,7 +16,7 @@ test("the nodes' merged summaries are those of the pooled rows, however they are
           Int32Array.from(rows, ([, node]) => node),
           6,
         );
-        const summary = await networkSummary({ rows: rows.length, columns: 1, values }, shards);
+        const summary = await mergeSummaries(1, nodeSummaries({ rows: rows.length, columns: 1, values }, shards));
         const mean = present.reduce((sum, value) => sum + value) / present.length;
         const variance = present.reduce((sum, value) => sum + (value - mean) ** 2, 0) / present.length;
         expect(summary.mean[0] - 1e9).toBeCloseTo(mean, 5);

@@ -28,6 +28,7 @@ export interface Experiment {
   /** What every input is divided by. */
   readonly inputScale?: number;
   readonly target: string;
+  readonly hasClasses?: boolean;
   /** Whether its rows are drawn from the seed, and not read. */
   readonly isDrawn?: boolean;
   columnName(index: number): string;
@@ -50,6 +51,7 @@ const ALL_IMAGES = {
   networks: {},
   shape: { rows: 60_000, inputs: 784, outputs: 10 },
   inputScale: 255,
+  hasClasses: true,
   columnName: pixelName,
 } as const;
 
@@ -72,6 +74,7 @@ export const EXPERIMENTS = {
     networks: { 25: { degree: 7.44, gamma: 0.076 }, 100: { degree: 11.02, gamma: 0.038 } },
     shape: { rows: 10_000, inputs: 784, outputs: 1 },
     target: 'digit',
+    hasClasses: true,
     columnName: pixelName,
     load: loadThreeAgainstSix,
   },

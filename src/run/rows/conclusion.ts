@@ -13,6 +13,7 @@ import { errorOf } from '../../model/scores.js';
 import type { MembershipEvent } from '../../options/epochs.js';
 import { describeCluster, describeData, describeTraffic } from '../../plan/description.js';
 import { rowsOnNodes } from '../../plan/host-share.js';
+import { describePrivacy } from '../../plan/privacy.js';
 import { Model } from '../../prediction/model.js';
 import { Betas, betaIn } from '../../results/betas.js';
 import type { RunRecord } from '../../results/record.js';
@@ -45,6 +46,7 @@ export async function concludeRows(
   const modelNode = ending.isCutOff ? present[0] : main.part.nodes[0];
   const canCalibrate = !ending.isCutOff && ending.status !== 'diverged';
   const temperature = canCalibrate ? await temperatureFor(engine, betas.of(modelNode)) : undefined;
+  const whitening = job.problem.noise && (await main.coordinator.whitening());
   const { gradientEvaluations, trips, ...traffic } = await jobs.traffic();
   const timings = await engine.workers.all((service) => service.timings());
   const reference = ending.isCutOff ? engine.knownReference : await engine.reference();
@@ -114,6 +116,11 @@ export async function concludeRows(
     events: events.length > 0 ? events : undefined,
     parts,
     coverage,
+    ...describePrivacy(
+      plan.settings,
+      main.coordinator.job.masking,
+      hooks.hosts && hooks.hosts.identity !== undefined,
+    ),
     data: { ...describeData(prepared), rows: data.share?.rows ?? owner.length },
     ...describeCluster(prepared),
     ...describeTraffic(addTraffic(traffic, summaryTraffic(job, data.summaryBytes)), job.links),
@@ -124,7 +131,7 @@ export async function concludeRows(
     history,
     graph: plan.network.graph,
     model: new Model(
-      withTemperature(job.architecture, temperature),
+      withTemperature(whitening ? { ...job.architecture, whitening } : job.architecture, temperature),
       betaIn(betas.values, modelNode, result.data.outputs, unitsOf(job.architecture)),
     ),
     betas: betas.values,

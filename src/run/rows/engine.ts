@@ -16,7 +16,7 @@ import type { Epoch } from '../../options/epochs.js';
 import { epochsOf } from '../../options/epochs.js';
 import type { Hooks, Progress } from '../../options/hooks.js';
 import type { Settings } from '../../options/options.js';
-import { shardsOfPart } from '../../plan/parts.js';
+import { firstEpochOf, requireOnePart, shardsOfPart } from '../../plan/parts.js';
 import type { PreparedRows } from '../../plan/row-job.js';
 import { Betas } from '../../results/betas.js';
 import { type HostChange, membersAfter } from '../../results/host-changes.js';
@@ -27,6 +27,7 @@ import { Stopwatch } from '../stopwatch.js';
 import { agreeOnStanding, describeChange, withJoined } from './host-change.js';
 import type { JobStart } from './jobs.js';
 import { PartJobs } from './jobs.js';
+import { OpenedTotals } from './opened-totals.js';
 import type { RoundRange, RunningPart } from './part.js';
 import { Passes } from './passes.js';
 
@@ -58,6 +59,7 @@ export class RowEngine implements Engine<RowEvent> {
   /** The checks of the largest part, with rounds counted from `origin`. */
   history: Check[] = [];
   hostChanges: readonly HostChange[] = [];
+  readonly #openedTotals = new OpenedTotals();
   #hasBeenChecked = false;
   /** On a host, the last meeting of the hosts that the jobs take account of. */
   #beginning?: Hosts['beginning'];
@@ -136,6 +138,8 @@ export class RowEngine implements Engine<RowEvent> {
     const snapshot = plan.resumed?.snapshot;
     const from = snapshot?.betas ? { betas: snapshot.betas } : data.earlier;
     const earlier = from && { ...from, betas: new Betas(from.betas, plan.settings.nodes) };
+    this.epoch = firstEpochOf(plan.settings, this.epochs);
+    this.#leastRound = this.epochs[this.epoch].round;
     if (snapshot) {
       ({ epoch: this.epoch, origin: this.origin, round: this.#leastRound } = snapshot);
       this.history = [...snapshot.history];
@@ -328,6 +332,11 @@ export class RowEngine implements Engine<RowEvent> {
   async #changeHosts(hosts: Hosts): Promise<void> {
     const { jobs, prepared, epoch, history, hostChanges } = this;
     jobs.leaveHosts();
+    const { settings, network } = prepared.plan;
+    if (settings.mask) {
+      const before = membersAfter(hostChanges, hosts.count);
+      await this.#openedTotals.requireSafeChange(hosts, jobs.parts, before, settings.colluders as number);
+    }
     // This also finds the last whole round.
     const betas = jobs.parts.length > 0 ? await jobs.betas() : this.#waiting;
     const own = { epoch, history, hostChanges, betas, round: this.round, traffic: jobs.earlierTraffic };
@@ -337,7 +346,8 @@ export class RowEngine implements Engine<RowEvent> {
     this.history = [...agreed.history];
     this.#beginning = hosts.beginning;
     // C is chosen for the rows present, so that hosts which are all back reach the answer of an unbroken run.
-    this.c = prepared.plan.settings.c;
+    this.c = settings.c;
+    if (settings.mask) requireOnePart(settings, network, this.present);
     if (agreed.hostChanges.length > hostChanges.length)
       this.hooks.logger?.warn(describeChange(agreed, hosts));
     const start = withJoined(agreed.betas, this.present);

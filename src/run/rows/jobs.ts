@@ -12,6 +12,7 @@ import { partsOf, shardsOfPart } from '../../plan/parts.js';
 import type { PreparedRows } from '../../plan/row-job.js';
 import { planJob } from '../../plan/row-job.js';
 import { shapeOf } from '../../plan/workload.js';
+import { ALONE } from '../../preprocessing/collective.js';
 import { Betas } from '../../results/betas.js';
 import type { PartSnapshot, RowSnapshot } from '../../results/snapshot.js';
 import { RunningPart } from './part.js';
@@ -86,7 +87,7 @@ export class PartJobs {
       const resumed = start.resumed?.[index];
       const coordinator = await Coordinator.start(
         this.#workers,
-        this.#jobOf(part, index > 0, start, resumed),
+        await this.#withKeys(this.#jobOf(part, index > 0, start, resumed)),
         backend,
         index,
         this.#hosts,
@@ -95,6 +96,15 @@ export class PartJobs {
       parts.push(new RunningPart(part, coordinator, resumed));
     }
     return parts;
+  }
+
+  async #withKeys(job: Job): Promise<Job> {
+    if (!job.masking) return job;
+    const { agreeOnKeys } = await import('../../privacy/keys.js');
+    return {
+      ...job,
+      masking: { ...job.masking, keys: await agreeOnKeys(job.masking.plan, this.#hosts ?? ALONE) },
+    };
   }
 
   /** Whether the solvers can take the rows that `store` now has, without being set up again. */

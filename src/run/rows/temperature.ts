@@ -8,6 +8,8 @@ export async function temperatureFor(
   beta: Float64Array,
 ): Promise<number | undefined> {
   const { architecture, problem } = prepared.job;
-  if (!needsTemperature(architecture.output) || !beta.every(Number.isFinite)) return undefined;
+  // A private run has no budget for it.
+  if (problem.noise || !needsTemperature(architecture.output) || !beta.every(Number.isFinite))
+    return undefined;
   return main.coordinator.calibrate(beta.slice(), samplingOf(store?.count ?? problem.rows, main.part.nodes));
 }

@@ -51,6 +51,13 @@ function wholeVerdict(engine: RowEngine, ending: Ending, extent: Extent): string
     return `${streamVerdict(ending, rows)}${isShort ? ` The last chunk's ${grouped(settings.rounds)} rounds were too few to converge.` : ''}`;
   }
   if (ending.status === 'interrupted') return `Interrupted ${after}.`;
+  if (settings.epsilon !== undefined) {
+    const end =
+      engine.main.solution && !engine.main.solution.canImprove
+        ? `Finished ${after}.`
+        : `Stopped at the limit ${after}, before the last release.`;
+    return `${end} The model is (${rounded(settings.epsilon)}, ${rounded(settings.delta as number)})-private for any one row. Given its noise, it makes no claim to the centralised answer.`;
+  }
   if (ending.status === 'max-rounds' && takesTrips)
     return `Stopped at the limit ${after}, before converging. ${proofOf(solution)} Raise --rounds, or lower --c.`;
   const stopped = `Stopped at the limit of ${hops}`;

@@ -43,7 +43,11 @@ export class ConvergenceTest {
   readonly #gradient: Block;
   #surrogate?: Surrogate;
 
-  constructor(site: Site) {
+  /** `inTheClear` are the sums for the nodes' weights, which a masked run has no need to hide: all have the root's. */
+  constructor(
+    site: Site,
+    readonly inTheClear = site.sums,
+  ) {
     this.#site = site;
     this.mean = this.#block();
     this.#gradient = this.#block();
@@ -51,7 +55,7 @@ export class ConvergenceTest {
 
   /** Finds β̄, and returns the largest distance of a local node from it, and from `reference` if there is one. */
   measure(estimates: Block, reference?: Block): { spread: number; error?: number } {
-    this.#site.sums.mean(this.mean, estimates);
+    this.inTheClear.mean(this.mean, estimates);
     const [spread, error] = farthest(estimates, this.mean, reference ?? this.mean, this.#site.kernels.memory);
     return { spread, error: reference && error };
   }
