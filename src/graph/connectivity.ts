@@ -22,6 +22,33 @@ export function vertexConnectivity(graph: Links, mostSteps = Infinity): number |
   return least;
 }
 
+export type Pair = readonly [lower: number, higher: number];
+
+/**
+ * At most `cut` × V links that are as hard to cut as the whole graph, up to `cut` nodes: a breadth-first forest, then
+ * one of the links that are left, and so on (Cheriyan, Kao and Thurimella, 1993).
+ */
+export function sparseCertificate({ nodes, offsets, neighbours }: Links, cut: number): Pair[] {
+  const pairs = new Map<number, Pair>();
+  for (let forest = 0; forest < cut; forest++) {
+    const isReached = new Uint8Array(nodes);
+    for (let root = 0; root < nodes; root++) {
+      const queue = isReached[root] ? [] : [root];
+      isReached[root] = 1;
+      for (const node of queue) {
+        for (const other of neighbours.subarray(offsets[node], offsets[node + 1])) {
+          const key = Math.min(node, other) * nodes + Math.max(node, other);
+          if (isReached[other] || pairs.has(key)) continue;
+          isReached[other] = 1;
+          pairs.set(key, [Math.min(node, other), Math.max(node, other)]);
+          queue.push(other);
+        }
+      }
+    }
+  }
+  return [...pairs.values()];
+}
+
 const NONE = -1;
 
 /**

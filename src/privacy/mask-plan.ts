@@ -2,18 +2,16 @@
 
 import { sequence } from '../arrays.js';
 import { InputError } from '../errors.js';
-import { vertexConnectivity } from '../graph/connectivity.js';
-import { graphFromLinks, linksOf } from '../graph/graph.js';
+import { type Pair, sparseCertificate, vertexConnectivity } from '../graph/connectivity.js';
+import { graphFromLinks } from '../graph/graph.js';
 import type { Graph } from '../graph/types.js';
 import { counted, grouped } from '../text.js';
 
 export const DEFAULT_COLLUDERS = 1;
-/** Each pair takes a key agreement, of about a tenth of a millisecond. */
-const MOST_PAIRS = 100_000;
+/** A key takes about a tenth of a millisecond to agree on. */
+const MOST_KEYS = 100_000;
 /** The search for the graph's least cut may take about a tenth of a second. */
 const MOST_STEPS = 2e7;
-
-export type Pair = readonly [lower: number, higher: number];
 
 /** A party is whoever sees its own nodes' numbers: a host or, on one machine, a node. */
 export interface MaskPlan {
@@ -52,40 +50,41 @@ export function masksOfHosts(starts: Int32Array, colluders: number): MaskPlan {
 }
 
 /**
- * Neighbours share a key. Colluders learn the sum over each group into which they cut the others. So where too few could
- * cut the graph, as in a star, nodes also share keys with the next ones by number, in a circle.
+ * Neighbours share a key, over as few links as leave the graph as hard to cut. Colluders learn the sum over each group
+ * into which they cut the others. So where too few could cut the graph, as in a star, nodes also share keys with the
+ * next ones by number, in a circle.
  */
 export function masksOfNodes(graph: Graph, colluders: number): MaskPlan {
   const { nodes } = graph;
   requireParties(nodes, 'nodes', colluders);
-  const pairs = new Map<number, Pair>();
-  const add = (a: number, b: number): void => {
-    const pair = [Math.min(a, b), Math.max(a, b)] as const;
-    pairs.set(pair[0] * nodes + pair[1], pair);
-    if (pairs.size > MOST_PAIRS)
-      throw new InputError(
-        `Masks take a key for each pair of neighbours, and the limit is ${grouped(MOST_PAIRS)}. Use fewer nodes or links, or lower --colluders.`,
-      );
-  };
-  const leastCut = (): number | undefined => {
-    const links = Array.from(pairs.values(), ([from, to]) => ({ from, to, weight: 1 }));
-    return vertexConnectivity(graphFromLinks(nodes, links), MOST_STEPS);
-  };
-  for (const { from, to } of linksOf(graph)) add(from, to);
-  let cut = leastCut() ?? 0;
+  const mostCut = Math.floor(MOST_KEYS / nodes);
+  if (colluders >= mostCut)
+    throw new InputError(
+      `Masks take a key for each node and each colluder, and one more for each node, and the limit is ${grouped(MOST_KEYS)}. Use fewer nodes, or lower --colluders.`,
+    );
+  let cut = Math.min(vertexConnectivity(graph, MOST_STEPS) ?? 0, mostCut);
+  let pairs = sparseCertificate(graph, Math.max(cut, colluders + 1));
   if (cut <= colluders) {
-    // A circle in which each node has r on either side is cut by no fewer than 2r (Harary, 1962).
-    const reach = Math.ceil((colluders + 1) / 2);
-    for (let node = 0; node < nodes; node++)
-      for (let step = 1; step <= reach; step++) add(node, (node + step) % nodes);
-    cut = leastCut() ?? colluders + 1;
+    const both = [...pairs, ...circle(nodes, colluders + 1)];
+    pairs = [...new Map(both.map((pair) => [pair.join(), pair])).values()];
+    const links = pairs.map(([from, to]) => ({ from, to, weight: 1 }));
+    cut = vertexConnectivity(graphFromLinks(nodes, links), MOST_STEPS) ?? colluders + 1;
   }
-  const starts = sequence(nodes + 1);
   return {
     parties: 'nodes',
-    pairs: [...pairs.values()],
-    starts,
+    pairs,
+    starts: sequence(nodes + 1),
     firsts: sequence(nodes),
     withstands: cut - 1,
   };
+}
+
+/** A circle in which each node has r on either side is cut by no fewer than 2r (Harary, 1962). */
+function* circle(nodes: number, cut: number): Iterable<Pair> {
+  for (let node = 0; node < nodes; node++) {
+    for (let step = 1; step <= Math.ceil(cut / 2); step++) {
+      const other = (node + step) % nodes;
+      yield [Math.min(node, other), Math.max(node, other)];
+    }
+  }
 }

@@ -35,7 +35,7 @@ export function noteRareClasses({ result, model: { classes }, answers }: RunReco
   if (missed.length === 0) return;
   const remedy = splitsColumns(settings.solver)
     ? 'Set your own threshold on predict --probabilities, or split the rows and add --class-weight balanced.'
-    : `Add --class-weight ${result.privacy ? `${missed[0].label}=5` : 'balanced'} to find more, at the price of more false alarms.`;
+    : `Add --class-weight ${result.privacy ? `${missed[0].label}:5` : 'balanced'} to find more, at the price of more false alarms.`;
   const total = (key: 'actual' | 'predicted'): number => missed.reduce((sum, own) => sum + own[key], 0);
   const [who, it] =
     missed.length === 1

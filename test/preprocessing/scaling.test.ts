@@ -16,7 +16,10 @@ test("the nodes' merged summaries are those of the pooled rows, however they are
           Int32Array.from(rows, ([, node]) => node),
           6,
         );
-        const summary = await mergeSummaries(1, nodeSummaries({ rows: rows.length, columns: 1, values }, shards));
+        const summary = await mergeSummaries(
+          1,
+          nodeSummaries({ rows: rows.length, columns: 1, values }, shards),
+        );
         const mean = present.reduce((sum, value) => sum + value) / present.length;
         const variance = present.reduce((sum, value) => sum + (value - mean) ** 2, 0) / present.length;
         expect(summary.mean[0] - 1e9).toBeCloseTo(mean, 5);

@@ -7,13 +7,16 @@ import { norm } from '../../src/arrays.js';
 import { InputError, openNetwork, resume, resumeNetwork, train } from '../../src/index.js';
 import { dryRun } from '../../src/plan/dry-run.js';
 import { CONFLICTS, FEATURES, refusalsOf, whyRefused } from '../../src/plan/features.js';
+import { SPENDS_UNSEEN } from '../../src/plan/privacy.js';
 import { planTraining } from '../../src/plan/train.js';
 import { Random } from '../../src/random.js';
 import { rowSolver, SOLVER_NAMES, splitsColumns, takesSteps, traitsOf } from '../../src/solvers/catalogue.js';
 import { FEATURE_OPTIONS } from '../support/feature-options.js';
 import { scratchFolder } from '../support/files.js';
 import { noThreads } from '../support/inline-workers.js';
+import { scaleNoise } from '../support/noise.js';
 import { labelledRows, missOf, optimumOf } from '../support/optimum.js';
+import { LABELLED_SCHEMA } from '../support/schemas.js';
 import { BATCH_SOLVERS } from '../support/solvers.js';
 import { csvFile } from '../support/tables.js';
 
@@ -57,6 +60,7 @@ function request(solver, pair) {
       (pair.includes('asynchronous') || pair.includes('awake')) && { rounds: 25_000 }),
     ...(!byColumns && pair.includes('online') && { chunk: 30 }),
     ...(pair.includes('membership') && { topology: 'complete' }),
+    ...(!byColumns && (pair.includes('mask') || pair.includes('epsilon')) && { schema: LABELLED_SCHEMA }),
     ...(stalls(solver, pair) && { step: '0.01/S' }),
     ...Object.assign({}, ...pair.toReversed().map((feature) => FEATURE_OPTIONS[feature])),
     // It gives less weight to the rows of a straggler that nobody waits for.
@@ -88,12 +92,13 @@ async function carryOut(pair, { data, options }) {
   return resume(checkpoint.folder, noThreads());
 }
 
-function expectRowAnswer(run, solver, pair) {
+async function expectRowAnswer(run, solver, pair) {
   const tested = new Set(run.record.answers?.inputs.values);
   const learnt = [...rows.filter(({ a }) => !tested.has(a)), ...(pair.includes('live') ? extra : [])];
   expect(run.owner).toHaveLength(learnt.length);
   const present = [0, 1, 2, 3, 4].filter((node) => node !== 2 || !pair.includes('membership'));
   const rowsOf = (nodes) => learnt.filter((_, row) => nodes.includes(run.owner[row]));
+  if (pair.includes('epsilon')) return expectPrivateAnswer(run, rowsOf(present), present.length);
   const { endsAt } = rowSolver(solver);
   const alone = present.map((node) => optimumOf(run, rowsOf([node]), present.length * run.result.settings.c));
   const mean = alone.reduce((sum, beta) => Matrix.add(sum, beta)).div(present.length);
@@ -114,6 +119,15 @@ function expectRowAnswer(run, solver, pair) {
   if (solver === OWN_SOLVER && (losesOneWay || pair.includes('asynchronous')))
     expect(run.result.status).toBe(pair.includes('online') ? 'finished' : 'max-rounds');
   else expect(miss).toBeLessThan(['subgradient', 'incremental'].includes(solver) ? 0.2 : 1e-6);
+}
+
+/** private-runs.test.ts holds such a run, with no other feature, to its formulas. */
+async function expectPrivateAnswer({ result, model }, x, nodes) {
+  const { epsilon, hidden, c } = result.settings;
+  const options = { target: 'y', schema: LABELLED_SCHEMA, testFraction: 0, epsilon, hidden, c, nodes };
+  const { beta } = (await train({ x }, { ...options, ...noThreads() })).model;
+  expect(result).toMatchObject({ status: 'finished', trips: 32 });
+  expect(norm(model.beta, beta) / norm(beta)).toBeLessThan(1e-5);
 }
 
 /** With so many steps, DFOG is centralised SGD, which dfog.test.ts holds to the paper's formulas. */
@@ -143,6 +157,8 @@ describe.each([...SOLVER_NAMES, OWN_SOLVER].map((solver) => [solver.split('/').a
   (_, solver) => {
     test.each(pairsFor(solver))('with %s and %s', async (...pair) => {
       const asked = request(solver, pair);
+      // With no noise, a private run has one right answer.
+      if (pair.includes('epsilon')) scaleNoise(0);
       const planned = () =>
         planTraining(asked.data, asked.options).then((plan) => dryRun(plan, asked.options));
       // Only a random topology can be redrawn, and none of those has one-way links. sgd has no links at all.
@@ -158,7 +174,7 @@ describe.each([...SOLVER_NAMES, OWN_SOLVER].map((solver) => [solver.split('/').a
       const run = await carryOut(pair, asked);
       if (BATCH_SOLVERS.includes(solver)) await expectBatchAnswer(run, asked);
       else if (splitsColumns(solver)) await expectColumnAnswer(run, asked);
-      else expectRowAnswer(run, solver, pair);
+      else await expectRowAnswer(run, solver, pair);
     });
   },
 );
@@ -172,6 +188,7 @@ test('the docs state the reason for every refusal', () => {
   const lines = page.toLowerCase().split('\n');
   const refusals = [
     ...CONFLICTS.map(([a, b, reason]) => [FEATURES[a], FEATURES[b], reason]),
+    ...SPENDS_UNSEEN.map(([what, , reason]) => ['--epsilon', what, reason]),
     ...[...SOLVER_NAMES, 'your own'].flatMap((solver) =>
       Object.entries(refusalsOf(solver)).map(([feature, reason]) => [solver, FEATURES[feature], reason]),
     ),

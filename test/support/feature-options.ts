@@ -22,4 +22,6 @@ export const FEATURE_OPTIONS = {
   shuffle: { shuffle: true },
   chebyshev: { chebyshev: true },
   regret: { regret: true },
+  mask: { mask: true },
+  epsilon: { epsilon: 100 },
 };
