@@ -10,6 +10,7 @@ import { memory } from './memory.js';
 import { mnistFull, mnistFullDefaults } from './mnist-full.js';
 import { network } from './network.js';
 import { numpyVersion } from './numpy.js';
+import { masks, noise } from './privacy.js';
 import { reports } from './reports.js';
 import { rounds } from './rounds.js';
 import { scale, timingCost } from './scale.js';
@@ -33,6 +34,8 @@ const SUITES = {
   reports,
   hosts,
   network,
+  masks,
+  noise,
   'mnist-full': mnistFull,
   'mnist-defaults': mnistFullDefaults,
 };

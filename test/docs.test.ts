@@ -8,6 +8,7 @@ import { scratchFile, scratchFolder } from './support/files.js';
 import { found } from './support/found.js';
 import { train } from './support/library.js';
 import { thinFile, thinRows } from './support/linear.js';
+import { HOMES_SCHEMA } from './support/schemas.js';
 import { homes } from './support/tables.js';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
@@ -112,6 +113,23 @@ test.skipIf(lacksNumpy).each([2, 3])(
     const code = `${examplesIn('docs/numpy.md', 'python')[0]}print(probabilities(${JSON.stringify(x[4])}))`;
     const printed = execFileSync('python3', ['-c', code], { cwd, encoding: 'utf8' }).split('\n')[1];
     expect(JSON.parse(printed)).toEqual(model.probabilities([x[4]])[0].map((p) => expect.closeTo(p, 9)));
+  },
+);
+
+test.skipIf(lacksNumpy).each([0, 10])(
+  'the NumPy page follows a private model of %i units',
+  async (hidden) => {
+    const cwd = scratchFolder();
+    const { model } = await train(
+      { x: homes(60) },
+      { target: 'town', hidden, epsilon: 9, schema: HOMES_SCHEMA },
+    );
+    mkdirSync(join(cwd, 'run'));
+    await model.save(join(cwd, 'run', 'model.safetensors'));
+    const row = { area: 900, rooms: 2, price: 700 };
+    const code = `${examplesIn('docs/numpy.md', 'python')[0]}print(probabilities(${JSON.stringify(row)}))`;
+    const printed = execFileSync('python3', ['-c', code], { cwd, encoding: 'utf8' }).split('\n')[1];
+    expect(JSON.parse(printed)).toEqual(model.probabilities([row])[0].map((p) => expect.closeTo(p, 9)));
   },
 );
 
