@@ -8,6 +8,7 @@ import { generatedExperiment } from '../inputs/experiments/generated.js';
 import { choice, listOf, parseOptions, text, whole } from '../options/kinds.js';
 import { OPTION_GROUPS } from '../options/options.js';
 import { planExperiment } from '../plan/experiment.js';
+import { commandLine } from '../report/command-line.js';
 import { saveWithPage } from '../report/page.js';
 import { splitsColumns } from '../solvers/catalogue.js';
 import { newRecord, recordFiles } from '../studies/bench/record.js';
@@ -71,6 +72,7 @@ export const benchCommand: Command = {
     for (const { scaling: _, ...series } of sweep.series) await sweep.planFor({ ...series, workers: 1 });
 
     const record = newRecord(options.config ?? 'generated', sweep.warmUps, sweep.repeats);
+    const command = commandLine(['bench'], { ...options, out: undefined, force: undefined, json: undefined });
     const signal = interruption();
     const inputs = [base, options].flatMap(inputsOf);
     await withOutput(options.out, { kind: 'bench', force: options.force, inputs }, async (folder) => {
@@ -89,7 +91,7 @@ export const benchCommand: Command = {
         maySave = true;
       } finally {
         if (folder && maySave && record.measurements.length > 0)
-          await saveWithPage(folder, () => sweepPage(record), recordFiles(record));
+          await saveWithPage(folder, () => sweepPage(record, command), recordFiles(record));
       }
     });
     if (signal.aborted) process.exitCode = EXIT.interrupted;

@@ -11,6 +11,7 @@ import { choice, flagOf, listOf, parseOptions, positive, text, whole } from '../
 import { DATA_OPTIONS, EXPERIMENT_OPTIONS, OPTION_GROUPS, type OwnDataOptions } from '../options/options.js';
 import { ALL_EXPERIMENTS } from '../plan/experiment.js';
 import { DEFAULT_SEED } from '../random.js';
+import { commandLine } from '../report/command-line.js';
 import { saveWithPage } from '../report/page.js';
 import { type Comparison, comparisonOf, type Places, runComparison } from '../studies/compare/comparison.js';
 import { curvesCsv, runsCsv } from '../studies/compare/comparison-csv.js';
@@ -115,7 +116,7 @@ export const compareCommand: Command = {
         if (places.some(Boolean)) {
           const comparison = comparisonOf(places, request.grid, criterion);
           print(comparison, json, out === undefined);
-          if (folder && maySave) await save(comparison, json, folder);
+          if (folder && maySave) await save(comparison, commandIn(flags), json, folder);
         }
       }
     });
@@ -179,6 +180,12 @@ function plannerFor(flags: Arguments, named: readonly string[], hooks: Hooks): R
   return (own) => planNamedRun({ ...own, ...pick(flags, EXPERIMENT_OPTIONS), experiment: data[0] }, hooks);
 }
 
+/** The command as it was given, but for where its results go. */
+function commandIn(flags: Arguments): string {
+  const shape = { ...COMPARISON, ...CONFIG_OPTION, ...EXPERIMENT_OPTIONS, ...RUN_FLAGS };
+  return commandLine(['compare', ...(flags.data as string[])], pick(flags, shape));
+}
+
 function print(comparison: Comparison, asJson: boolean, lacksOut: boolean): void {
   const parts = [
     labelledLines(commonLines(comparison)),
@@ -191,14 +198,19 @@ function print(comparison: Comparison, asJson: boolean, lacksOut: boolean): void
   );
 }
 
-async function save(comparison: Comparison, isQuiet: boolean, folder: OutputFolder): Promise<void> {
+async function save(
+  comparison: Comparison,
+  command: string,
+  isQuiet: boolean,
+  folder: OutputFolder,
+): Promise<void> {
   const files = {
     'compare.csv': curvesCsv(comparison),
     'compare-runs.csv': runsCsv(comparison),
     'compare.json': jsonText(comparison),
   };
   const isWhole = comparison.runs.length === comparison.plannedRuns;
-  await saveWithPage(folder, () => comparisonPage(comparison), files, {
+  await saveWithPage(folder, () => comparisonPage(comparison, command), files, {
     keep: isWhole ? [] : [COMPARE_JOURNAL_FILE],
   });
   const advice = isWhole ? '' : 'Run the same command again to go on.\n';

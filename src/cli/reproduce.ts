@@ -7,7 +7,9 @@ import { parseOptions, text } from '../options/kinds.js';
 import { EXPERIMENT_OPTIONS, OPTION_GROUPS } from '../options/options.js';
 import { DEFAULT_SEED } from '../random.js';
 import { saveWithPage } from '../report/page.js';
-import { findingsTable, type Outcome, reproduce } from '../studies/reproduce/reproduction.js';
+import { findingsTable, reproductionVerdict } from '../studies/reproduce/claims.js';
+import type { Outcome } from '../studies/reproduce/finding.js';
+import { reproduce } from '../studies/reproduce/reproduction.js';
 import type { Command } from './command.js';
 import { pick } from './flags.js';
 import { interruption } from './interruption.js';
@@ -53,7 +55,10 @@ export const reproduceCommand: Command = {
       const show = (outcome: Outcome): unknown => json || process.stdout.write(textOf(outcome));
       const { record, page } = await reproduce(context, show);
       await saveWithPage(folder, () => page, { [RECORD_FILE]: jsonText(record) });
-      process.stdout.write(json ? jsonText(record) : `The figures are in ${join(out, REPORT_FILE)}\n`);
+      const { word } = reproductionVerdict(record.sections);
+      process.stdout.write(
+        json ? jsonText(record) : `${word} The checks and the figures are in ${join(out, REPORT_FILE)}\n`,
+      );
     });
   },
 };

@@ -51,6 +51,7 @@ function reportSchema() {
     fit: z.optional(z.union([confusion, list(sample)])),
     roundTimes: points,
     lossRegret: z.optional(points),
+    choseC: z.optional(z.boolean()),
   });
 }
 

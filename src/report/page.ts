@@ -5,6 +5,11 @@ import type { Files, OutputFolder } from '../files/output-folder.js';
 import type { Spec } from './charts/style.js';
 import { STYLE_SHEET } from './style-sheet.js';
 
+/** With more columns than this, a narrow screen stacks each row's cells. */
+const MOST_COLUMNS_ON_PHONE = 4;
+/** A longer cell may be a path or a name with no blank in it, and so may break anywhere. */
+const LONGEST_UNBROKEN = 16;
+
 /** A figure with no `spec` has nothing to show, and is left out. */
 export interface Figure {
   /** This names its SVG file, so files/output-files.ts must list it. */
@@ -14,15 +19,45 @@ export interface Figure {
   readonly spec: Spec | undefined;
 }
 
+type Tone = 'good' | 'plain' | 'doubtful' | 'bad';
+
 /** Without a `header`, each row begins with its label. */
 export interface TextTable {
   readonly header?: readonly string[];
   readonly rows: readonly (readonly string[])[];
 }
 
-/** A string is a paragraph. */
+/** A table with what only a page can show. */
+export interface PageTable extends TextTable {
+  readonly note?: string;
+  /** Whether it takes a figure's place in the grid, rather than the whole width. */
+  readonly isBeside?: boolean;
+  /** One for each row, whose last cell is then a verdict. */
+  readonly tones?: readonly Tone[];
+}
+
+/** A number that is shown large. */
+export interface KeyScore {
+  readonly label: string;
+  readonly value: string;
+  readonly notes: readonly string[];
+}
+
+/** A string is a paragraph. A list of `items` is folded away under its `summary`. */
 export type PageBlock =
-  string | Figure | TextTable | { readonly command: string } | { readonly items: readonly string[] };
+  | string
+  | Figure
+  | PageTable
+  | { readonly scores: readonly KeyScore[] }
+  | { readonly command: string }
+  | { readonly summary: string; readonly items: readonly string[] };
+
+/** The answer that the reader came for. */
+export interface Verdict {
+  readonly tone: Tone;
+  readonly word: string;
+  readonly text: string;
+}
 
 export interface Section {
   readonly heading?: string;
@@ -31,11 +66,7 @@ export interface Section {
 
 export interface Page {
   readonly title: string;
-  readonly verdict?: {
-    readonly tone: 'good' | 'plain' | 'doubtful' | 'bad';
-    readonly word: string;
-    readonly text: string;
-  };
+  readonly verdict?: Verdict;
   readonly sections: readonly Section[];
 }
 
@@ -97,7 +128,10 @@ function blockHtml(block: PageBlock, svgs: ReadonlyMap<string, string>): string 
       .split(/ (?=--)/)
       .map((part) => element('span', part))
       .join(' ')}</pre>`;
-  if ('items' in block) return `<ul>${block.items.map((item) => element('li', item)).join('')}</ul>`;
+  if ('items' in block)
+    return `<details>${element('summary', block.summary)}<ul>${block.items.map((item) => element('li', item)).join('')}</ul></details>`;
+  if ('scores' in block)
+    return block.scores.length > 0 ? `<dl>${block.scores.map(scoreHtml).join('')}</dl>` : '';
   if ('rows' in block) return tableHtml(block);
   const { name, title, caption = '' } = block;
   if (!svgs.has(name)) return '';
@@ -106,12 +140,31 @@ function blockHtml(block: PageBlock, svgs: ReadonlyMap<string, string>): string 
   return `<figure id="${name}">${element('h3', title)}${picture}<figcaption>${escaped(caption)} ${link}</figcaption></figure>`;
 }
 
-function tableHtml({ header, rows }: TextTable): string {
-  const head = header ? `<thead><tr>${header.map((cell) => element('th', cell)).join('')}</thead>` : '';
+function scoreHtml({ label, value, notes }: KeyScore): string {
+  return `<div>${element('dt', label)}${[value, ...notes].map((text) => element('dd', text)).join('')}</div>`;
+}
+
+function tableHtml({ header = [], rows, note, isBeside, tones }: PageTable): string {
+  const head =
+    header.length > 0 ? `<thead><tr>${header.map((cell) => element('th', cell)).join('')}</thead>` : '';
   const body = rows.map(
-    (row) => `<tr>${row.map((cell, i) => element(i === 0 ? 'th' : 'td', cell)).join('')}\n`,
+    (row, i) => `<tr${tones ? ` class="${tones[i]}"` : ''}>${row.map(cellHtml).join('')}\n`,
   );
-  return `<div class="table"><table>${head}<tbody>${body.join('')}</table></div>`;
+  const titles = header.map((title, i) => `--title-${i}:${cssString(title)}`).join(';');
+  const stacks = header.length > MOST_COLUMNS_ON_PHONE ? ` class="stacks" style="${titles}"` : '';
+  const table = `<table${stacks}>${head}<tbody>${body.join('')}</table>`;
+  return `<div class="table${isBeside ? ' beside' : ''}">${table}${note ? element('p', note) : ''}</div>`;
+}
+
+function cellHtml(text: string, column: number): string {
+  const tag = column === 0 ? 'th' : 'td';
+  return text.length > LONGEST_UNBROKEN
+    ? `<${tag} class="long">${escaped(text)}</${tag}>`
+    : element(tag, text);
+}
+
+function cssString(text: string): string {
+  return `'${text.replace(/[^\w ]/gu, (sign) => `\\${sign.codePointAt(0)?.toString(16)} `)}'`;
 }
 
 function element(tag: string, text: string): string {

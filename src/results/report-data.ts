@@ -13,6 +13,8 @@ export interface ReportData {
   readonly roundTimes: readonly Point[];
   /** By rows learnt. */
   readonly lossRegret?: readonly Point[];
+  /** Whether the C in the settings is one that the run chose. */
+  readonly choseC?: boolean;
 }
 
 /** A value for each node: its test error, or its relative distance from the reference or the mean. NaN if it is absent. */

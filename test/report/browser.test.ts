@@ -12,9 +12,9 @@ import {
   textsIn,
 } from '../support/browser.js';
 import { libsvmFile, sparseRows } from '../support/dfog.js';
-import { scratchFolder } from '../support/files.js';
+import { scratchFile, scratchFolder } from '../support/files.js';
 import { train } from '../support/library.js';
-import { csvFile, homes } from '../support/tables.js';
+import { csvFile, csvOf, homes } from '../support/tables.js';
 
 afterAll(closeBrowser);
 
@@ -23,7 +23,7 @@ describe.skipIf(lacksBrowser)('in Chromium', () => {
     const { out, result } = await saved(
       'run sinc --nodes 8 --hidden 20 --solver admm --fail 2@20 --join 2@40 --fail 5@60 --workers 2',
     );
-    const page = await openReport(out, [...NETWORK, ...CURVES, 'fit', ...COSTS]);
+    const page = await openReport(out, ['fit', ...CURVES, ...NETWORK, ...COSTS]);
     expect(await textsIn(page, 'h1 + .verdict')).toEqual([`The nodes converged. ${result.message}`]);
     expect(await page.locator('.verdict').evaluate((box) => getComputedStyle(box).borderLeftWidth)).toBe(
       '5px',
@@ -59,12 +59,12 @@ describe.skipIf(lacksBrowser)('in Chromium', () => {
     );
     const { out } = await saved(`update ${first.out} --node 1 --add ${csvFile(homes(5, 3))}`);
     const page = await openReport(out, [
-      'network-test',
-      'network-disagreement',
+      'fit',
       'disagreement',
       'cost',
       'test-error',
-      'fit',
+      'network-test',
+      'network-disagreement',
       ...COSTS,
     ]);
     expect(await textsIn(page, '#disagreement .role-legend-label')).toContain('Rows change');
@@ -78,9 +78,9 @@ describe.skipIf(lacksBrowser)('in Chromium', () => {
     const labels = scratchFolder();
     await (await train({ x }, { target: 'kind', hidden: 20 })).save(labels);
     const page = await openReport(labels, [
+      'confusion',
       'network-test',
       'network-disagreement',
-      'confusion',
       'workers',
       'traffic',
     ]);
@@ -92,9 +92,9 @@ describe.skipIf(lacksBrowser)('in Chromium', () => {
     const rows = x.map((_, i) => ({ '<b>a.b[0]': Math.sin(i), [target]: Math.sin(i) ** 2 }));
     const { out } = await saved(`train ${csvFile(rows)} --target ${target} --hidden 20`);
     const second = await openReport(out, [
+      'fit',
       'network-test',
       'network-disagreement',
-      'fit',
       'workers',
       'traffic',
     ]);
@@ -110,13 +110,14 @@ describe.skipIf(lacksBrowser)('in Chromium', () => {
       `train ${libsvmFile(sparseRows(400, 12))} --solver dfog --reference ${flags}`,
     );
     const page = await openReport(out, [
-      'network-distance',
+      'confusion',
       'loss',
       regret,
+      'dfog-regret-per-row',
       'running-error',
       // A single pass measures its cost along the way only for --regret.
       ...CURVES.filter((name) => flags || name !== 'cost'),
-      'confusion',
+      'network-distance',
       ...COSTS,
     ]);
     expect(await textsIn(page, '#loss .role-legend-label')).toEqual(['DFOG', 'Centralised SGD']);
@@ -126,8 +127,9 @@ describe.skipIf(lacksBrowser)('in Chromium', () => {
     const { out } = await saved(
       `train ${csvFile(homes(400))} --target price --online --hidden 10 --solver admm`,
     );
-    const page = await openReport(out, ['network-disagreement', 'running-error', 'disagreement', ...COSTS]);
+    const page = await openReport(out, ['running-error', 'disagreement', 'network-disagreement', ...COSTS]);
     expect(await textsIn(page, '#running-error .role-axis-title')).toEqual(['Rows learnt', 'Running RMSE']);
+    expect(await textsIn(page, 'dl dt')).toEqual(['Running RMSE']);
   });
 
   test('compare draws a line and a band for each solver', async () => {
@@ -139,6 +141,101 @@ describe.skipIf(lacksBrowser)('in Chromium', () => {
     expect(await page.locator('#distance-by-round .mark-line.role-mark path').count()).toBe(3);
     expect(await page.locator('#distance-by-round .mark-area.role-mark path').count()).toBe(3);
     expect(await textsIn(page, '#distance-by-bytes .role-legend-label')).toEqual(['dcelm', 'admm', 'tree']);
+  });
+
+  test('compare opens with its winner, and draws local as a level line', async () => {
+    const { out } = await saved('compare sinc --hidden 10 --rounds 2000 --solver dcelm,admm,local');
+    const page = await openReport(
+      out,
+      ['round', 'bytes', 'seconds'].map((key) => `distance-by-${key}`),
+    );
+    expect(await textsIn(page, 'h1 + .verdict strong')).toEqual(['admm won by rounds and bytes.']);
+    for (const key of ['round', 'bytes']) {
+      expect(await textsIn(page, `#distance-by-${key} .role-legend-label`)).toEqual([
+        'dcelm',
+        'admm',
+        'local',
+      ]);
+      const line = page.locator(`#distance-by-${key} .mark-line.role-mark path`).last();
+      const { width, height } = await line.evaluate((path) => ({
+        width: path.getBBox().width,
+        height: path.getBBox().height,
+      }));
+      expect([width > 300, height]).toEqual([true, 0]);
+    }
+  });
+
+  test('long classes are told apart, and one mistake shows, on the first screen', async () => {
+    const classes = ['billing', 'delivery', 'quality', 'staff'].flatMap((subject) =>
+      ['north', 'south', 'east', 'west'].map(
+        (place) => `A complaint about the ${subject} of the ${place} branch`,
+      ),
+    );
+    const rows = (count) =>
+      Array.from({ length: count }, (_, i) => ({ code: `c${i % 16}`, kind: classes[i % 16] }));
+    const tried = [...rows(1600), { code: 'c0', kind: classes[1] }];
+    const out = scratchFolder();
+    await (await train({ x: rows(160) }, { target: 'kind', hidden: 0, test: { x: tried } })).save(out);
+    const page = await openReport(out, [
+      'confusion',
+      'network-test',
+      'network-disagreement',
+      'workers',
+      'traffic',
+    ]);
+    const ticks = await textsIn(page, '#confusion .role-axis-label text');
+    expect([new Set(ticks).size, ticks[0]]).toEqual([16, '…billing…east…']);
+    const shades = await page.$$eval('#confusion .mark-rect path[fill="#d55e00"]', (cells) =>
+      cells.map((cell) => Number(getComputedStyle(cell).fillOpacity)).filter(Boolean),
+    );
+    expect(shades).toEqual([0.65]);
+    expect(
+      (await textsIn(page, '#confusion .mark-text.role-mark text')).filter((text) => text !== '100'),
+    ).toEqual(['1']);
+    expect((await page.locator('#confusion').boundingBox()).y).toBeLessThan(400);
+  });
+
+  test('on a phone nothing lies off the screen, and each stacked cell has its title', async () => {
+    const file = scratchFile(`${'a_long_name_'.repeat(8)}.csv`, csvOf(homes(60)));
+    const { out } = await saved(`compare ${file} --target price --hidden 4 --rounds 50 --solver admm,tree`);
+    const page = await openReport(
+      out,
+      ['round', 'bytes', 'seconds'].map((key) => `distance-by-${key}`),
+    );
+    await page.setViewportSize({ width: 360, height: 700 });
+    const beyond = await page.$$eval('h1, td, th, pre span, svg', (all) =>
+      all.filter((own) => own.getBoundingClientRect().right > 360).map((own) => own.textContent),
+    );
+    expect([beyond, await page.evaluate(() => document.documentElement.scrollWidth)]).toEqual([[], 360]);
+    const titles = await page.$$eval('.stacks tbody tr:first-child td', (cells) =>
+      cells.map((cell) => JSON.parse(getComputedStyle(cell, '::before').content)),
+    );
+    expect(titles).toEqual((await textsIn(page, '.stacks thead th')).slice(1));
+    expect(titles).toContain('Time');
+  });
+
+  test('the page and its figures follow the system into the dark', async () => {
+    const { out } = await saved('run sinc --hidden 10 --rounds 20');
+    const page = await openReport(out, ['fit', ...CURVES, ...NETWORK, ...COSTS]);
+    /** Whether each paint is light: the page's, the figures' grounds, the page's text and the figures' text. */
+    const areLight = () =>
+      page.evaluate(() =>
+        [
+          ['body', 'backgroundColor'],
+          ['svg > rect', 'fill'],
+          ['body', 'color'],
+          ['svg text', 'fill'],
+        ].map(([selector, paint]) => [
+          ...new Set(
+            [...document.querySelectorAll(selector)].map(
+              (own) => Number(getComputedStyle(own)[paint].match(/\d+/)[0]) > 128,
+            ),
+          ),
+        ]),
+      );
+    expect(await areLight()).toEqual([[true], [true], [false], [false]]);
+    await page.emulateMedia({ colorScheme: 'dark' });
+    expect(await areLight()).toEqual([[false], [false], [true], [true]]);
   });
 
   test('bench draws speed-up, efficiency and time against V', async () => {
@@ -154,6 +251,9 @@ describe.skipIf(lacksBrowser)('in Chromium', () => {
       '8 nodes a worker',
       '16 nodes a worker',
       'Ideal',
+    ]);
+    expect(await textsIn(page, 'pre')).toEqual([
+      'coppice bench --nodes 8,16 --workers 1,2 --repeats 1 --warm-ups 0 --rounds 10',
     ]);
   });
 });

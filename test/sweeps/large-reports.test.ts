@@ -13,6 +13,6 @@ test
     '--rounds 1000000 --tol 0',
   ])('run sinc %s is under 3 MB', async (flags) => {
   const { out } = await saved(`run sinc --hidden 4 ${flags}`);
-  await openReport(out, [...NETWORK, ...CURVES, 'fit', ...COSTS]);
+  await openReport(out, ['fit', ...CURVES, ...NETWORK, ...COSTS]);
   expect(statSync(join(out, 'report.html')).size).toBeLessThan(3e6);
 });

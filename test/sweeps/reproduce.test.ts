@@ -9,7 +9,7 @@ test.skipIf(lacksBrowser || ['mnist', 'a9a', 'bank'].some(lacksData))(
   'reproduce draws both papers, with the expected figures',
   async () => {
     const { out, result } = await saved('reproduce');
-    await openReport(out, [
+    const page = await openReport(out, [
       ...ON_SINC,
       'dcelm-7a',
       'dcelm-7b',
@@ -17,6 +17,11 @@ test.skipIf(lacksBrowser || ['mnist', 'a9a', 'bank'].some(lacksData))(
       'dfog-5-a9a',
       'dfog-4-bank',
       'dfog-5-bank',
+    ]);
+    expect(await textsIn(page, 'h1 + .verdict strong')).toEqual(['18 of 20 claims held.']);
+    expect(await textsIn(page, 'tr.bad:has-text("Not held") th')).toEqual([
+      'DC-ELM, figure 4: (c) after 100 rounds',
+      "DFOG on a9a: Distance from SGD's weights, at B = 10",
     ]);
     const numbers = (section, finding) =>
       result.sections[section].findings[finding].measured.match(/\d[\d.]*(e-\d+)?/g).map(Number);
@@ -42,6 +47,9 @@ test.skipIf(lacksBrowser)('reproduce says which data it lacks, and makes the res
   });
   const page = await openReport(out, ON_SINC);
   expect(status).toBe(0);
+  expect(await textsIn(page, '.verdict')).toEqual([
+    expect.stringMatching(/^6 of 7 claims held.* 3 of the 6 sections lacked/),
+  ]);
   expect(await textsIn(page, 'p:has-text("Not run. The")')).toEqual(
     ['mnist', 'a9a', 'bank'].map((name) =>
       expect.stringContaining(`The ${name} data is not on this machine`),

@@ -8,6 +8,8 @@ export interface Axis {
   readonly log?: boolean;
   readonly fromZero?: boolean;
   readonly whole?: boolean;
+  /** A user's column may be years, or vary only in its last digits. */
+  readonly isColumn?: boolean;
   /** A d3 format, where the size of the values should not choose it. */
   readonly format?: string;
   readonly ticks?: readonly number[];
@@ -58,7 +60,8 @@ export function scaleOf(axis: Axis, values: readonly number[]): { scale: Spec; g
   }
   const size = Math.max(-least, most);
   // Values that hardly differ would get a magnified axis of identical labels.
-  const margin = most - least > 1e-4 * size ? 0 : 0.05 * size || 1;
+  const margin = most - least > (axis.isColumn ? 1e-12 : 1e-4) * size ? 0 : 0.05 * size || 1;
+  const format = axis.format ?? numberFormat(axis, size, most - least + 2 * margin);
   return {
     scale: {
       domain: [axis.fromZero ? Math.min(0, least) : least - margin, most + margin],
@@ -66,14 +69,21 @@ export function scaleOf(axis: Axis, values: readonly number[]): { scale: Spec; g
     },
     guide: {
       values: axis.ticks,
-      tickCount: 5,
-      tickMinStep: axis.whole ? 1 : undefined,
-      format: axis.format ?? (size > 0 && (size < 1e-3 || size >= 1e9) ? '.3~e' : ',.7~r'),
+      tickCount: size > 1e5 * (most - least + margin) ? 3 : 5,
+      tickMinStep: axis.whole && !axis.ticks ? 1 : undefined,
+      format,
       // An SI prefix would otherwise make it 0M.
       labelExpr: axis.format === '~s' ? "datum.value ? datum.label : '0'" : undefined,
       labelFlush: false,
     },
   };
+}
+
+/** It has enough digits to tell the ticks apart. */
+function numberFormat({ isColumn }: Axis, size: number, span: number): string {
+  const digits = Math.ceil(Math.log10(size / span)) + 2;
+  if (size > 0 && (size < 1e-3 || size >= 1e9)) return `.${Math.max(3, digits)}~e`;
+  return `${isColumn && size < 1e4 ? '' : ','}.${Math.max(7, digits)}~r`;
 }
 
 /** Ticks at 1, 2 and 5 where the span is short, and otherwise at every so many powers of ten. */

@@ -1,27 +1,45 @@
+import type { ConfusionMatrix } from '../../results/report-data.js';
 import { grouped } from '../../text.js';
-import { chart, INK, layer, type Spec } from './style.js';
+import { shortNames } from './short-names.js';
+import { COLOURS, chart, GREY, GRID, INK, layer, type Spec } from './style.js';
 
-/** Beyond this many classes, the cells are too small for their counts. */
-const MOST_WITH_COUNTS = 12;
-const LONGEST_NAME = 18;
+/** The name of the row and column that hold the rarest classes. */
+export const OTHER_CLASSES = '(all others)';
+/** One mistake must show, and the darkest cell must leave its count legible. */
+const [FAINTEST, DARKEST] = [0.2, 0.65];
+/** The width of a digit, in ems. */
+const DIGIT = 0.58;
+const LEAST_FONT = 7;
 
-/** Draws `counts[actual][predicted]`, with each cell shaded by its share of its row. */
-export function confusionChart(classes: readonly string[], counts: readonly (readonly number[])[]): Spec {
+/** Mistakes have a colour and a scale of their own, since a good model has too few to show beside its right answers. */
+export function confusionChart({ classes, counts }: ConfusionMatrix): Spec {
+  const side = classes.length > 12 ? 380 : classes.length > 4 ? 300 : 200;
+  const step = side / classes.length;
+  const mostWrong = Math.max(...counts.flatMap((row, actual) => row.filter((_, own) => own !== actual)));
   const cells = counts.flatMap((row, actual) => {
-    const total = row.reduce((sum, count) => sum + count) || 1;
-    return row.map((count, predicted) => ({
-      actual,
-      predicted,
-      share: count / total,
-      count: grouped(count),
-    }));
+    const total = row.reduce((sum, count) => sum + count);
+    return row.map((count, predicted) => {
+      const isRight = actual === predicted;
+      const text = grouped(count);
+      return {
+        ...{ actual, predicted, count, text },
+        // One rare class may have been taken for another, so their cell is neither right nor wrong.
+        colour: !isRight ? COLOURS[1] : classes[actual] === OTHER_CLASSES ? GREY : COLOURS[0],
+        shade: count && FAINTEST + ((DARKEST - FAINTEST) * count) / (isRight ? total : mostWrong),
+        font: Math.min(12, 0.6 * step, (step - 2) / (DIGIT * text.length)),
+      };
+    });
   });
-  const names = classes.map((name) =>
-    name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME - 1)}…` : name,
-  );
-  const side = classes.length > 4 ? 350 : 240;
-  const areWide = names.some(({ length }) => 7 * length > side / classes.length);
-  const axis = { labelExpr: 'names[datum.value]', ticks: false, domain: false, labelPadding: 5 };
+  const filled = cells.filter(({ count }) => count > 0);
+  const names = shortNames(classes);
+  const areWide = names.some(({ length }) => 7 * length > step);
+  const axis = {
+    labelExpr: 'names[datum.value]',
+    ticks: false,
+    domain: false,
+    labelPadding: 5,
+    labelLimit: 0,
+  };
   const place = {
     x: {
       field: 'predicted',
@@ -30,26 +48,21 @@ export function confusionChart(classes: readonly string[], counts: readonly (rea
     },
     y: { field: 'actual', type: 'ordinal', axis: { ...axis, title: 'Actual' } },
   };
-  const color = {
-    field: 'share',
-    type: 'quantitative',
-    scale: { domain: [0, 1], range: ['#f7fbff', '#08519c'] },
-    legend: { title: 'Share of the actual class', format: '.0%', values: [0, 0.5, 1], titleLimit: side },
-  };
+  const asItIs = (field: string, type = 'quantitative'): Spec => ({ field, type, scale: null });
   return chart({
     width: side,
     height: side,
     params: [{ name: 'names', value: names }],
     layer: [
-      layer(cells, { type: 'rect', stroke: 'white' }, { ...place, color }),
       layer(
-        classes.length > MOST_WITH_COUNTS ? [] : cells,
-        { type: 'text', fontSize: classes.length > 4 ? 10 : 13 },
-        {
-          ...place,
-          text: { field: 'count' },
-          color: { condition: { test: 'datum.share > 0.55', value: 'white' }, value: INK },
-        },
+        cells,
+        { type: 'rect', stroke: GRID },
+        { ...place, fill: asItIs('colour', 'nominal'), fillOpacity: asItIs('shade') },
+      ),
+      layer(
+        filled.filter(({ font }) => font >= LEAST_FONT),
+        { type: 'text', color: INK },
+        { ...place, text: { field: 'text' }, size: asItIs('font') },
       ),
     ],
   });

@@ -40,6 +40,13 @@ export interface Lines {
 /** The look of a line that the others are judged against. */
 export const REFERENCE_LINE = { colour: INK, dash: 'dashed' } as const;
 
+/** Long names get fewer columns, so that they need not be cut. */
+function legendColumns(names: readonly string[]): number {
+  const longest = Math.max(...names.map(({ length }) => length));
+  if (longest > 14) return longest > 30 ? 1 : 2;
+  return Math.ceil(names.length / Math.ceil(names.length / 4));
+}
+
 /** Returns nothing if there is no point to show. */
 export function lineChart(lines: Lines): Spec | undefined {
   const { x, y, series, rules = [], scatter = [], scatterColour = GREY, legend, legendTitle } = lines;
@@ -70,9 +77,7 @@ export function lineChart(lines: Lines): Spec | undefined {
       ? {
           title: legendTitle ?? null,
           values: shown.map(({ name }) => name),
-          columns: domain.some((name) => name.length > 14)
-            ? 2
-            : Math.ceil(shown.length / Math.ceil(shown.length / 4)),
+          columns: legendColumns(shown.map(({ name }) => name)),
           symbolType: 'stroke',
           symbolSize: 500,
           symbolStrokeWidth: 2,
@@ -92,7 +97,11 @@ export function lineChart(lines: Lines): Spec | undefined {
   const path = { x: across, detail: { field: 'line' } };
   return chart({
     layer: [
-      layer(behind, { type: 'circle', size: 10, color: scatterColour, opacity: 0.45 }, { x: across, y: up }),
+      layer(
+        behind,
+        { type: 'circle', size: behind.length > 300 ? 10 : 24, color: scatterColour, opacity: 0.45 },
+        { x: across, y: up },
+      ),
       layer(
         bands,
         { type: 'area', opacity: 0.2 },

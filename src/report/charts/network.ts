@@ -74,7 +74,10 @@ export function networkChart(
     ? { type: 'square', size: (SIDE / CELLS) ** 2, opacity: 1 }
     : { type: 'circle', size, opacity: 1, stroke: INK, strokeWidth: 0.5 };
   const values = known.map(({ value }) => value);
-  const color = shading && known.length > 0 ? shadeOf(shading.title, values) : { value: COLOURS[0] };
+  // A scale for one value would only suggest differences that are not there.
+  const varies = new Set(values.map((value) => value.toPrecision(4))).size > 1;
+  const color = shading && varies ? shadeOf(shading.title, values) : { value: COLOURS[0] };
+  const absent = nodes.filter(({ value }) => !Number.isFinite(value));
   const hasRoom = (a: (typeof nodes)[number]): boolean =>
     nodes.every((b) => a === b || Math.hypot(a.x - b.x, a.y - b.y) > NUMBER_ROOM);
   return chart({
@@ -88,7 +91,7 @@ export function networkChart(
       ),
       layer(known, dot, { ...place, color }),
       layer(
-        nodes.filter(({ value }) => !Number.isFinite(value)),
+        absent,
         {
           type: 'point',
           shape: 'M-1,-1L1,1M-1,1L1,-1',
@@ -112,7 +115,7 @@ function shadeOf(title: string, values: readonly number[]): Spec {
   return {
     field: 'value',
     type: 'quantitative',
-    scale: { ...scale, scheme: 'viridis' },
+    scale: { ...scale, scheme: { name: 'viridis', extent: [0.15, 1] } },
     legend: { ...guide, tickCount: 4, title, gradientLength: SIDE - 20, titleLimit: SIDE },
   };
 }

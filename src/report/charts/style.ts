@@ -14,6 +14,17 @@ export const COLOURS = [
 ];
 export const INK = '#222222';
 export const GREY = '#9a9a9a';
+export const GRID = '#e8e8e8';
+export const PAPER = '#ffffff';
+const DARK_PALETTE = ['#3d9be0', '#f0803c', '#2cc197', '#e094c0', '#f0c030', '#a8dcf7', '#b59a5a', '#b8b8b8'];
+/** What each colour of a figure becomes on a dark page. */
+export const DARK_COLOURS: ReadonlyMap<string, string> = new Map([
+  ...COLOURS.map((colour, i) => [colour, DARK_PALETTE[i]] as const),
+  [INK, '#e4e4e4'],
+  [GREY, '#85888c'],
+  [GRID, '#33363b'],
+  [PAPER, '#17191c'],
+]);
 const WIDTH = 400;
 export const HEIGHT = 250;
 
@@ -27,17 +38,18 @@ const TEXT = {
 const CONFIG = {
   font: 'Helvetica, Arial, sans-serif',
   aria: false,
+  background: PAPER,
   padding: 10,
   view: { stroke: null },
   axis: {
     ...TEXT,
-    gridColor: '#e8e8e8',
+    gridColor: GRID,
     domainColor: GREY,
     tickColor: GREY,
     titlePadding: 8,
     titleLimit: WIDTH,
   },
-  legend: { ...TEXT, orient: 'bottom', labelLimit: 220, symbolOpacity: 1 },
+  legend: { ...TEXT, orient: 'bottom', labelLimit: WIDTH, symbolOpacity: 1 },
 };
 
 export function chart(spec: Spec): Spec {

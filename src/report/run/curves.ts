@@ -1,12 +1,13 @@
-import { errorOf, type Scores } from '../../model/scores.js';
+import { errorOf } from '../../model/scores.js';
 import type { Point, ReportData } from '../../results/report-data.js';
-import type { Observation } from '../../results/result.js';
+import type { Observation, Result } from '../../results/result.js';
 import type { Mark, Timeline } from '../../results/timeline.js';
 import { splitsColumns } from '../../solvers/catalogue.js';
 import { type Axis, fittingAxis } from '../charts/axes.js';
 import { lineChart, REFERENCE_LINE, type Rule, type Series } from '../charts/lines.js';
 import { COLOURS } from '../charts/style.js';
 import type { Figure, PageBlock } from '../page.js';
+import { hasSeveralTargets } from './score-tables.js';
 
 const MARKS: Record<Mark['kind'], Omit<Rule, 'x'>> = {
   failure: { name: 'Nodes fail', colour: COLOURS[1], dash: 'dotted' },
@@ -14,8 +15,9 @@ const MARKS: Record<Mark['kind'], Omit<Rule, 'x'>> = {
   update: { name: 'Rows change', colour: COLOURS[3], dash: 'dash-dot' },
 };
 
-export function errorTitle(scores?: Scores): string {
-  return scores?.rmse === undefined ? 'Test error rate' : 'Test RMSE';
+export function errorTitle(result: Result): string {
+  if (result.test?.rmse === undefined) return 'Test error rate';
+  return hasSeveralTargets(result) ? 'Test RMSE, targets pooled' : 'Test RMSE';
 }
 
 export function rulesOf({ marks }: Timeline): Rule[] {
@@ -37,7 +39,7 @@ function roundAxis(timeline: Timeline): Axis {
 
 /** The observations by round or, where rows were predicted before they were learnt, by row. */
 export function curveBlocks({ result, timeline, lossRegret }: ReportData): PageBlock[] {
-  const { settings, online, test, reference } = result;
+  const { settings, online, reference } = result;
   const { points } = timeline;
   if (points.length < 2) {
     const why =
@@ -70,6 +72,7 @@ export function curveBlocks({ result, timeline, lossRegret }: ReportData): PageB
   const hasGap = result.costGap !== undefined;
   const optimality = of((seen) => (hasGap ? seen.costGap : seen.gradientNorm));
   const errors = of((seen) => errorOf(seen.test));
+  const regrets = lossRegret ?? of((seen) => seen.regret);
   const finalRounds = of((seen) =>
     seen.round >= (timeline.marks.at(-1)?.round ?? -Infinity) ? errorOf(reference) : undefined,
   );
@@ -90,6 +93,12 @@ export function curveBlocks({ result, timeline, lossRegret }: ReportData): PageB
       { title: 'Regret in the loss', fromZero: true },
       'The summed loss, less that of the best fixed weights in hindsight. With --regret, both include the penalty.',
       lossRegret ?? [],
+    ),
+    lone(
+      'dfog-regret-per-row',
+      { title: 'Regret per row', fromZero: true },
+      'That regret, over the rows learnt. It falls towards 0 as the agents catch up with the best fixed weights.',
+      regrets.map(({ x, y }) => ({ x, y: y === undefined ? y : y / x })),
     ),
     lone(
       'running-error',
@@ -126,7 +135,7 @@ export function curveBlocks({ result, timeline, lossRegret }: ReportData): PageB
     figure(
       'test-error',
       fittingAxis(
-        errorTitle(test),
+        errorTitle(result),
         [...errors, ...finalRounds].map(({ y }) => y),
       ),
       byColumns ? "Of all the agents' weights together." : 'Of the node whose model is saved.',

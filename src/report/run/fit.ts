@@ -1,14 +1,14 @@
 import { sequence, thinned } from '../../arrays.js';
 import type { Layers } from '../../model/architecture.js';
-import { chosenClass, type Scores, type TestAnswers } from '../../model/scores.js';
+import { chosenClass, type TestAnswers } from '../../model/scores.js';
 import type { ConfusionMatrix, Fit, Point, TestSample } from '../../results/report-data.js';
-import { counted, grouped } from '../../text.js';
+import { counted, grouped, quoted } from '../../text.js';
 import { rangeOf } from '../charts/axes.js';
-import { confusionChart } from '../charts/confusion.js';
+import { confusionChart, OTHER_CLASSES } from '../charts/confusion.js';
 import { lineChart, REFERENCE_LINE } from '../charts/lines.js';
+import { shortNames } from '../charts/short-names.js';
 import { COLOURS } from '../charts/style.js';
-import type { Figure, PageBlock } from '../page.js';
-import { fourPlaces } from '../run-summary.js';
+import type { Figure } from '../page.js';
 
 const MOST_DOTS = 1000;
 const MOST_TARGETS = 4;
@@ -53,7 +53,7 @@ function confusionOf(
   forEachAnswer((actual, predicted) => {
     hasOthers ||= !places.has(actual) || !places.has(predicted);
   });
-  const names = [...kept.map((label) => classes[label]), ...(hasOthers ? ['(all others)'] : [])];
+  const names = [...kept.map((label) => classes[label]), ...(hasOthers ? [OTHER_CLASSES] : [])];
   const counts = names.map(() => names.map(() => 0));
   forEachAnswer(
     (actual, predicted) => counts[places.get(actual) ?? kept.length][places.get(predicted) ?? kept.length]++,
@@ -63,41 +63,27 @@ function confusionOf(
 
 export function fitFigures(fit: Fit, testRows: number): Figure[] {
   if ('counts' in fit) {
-    const caption = `The saved model on ${counted(testRows, 'test row')}.`;
-    return [
-      {
-        name: 'confusion',
-        title: 'Confusion matrix',
-        caption,
-        spec: confusionChart(fit.classes, fit.counts),
-      },
-    ];
+    const caption = `Right answers are blue, and mistakes are orange, on a scale of their own. ${worstMistake(fit)}`;
+    return [{ name: 'confusion', title: 'Confusion matrix', caption, spec: confusionChart(fit) }];
   }
   return fit.map((sample, m) => {
     const { length } = sample.actual;
     const rows = `${length < testRows ? `${grouped(length)} of the ` : ''}${counted(testRows, 'test row')}`;
     const figure = sample.input ? curveFigure(sample, sample.input) : scatterFigure(sample);
-    return { ...figure, name: m === 0 ? 'fit' : `fit-${m + 1}`, caption: `The dots are ${rows}.` };
+    const title = fit.length > 1 ? `${figure.title}: ${sample.target}` : figure.title;
+    return { ...figure, title, name: m === 0 ? 'fit' : `fit-${m + 1}`, caption: `The dots are ${rows}.` };
   });
 }
 
-/** Precision and recall by class, for as many as the confusion matrix shows. */
-export function classBlocks({ perClass }: Scores = {}): PageBlock[] {
-  if (!perClass) return [];
-  const all = Object.entries(perClass);
-  const shown =
-    all.length > MOST_CLASSES ? all.sort(([, a], [, b]) => b.rows - a.rows).slice(0, MOST_CLASSES) : all;
-  const rows = shown.map(([label, own]) => [
-    label,
-    fourPlaces(own.precision),
-    fourPlaces(own.recall),
-    grouped(own.rows),
-  ]);
-  const left = all.length - shown.length;
-  return [
-    { header: ['Class', 'Precision', 'Recall', 'Test rows'], rows },
-    ...(left > 0 ? [`result.json has ${counted(left, 'rarer class', 'rarer classes')} too.`] : []),
-  ];
+function worstMistake({ classes, counts }: ConfusionMatrix): string {
+  const [worst] = counts
+    .flatMap((row, actual) => row.map((count, predicted) => ({ actual, predicted, count })))
+    .filter(({ actual, predicted, count }) => actual !== predicted && count > 0)
+    .sort((a, b) => b.count - a.count);
+  if (!worst) return '';
+  const { actual, predicted, count } = worst;
+  const names = shortNames(classes);
+  return `The commonest is to take ${quoted(names[actual])} for ${quoted(names[predicted])}, in ${counted(count, 'row')}.`;
 }
 
 function pointsOf(xs: readonly number[], ys: readonly number[]): Point[] {
@@ -112,8 +98,8 @@ function curveFigure(
   return {
     title: 'The fitted curve',
     spec: lineChart({
-      x: { title: input.name },
-      y: { title: target },
+      x: { title: input.name, isColumn: true },
+      y: { title: target, isColumn: true },
       scatter: pointsOf(input.values, actual),
       series: [{ name: 'Saved model', points }],
       legend: true,
@@ -126,8 +112,8 @@ function scatterFigure({ target, actual, predicted }: TestSample): Omit<Figure, 
   return {
     title: 'Predicted against actual',
     spec: lineChart({
-      x: { title: `Actual ${target}` },
-      y: { title: `Predicted ${target}` },
+      x: { title: `Actual ${target}`, isColumn: true },
+      y: { title: `Predicted ${target}`, isColumn: true },
       scatter: pointsOf(actual, predicted),
       scatterColour: COLOURS[0],
       series: [{ name: 'Predicted = actual', points: pointsOf(ends, ends), ...REFERENCE_LINE }],

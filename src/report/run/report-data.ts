@@ -18,6 +18,7 @@ export interface ReportSource extends RunHistory {
   readonly model: Model;
   readonly timings: readonly WorkerTimings[];
   readonly answers?: TestAnswers;
+  readonly choseC?: boolean;
   measureNodes(): NodeMeasure[];
   findLossRegret?(): Observation[];
 }
@@ -33,6 +34,7 @@ export function reportDataOf(record: ReportSource): ReportData {
     fit: answers && fitOf(model.architecture, answers),
     roundTimes: roundTimesOf(timings[0]),
     lossRegret: record.findLossRegret?.().map(({ rows = 0, regret }) => ({ x: rows, y: regret })),
+    choseC: record.choseC,
   };
 }
 

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import type { NodeMeasure, ReportData } from '../../results/report-data.js';
-import type { Result, Status } from '../../results/result.js';
+import type { Result } from '../../results/result.js';
 import { splitsColumns } from '../../solvers/catalogue.js';
 import { byteSize, counted, rounded } from '../../text.js';
 import { rangeOf } from '../charts/axes.js';
@@ -8,46 +8,63 @@ import { barChart, stackedChart } from '../charts/bars.js';
 import { lineChart } from '../charts/lines.js';
 import { networkChart } from '../charts/network.js';
 import type { Figure, Page, PageBlock } from '../page.js';
-import { outcomeLines, settingLines } from '../run-summary.js';
+import { type Line, outcomeLines, settingLines } from '../run-summary.js';
 import { curveBlocks, errorTitle, roundTitle, rulesOf } from './curves.js';
-import { classBlocks, fitFigures } from './fit.js';
+import { faultSections } from './faults.js';
+import { fitFigures } from './fit.js';
+import { keyScoresOf, noticesOf, runVerdict } from './opening.js';
 import { commandFor } from './repeat-command.js';
+import { scoreTable } from './score-tables.js';
 import { siteSections } from './sites.js';
 
-const VERDICTS: Record<Status, Omit<NonNullable<Page['verdict']>, 'text'>> = {
-  converged: { tone: 'good', word: 'The nodes converged.' },
-  finished: { tone: 'plain', word: 'The run finished, with no claim to have converged.' },
-  'max-rounds': { tone: 'doubtful', word: 'The nodes did not converge.' },
-  split: { tone: 'doubtful', word: 'The nodes did not reach one model.' },
-  partial: { tone: 'doubtful', word: "Hosts were lost, and the model is of the others' rows." },
-  interrupted: { tone: 'doubtful', word: 'The run was cut short.' },
-  diverged: { tone: 'bad', word: 'The nodes diverged. Do not use this model.' },
-};
-
 export function runPage(reportData: ReportData): Page {
-  const { result, fit } = reportData;
-  const { settings, status, message, graph, data } = result;
+  const { result } = reportData;
+  const { settings, graph } = result;
   return {
     title: `${basename(settings.solver)} on ${counted(graph.nodes, 'node')}${sourceOf(settings)}`,
-    verdict: { ...VERDICTS[status], text: message },
+    verdict: runVerdict(result),
     sections: [
-      { blocks: [{ rows: [...settingLines(result), ...outcomeLines(result)] }] },
+      { blocks: [...noticesOf(result), ...modelBlocks(reportData)] },
+      ...faultSections(result),
+      ...siteSections(result),
+      { heading: 'Progress', blocks: curveBlocks(reportData) },
       {
         heading: 'The network',
         blocks: reportData.nodeMeasures.map((measure) => networkFigure(reportData, measure)),
       },
-      { heading: 'Progress', blocks: curveBlocks(reportData) },
-      {
-        heading: 'The model',
-        blocks: fit
-          ? [...fitFigures(fit, data.testRows), ...classBlocks(result.test)]
-          : ['There were no test rows to try it on. Give some with --test.'],
-      },
-      ...siteSections(result),
       { heading: 'Time and traffic', blocks: [...timeFigures(reportData), trafficFigure(result)] },
-      { heading: 'To repeat this run', blocks: settingBlocks(result) },
+      { heading: 'To repeat this run', blocks: settingBlocks(reportData) },
     ],
   };
+}
+
+/** The scores, then what lies behind them, then the rest of the summary. */
+function modelBlocks(reportData: ReportData): (PageBlock | undefined)[] {
+  const { result, fit } = reportData;
+  const { scores, rest } = keyScoresOf(result, outcomeLines(result));
+  const figures = fit ? fitFigures(fit, result.data.testRows) : [];
+  const table = scoreTable(reportData);
+  const [first, ...others] = figures;
+  const shownApart = ['Faults', 'Test error', ...(table ? ['By target'] : [])];
+  const lines = {
+    rows: [...settingLines(result), ...without(shownApart, rest)],
+    // It fills the place that the figures leave empty.
+    isBeside: (figures.length + (table?.isBeside ? 1 : 0)) % 2 === 1,
+  };
+  return [
+    { scores },
+    fit ? undefined : 'There were no test rows to try the model on. Give some with --test.',
+    ...(table?.isBeside ? [first, table, ...others, lines] : [...figures, lines, table]),
+  ];
+}
+
+/** A line with no label goes on from the one above it, and is dropped with it. */
+function without(labels: readonly string[], lines: readonly Line[]): Line[] {
+  let current = '';
+  return lines.filter(([label]) => {
+    current = label || current;
+    return !labels.includes(current);
+  });
 }
 
 /** The data's name, to follow a title. */
@@ -60,7 +77,7 @@ export function sourceOf({ experiment, files }: Result['settings']): string {
 function networkFigure({ result, network }: ReportData, { kind, values }: NodeMeasure): Figure {
   const byColumns = splitsColumns(result.settings.solver);
   const title = {
-    test: errorTitle(result.test),
+    test: errorTitle(result),
     distance: byColumns
       ? `Distance of each agent's weights from ${result.online ? "SGD's" : 'the best'}`
       : 'Distance from the centralised weights',
@@ -140,15 +157,14 @@ function trafficFigure({ traffic, data, graph, online }: Result): Figure {
   };
 }
 
-function settingBlocks({ settings }: Result): PageBlock[] {
-  const command = commandFor(settings);
+function settingBlocks({ result, choseC }: ReportData): PageBlock[] {
+  const { settings } = result;
+  const command = commandFor(settings, { choseC, choseStep: result.search !== undefined });
   const items = Object.entries(settings).flatMap(([key, value]) =>
     value === undefined ? [] : `${key}: ${typeof value === 'object' ? JSON.stringify(value) : value}`,
   );
   return [
-    command
-      ? { command }
-      : 'A program gave this run its rows or its graph, so no command repeats it. It had these options.',
-    { items },
+    command ? { command } : 'A program gave this run its rows or its graph, so no command repeats it.',
+    { summary: 'Every setting, as the run resolved it', items },
   ];
 }

@@ -3,17 +3,19 @@ import type { Result, SiteScores } from '../../results/result.js';
 import { counted, grouped } from '../../text.js';
 import type { Section } from '../page.js';
 import { errorText, fourPlaces, gainOf } from '../run-summary.js';
+import { hasSeveralTargets } from './score-tables.js';
 
 const MOST_SITES = 100;
 
 /** Each site's scores under the shared model and under its own, if the run has any. */
-export function siteSections({ test }: Result): Section[] {
+export function siteSections(result: Result): Section[] {
+  const { test } = result;
   if (!test?.perNode) return [];
   const sites = test.perNode.slice(0, MOST_SITES);
   const left = test.perNode.length - sites.length;
   const [measure, textOf] =
     test.accuracy === undefined
-      ? ['RMSE', ({ rmse }: Scores) => errorText(rmse as number)]
+      ? [hasSeveralTargets(result) ? 'Pooled RMSE' : 'RMSE', ({ rmse }: Scores) => errorText(rmse as number)]
       : ['Accuracy', ({ accuracy }: Scores) => fourPlaces(accuracy as number)];
   const compares = sites.some(({ alone }) => alone);
   const header = ['Node', 'Training rows', 'Test rows', `${measure}, shared`];

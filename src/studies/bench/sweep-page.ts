@@ -6,6 +6,7 @@ import { counted, grouped } from '../../text.js';
 import type { SweepRecord } from './record.js';
 import type { Measurement } from './sweep.js';
 import { oversubscriptionNotice, sweepMethod, sweepTable } from './sweep-table.js';
+import { sweepVerdict } from './sweep-verdict.js';
 
 type Label = (measurement: Measurement) => string;
 
@@ -15,11 +16,12 @@ const SETTINGS: Label[] = [
   ({ hidden }) => `L = ${grouped(hidden)}`,
 ];
 
-export function sweepPage(record: SweepRecord): Page {
+export function sweepPage(record: SweepRecord, command: string): Page {
   const { measurements, data } = record;
   const scalings = [...new Set(measurements.map(({ scaling }) => scaling))];
   return {
     title: `Scale-out on ${data === 'generated' ? 'generated rows' : data}`,
+    verdict: sweepVerdict(record),
     sections: [
       { blocks: [`${sweepMethod(record).join('. ')}.`, oversubscriptionNotice(record)] },
       ...scalings.map((scaling) =>
@@ -30,6 +32,7 @@ export function sweepPage(record: SweepRecord): Page {
       ),
       { heading: 'Network size', blocks: [sizeFigure(measurements)] },
       { heading: 'All the measurements', blocks: [sweepTable(measurements, record.machine.cores)] },
+      { heading: 'To repeat this sweep', blocks: [{ command }] },
     ],
   };
 }

@@ -3,9 +3,12 @@ import { lineChart, type Series } from '../../report/charts/lines.js';
 import { COLOURS, type Spec } from '../../report/charts/style.js';
 import type { Figure, Page, Section } from '../../report/page.js';
 import { sourceOf } from '../../report/run/run-page.js';
+import { type Line, settingLines } from '../../report/run-summary.js';
 import type { Point } from '../../results/report-data.js';
+import { rowSolver, splitsColumns } from '../../solvers/catalogue.js';
 import type { Comparison } from './comparison.js';
-import { commonLines, comparisonTable, winnerLines } from './comparison-table.js';
+import { commonLines, comparisonTable, faultLines, whyNoWinner, winnerLines } from './comparison-table.js';
+import { comparisonVerdict } from './comparison-verdict.js';
 import { hasDiverged, medianCurve } from './curves.js';
 import { type GridPoint, pointText } from './grid.js';
 import type { Criterion } from './measures.js';
@@ -30,23 +33,33 @@ const CEILING = 10;
 /** The horizontal axis is a log one if the lines' lengths differ by more than this factor. */
 const MOST_LINEAR_RATIO = 20;
 
-export function comparisonPage(comparison: Comparison): Page {
-  const winners = winnerLines(comparison);
+export function comparisonPage(comparison: Comparison, command: string): Page {
+  const winners = whyNoWinner(comparison) ? [] : winnerLines(comparison);
+  const note =
+    "To goal is in rounds. Messages are the solver's own. Reduce carries the summaries and the stopping test. Time is the set-up and the rounds.";
   return {
     title: `Solvers compared${sourceOf(comparison.runs[0].result.settings)}`,
+    verdict: comparisonVerdict(comparison),
     sections: [
-      { blocks: [{ rows: commonLines(comparison) }] },
-      ...(winners.length > 0 ? [{ heading: 'Winners', blocks: [{ rows: winners }] }] : []),
+      { blocks: [winners.length > 0 ? { rows: [...winners, ...faultLines(comparison.runs)] } : undefined] },
       ...curveSections(comparison),
+      { heading: 'Where the runs ended', blocks: [{ ...comparisonTable(comparison), note }] },
       {
-        heading: 'Where the runs ended',
-        blocks: [
-          comparisonTable(comparison),
-          "To goal is in rounds. Messages are the solver's own. Reduce carries the summaries and the stopping test. Time is the set-up and the rounds.",
-        ],
+        heading: 'To repeat this comparison',
+        blocks: [{ command }, { rows: [...commonLines(comparison), ...solverLines(comparison)] }],
       },
     ],
   };
+}
+
+/** The parameters that each contestant came to have, with the first seed. */
+function solverLines({ runs }: Comparison): Line[] {
+  const contestants = contestantsOf(runs);
+  if (contestants.length > MOST_LINES) return [];
+  return contestants.map((own, i) => [
+    i === 0 ? 'Solvers' : '',
+    new Map(settingLines(own.runs[0].result)).get('Solver') ?? own.name,
+  ]);
 }
 
 /** Several solvers have a section for each race. A lone solver has its lines for all conditions side by side. */
@@ -93,7 +106,7 @@ function curveSections(comparison: Comparison): Section[] {
       heading: `${title}${pointText(conditions) && `, with ${pointText(conditions)}`}`,
       blocks: [
         `${lines}, with a dot where it ended. ${isTuned ? 'Each solver is shown at its best tuning for that figure. ' : ''}` +
-          'A solver that has no weights until its end, such as tree, is a dot alone. A log axis leaves out 0.',
+          'A solver that has no weights until its end, such as tree, is a dot alone. One that spends nothing, such as local, is a level line. A log axis leaves out 0.',
         ...figures,
         ...details,
       ],
@@ -113,8 +126,13 @@ function raceChart(
   const { key, title, vanishes } = MEASURES[criterion.measure];
   const ranked = standingsOf(contestants, resource, criterion).map(({ contestant }) => contestant);
   const isCut = ranked.length > MOST_LINES;
-  const listed = isCut ? contestants.filter((own) => ranked.slice(0, MOST_LINES).includes(own)) : contestants;
-  const curves = listed.map((own) => (ranked.includes(own) ? medianCurve(own.runs, resource.key, key) : []));
+  const isIdle = (own: Contestant): boolean => spendsNothing(own, resource);
+  const listed = contestants.filter(
+    (own) => !isCut || isIdle(own) || ranked.slice(0, MOST_LINES).includes(own),
+  );
+  const curves = listed.map((own) =>
+    ranked.includes(own) || isIdle(own) ? medianCurve(own.runs, resource.key, key) : [],
+  );
 
   const starts = curves.flatMap((points) => points.find(({ y }) => Number.isFinite(y))?.y ?? []);
   const ceiling = CEILING * Math.max(...starts) || Infinity;
@@ -129,16 +147,31 @@ function raceChart(
     };
   });
   const ends = series.flatMap(({ points }, i) =>
-    listed[i].runs.every(hasDiverged) ? [] : (points.at(-1)?.x ?? []),
+    listed[i].runs.every(hasDiverged) || isIdle(listed[i]) ? [] : (points.at(-1)?.x ?? []),
   );
-  const log = ends.length === 0 || Math.max(...ends) > MOST_LINEAR_RATIO * Math.min(...ends);
+  const places = series.flatMap(({ points }) => points.map(({ x }) => x)).filter((x) => x > 0);
+  const log =
+    places.length > 0 && (ends.length === 0 || Math.max(...ends) > MOST_LINEAR_RATIO * Math.min(...ends));
+  const span = [log ? Math.min(...places) : 0, Math.max(0, ...places)];
   return lineChart({
     x: { ...resource.axis, log, fromZero: true },
     y: { title, log: vanishes },
-    series,
+    series: series.map((own, i) => (isIdle(listed[i]) ? levelled(own, span) : own)),
     legend: true,
     legendTitle: isCut ? `The best ${MOST_LINES} of ${ranked.length}` : undefined,
   });
+}
+
+/** A solver that ends at its start is counted the rounds up to a fault, but has no use for them. */
+function spendsNothing({ solver, runs }: Contestant, { key }: Resource): boolean {
+  if (key === 'round' && !splitsColumns(solver) && rowSolver(solver).endsAt === 'start') return true;
+  return runs.every(({ curve }) => curve.at(-1)?.[key] === 0);
+}
+
+/** A run that spends nothing has only a point at 0, which a log axis would lose. So its last value is drawn across. */
+function levelled(series: Series, span: readonly number[]): Series {
+  const last = series.points.at(-1);
+  return { ...series, points: last ? [...new Set(span)].map((x) => ({ ...last, x })) : [], dots: undefined };
 }
 
 /** Holds the points to the ceiling. A line that runs away ends where it last meets it. */

@@ -2,8 +2,8 @@
 
 import { describeMachine } from '../../machine.js';
 import { errorOf } from '../../model/scores.js';
-import { flagOf } from '../../options/kinds.js';
-import { type LinkOptions, OPTION_GROUPS } from '../../options/options.js';
+import { flagOf, optionText } from '../../options/kinds.js';
+import { OPTION_GROUPS } from '../../options/options.js';
 import type { TextTable } from '../../report/page.js';
 import { errorTitle } from '../../report/run/curves.js';
 import { type Line, searchText, settingLines } from '../../report/run-summary.js';
@@ -15,7 +15,7 @@ import type { ComparedRun } from './compared-run.js';
 import type { Comparison } from './comparison.js';
 import { hasDiverged, stepAtGoal } from './curves.js';
 import { pointText, valueText } from './grid.js';
-import { MEASURES, RESOURCES } from './measures.js';
+import { MEASURES, resourceName } from './measures.js';
 import { conditionsOf, contestantsOf, groupedBy, labelOf } from './standings.js';
 
 /** With more contestants than this, the table has only their medians. */
@@ -43,8 +43,9 @@ export function commonLines({ runs, machine, grid, measure, goal }: Comparison):
   return [
     ...settingLines({
       ...runs[0].result,
-      settings: { ...runs[0].result.settings, ...sharedLinkOptions(runs) },
+      settings: { ...runs[0].result.settings, ...sharedOptions(runs, Object.keys(OPTION_GROUPS.Links)) },
     }).filter(([label]) => label !== 'Solver'),
+    ...faultLines(runs),
     ...gridLines,
     seeds.length === 1
       ? ['Seed', `${seeds[0]}`]
@@ -54,17 +55,37 @@ export function commonLines({ runs, machine, grid, measure, goal }: Comparison):
       ? []
       : [['Goal', `${title} at most ${rounded(goal)}, from some check on`] as Line]),
     ...searchLines(runs),
+    ['Workers', workersText(runs)],
     ['Machine', describeMachine(machine)],
   ];
 }
 
 /** A solver drops those options that mean nothing to it, and a grid varies others. */
-function sharedLinkOptions(runs: readonly ComparedRun[]): LinkOptions {
-  const shared = Object.keys(OPTION_GROUPS.Links).map((key) => {
+function sharedOptions(runs: readonly ComparedRun[], keys: readonly string[]): Record<string, unknown> {
+  const shared = keys.map((key) => {
     const fixed = runs.some(({ grid }) => key in grid) ? [] : runs;
     return [key, fixed.find(({ result }) => result.settings[key])?.result.settings[key]];
   });
   return Object.fromEntries(shared);
+}
+
+export function faultLines(runs: readonly ComparedRun[]): Line[] {
+  const flags = Object.entries(sharedOptions(runs, ['fail', 'join', 'linkLoss', 'redraw'])).flatMap(
+    ([key, value]) => (value ? `--${flagOf(key)}${value === true ? '' : ` ${optionText(value)}`}` : []),
+  );
+  return flags.length > 0 ? [['Faults', flags.join(' ')]] : [];
+}
+
+function workersDiffer(runs: readonly ComparedRun[]): boolean {
+  return runs.some(({ result }) => result.workers !== runs[0].result.workers);
+}
+
+/** They differ only if the grid varies them, or a run needs more workers' memory, or has too few nodes. */
+function workersText(runs: readonly ComparedRun[]): string {
+  const { min, max } = spreadOf(runs.map(({ result }) => result.workers));
+  return workersDiffer(runs)
+    ? `From ${min} to ${max}. Compare the times only of runs that had as many`
+    : `${min} for each run`;
 }
 
 function searchLines(runs: readonly ComparedRun[]): Line[] {
@@ -87,6 +108,7 @@ export function comparisonTable(comparison: Comparison): Required<TextTable> {
   const { runs: all, measure, goal } = comparison;
   const { key, title } = MEASURES[measure];
   const count = (amount: number): string => (amount < Infinity ? grouped(Math.round(amount)) : 'never');
+  const areMixed = workersDiffer(all);
   const possible: Column[] = [
     ['Rounds', ({ result }) => result.rounds, count],
     [
@@ -99,12 +121,13 @@ export function comparisonTable(comparison: Comparison): Required<TextTable> {
       ({ curve }) => (key === 'testError' ? undefined : curve.at(-1)?.[key]),
       (value) => rounded(value, MEASURES[measure].vanishes ? 2 : 4),
     ],
-    [errorTitle(all[0].result.test), ({ result }) => errorOf(result.test), (error) => rounded(error, 4)],
+    [errorTitle(all[0].result), ({ result }) => errorOf(result.test), (error) => rounded(error, 4)],
     ['Step × S', ({ result }) => stepTimesSmoothness(result), rounded],
     ['Messages', ({ result }) => result.traffic.bytes, byteSize],
     ['Reduce', ({ result }) => result.traffic.reduce.bytes, byteSize],
     ['Simulated', ({ result }) => result.simulated?.rounds, longDuration],
     ['Simulated reduce', ({ result }) => result.simulated?.reduce, longDuration],
+    ['Workers', ({ result }) => (areMixed ? result.workers : undefined), count],
     ['Time', ({ result: { seconds } }) => seconds.setup + seconds.rounds, duration],
   ];
   const columns = possible.filter(([, value]) => all.some((run) => value(run) !== undefined));
@@ -133,23 +156,26 @@ function statusesOf(runs: readonly ComparedRun[]): string {
   return kinds.map((own) => `${kinds.length > 1 ? `${own.length} ` : ''}${own[0].result.status}`).join(', ');
 }
 
-export function winnerLines({ winners, runs, plannedRuns, measure }: Comparison): Line[] {
+export function whyNoWinner({ runs, plannedRuns, measure }: Comparison): Line | undefined {
   if (runs.length < plannedRuns)
     return [
-      [
-        'Unfinished',
-        `${grouped(runs.length)} of ${counted(plannedRuns, 'run')} ended, so no winner is named.`,
-      ],
+      'Unfinished',
+      `${grouped(runs.length)} of ${counted(plannedRuns, 'run')} ended, so no winner is named.`,
     ];
+  if (runs.every(hasDiverged)) return ['No winner', 'Every run diverged.'];
   const { key, title } = MEASURES[measure];
-  if (runs.every(hasDiverged)) return [['No winner', 'Every run diverged.']];
-  if (!runs.some(({ curve }) => curve.some((step) => step[key] !== undefined)))
-    return [['No winner', `No run has a ${title.toLowerCase()}. Choose another --measure.`]];
-  return groupedBy(winners, ({ conditions }) => pointText(conditions)).flatMap((own) => {
+  if (runs.some(({ curve }) => curve.some((step) => step[key] !== undefined))) return undefined;
+  return ['No winner', `No run has a ${title.toLowerCase()}. Choose another --measure.`];
+}
+
+export function winnerLines(comparison: Comparison): Line[] {
+  const why = whyNoWinner(comparison);
+  if (why) return [why];
+  return groupedBy(comparison.winners, ({ conditions }) => pointText(conditions)).flatMap((own) => {
     const conditions = pointText(own[0].conditions);
     return [
       ...(conditions ? [['With', conditions] as Line] : []),
-      ...own.map(({ by, message }): Line => [`By ${RESOURCES.find(({ key }) => key === by)?.name}`, message]),
+      ...own.map(({ by, message }): Line => [`By ${resourceName(by)}`, message]),
     ];
   });
 }

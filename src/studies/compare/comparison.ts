@@ -37,6 +37,7 @@ export async function runComparison(
   checked: readonly Entry[],
   places: Places,
   { journal, onProgress, ...hooks }: ComparisonHooks,
+  cores = usableCores(),
 ): Promise<void> {
   let [ended, recalled] = [0, 0];
   async function* tasks(): AsyncIterable<Task> {
@@ -44,7 +45,9 @@ export async function runComparison(
     const all = request.seeds.flatMap((seed) => entries.map((entry) => ({ seed, ...entry })));
     places.length = all.length;
     // Whole runs share the cores better than the workers of one run do, since they never wait for each other.
-    const share = Math.max(1, Math.floor(usableCores() / all.length));
+    const share = Math.max(1, Math.floor(cores / all.length));
+    // Times can be compared only if every run has as many workers.
+    const workers = Math.min(share, ...entries.map((entry) => entry.workers));
     for (const [place, { seed, grid, options }] of all.entries()) {
       const plan = await request.planFor({ ...options, seed });
       const key = (await journal?.keyOf(plan)) ?? '';
@@ -56,7 +59,7 @@ export async function runComparison(
       }
       yield {
         plan: plan.splits === 'columns' ? { ...plan, isRaced: true } : plan,
-        workers: options.workers ?? share,
+        workers: options.workers ?? workers,
         mayStartWarm: request.grid.length > 0,
         onProgress: (progress) => onProgress?.(ended, all.length, options.solver, progress),
         async onEnd(record) {
@@ -69,7 +72,7 @@ export async function runComparison(
       };
     }
   }
-  await runSideBySide(tasks(), hooks);
+  await runSideBySide(tasks(), hooks, cores);
   if (recalled > 0)
     hooks.logger?.info(`Took ${counted(recalled, 'run')} from the comparison that was interrupted.`);
   if (journal && journal.size > recalled && !hooks.signal?.aborted)

@@ -39,6 +39,11 @@ export interface Entry {
   readonly options: OwnDataOptions & { readonly solver: string };
 }
 
+export interface PlannedEntry extends Entry {
+  /** As many as the run would take alone. */
+  readonly workers: number;
+}
+
 /** Lists the entries, and refuses all that can be refused before any data is read. */
 export async function checkedEntries(request: Request, { logger }: Hooks): Promise<Entry[]> {
   const { seeds, grid } = request;
@@ -100,7 +105,7 @@ export async function plannedEntries(
   entries: readonly Entry[],
   { planFor, seeds: [seed] }: Request,
   hooks: Hooks,
-): Promise<Entry[]> {
+): Promise<PlannedEntry[]> {
   // Rows that do not fit in memory can be planned only for a solver that reads them in passes.
   const neutral = entries.every(({ options }) => options.solver === 'tree') ? 'tree' : NEUTRAL_SOLVER;
   /** A refusal should name a solver that the user asked for, and the neutral one may not be among them. */
@@ -109,7 +114,7 @@ export async function plannedEntries(
     throw error;
   }
   const terms = new Map<string, OwnDataOptions>();
-  const distinct = new Map<string, Entry>();
+  const distinct = new Map<string, PlannedEntry>();
   for (const { grid, options: own } of entries) {
     hooks.signal?.throwIfAborted();
     const problem = {
@@ -124,10 +129,14 @@ export async function plannedEntries(
       terms.set(key, await equalTerms(problem, neutral, planFor, hooks).catch(refuseAsAsked));
     const options = { ...own, ...terms.get(key) };
 
-    const settings = JSON.stringify((await planFor({ ...options, seed })).settings);
-    const twin = distinct.get(settings);
+    const { settings } = await planFor({ ...options, seed });
+    const twin = distinct.get(JSON.stringify(settings));
     const shared = Object.entries(twin?.grid ?? grid).filter(([name, value]) => grid[name] === value);
-    distinct.set(settings, { grid: Object.fromEntries(shared), options: twin?.options ?? options });
+    distinct.set(JSON.stringify(settings), {
+      grid: Object.fromEntries(shared),
+      options: twin?.options ?? options,
+      workers: settings.workers,
+    });
   }
   return [...distinct.values()];
 }

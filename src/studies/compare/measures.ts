@@ -76,6 +76,10 @@ export const RESOURCES: readonly Resource[] = [
   },
 ];
 
+export function resourceName(wanted: Resource['key']): string {
+  return RESOURCES.find(({ key }) => key === wanted)?.name ?? wanted;
+}
+
 export interface Measure {
   readonly key: keyof Step;
   readonly title: string;

@@ -50,6 +50,8 @@ export interface Winner {
   /** If not, none did, and this one came nearest for what it `spent`. */
   readonly reachedGoal: boolean;
   readonly spent: number;
+  /** The runner-up, if it did just as well. */
+  readonly tiesWith?: Pick<Winner, 'solver' | 'grid'>;
   readonly message: string;
 }
 
@@ -151,6 +153,8 @@ export function winnersOf(comparison: Runs & Criterion): Winner[] {
           (resource.key === 'simulated' ? withOtherSums(standings, resource, conditions) : '') +
           (names && ` Left out, with none to count: ${names}.`);
         const { solver, grid } = contestant;
+        const next = runnerUp(standings);
+        const isTie = next && next.toGoal === toGoal && (reachedGoal || next.value === standings[0].value);
         return {
           conditions,
           by: resource.key,
@@ -158,6 +162,7 @@ export function winnersOf(comparison: Runs & Criterion): Winner[] {
           grid,
           reachedGoal,
           spent: reachedGoal ? toGoal : budget,
+          tiesWith: isTie ? { solver: next.contestant.solver, grid: next.contestant.grid } : undefined,
           message,
         };
       });
@@ -176,12 +181,18 @@ function withOtherSums(standings: readonly Standing[], { format }: Resource, con
   return ` With summaries and stopping tests, ${first} is first, in ${format(least)}.`;
 }
 
+/** It is another solver, where there is one. */
+function runnerUp([first, ...others]: readonly Standing[]): Standing | undefined {
+  return others.find(({ contestant }) => contestant.solver !== first.contestant.solver) ?? others[0];
+}
+
 function verdictOf(
-  [first, ...others]: readonly Standing[],
+  standings: readonly Standing[],
   { format }: Resource,
   criterion: Criterion,
   conditions: GridPoint,
 ): string {
+  const [first] = standings;
   const reached = first.toGoal < Infinity;
   const scoreOf = ({ toGoal, value }: Standing): number => (reached ? toGoal : value);
   const nameOf = ({ contestant }: Standing): string => labelOf(contestant, conditions);
@@ -194,10 +205,9 @@ function verdictOf(
     ? `${nameOf(first)} reached the goal ${scoreText(first)}.`
     : `${criterion.goal === undefined ? '' : 'None reached the goal. '}After ${format(first.budget)}, ${nameOf(first)} is lowest, ${scoreText(first)}.`;
 
-  // The runner-up is another solver, where there is one.
-  const rivals = others.filter(({ contestant }) => contestant.solver !== first.contestant.solver);
-  const [next] = rivals.length > 0 ? rivals : others;
+  const next = runnerUp(standings);
   if (next && scoreOf(next) < Infinity)
     return `${lead} ${scoreOf(next) === scoreOf(first) ? 'It ties with' : 'Next is'} ${nameOf(next)}, ${scoreText(next)}.`;
-  return reached && next ? `${lead} No other ${rivals.length > 0 ? 'solver' : 'setting'} did.` : lead;
+  if (!reached || !next) return lead;
+  return `${lead} No other ${next.contestant.solver === first.contestant.solver ? 'setting' : 'solver'} did.`;
 }

@@ -2,8 +2,9 @@ import type { Run } from '../../api/run.js';
 import { runExperiment } from '../../api/train.js';
 import { lineChart, REFERENCE_LINE, type Series } from '../../report/charts/lines.js';
 import type { Spec } from '../../report/charts/style.js';
-import { rounded } from '../../text.js';
-import type { PaperFigure } from './finding.js';
+import { grouped, rounded } from '../../text.js';
+import { falls, isSublinear, scoresAlike, weightsAlike } from './checks.js';
+import type { Finding, PaperFigure } from './finding.js';
 
 const STEPS = [1, 2, 5, 10, 20, 50];
 const DEFAULT_STEPS = 10;
@@ -24,16 +25,31 @@ function lossChart(runs: readonly Run[], nameOf: (run: Run) => string): Spec | u
   });
 }
 
+function regretFinding({ history }: Run): Finding {
+  const checks = history.map(({ rows = 0, regret = Number.NaN }) => ({ rows, perRow: regret / rows }));
+  const late = checks[checks.length - 1];
+  const early = checks.find(({ rows }) => rows >= late.rows / 10) ?? late;
+  return {
+    subject: 'Regret per row',
+    paper: 'Regret is sublinear (theorem 1)',
+    measured: [early, late]
+      .map(({ rows, perRow }) => `${rounded(perRow, 2)} after ${grouped(rows)} rows`)
+      .join(', and '),
+    ...isSublinear(early.perRow, late.perRow),
+  };
+}
+
 /** The paper's loss curve for one data set, its row of table 2, and figure 5. */
 export function dfogOn(name: 'a9a' | 'bank', figure: number): PaperFigure {
   return {
+    source: `DFOG on ${name}`,
     heading: `DFOG, figures ${figure} and 5, and table 2: ${name}`,
     method:
       "Six agents on a random geometric graph, with Coppice's μ = 0.5, λ = 1e-4 and B = 10. The paper's own settings and errors are in its tables 1 and 2, whose numbers are not quoted here.",
     async make(context) {
       const runs: Run[] = [];
       for (const steps of STEPS) {
-        runs.push(await runExperiment(name, { ...context, steps }));
+        runs.push(await runExperiment(name, { ...context, steps, regret: steps === DEFAULT_STEPS }));
         context.signal?.throwIfAborted();
       }
       const main = runs[STEPS.indexOf(DEFAULT_STEPS)];
@@ -41,19 +57,30 @@ export function dfogOn(name: 'a9a' | 'bank', figure: number): PaperFigure {
         [result.test, result.reference].map((scores) => (scores?.error ?? 0).toFixed(4));
       const distanceOf = ({ result }: Run): string => rounded(result.distance ?? 0, 2);
       const [own, central] = errorsOf(main);
+      const distances = runs.map(({ result }) => result.distance ?? Number.NaN);
+      const weightsFinding = (run: Run): Finding => ({
+        subject: `Distance from SGD's weights, at B = ${run.result.settings.steps}`,
+        paper: "DFOG converges to SGD's solution",
+        measured: distanceOf(run),
+        ...weightsAlike(distances[runs.indexOf(run)]),
+      });
       return {
         findings: [
           {
-            subject: 'Test error',
+            subject: `Test error, at B = ${DEFAULT_STEPS}`,
             paper: "DFOG converges to SGD's solution",
             measured: `${own}, and ${central} for SGD`,
+            ...scoresAlike(Number(own), Number(central)),
           },
-          { subject: "Distance from SGD's weights", paper: 'Likewise', measured: distanceOf(main) },
+          weightsFinding(main),
           {
-            subject: `That distance at B = ${STEPS[0]} and ${STEPS.at(-1)}`,
+            subject: `That distance, from B = ${STEPS[0]} to ${STEPS.at(-1)}`,
             paper: 'The larger B, the nearer to SGD',
-            measured: `${distanceOf(runs[0])} and ${distanceOf(runs[runs.length - 1])}`,
+            measured: runs.map(distanceOf).join(', '),
+            ...falls(distances),
           },
+          weightsFinding(runs[runs.length - 1]),
+          regretFinding(main),
         ],
         blocks: [
           {

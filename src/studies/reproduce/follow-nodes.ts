@@ -30,7 +30,7 @@ export async function followNodes(
   const plan = await planDataset(
     name,
     EXPERIMENTS[name],
-    { ...options, seed, tol: 0 },
+    { ...options, seed, tol: 0, rounds: rounds.at(-1) },
     { dataDir, signal, onNotice: logger?.info },
   );
   return Session.hold(plan, { signal }, async (session) => {

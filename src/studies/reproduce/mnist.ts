@@ -12,6 +12,7 @@ import type { Point } from '../../results/report-data.js';
 import { deviationOf, meanOf, spreadOf } from '../../statistics.js';
 import { grouped, rounded } from '../../text.js';
 import { centralisedScores } from './centralised.js';
+import { areTypical, scoresAlike } from './checks.js';
 import type { Finding, PaperFigure, ReproduceOptions } from './finding.js';
 import { followNodes, type TestOutputs } from './follow-nodes.js';
 
@@ -24,6 +25,7 @@ const PAPER = [
 ];
 
 export const figure6: PaperFigure = {
+  source: 'DC-ELM, figure 6',
   heading: 'DC-ELM, figure 6: the two networks',
   method: "Random geometric graphs, drawn to have the paper's mean degrees. The rest depends on the draw.",
   async make({ seed }) {
@@ -56,6 +58,7 @@ export const figure6: PaperFigure = {
 };
 
 export const figure7: PaperFigure = {
+  source: 'DC-ELM, figure 7',
   heading: 'DC-ELM, figure 7: MNIST, 3 against 6',
   method:
     "On the networks above, with L = 25 and C = 2⁻². The paper's two centralised accuracies are of the same rows, so they differ only by the draw of the hidden layer. Here both networks have the same one.",
@@ -107,8 +110,9 @@ async function mnistCase(
       },
       {
         subject: `${nodes} nodes: their mean accuracy`,
-        paper: 'No number',
-        measured: `${start} at the start, ${end} after ${grouped(last)} rounds`,
+        paper: 'Comes to that of the centralised ELM',
+        measured: `${start} at the start, ${end} after ${grouped(last)} rounds; centralised, ${(1 - central).toFixed(4)}`,
+        ...scoresAlike(points[points.length - 1].y as number, central),
       },
     ],
     figure: {
@@ -143,5 +147,10 @@ async function overHiddenLayers(
     subject: `Centralised, over ${HIDDEN_LAYERS} hidden layers`,
     paper: PAPER.map(({ accuracy }) => accuracy).join(' and '),
     measured: `${meanOf(accuracies).toFixed(3)} ± ${deviationOf(accuracies).toFixed(3)}, from ${min.toFixed(3)} to ${max.toFixed(3)}`,
+    ...areTypical(
+      PAPER.map(({ accuracy }) => Number(accuracy)),
+      meanOf(accuracies),
+      deviationOf(accuracies),
+    ),
   };
 }

@@ -1,20 +1,14 @@
 import { InputError } from '../../errors.js';
 import { describeMachine, type Machine, thisMachine } from '../../machine.js';
-import type { Page, PageBlock, TextTable } from '../../report/page.js';
+import type { Page, PageBlock } from '../../report/page.js';
 import { duration } from '../../text.js';
+import { claimsTable, factsTable, reproductionVerdict } from './claims.js';
 import { dfogOn } from './dfog.js';
-import type { Finding, ReproduceOptions } from './finding.js';
+import type { Outcome, ReproduceOptions } from './finding.js';
 import { figure6, figure7 } from './mnist.js';
 import { figure3, figure4 } from './sinc.js';
 
 const FORMAT_VERSION = 1;
-
-export interface Outcome {
-  readonly heading: string;
-  readonly method: string;
-  readonly findings: readonly Finding[];
-  readonly missing?: string;
-}
 
 /** What reproduce.json holds. */
 export interface Reproduction {
@@ -32,7 +26,7 @@ export async function reproduce(
 ): Promise<{ record: Reproduction; page: Page }> {
   const start = performance.now();
   const made: { outcome: Outcome; blocks: PageBlock[] }[] = [];
-  for (const { heading, method, make } of [
+  for (const { make, ...about } of [
     figure3,
     figure4,
     figure6,
@@ -44,7 +38,7 @@ export async function reproduce(
       if (error instanceof InputError) return { findings: [], blocks: [], missing: error.message };
       throw error;
     });
-    const outcome = { heading, method, ...found };
+    const outcome = { ...about, ...found };
     made.push({ outcome, blocks });
     show(outcome);
   }
@@ -59,29 +53,26 @@ export async function reproduce(
     heading: outcome.heading,
     blocks: outcome.missing
       ? [`Not run. ${outcome.missing}`]
-      : [outcome.method, findingsTable(outcome), ...blocks],
+      : [outcome.method, factsTable(outcome), ...blocks],
   }));
   return {
     record,
     page: {
       title: 'The DC-ELM and DFOG papers, reproduced',
-      sections: [{ blocks: introduction(record) }, ...sections],
+      verdict: reproductionVerdict(record.sections),
+      sections: [
+        { blocks: [claimsTable(record.sections)] },
+        ...sections,
+        { heading: 'To repeat this', blocks: methodBlocks(record) },
+      ],
     },
   };
 }
 
-export function findingsTable({ findings }: Outcome): Required<TextTable> {
-  return {
-    header: ['', 'The paper', 'Measured'],
-    rows: findings.map(({ subject, paper, measured }) => [subject, paper, measured]),
-  };
-}
-
-function introduction({ machine, seed, seconds, sections }: Reproduction): PageBlock[] {
-  const missing = sections.filter((section) => section.missing).length;
+function methodBlocks({ machine, seed, seconds }: Reproduction): PageBlock[] {
   return [
     'DC-ELM is from “ELM-Based Distributed Cooperative Learning Over Networks”, by Ai and Chen. DFOG is from Complexity, 2020, doi:10.1155/2020/8830359.',
-    `Made in ${duration(seconds)} on ${describeMachine(machine)}.${missing > 0 ? ` ${missing} of the ${sections.length} sections lacked their data, and were not run.` : ''}`,
+    `Made in ${duration(seconds)} on ${describeMachine(machine)}.`,
     { command: `coppice reproduce --seed ${seed}` },
   ];
 }
