@@ -33,6 +33,8 @@ export interface RunRecord {
   readonly prelude?: Timeline;
   /** For each of `history`, what the rounds had taken by then. */
   readonly costs?: readonly Pick<NetworkReading, 'bytes' | 'seconds' | 'simulated'>[];
+  /** Whether the run chose its C, which the result's settings then have in place of `auto`. */
+  readonly choseC?: boolean;
   measureNodes(): NodeMeasure[];
   /** Where a pass did not sum its penalties: `history`, with regret in the loss alone. */
   findLossRegret?(): Observation[];

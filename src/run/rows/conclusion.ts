@@ -132,6 +132,7 @@ export async function concludeRows(
     timings,
     answers,
     prelude,
+    choseC: plan.settings.c === 'auto',
     hostChanges: engine.hostChanges.length > 0 ? engine.hostChanges : undefined,
     costs: checks.map(({ bytes, seconds, simulated }) => ({ bytes, seconds, simulated })),
     measureNodes: () => measureNodes(betas, present, reference, nodeScores),
