@@ -30,6 +30,14 @@ test('a run that passes the goal and leaves it again, or then diverges, has not 
   expect(stepAtGoal(runOf('a', [1, 0.001], { status: 'diverged' }), CRITERION)).toBeUndefined();
 });
 
+test('tree reaches the goal only with the exchange that follows the last fault', () => {
+  const roundOf = (solver) => {
+    const result = { settings: { solver }, events: [{ round: 500, failed: [1], joined: [] }] };
+    return stepAtGoal({ result, curve: [4, 502].map((round) => ({ round, distance: 0 })) }, CRITERION).round;
+  };
+  expect(['tree', 'admm'].map(roundOf)).toEqual([502, 4]);
+});
+
 test('if none reaches the goal, that is said, and they are judged at the same spending', () => {
   const runs = [
     runOf('heavy', [1, 0.25, 0.02], { bytes: 4 }),

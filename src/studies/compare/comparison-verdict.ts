@@ -33,7 +33,7 @@ export function comparisonVerdict(comparison: Comparison): Verdict {
     return {
       tone: 'doubtful',
       word: 'No solver reached the goal.',
-      text: `That was ${aim}. Judged by how near they came, ${word}`,
+      text: `That was ${aim}, so they are judged by how near they came. ${word}`,
     };
   const missed = racesIn(winners).length - racesIn(arrived).length;
   const misses = missed > 0 ? ` In ${counted(missed, 'other race')}, none reached it.` : '';

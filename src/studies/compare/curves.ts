@@ -3,6 +3,7 @@
 import { thinned } from '../../arrays.js';
 import { pointOf } from '../../report/charts/lines.js';
 import type { Point } from '../../results/report-data.js';
+import { rowSolver, splitsColumns } from '../../solvers/catalogue.js';
 import { spreadOf } from '../../statistics.js';
 import type { ComparedRun } from './compared-run.js';
 import type { Criterion } from './measures.js';
@@ -18,8 +19,15 @@ export const hasDiverged = ({ result }: ComparedRun): boolean => result.status =
 export function stepAtGoal(run: ComparedRun, { measure, goal }: Criterion): Step | undefined {
   if (goal === undefined || hasDiverged(run)) return undefined;
   const { key } = MEASURES[measure];
-  const steps = run.curve.filter((step) => step[key] !== undefined);
+  const steps = sinceRestart(run).filter((step) => step[key] !== undefined);
   return steps[steps.findLastIndex((step) => !((step[key] as number) <= goal)) + 1];
+}
+
+/** An exact solver starts again after a fault, and has no check until it ends that could show it to have left the goal. */
+function sinceRestart({ result: { settings, events }, curve }: ComparedRun): readonly Step[] {
+  const fault = events?.at(-1);
+  if (!fault || splitsColumns(settings.solver) || rowSolver(settings.solver).endsAt !== 'exact') return curve;
+  return curve.filter(({ round }, i) => round > fault.round || i === curve.length - 1);
 }
 
 /** A measure that overflowed is infinite. */
