@@ -107,7 +107,7 @@ test('reproduce counts only claims, and is not content while one failed or was n
   expect(reproductionVerdict([sound, failed])).toEqual({
     tone: 'doubtful',
     word: '1 of 2 claims held.',
-    text: expect.stringContaining('Two: b.'),
+    text: expect.stringMatching(/^Not held: Says \(Two: b\)\. /),
   });
   expect(claimsTable([sound, failed]).rows).toEqual([
     ['One: a', 'Says', '1', 'Under 2', 'Held'],

@@ -28,7 +28,7 @@ export function reproductionVerdict(outcomes: readonly Outcome[]): Verdict {
   const failed = claims.filter(({ held }) => !held);
   const missing = outcomes.filter((outcome) => outcome.missing).length;
   const sentences = [
-    failed.length > 0 && `These did not. ${failed.map(({ subject }) => `${subject}.`).join(' ')}`,
+    ...failed.map(({ paper, subject }) => `Not held: ${paper} (${subject}).`),
     missing > 0 &&
       `${missing} of the ${outcomes.length} sections lacked their data, so their claims were not tried.`,
     "The papers' claims are in words, and the checks are Coppice's.",

@@ -70,7 +70,7 @@ export function dfogOn(name: 'a9a' | 'bank', figure: number): PaperFigure {
             subject: `Test error, at B = ${DEFAULT_STEPS}`,
             paper: "DFOG converges to SGD's solution",
             measured: `${own}, and ${central} for SGD`,
-            ...scoresAlike(Number(own), Number(central)),
+            ...scoresAlike(main.result.test?.error ?? Number.NaN, main.result.reference?.error ?? Number.NaN),
           },
           weightsFinding(main),
           {
