@@ -41,7 +41,7 @@ export type OutputKind = keyof typeof OUTPUT_FILES;
 
 /** Any other file among the figures is the user's, and is left alone. */
 const FIGURE =
-  /^((network|strong|weak|(distance|cost-gap|gradient-norm|test-error|running-loss)-by|tuning|dcelm|dfog)-[a-z\d-]+|(loss-)?regret|(running|test)-error|fit(-\d)?|loss|cost|disagreement|distance|confusion|round-time|workers|traffic)\.svg$/;
+  /^((network|strong|weak|(distance|cost-gap|gradient-norm|test-error|running-loss)-by|tuning|dcelm|dfog)-[a-z\d-]+|(loss-)?regret|regret-per-row|(running|test)-error|fit(-\d)?|loss|cost|disagreement|distance|confusion|round-time|workers|traffic)\.svg$/;
 
 /** Each of Coppice's files is known by the end of its name and the start of its content. */
 const OPENINGS: [ending: string, opening: RegExp][] = [

@@ -52,6 +52,7 @@ function reportSchema() {
     roundTimes: points,
     lossRegret: z.optional(points),
     choseC: z.optional(z.boolean()),
+    notice: z.optional(z.string()),
   });
 }
 

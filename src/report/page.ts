@@ -49,6 +49,7 @@ export type PageBlock =
   | Figure
   | PageTable
   | { readonly scores: readonly KeyScore[] }
+  | { readonly notice: string }
   | { readonly command: string }
   | { readonly summary: string; readonly items: readonly string[] };
 
@@ -128,6 +129,7 @@ function blockHtml(block: PageBlock, svgs: ReadonlyMap<string, string>): string 
       .split(/ (?=--)/)
       .map((part) => element('span', part))
       .join(' ')}</pre>`;
+  if ('notice' in block) return `<p class="notice doubtful">${escaped(block.notice)}</p>`;
   if ('items' in block)
     return `<details>${element('summary', block.summary)}<ul>${block.items.map((item) => element('li', item)).join('')}</ul></details>`;
   if ('scores' in block)

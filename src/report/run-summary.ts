@@ -128,6 +128,7 @@ function rowTexts({
   hidden = 0,
   activation,
   intercept,
+  deskew,
   classWeight,
   c,
   gamma,
@@ -148,6 +149,7 @@ function rowTexts({
       hidden > 0
         ? counted(hidden, `${activation} unit`)
         : `linear, ${intercept ? 'with an' : 'no'} intercept`,
+      ...(deskew ? ['images deskewed'] : []),
       ...(loss ? [`${loss} loss`] : []),
       ...(classWeight ? [`class weights ${classWeight}`] : []),
       typeof c === 'number' ? `C = ${rounded(c, 7)}` : 'C to be chosen',

@@ -32,6 +32,7 @@ svg { max-width: 100%; height: auto }
 figcaption { font-size: .87rem; color: var(--soft) }
 a { color: var(--link) }
 .verdict { padding: .7rem 1rem; border-left: 5px solid #777; background: var(--box); font-size: 1.05rem }
+.notice { max-width: none; padding: .4rem 1rem; border-left: 5px solid }
 .verdict strong { display: block }
 .good { border-color: #009e73; background: #009e7318 }
 .doubtful { border-color: #e69f00; background: #e69f0020 }

@@ -15,6 +15,8 @@ export interface ReportData {
   readonly lossRegret?: readonly Point[];
   /** Whether the C in the settings is one that the run chose. */
   readonly choseC?: boolean;
+  /** A warning about the model, which its scores may hide. */
+  readonly notice?: string;
 }
 
 /** A value for each node: its test error, or its relative distance from the reference or the mean. NaN if it is absent. */

@@ -13,7 +13,7 @@ import type { Step } from '../solvers/gradient/step.js';
 import { concludeColumns } from './columns/conclusion.js';
 import { ColumnEngine } from './columns/engine.js';
 import type { Ending, Engine } from './loop.js';
-import { noteRareClasses } from './rare-classes.js';
+import { rareClassNotice } from './rare-classes.js';
 import { concludeRows } from './rows/conclusion.js';
 import { RowEngine } from './rows/engine.js';
 import { OnlineEngine } from './rows/online.js';
@@ -28,7 +28,8 @@ export async function execute(plan: RunPlan, hooks: Hooks): Promise<RunRecord> {
       ? startRows(session, own.plan, hooks)
       : startColumns(session, own.plan, hooks, own.hosting));
     const concluded = await runToEnd(session, started);
-    noteRareClasses(concluded, hooks.logger);
+    const notice = rareClassNotice(concluded);
+    if (notice) hooks.logger?.warn(notice);
     return { ...concluded, checkpointStamp: session.checkpointer?.stamp };
   });
   return hosts && own.hosting

@@ -1,4 +1,3 @@
-import type { Logger } from '../logger.js';
 import { chosenClass } from '../model/scores.js';
 import type { RunRecord } from '../results/record.js';
 import { splitsColumns } from '../solvers/catalogue.js';
@@ -13,10 +12,14 @@ const MOST_PREDICTED = 0.5;
 const MOST_SHARE = 1 / 3;
 
 /** Names the rare classes that a run's model nearly never predicts for the test rows, unless they were given weights. */
-export function noteRareClasses({ result, model: { classes }, answers }: RunRecord, logger?: Logger): void {
+export function rareClassNotice({
+  result,
+  model: { classes },
+  answers,
+}: Pick<RunRecord, 'result' | 'model' | 'answers'>): string | undefined {
   const { settings, status } = result;
   if (!classes || !answers || settings.classWeight || status === 'diverged' || status === 'interrupted')
-    return;
+    return undefined;
   const { targets, outputs, rows } = answers;
   const width = classes.length === 2 ? 1 : classes.length;
   const counts = classes.map((label) => ({ label, actual: 0, predicted: 0, right: 0 }));
@@ -32,7 +35,7 @@ export function noteRareClasses({ result, model: { classes }, answers }: RunReco
     .filter(
       ({ actual, predicted, right }) => right <= MOST_RECALL * actual && predicted <= MOST_PREDICTED * actual,
     );
-  if (missed.length === 0) return;
+  if (missed.length === 0) return undefined;
   const remedy = splitsColumns(settings.solver)
     ? 'Set your own threshold on predict --probabilities, or split the rows and add --class-weight balanced.'
     : 'Add --class-weight balanced to find more, at the price of more false alarms.';
@@ -47,8 +50,8 @@ export function noteRareClasses({ result, model: { classes }, answers }: RunReco
           )} are`,
           'them',
         ];
-  logger?.warn(
+  return (
     `The rare ${who} nearly never predicted: ${grouped(total('actual'))} of the ${counted(targets.rows, 'test row')} ` +
-      `belong to ${it}, and the model names ${it} for ${grouped(total('predicted'))}. ${remedy}`,
+    `belong to ${it}, and the model names ${it} for ${grouped(total('predicted'))}. ${remedy}`
   );
 }

@@ -113,7 +113,7 @@ describe.skipIf(lacksBrowser)('in Chromium', () => {
       'confusion',
       'loss',
       regret,
-      'dfog-regret-per-row',
+      'regret-per-row',
       'running-error',
       // A single pass measures its cost along the way only for --regret.
       ...CURVES.filter((name) => flags || name !== 'cost'),

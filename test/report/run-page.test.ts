@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { readReportData } from '../../src/formats/report-file.js';
 import { shortNames } from '../../src/report/charts/short-names.js';
 import { pageFiles } from '../../src/report/page.js';
 import { renderSvg } from '../../src/report/render.js';
@@ -7,6 +8,7 @@ import { commandFor } from '../../src/report/run/repeat-command.js';
 import { reportDataOf } from '../../src/report/run/report-data.js';
 import { runPage } from '../../src/report/run/run-page.js';
 import { libsvmFile, sparseRows } from '../support/dfog.js';
+import { scratchFolder } from '../support/files.js';
 import { runExperiment, train } from '../support/library.js';
 
 const pageOf = ({ record }) => runPage(reportDataOf(record));
@@ -32,6 +34,48 @@ test('a classifier opens with its scores, beside those of ignoring the inputs', 
     { label: 'Log-loss', value: logLoss.toFixed(4), notes: [expect.stringMatching(/0\.5623$/)] },
   ]);
   expect(tableOf(page, 'Class').note).toContain('Class weights');
+});
+
+test('a high accuracy that hides a missed class has a notice above it, which is saved', async () => {
+  const x = Array.from({ length: 300 }, (_, i) => [Math.sin(i * i)]);
+  const rows = { x, y: x.map((_, i) => (i % 30 ? 'fine' : 'fraud')) };
+  const noticesOf = async (classWeight) => {
+    const folder = scratchFolder();
+    await (await train(rows, { hidden: 4, test: rows, classWeight })).save(folder);
+    return blocksOf(runPage(await readReportData(folder))).flatMap(({ notice }) => notice ?? []);
+  };
+  expect(await noticesOf()).toEqual([
+    expect.stringMatching(/"fraud" is nearly never.* 10 of the 300 test rows/),
+  ]);
+  expect(await noticesOf('balanced')).toEqual([]);
+});
+
+test('a run on a simulated network opens with the time that it would take', async () => {
+  const run = await runExperiment('sinc', { hidden: 4, rounds: 10, latency: '1s' });
+  expect(scoresOf(pageOf(run)).at(-1)).toEqual({
+    label: 'Simulated time',
+    value: `${10 + run.result.simulated.reduce} s`,
+    notes: [expect.stringMatching(/^10 s for the rounds/)],
+  });
+});
+
+test("a host's wait for the others is drawn apart from its workers' wait", async () => {
+  const data = reportDataOf((await runExperiment('sinc', { hidden: 4, rounds: 2 })).record);
+  const { settings, profile, seconds } = data.result;
+  const result = {
+    ...data.result,
+    settings: { ...settings, index: 0, of: 2 },
+    host: { firstNode: 0, nodes: 2, sent: { bytes: 1, messages: 1 } },
+    profile: { ...profile, workers: [{ compute: 1, mail: 2, wait: 7, peerWait: 4 }] },
+    seconds: { ...seconds, rounds: 10 },
+  };
+  const { values } = figureOf(runPage({ ...data, result }), 'workers').spec.data;
+  expect(Object.fromEntries(values.map(({ part, value }) => [part, value]))).toEqual({
+    Compute: 1,
+    Mail: 2,
+    Waiting: 3,
+    'Waiting for hosts': 4,
+  });
 });
 
 test('several targets have a score each, and axes that fit years and a narrow range', async () => {
@@ -63,7 +107,7 @@ test('every fault is named with its round, and the page opens with who stayed aw
   const failing = [1, 2, 3, 4, 5, 6, 7, 8];
   const fail = failing.map((node) => `${node}@${node + 1}`).join();
   const page = pageOf(await runExperiment('sinc', { nodes: 12, hidden: 4, rounds: 20, fail, join: '1@15' }));
-  expect(page.sections[0].blocks[0]).toMatch(/^The run ended without nodes 2–8\./);
+  expect(page.sections[0].blocks[0].notice).toMatch(/^The run ended without nodes 2–8\./);
   expect(tableOf(page, 'After round').rows).toEqual([
     ...failing.map((node) => [`${node + 1}`, `${node}`, '']),
     ['15', '', '1'],
@@ -72,7 +116,7 @@ test('every fault is named with its round, and the page opens with who stayed aw
 
 test('regret is drawn per row too, where it falls', async () => {
   const run = await train(libsvmFile(sparseRows(2000, 6)), { solver: 'dfog', regret: true });
-  const points = figureOf(pageOf(run), 'dfog-regret-per-row').spec.layer.flatMap(({ data }) => data.values);
+  const points = figureOf(pageOf(run), 'regret-per-row').spec.layer.flatMap(({ data }) => data.values);
   const { regret, rows } = run.result.online;
   expect(points.at(-1)).toMatchObject({ x: rows, y: regret / rows });
   const [early, middle] = [100, 500].map((learnt) => points.find(({ x }) => x >= learnt).y);
@@ -96,6 +140,7 @@ test("a user's text stays text in every kind of block", async () => {
   const blocks = [
     { scores: [{ label: text, value: text, notes: [text] }] },
     { header: Array(5).fill(text), rows: [[text, text.repeat(2)]], note: text },
+    { notice: text },
     { summary: text, items: [text] },
   ];
   const html = (await pageFiles({ title: text, sections: [{ blocks }] }))['report.html'];

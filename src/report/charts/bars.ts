@@ -69,7 +69,7 @@ export function stackedChart(
         color: {
           field: 'part',
           type: 'nominal',
-          scale: { domain: parts, range: [COLOURS[0], COLOURS[4], GREY] },
+          scale: { domain: parts, range: [COLOURS[0], COLOURS[4], GREY, COLOURS[3]] },
           title: null,
         },
         order: { field: 'order' },

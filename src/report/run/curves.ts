@@ -95,9 +95,9 @@ export function curveBlocks({ result, timeline, lossRegret }: ReportData): PageB
       lossRegret ?? [],
     ),
     lone(
-      'dfog-regret-per-row',
+      'regret-per-row',
       { title: 'Regret per row', fromZero: true },
-      'That regret, over the rows learnt. It falls towards 0 as the agents catch up with the best fixed weights.',
+      'That regret, over the rows learnt. It nears 0 if the agents catch up with the best fixed weights.',
       regrets.map(({ x, y }) => ({ x, y: y === undefined ? y : y / x })),
     ),
     lone(

@@ -1,8 +1,9 @@
 // The top of a run's page: how the run ended, and how good its model is.
 
 import type { ClassScores } from '../../model/scores.js';
+import type { ReportData } from '../../results/report-data.js';
 import type { Result, Status } from '../../results/result.js';
-import { counted, grouped } from '../../text.js';
+import { counted, grouped, longDuration } from '../../text.js';
 import type { KeyScore, PageBlock, Verdict } from '../page.js';
 import { fourPlaces, type Line } from '../run-summary.js';
 import { absenceNotice } from './faults.js';
@@ -26,9 +27,9 @@ export function runVerdict({ status, message }: Result): Verdict {
   return { ...VERDICTS[status], text: message };
 }
 
-/** Each is a paragraph under the verdict, for what a reader must know before trusting the scores. */
-export function noticesOf(result: Result): (PageBlock | undefined)[] {
-  return [absenceNotice(result)];
+/** What a reader must know before trusting the scores. */
+export function noticesOf({ result, notice }: ReportData): PageBlock[] {
+  return [absenceNotice(result), notice].flatMap((text) => (text ? { notice: text } : []));
 }
 
 /** Takes the main scores out of the summary's lines, and sets each beside what it should be judged against. */
@@ -36,18 +37,32 @@ export function keyScoresOf(result: Result, lines: readonly Line[]): { scores: K
   const labels = result.test ? TEST_SCORES : RUNNING_SCORES;
   const isPooled = hasSeveralTargets(result);
   const yardsticks = yardsticksOf(result);
+  const running = `Of rows that were predicted before they were learnt${isPooled ? ', over all the targets together' : ''}`;
   const scores = lines
     // One RMSE over targets in unlike units means little, and a table has each one's.
     .filter(([label]) => labels.includes(label) && !(isPooled && label === 'RMSE' && result.test?.perTarget))
     .map(([label, text]): KeyScore => {
       const [value, others] = text.split(/ \(|\)$/);
       const notes = [
-        result.test ? yardsticks[label] : 'Of rows that were predicted before they were learnt',
+        result.test ? yardsticks[label] : running,
         others && others[0].toUpperCase() + others.slice(1),
       ];
       return { label, value, notes: notes.filter((note): note is string => Boolean(note)) };
     });
-  return { scores, rest: lines.filter(([label]) => !labels.includes(label)) };
+  return {
+    scores: [...scores, ...simulatedScores(result)],
+    rest: lines.filter(([label]) => !labels.includes(label) && label !== 'Simulated'),
+  };
+}
+
+/** Whoever describes a network has come to learn how long the run would take on it. */
+function simulatedScores({ simulated }: Result): KeyScore[] {
+  if (!simulated) return [];
+  const { rounds, reduce } = simulated;
+  const notes = [
+    `${longDuration(rounds)} for the rounds, and ${longDuration(reduce)} for summaries and stopping tests`,
+  ];
+  return [{ label: 'Simulated time', value: longDuration(rounds + reduce), notes }];
 }
 
 /** What a model that ignores its inputs would score. */

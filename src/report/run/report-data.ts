@@ -5,6 +5,7 @@ import type { Model } from '../../prediction/model.js';
 import type { NodeMeasure, Point, ReportData } from '../../results/report-data.js';
 import type { Observation } from '../../results/result.js';
 import { type RunHistory, timelineOf } from '../../results/timeline.js';
+import { rareClassNotice } from '../../run/rare-classes.js';
 import { spreadOf } from '../../statistics.js';
 import { pointOf } from '../charts/lines.js';
 import { networkLayoutOf } from '../charts/network.js';
@@ -35,6 +36,7 @@ export function reportDataOf(record: ReportSource): ReportData {
     roundTimes: roundTimesOf(timings[0]),
     lossRegret: record.findLossRegret?.().map(({ rows = 0, regret }) => ({ x: rows, y: regret })),
     choseC: record.choseC,
+    notice: rareClassNotice(record),
   };
 }
 

@@ -2,13 +2,13 @@ import { basename } from 'node:path';
 import type { NodeMeasure, ReportData } from '../../results/report-data.js';
 import type { Result } from '../../results/result.js';
 import { splitsColumns } from '../../solvers/catalogue.js';
-import { byteSize, counted, rounded } from '../../text.js';
+import { byteSize, counted } from '../../text.js';
 import { rangeOf } from '../charts/axes.js';
 import { barChart, stackedChart } from '../charts/bars.js';
 import { lineChart } from '../charts/lines.js';
 import { networkChart } from '../charts/network.js';
 import type { Figure, Page, PageBlock } from '../page.js';
-import { type Line, outcomeLines, settingLines } from '../run-summary.js';
+import { errorText, type Line, outcomeLines, settingLines } from '../run-summary.js';
 import { curveBlocks, errorTitle, roundTitle, rulesOf } from './curves.js';
 import { faultSections } from './faults.js';
 import { fitFigures } from './fit.js';
@@ -24,7 +24,7 @@ export function runPage(reportData: ReportData): Page {
     title: `${basename(settings.solver)} on ${counted(graph.nodes, 'node')}${sourceOf(settings)}`,
     verdict: runVerdict(result),
     sections: [
-      { blocks: [...noticesOf(result), ...modelBlocks(reportData)] },
+      { blocks: [...noticesOf(reportData), ...modelBlocks(reportData)] },
       ...faultSections(result),
       ...siteSections(result),
       { heading: 'Progress', blocks: curveBlocks(reportData) },
@@ -86,7 +86,7 @@ function networkFigure({ result, network }: ReportData, { kind, values }: NodeMe
       : "Distance from the nodes' mean weights",
   }[kind];
   const known = [...values].filter(Number.isFinite);
-  const [least, most] = known.length > 0 ? rangeOf(known).map((value) => rounded(value, 4)) : [];
+  const [least, most] = known.length > 0 ? rangeOf(known).map(errorText) : [];
   const notes = [
     least &&
       (least === most ? `At the end, it is ${least} for all.` : `At the end, from ${least} to ${most}.`),
@@ -123,15 +123,18 @@ function timeFigures({ result, roundTimes, timeline }: ReportData): Figure[] {
     }),
   };
   const [scale, unit] = result.seconds.rounds < 1 ? [1e3, 'ms'] : [1, 's'];
+  const phases = ['Compute', 'Mail', 'Waiting', ...(result.host ? ['Waiting for hosts'] : [])];
   const byWorker: Figure = {
     name: 'workers',
     title: "Each worker's time",
-    caption: `Mail is the copying of messages${result.host ? ', and the wait for other hosts' : ''}. A worker waits at the barrier for the slowest.`,
+    caption: 'Mail is the copying of messages. A worker waits at the barrier for the slowest.',
     spec: stackedChart(
       { rows: 'Worker', values: `Time over all the rounds (${unit})` },
-      ['Compute', 'Mail', 'Waiting'],
-      profile.workers.map(({ compute, mail, wait }) =>
-        [compute, mail, wait].map((seconds) => scale * seconds),
+      phases,
+      profile.workers.map(({ compute, mail, wait, peerWait = 0 }) =>
+        [compute, mail, Math.max(0, wait - peerWait), peerWait]
+          .slice(0, phases.length)
+          .map((seconds) => scale * seconds),
       ),
     ),
   };
@@ -139,7 +142,7 @@ function timeFigures({ result, roundTimes, timeline }: ReportData): Figure[] {
   return settings.solver === 'tree' ? [byWorker] : [byRound, byWorker];
 }
 
-function trafficFigure({ traffic, data, graph, online }: Result): Figure {
+function trafficFigure({ settings, traffic, data, graph, online }: Result): Figure {
   const bars = [
     { name: "The solver's messages", value: traffic.bytes },
     { name: 'Sums across the network', value: traffic.reduce.bytes },
@@ -152,12 +155,12 @@ function trafficFigure({ traffic, data, graph, online }: Result): Figure {
   return {
     name: 'traffic',
     title: 'Traffic',
-    caption: `At 8 bytes a number. The solver sent ${counted(traffic.messages, 'message')}, or ${byteSize(traffic.bytes / graph.nodes)} for each node.`,
+    caption: `At 8 bytes a number${settings.compress ? ', but for the compressed messages' : ''}. The solver sent ${counted(traffic.messages, 'message')}, or ${byteSize(traffic.bytes / graph.nodes)} for each node.`,
     spec: barChart(bars.map((bar) => ({ ...bar, label: byteSize(bar.value) }))),
   };
 }
 
-function settingBlocks({ result, choseC }: ReportData): PageBlock[] {
+function settingBlocks({ result, choseC }: ReportData): (PageBlock | undefined)[] {
   const { settings } = result;
   const command = commandFor(settings, { choseC, choseStep: result.search !== undefined });
   const items = Object.entries(settings).flatMap(([key, value]) =>
@@ -165,6 +168,7 @@ function settingBlocks({ result, choseC }: ReportData): PageBlock[] {
   );
   return [
     command ? { command } : 'A program gave this run its rows or its graph, so no command repeats it.',
+    command && settings.of ? "Add --nats, since the server's address is not saved." : undefined,
     { summary: 'Every setting, as the run resolved it', items },
   ];
 }
