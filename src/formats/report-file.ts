@@ -51,6 +51,8 @@ function reportSchema() {
     fit: z.optional(z.union([confusion, list(sample)])),
     roundTimes: points,
     lossRegret: z.optional(points),
+    choseC: z.optional(z.boolean()),
+    notice: z.optional(z.string()),
   });
 }
 
