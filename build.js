@@ -27,8 +27,8 @@ const bundles = await Promise.all([
     // Names are kept, for stack traces.
     minifyWhitespace: true,
     lineLimit: 200,
-    // Piscina needs its own files on disk, and few commands need ml-matrix.
-    external: ['piscina', 'ml-matrix'],
+    // Piscina needs its own files on disk. Few commands need the others, which would slow the start of all.
+    external: ['piscina', 'ml-matrix', 'hyparquet', 'hyparquet-compressors', 'read-excel-file'],
     define: { 'import.meta.url': '__filename' },
   }),
   // Vega's build for browsers looks for no canvas package, so figures are the same on every machine.

@@ -1,10 +1,10 @@
-import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import * as z from 'zod/mini';
 import type { ReadOptions } from '../data/frame.js';
 import type { Source } from '../data/source.js';
 import { isSource } from '../data/source.js';
 import { InputError } from '../errors.js';
+import { statsOf } from '../files/byte-stream.js';
 import { STANDARD_INPUT } from '../files/standard-input.js';
 import { readCheckpoint } from '../formats/checkpoint-file.js';
 import { withRows } from '../inputs/changed-data.js';
@@ -186,7 +186,7 @@ export function isStream({ settings }: Checkpoint): boolean {
 export async function hasGrown(checkpoint: Checkpoint): Promise<boolean> {
   const file = checkpoint.settings.files?.at(-1);
   if (!isStream(checkpoint) || !file || file === STANDARD_INPUT) return false;
-  if (!statSync(savedPath(checkpoint, file), { throwIfNoEntry: false })?.isFile()) return false;
+  if (!statsOf(savedPath(checkpoint, file))?.isFile()) return false;
   const plan = await planResumed(checkpoint, {}, {});
   await closeInput(plan);
   return !(plan.splits === 'rows' ? plan.stream?.rest : plan.feed.stream)?.isEmpty;
@@ -209,7 +209,8 @@ async function reopenRows(
     );
   const { architecture } = data.training;
   const notice = once((text) => logger?.info(text));
-  const stream = await openRows(source, readOptionsFor(architecture, { signal }), 1);
+  const sheet = settings.sheet as ReadOptions['sheet'];
+  const stream = await openRows(source, readOptionsFor(architecture, { signal, sheet }), 1);
   try {
     const chunks = chunksOf(stream, architecture, settings.chunk as number, notice);
     return { ...stream, rest: await restAfter(snapshot?.online?.position, chunks, source, notice) };
@@ -233,7 +234,11 @@ function reopenColumns(
   };
   return resumedFeed(
     start,
-    { signal: hooks.signal, decimal: settings.decimal as ReadOptions['decimal'] },
+    {
+      signal: hooks.signal,
+      decimal: settings.decimal as ReadOptions['decimal'],
+      sheet: settings.sheet as ReadOptions['sheet'],
+    },
     hooks,
   );
 }

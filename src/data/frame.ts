@@ -49,6 +49,8 @@ export interface Frame extends Table {
   readonly cellTypes?: readonly string[];
   /** The line of the file on which each row begins. */
   readonly lines?: Int32Array;
+  /** @internal What `lines` counts in a file that is not text. */
+  readonly unit?: 'row';
   /** @internal */
   readonly dialect?: Dialect;
 }
@@ -74,7 +76,7 @@ export interface ReadOptions {
   readonly decimal?: 'point' | 'comma';
   /** Settles whether the first row names the columns. */
   readonly header?: boolean;
-  /** The name or number of a workbook's sheet. */
+  /** The name of a workbook's sheet, or its number from 1. Other formats ignore it. */
   readonly sheet?: string;
   readonly signal?: AbortSignal;
   /** @internal Starts threads to share the reading of a large file, if there can be any. */
@@ -126,8 +128,8 @@ export function hasValues({ values, columns }: Frame, column: number): boolean {
   return false;
 }
 
-export function placeOf({ source, lines }: Frame, row: number): string {
-  return lines ? `${source}, line ${lines[row]}` : `${source}, row ${row + 1}`;
+export function placeOf({ source, lines, unit }: Frame, row: number): string {
+  return lines ? `${source}, ${unit ?? 'line'} ${lines[row]}` : `${source}, row ${row + 1}`;
 }
 
 /** Returns a cell as the user wrote it, or nothing if it is missing. */

@@ -193,7 +193,8 @@ function fromSavedSnapshot({ rows, columns, snapshotId }: SnapshotFields): Saved
   };
 }
 
-function toSavedFrame({ fields, ...rest }: Frame): SavedFrame {
+/** The unit only words messages, so it is not saved. */
+function toSavedFrame({ fields, unit: _unit, ...rest }: Frame): SavedFrame {
   return {
     ...(rest satisfies Unchanged<typeof rest, Without<SavedFrame, 'fields'>>),
     fields: fields.map((field) =>

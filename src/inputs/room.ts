@@ -1,10 +1,10 @@
 // Whether a run's files fit in memory, found without holding them.
 
-import { statSync } from 'node:fs';
 import type { Frame, ReadOptions } from '../data/frame.js';
 import { isArrayFile } from '../data/readers/array-frame.js';
 import { joinFrames } from '../data/readers/frame-joiner.js';
-import { openBytes, storedSize } from '../files/byte-stream.js';
+import { isParquetFile } from '../data/readers/signatures.js';
+import { openBytes, statsOf, storedSize } from '../files/byte-stream.js';
 import { STANDARD_INPUT } from '../files/standard-input.js';
 import { cellsOf, framesIn } from './file-chunks.js';
 
@@ -15,12 +15,13 @@ const LEAST_ZIPPED_SHARE = 0.1;
 /** Standard input and named pipes give their bytes once. */
 export function isPipe(path: string): boolean {
   if (path === STANDARD_INPUT) return true;
-  const stats = statSync(path, { throwIfNoEntry: false });
+  const stats = statsOf(path);
   return stats !== undefined && !stats.isFile() && !stats.isDirectory();
 }
 
-/** A guess on the high side, from the size of the file alone. */
+/** A guess on the high side, from the size of the file alone. Parquet can pack any number of cells into a few bytes. */
 export function mostCellsIn(path: string): number {
+  if (isParquetFile(path)) return Infinity;
   return storedSize(path) / LEAST_CELL_BYTES / (path.endsWith('.gz') ? LEAST_ZIPPED_SHARE : 1);
 }
 
@@ -40,6 +41,8 @@ export async function extentOf(
   most: number,
   areDense: boolean,
 ): Promise<Extent> {
+  if (isParquetFile(path))
+    return { cells: await (await import('../data/readers/parquet.js')).parquetCells(path) };
   const keeps = isPipe(path);
   const arrayCells = keeps ? undefined : await cellsOfArray(path, most, options.signal);
   if (arrayCells !== undefined) return { cells: arrayCells, isArray: true };

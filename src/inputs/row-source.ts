@@ -4,6 +4,7 @@ import { statSync } from 'node:fs';
 import { sliceFrame } from '../data/first-rows.js';
 import type { Frame, ReadOptions } from '../data/frame.js';
 import { InputError } from '../errors.js';
+import { splitPath } from '../files/byte-stream.js';
 import type { Hooks } from '../options/hooks.js';
 import { framesIn } from './file-chunks.js';
 
@@ -114,6 +115,6 @@ export class FileInPasses implements RowSource {
 
 /** The time of the last change cannot be set back, as the time of the last write can. */
 export function stampOf(path: string): string {
-  const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
+  const stats = statSync(splitPath(path).file, { bigint: true, throwIfNoEntry: false });
   return `${stats?.ino} ${stats?.size} ${stats?.mtimeNs} ${stats?.ctimeNs}`;
 }

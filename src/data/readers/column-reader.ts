@@ -19,6 +19,8 @@ import { Action } from './csv-scan.js';
 const MOST_TEXTS = 20 * MOST_CATEGORIES;
 const DIGIT_NINE = 57;
 
+export type DeclaredKind = 'text' | 'date' | undefined;
+
 /** What the columns of one source have in common. */
 export interface SourceContext {
   /** This is unknown until some cell shows it. */
@@ -120,6 +122,15 @@ export class ColumnReader {
     return this.#kind === 'text' ? this.#readText(text, line) : Number.NaN;
   }
 
+  /** Reads a cell that the file stores as a number, so that no decimal mark comes into it. */
+  readStored(value: number, line: number): number {
+    if (this.#kind === undefined) this.survey([String(value)]);
+    if (this.#kind !== 'number' || !Number.isFinite(value)) return this.read(String(value), line);
+    if (this.#hasCodes && this.#context.missing.hasNumber(value)) return Number.NaN;
+    if (this.#spellings) this.#keepSpelling(value, String(value));
+    return value;
+  }
+
   /** A column that opened with words may prove to be numbers, with a word such as `unknown` for its gaps. */
   finish(): void {
     if (!this.#isKindGiven && this.#firstWord && 2 * this.#numerals > this.#texts.length)
@@ -142,15 +153,19 @@ export class ColumnReader {
       if (Number.isNaN(value)) throw this.#notANumber(cell, line);
       if (!context.decimal && value !== readNumber(cell, 'comma')) {
         throw new InputError(
-          `${this.#placeOf(line)}: ${quoted(cell)} could be ${value} or ${readNumber(cell, 'comma')}. ` +
+          `${this.placeOf(line)}: ${quoted(cell)} could be ${value} or ${readNumber(cell, 'comma')}. ` +
             'Add --decimal point or --decimal comma.',
         );
       }
     }
     if (context.missing.hasNumber(value)) return Number.NaN;
+    this.#keepSpelling(value, cell);
+    return value;
+  }
+
+  #keepSpelling(value: number, cell: string): void {
     if (this.#spellings?.has(value) === false) this.#spellings.set(value, cell);
     if (this.#spellings && this.#spellings.size > MOST_CATEGORIES) this.#spellings = undefined;
-    return value;
   }
 
   #readText(cell: string, line: number): number {
@@ -172,20 +187,22 @@ export class ColumnReader {
       ? `is not written like the other numbers, which have a decimal ${decimal}. Correct it`
       : 'is not a number, as the rest of the column is. Correct it, or name it in --missing';
     return new InputError(
-      `${this.#placeOf(line)}: ${quoted(cell)} ${cause}, or name the column in --text or --ignore.`,
+      `${this.placeOf(line)}: ${quoted(cell)} ${cause}, or name the column in --text or --ignore.`,
     );
   }
 
-  #placeOf(line: number): string {
+  placeOf(line: number): string {
     return `${this.#context.placeOf(line)}, column ${this.#index + 1} (${quoted(this.#name)})`;
   }
 }
 
+/** `declared` has the kinds that the source itself gives its columns. The options come before them. */
 export function columnReaders(
   names: readonly string[],
   context: SourceContext,
   options: ReadOptions,
   named = true,
+  declared: readonly DeclaredKind[] = [],
 ): ColumnReader[] {
   // A model's names say nothing of columns that have none, and are matched to them later, by place.
   const kinds: ReadOptions = options.onlyNamed && !named ? {} : options;
@@ -194,7 +211,8 @@ export function columnReaders(
   );
   return names.map((name, index) => {
     const isLabel = labels.has(index);
-    const rest = options.onlyNamed && named && !isLabel ? 'unread' : undefined;
+    const own = isLabel && declared[index] === 'date' ? 'text' : declared[index];
+    const rest = options.onlyNamed && named && !isLabel ? 'unread' : own;
     const kind = ignored.has(index)
       ? 'unread'
       : texts.has(index)

@@ -7,11 +7,10 @@ import { RecordSplitter } from './csv-records.js';
 
 /** These are in order of preference, since a file that splits evenly by ; and by , has decimal commas. */
 const SEPARATORS = ['\t', ';', '|', ','];
-const SAMPLE_ROWS = 200;
+export const SAMPLE_ROWS = 200;
 const MOST_TITLE_ROWS = 30;
 
 export interface Layout {
-  readonly separator: string;
   readonly names: readonly string[];
   /** The header's cells, as they stand in the file. */
   readonly header?: readonly string[];
@@ -22,7 +21,11 @@ export interface Layout {
 }
 
 /** Finds the separator, the title rows and the header from the first lines of a file. */
-export function findLayout(source: string, head: string, options: ReadOptions): Layout {
+export function findLayout(
+  source: string,
+  head: string,
+  options: ReadOptions,
+): Layout & { readonly separator: string } {
   const sample = head
     .split('\n', 10 * SAMPLE_ROWS)
     .filter((line) => line.trim())
@@ -38,7 +41,17 @@ export function findLayout(source: string, head: string, options: ReadOptions): 
         blanks.evenness >= marked.evenness &&
         marked.rows.at(-1)?.some(holdsNumbers);
   const { separator, rows, width } = byBlanks ? blanks : marked;
-  if (rows.length === 0) return { separator, names: [], skipped: 0, least: 0 };
+  return { separator, ...layoutOf(source, rows, width, options) };
+}
+
+/** Finds the title rows and the header among a table's first rows, whose cells are trimmed. */
+export function layoutOf(
+  source: string,
+  rows: readonly string[][],
+  width: number,
+  options: ReadOptions,
+): Layout {
+  if (rows.length === 0) return { names: [], skipped: 0, least: 0 };
   checkColumns(source, width);
 
   const top = topOfTable(rows, width);
@@ -52,7 +65,6 @@ export function findLayout(source: string, head: string, options: ReadOptions): 
       rows.every((cells) => filledLength(cells) < width);
     const length = width - Number(isPadded);
     return {
-      separator,
       names: Array.from({ length }, (_, index) => madeUpName(index)),
       skipped,
       least: length,
@@ -63,7 +75,7 @@ export function findLayout(source: string, head: string, options: ReadOptions): 
   // A separator after each row adds no column.
   const isPadded = body.every((cells) => filledLength(cells) <= heads.length);
   const names = namesIn(source, heads, isPadded ? heads.length : width);
-  return { separator, names, header, skipped: top + 1, least: filledLength(heads) };
+  return { names, header, skipped: top + 1, least: filledLength(heads) };
 }
 
 /** Says whether a cell holds several numbers with blanks between them. */
@@ -164,7 +176,14 @@ function isHeader(
   );
 }
 
-function namesIn(source: string, header: readonly string[], width: number): string[] {
+/** Files that were joined end to end have their header more than once. */
+export function repeats(header: readonly string[] | undefined, cells: readonly string[]): boolean {
+  if (!header?.every((name, column) => name === cells[column]?.trim())) return false;
+  return !header.every(isNumber);
+}
+
+/** The names of `width` columns, which must differ. */
+export function namesIn(source: string, header: readonly string[], width = header.length): string[] {
   const names = header.map((cell, index) => (index === 0 ? cell.replace(/^#\s+(?=\S)/, '') : cell));
   while (names.length < width) names.push('');
   const seen = new Set<string>();

@@ -1,18 +1,15 @@
 import { InputError } from '../../errors.js';
 import { counted } from '../../text.js';
-import type { Dialect, Frame, ReadOptions } from '../frame.js';
-import { type Decimal, decimalShownBy, isNumber, MissingCodes } from './cells.js';
-import { type ColumnReader, columnReaders, type SourceContext } from './column-reader.js';
-import { findLayout, type Layout } from './csv-layout.js';
+import type { Frame, ReadOptions } from '../frame.js';
+import { isNumber } from './cells.js';
+import type { ColumnReader, SourceContext } from './column-reader.js';
+import { findLayout, type Layout, repeats } from './csv-layout.js';
 import { RecordSplitter, type Records, refuseBadQuote } from './csv-records.js';
 import type { Scan, ScanRules, ScanSpace } from './csv-scan.js';
 import { textOf } from './lines.js';
 import { frameThenError } from './partial-frame.js';
 import { type Scanners, scannedRuns } from './scan-queue.js';
-
-/** Cells from which the columns' kinds and the decimal mark are chosen. */
-const SURVEYED_CELLS = 50_000;
-const LEAST_SURVEYED_ROWS = 20;
+import { TableReader } from './table-reader.js';
 
 /**
  * A table of separated values, as a frame for each run of lines. Codes of text mean the same in all. A frame's arrays
@@ -26,27 +23,11 @@ export async function* csvFrames(
   scanners?: Scanners,
 ): AsyncGenerator<Frame> {
   const layout = findLayout(source, head, options);
-  const { names, header } = layout;
-  const context: SourceContext = {
-    missing: new MissingCodes(options),
-    placeOf: (line) => `${source}, line ${line}`,
-  };
-  // Without a header, the last column is the target unless another is named.
-  const labels = header || options.labels?.length ? options.labels : names.slice(-1);
-  const known = header || names.length === 0 ? names : options.namesFor?.(source, names.length);
-  const readers = columnReaders(known ?? names, context, { ...options, labels }, known !== undefined);
-  const splitter = new RecordSplitter(layout.separator);
+  const { names, header, separator } = layout;
+  const table = new TableReader(source, { names, separator, named: header !== undefined }, options);
+  const { readers, context } = table;
+  const splitter = new RecordSplitter(separator);
 
-  const frameOf = (values: Float64Array, lines: Int32Array): Frame => ({
-    source,
-    fields: readers.map(({ field }) => field),
-    named: header !== undefined,
-    rows: lines.length,
-    columns: names.length,
-    values: values.subarray(0, lines.length * names.length),
-    lines,
-    dialect,
-  });
   const framesOf = ({ rows, lines, badQuote }: Records, first: number): Iterable<Frame> => {
     refuseBadQuote(source, badQuote);
     const values = new Float64Array(rows.length * names.length);
@@ -61,7 +42,7 @@ export async function* csvFrames(
         kept.push(lines[row]);
       }
     };
-    return frameThenError(read, () => frameOf(values, Int32Array.from(kept)));
+    return frameThenError(read, () => table.frameOf(values, Int32Array.from(kept)));
   };
   const scannedFrames = ({ values, lines, listed }: ScanSpace, scan: Scan): Iterable<Frame> => {
     const firstLine = splitter.passOver(scan.lineCount);
@@ -84,29 +65,15 @@ export async function* csvFrames(
       }
       row = scan.rows;
     };
-    return frameThenError(read, () => frameOf(values, lines.subarray(0, row)));
+    return frameThenError(read, () => table.frameOf(values, lines.subarray(0, row)));
   };
 
   const first = splitter.split(head);
-  const surveyed = first.rows.slice(
-    layout.skipped,
-    layout.skipped + LEAST_SURVEYED_ROWS + SURVEYED_CELLS / names.length,
-  );
+  const surveyed = first.rows.slice(layout.skipped, layout.skipped + table.surveyedRows);
   const sample = surveyed.filter((cells) => !repeats(header, cells));
-  const numbers = readers.flatMap((reader, column) =>
-    reader.survey(sample.map((cells) => cells[column] ?? '')),
+  table.settleDecimal(
+    readers.flatMap((reader, column) => reader.survey(sample.map((cells) => cells[column] ?? ''))),
   );
-  const { separator } = layout;
-  const { missing, trained } = options;
-  // A file with another separator comes from elsewhere, and may well have another decimal mark.
-  const decimal =
-    options.decimal ??
-    decimalShownIn(numbers) ??
-    (trained?.separator === separator ? trained.decimal : undefined);
-  const dialect: Dialect = { missing, separator, decimal, header: header !== undefined, names };
-  // Semicolons come from the places where 1.234 is a whole number; elsewhere only a comma raises a doubt.
-  context.decimal =
-    decimal ?? (separator === ';' || numbers.some((cell) => cell.includes(',')) ? undefined : 'point');
   yield* framesOf(first, layout.skipped);
   // Runs of blanks are left to the splitter.
   if (separator === ' ') for await (const run of rest) yield* framesOf(splitter.split(textOf(run)), 0);
@@ -122,12 +89,12 @@ export async function* csvFrames(
     }
   }
   refuseBadQuote(source, splitter.openQuote);
-  for (const reader of readers) reader.finish();
+  table.finish();
 }
 
 /** The rules follow what the readers have learnt so far. */
 function scanRules(
-  { separator, header }: Layout,
+  { separator, header }: Layout & { readonly separator: string },
   readers: readonly ColumnReader[],
   context: SourceContext,
 ): () => ScanRules {
@@ -146,22 +113,6 @@ function scanRules(
       isUnderWord,
     };
   };
-}
-
-function decimalShownIn(numbers: readonly string[]): Decimal | undefined {
-  const votes = { point: 0, comma: 0, neither: 0 };
-  for (const cell of numbers) {
-    votes[decimalShownBy(cell) ?? 'neither']++;
-    if (2 * Math.max(votes.point, votes.comma) > numbers.length) break;
-  }
-  if (votes.point + votes.comma === 0) return undefined;
-  return votes.comma > votes.point ? 'comma' : 'point';
-}
-
-/** Files that were joined end to end have their header more than once. */
-function repeats(header: readonly string[] | undefined, cells: readonly string[]): boolean {
-  if (!header?.every((name, column) => name === cells[column]?.trim())) return false;
-  return !header.every(isNumber);
 }
 
 /** Empty cells may be left off after the last named column, or added there. */

@@ -11,7 +11,7 @@ const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 /** Cuts UTF-8 into runs of whole lines, and leaves out a byte order mark. */
 export async function* wholeLines(source: string, bytes: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   const notText = (): InputError =>
-    new InputError(`${source} is not UTF-8 text, IDX or .npy. Save it as CSV in UTF-8.`);
+    new InputError(`${source} is not UTF-8 text, Parquet, .xlsx, IDX or .npy. Save it as CSV in UTF-8.`);
   let isFirst = true;
   const runOf = (parts: Buffer[]): Buffer => {
     const run = Buffer.concat(parts);

@@ -1,16 +1,18 @@
 import { InputError } from '../../errors.js';
 
-const EXPORT = 'Save its table as CSV';
+const EXPORT = 'Save its table as CSV or Parquet';
 
 /** Formats that are not read, by how their bytes begin, with what to do about each. */
 const SIGNATURES: readonly (readonly [start: string, what: string, fix: string])[] = [
-  ['PK\x03\x04', 'a zip archive or a workbook', 'Unzip it, or save it as CSV'],
   ['BZh', 'compressed with bzip2', 'Unpack it with bunzip2; only gzip is read'],
   ['\xfd7zX', 'compressed with xz', 'Unpack it with unxz; only gzip is read'],
   ['\x28\xb5\x2f\xfd', 'compressed with Zstandard', 'Unpack it with unzstd; only gzip is read'],
   ['7z\xbc\xaf', 'a 7z archive', 'Unpack it'],
-  ['\xd0\xcf\x11\xe0', 'an Excel workbook', EXPORT],
-  ['PAR1\x15', 'a Parquet file', EXPORT],
+  [
+    '\xd0\xcf\x11\xe0',
+    'an .xls workbook, or one with a password',
+    'Save it as .xlsx with no password, or as CSV',
+  ],
   ['ARROW1\0', 'an Arrow file', EXPORT],
   ['\x89HDF', 'an HDF5 file', EXPORT],
   ['SQLite format 3\0', 'an SQLite database', EXPORT],

@@ -1,9 +1,9 @@
-import { existsSync, statSync } from 'node:fs';
 import { joined, sequence } from '../../arrays.js';
 import type { Frame } from '../../data/frame.js';
 import { type LabelledRows, marginsOf } from '../../data/labelled-rows.js';
 import { framesOf, isFrame, type Source } from '../../data/source.js';
 import { InputError } from '../../errors.js';
+import { statsOf } from '../../files/byte-stream.js';
 import { type InputLayer, type OutputLayer, widthOf } from '../../model/architecture.js';
 import { inTargetUnits, scoresOf, type TestAnswers } from '../../model/scores.js';
 import type { Hooks } from '../../options/hooks.js';
@@ -109,7 +109,7 @@ async function compareIdentifiers(
     .filter(({ frame, column }) => ['identifier', 'date'].includes(frame.fields[column].kind))
     .map(({ name }) => name);
   const canReadAgain = (source: Source): boolean =>
-    typeof source === 'string' ? statSync(source).isFile() : !isFrame(source);
+    typeof source === 'string' ? statsOf(source)?.isFile() === true : !isFrame(source);
   if (options.key !== undefined || text.length === 0 || !sources.every(canReadAgain)) return false;
   const reading = readOptionsOf({ ...options, text: [...(options.text ?? []), ...text] }, signal);
   joinColumns(await framesOf(sources, { ...reading, cache }, 'agent'), undefined, target);
@@ -205,7 +205,7 @@ async function testFrameOf(
 ): Promise<JoinedFrame | undefined> {
   const { test, missing, decimal, header, sheet, key } = options;
   if (test === undefined) return undefined;
-  const sources = typeof test === 'string' && !existsSync(test) ? test.split(',') : [test];
+  const sources = typeof test === 'string' && !statsOf(test) ? test.split(',') : [test];
   if (hosts) {
     const [target] = schema.output.targets;
     const own = await framesOf(sources, readOptionsOf(options, signal), 'agent');
