@@ -59,13 +59,20 @@ test.each([
 });
 
 test('the options come before the declared types, but the decimal mark is always a point', async () => {
-  const frame = await read(DENSE, { numbers: ['band'], text: ['listed'], ignore: ['town'], decimal: 'comma' });
+  const frame = await read(DENSE, {
+    numbers: ['band'],
+    text: ['listed'],
+    ignore: ['town'],
+    decimal: 'comma',
+  });
   expect(cellsOf(frame)[0]).toEqual([50.5, 2, null, 1, '2024', "it's 5%"]);
   expect([...frame.lines]).toEqual([11, 14, 15]);
 });
 
 test('any table reads as its CSV, dense or sparse', async () => {
-  const word = fc.string({ unit: fc.constantFrom(...`ab ,'"%{}\\é?`), maxLength: 6 }).map((text) => `w${text}w`);
+  const word = fc
+    .string({ unit: fc.constantFrom(...`ab ,'"%{}\\é?`), maxLength: 6 })
+    .map((text) => `w${text}w`);
   const number = fc.oneof(fc.constant(0), fc.double({ noNaN: true, noDefaultInfinity: true }));
   const row = fc.tuple(fc.option(number), fc.option(word), fc.integer());
   const quote = (text) => `'${text.replace(/['\\]/g, '\\$&')}'`;
@@ -81,7 +88,9 @@ test('any table reads as its CSV, dense or sparse', async () => {
       );
       const arff = `@relation r\n@attribute x real\n@attribute c {${words.map(quote)}}\n@attribute y numeric\n@data\n`;
       const csv = `x,c,y\n${rows.map((cells) => cells.map(csvCell)).join('\n')}`;
-      expect(contentOf(await read(arff + lines.join('\n')))).toEqual(contentOf(await read(csv, { text: ['c'] })));
+      expect(contentOf(await read(arff + lines.join('\n')))).toEqual(
+        contentOf(await read(csv, { text: ['c'] })),
+      );
     }),
   );
 });
@@ -112,4 +121,6 @@ test.each([
   [SMALL.split('@data')[0], /no @data line/],
   [SMALL.split('1,a')[0], /no rows/],
   ['@relation r\n@data\n1\n', /before any @attribute/],
-])('case %# is refused with its cause', async (content, cause) => expect(await refusal(read(content))).toMatch(cause));
+])('case %# is refused with its cause', async (content, cause) =>
+  expect(await refusal(read(content))).toMatch(cause),
+);

@@ -28,7 +28,10 @@ function claiming(name, from, to) {
   const bytes = bytesOf(name);
   const start = bytes.length - 8 - bytes.readUInt32LE(bytes.length - 8);
   const [old, claimed] = [from, to].map((count) => `\x16${varint(count).toString('latin1')}`);
-  const footer = Buffer.from(bytes.toString('latin1', start, bytes.length - 8).replaceAll(old, claimed), 'latin1');
+  const footer = Buffer.from(
+    bytes.toString('latin1', start, bytes.length - 8).replaceAll(old, claimed),
+    'latin1',
+  );
   const end = Buffer.from(bytes.subarray(-8));
   end.writeUInt32LE(footer.length);
   return Buffer.concat([bytes.subarray(0, start), footer, end]);
@@ -49,7 +52,9 @@ test.each([
   ['types-plain', { text: ['stamp', 'clock'], missing: ['0.3', 'low'], ignore: ['wide'] }],
   ['homes', { text: ['listed'], labels: ['rooms'] }],
 ])('%s.parquet reads as its CSV under %j', async (name, options) =>
-  expect(contentOf(await read(bytesOf(name), options))).toEqual(await csvContent(name.split('-')[0], options)),
+  expect(contentOf(await read(bytesOf(name), options))).toEqual(
+    await csvContent(name.split('-')[0], options),
+  ),
 );
 
 test('a decimal comma does not change stored numbers', async () =>
@@ -61,10 +66,14 @@ test('a float32 is read as a decimal that gives it back, and as the one typed if
     { numRuns: 2000 },
   );
   fc.assert(
-    fc.property(fc.integer({ min: -999_999, max: 999_999 }), fc.integer({ min: -30, max: 30 }), (digits, power) => {
-      const typed = Number(`${digits}e${power}`);
-      return shortestDecimal(Math.fround(typed)) === typed;
-    }),
+    fc.property(
+      fc.integer({ min: -999_999, max: 999_999 }),
+      fc.integer({ min: -30, max: 30 }),
+      (digits, power) => {
+        const typed = Number(`${digits}e${power}`);
+        return shortestDecimal(Math.fround(typed)) === typed;
+      },
+    ),
     { numRuns: 2000 },
   );
 });
@@ -123,18 +132,28 @@ test.each([
     },
     /a run is longer than its page/,
   ],
-])('a file with %s is refused', async (_, content, cause) => expect(await refusal(read(content()))).toMatch(cause));
+])('a file with %s is refused', async (_, content, cause) =>
+  expect(await refusal(read(content()))).toMatch(cause),
+);
 
 test('a damaged file is read or refused by name, and never crashes', async () => {
   const names = fc.constantFrom('homes', 'homes-none', 'homes-v2', 'homes-delta', 'homes-lz4', 'types');
   await fc.assert(
-    fc.asyncProperty(names, fc.nat(), fc.uint8Array({ minLength: 1, maxLength: 6 }), async (name, at, junk) => {
-      const bytes = bytesOf(name);
-      bytes.set(junk, 5 + (at % (bytes.length - 11)));
-      await read(bytes).catch((error) =>
-        expect(error).toMatchObject({ name: 'InputError', message: expect.stringMatching(/^[^\n]*a\.parquet[^\n]*$/) }),
-      );
-    }),
+    fc.asyncProperty(
+      names,
+      fc.nat(),
+      fc.uint8Array({ minLength: 1, maxLength: 6 }),
+      async (name, at, junk) => {
+        const bytes = bytesOf(name);
+        bytes.set(junk, 5 + (at % (bytes.length - 11)));
+        await read(bytes).catch((error) =>
+          expect(error).toMatchObject({
+            name: 'InputError',
+            message: expect.stringMatching(/^[^\n]*a\.parquet[^\n]*$/),
+          }),
+        );
+      },
+    ),
     { numRuns: 150 },
   );
 });

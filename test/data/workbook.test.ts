@@ -53,7 +53,9 @@ test.each([
   ['7', /has no sheet "7"/],
   ['5', /nothing in its sheet "Empty"/],
   ['Chart', /nothing in its sheet "Chart"/],
-])('the sheet %j is refused', async (sheet, cause) => expect(await refusal(readFrame(SHEETS, { sheet }))).toMatch(cause));
+])('the sheet %j is refused', async (sheet, cause) =>
+  expect(await refusal(readFrame(SHEETS, { sheet }))).toMatch(cause),
+);
 
 test('other formats ignore the option, but cannot have a sheet in their path', async () => {
   expect((await readFrame(fixture('homes.csv'), { sheet: 'Homes' })).rows).toBe(60);
@@ -78,7 +80,11 @@ test('numbers typed as text have their own decimal mark', async () =>
   ]));
 
 test('a sheet may have no header', async () =>
-  expect(await readFrame(CELLS, { sheet: 'No header' })).toMatchObject({ named: false, rows: 2, columns: 3 }));
+  expect(await readFrame(CELLS, { sheet: 'No header' })).toMatchObject({
+    named: false,
+    rows: 2,
+    columns: 3,
+  }));
 
 test('#N/A is a gap, and another error is named, as in a CSV', async () => {
   expect(await refusal(readFrame(CELLS, { sheet: 'Errors' }))).toMatch(/row 3, column 3 \("c"\): "#DIV\/0!"/);
@@ -95,21 +101,48 @@ test('a formula gives its saved value, and is named if it has none', async () =>
     [1, 2.5],
     [4, 3.5],
   ]);
-  expect(await refusal(readFrame(CELLS, { sheet }))).toMatch(/row 2, column 2 \("twice"\): its formula has no saved value/);
+  expect(await refusal(readFrame(CELLS, { sheet }))).toMatch(
+    /row 2, column 2 \("twice"\): its formula has no saved value/,
+  );
   expect((await readFrame(CELLS, { sheet, ignore: ['twice'] })).rows).toBe(2);
 });
 
 const withRow = (row) => edited(HOMES, 1, '</sheetData>', `${row}</sheetData>`);
 
+test('a long sheet is read in pieces, and its rows keep their numbers', async () => {
+  const lines = [49_999, 50_000, 50_002, 50_003, 100_010];
+  const rows = lines.map((line) => `<row r="${line}"><c r="B${line}"><v>${line}</v></c></row>`);
+  const frame = await read(withRow(rows.join('')));
+  expect([...frame.lines.slice(59)]).toEqual([61, ...lines]);
+  expect(cellsOf(frame).slice(60)).toEqual(lines.map((line) => [null, line, null, null, null, null]));
+});
+
 test('a far cell that has only a style takes no room', async () =>
   expect((await read(withRow('<row r="9000"><c r="XFD9000" s="1"/></row>'))).rows).toBe(60));
 
 test.each([
-  ['a far cell', () => withRow('<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>'), /too large.*XFD1048576/],
+  [
+    'a far cell',
+    () => withRow('<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>'),
+    /too large.*XFD1048576/,
+  ],
   ['an impossible row', () => withRow('<row r="2000000000"></row>'), /damaged.*"2000000000"/],
   ['broken XML', () => withRow('<row r="70"><c r="A70"'), /a.xlsx is a damaged workbook/],
   ['no end', () => readFileSync(HOMES).subarray(0, 4000), /damaged workbook/],
-  ['only a CSV in it', () => zipSync({ 'a.csv': strToU8('a,b\n1,2\n') }), /zip archive, and not an .xlsx.*Unzip/],
+  [
+    'a changed digit',
+    () => {
+      const stored = Buffer.from(zipSync(unzipSync(readFileSync(HOMES)), { level: 0 }));
+      stored.write('9', stored.indexOf('<v>174.064') + 3);
+      return stored;
+    },
+    /damaged.*sheet1.xml" does not match its checksum/,
+  ],
+  [
+    'only a CSV in it',
+    () => zipSync({ 'a.csv': strToU8('a,b\n1,2\n') }),
+    /zip archive, and not an .xlsx.*Unzip/,
+  ],
   ['the parts of an .ods', () => zipSync({ 'content.xml': strToU8('<a/>') }), /OpenDocument/],
   [
     'a part that unpacks to 400 MB',
@@ -120,7 +153,9 @@ test.each([
     },
     /too large: it unpacks to 400 MB/,
   ],
-])('a file with %s is refused', async (_, content, cause) => expect(await refusal(read(content()))).toMatch(cause));
+])('a file with %s is refused', async (_, content, cause) =>
+  expect(await refusal(read(content()))).toMatch(cause),
+);
 
 test('a damaged workbook is refused by name, or still has the same table', async () => {
   const expected = await csvContent();
@@ -130,7 +165,8 @@ test('a damaged workbook is refused by name, or still has the same table', async
       bytes.set(junk, 4 + (at % (bytes.length - 8)));
       await read(bytes).then(
         (frame) => expect(contentOf(frame)).toEqual(expected),
-        (error) => expect(error).toMatchObject({ name: 'InputError', message: expect.stringContaining('a.xlsx') }),
+        (error) =>
+          expect(error).toMatchObject({ name: 'InputError', message: expect.stringContaining('a.xlsx') }),
       );
     }),
     { numRuns: 100 },

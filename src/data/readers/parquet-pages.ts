@@ -13,7 +13,7 @@ import { InputError } from '../../errors.js';
 import { byteSize, quoted } from '../../text.js';
 import { availableMemory } from '../limits.js';
 import type { StoredCell } from './batches.js';
-import { canUnpack } from './parquet-codecs.js';
+import { loadCompressors } from './parquet-codecs.js';
 import type { ParquetFile } from './parquet-file.js';
 import { columnType } from './parquet-types.js';
 
@@ -52,8 +52,8 @@ export class PageReader {
     private readonly library: Awaited<ReturnType<typeof loadHyparquet>>,
   ) {}
 
-  static async load(file: ParquetFile, compressors: Compressors): Promise<PageReader> {
-    return new PageReader(file, compressors, await loadHyparquet());
+  static async load(file: ParquetFile): Promise<PageReader> {
+    return new PageReader(file, await loadCompressors(), await loadHyparquet());
   }
 
   /** The cells of a flat column in one row group, which has `rows` rows. */
@@ -61,22 +61,15 @@ export class PageReader {
     const { file, library } = this;
     const { name, type, repetition_type } = column.element;
     if (!type || chunk.type !== type) throw new Error('its type is not the one in the schema');
-    if (!canUnpack(chunk.codec, this.compressors)) {
+    if (chunk.codec !== 'UNCOMPRESSED' && !this.compressors[chunk.codec]) {
       throw new InputError(
         `${file.source}: column ${quoted(name)} is compressed with ${chunk.codec ?? 'an unknown codec'}, which is not read. Write it with Snappy or Zstandard.`,
       );
     }
-    const { element, convert } = columnType(column.element);
+    const { element, finished } = columnType(column.element);
     const decoder = {
       ...{ type, element, pathInSchema: column.path, schemaPath: [root, column] },
       ...{ codec: 'UNCOMPRESSED' as const, parsers: library.DEFAULT_PARSERS, utf8: false },
-    };
-    const finished = (values: DecodedArray): DecodedArray => {
-      if (!convert) return values;
-      const cellOf = (value: unknown): StoredCell => (value === null ? null : convert(value as never));
-      return values instanceof Float32Array
-        ? new Float64Array(values).map(convert as (value: number) => number)
-        : Array.from(values as ArrayLike<unknown>, cellOf);
     };
     let at = Number(chunk.dictionary_page_offset || chunk.data_page_offset);
     let dictionary: DecodedArray | undefined;

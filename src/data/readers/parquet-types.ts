@@ -1,6 +1,6 @@
 // Parquet's types, as the cells that a CSV of the same table would hold.
 
-import type { SchemaElement, SchemaTree } from 'hyparquet';
+import type { DecodedArray, SchemaElement, SchemaTree } from 'hyparquet';
 import type { StoredCell } from './batches.js';
 
 /** The powers of ten that float64 holds exactly. */
@@ -10,8 +10,8 @@ const UNITS_PER_MILLISECOND = { MILLIS: 1, MICROS: 1e3, NANOS: 1e6 };
 export interface ColumnType {
   /** The type as hyparquet is to decode it. */
   readonly element: SchemaElement;
-  /** Finishes a decoded value that is not null. */
-  readonly convert?: (value: never) => StoredCell;
+  /** Turns the decoded values of a page into cells. */
+  finished(values: DecodedArray): DecodedArray;
 }
 
 /** What a column holds, if that is not one plain value for each row. */
@@ -29,16 +29,47 @@ export function columnType(element: SchemaElement): ColumnType {
   const bare = { ...element, logical_type: undefined, converted_type: undefined };
   if (logical?.type === 'DECIMAL' || converted === 'DECIMAL') {
     const scale = (logical?.type === 'DECIMAL' ? logical.scale : element.scale) ?? 0;
-    return { element: bare, convert: (value: number | bigint | Uint8Array) => decimalOf(value, scale) };
+    return {
+      element: bare,
+      finished: each((value: number | bigint | Uint8Array) => decimalOf(value, scale)),
+    };
   }
   if (logical?.type === 'TIME' || converted?.startsWith('TIME_')) {
     const unit = logical?.type === 'TIME' ? logical.unit : converted === 'TIME_MILLIS' ? 'MILLIS' : 'MICROS';
     const timeOf = (count: number | bigint): string =>
       new Date(Number(count) / UNITS_PER_MILLISECOND[unit]).toISOString().slice(11, -1).replace('.000', '');
-    return { element: bare, convert: timeOf };
+    return { element: bare, finished: each(timeOf) };
   }
-  if (element.type === 'BYTE_ARRAY') return { element: { ...bare, converted_type: 'UTF8' } };
-  return { element, convert: element.type === 'FLOAT' ? shortestDecimal : undefined };
+  if (element.type === 'FLOAT') return { element, finished: decimalsOf };
+  return {
+    element: element.type === 'BYTE_ARRAY' ? { ...bare, converted_type: 'UTF8' } : element,
+    finished: narrowed,
+  };
+}
+
+/** Converts the values that are not null. */
+function each<T>(convert: (value: T) => StoredCell): ColumnType['finished'] {
+  return (values) =>
+    Array.from(values as ArrayLike<T | null>, (value) => (value === null ? null : convert(value)));
+}
+
+function decimalsOf(singles: DecodedArray): DecodedArray {
+  if (!(singles instanceof Float32Array)) return each(shortestDecimal)(singles);
+  const decimals = new Float64Array(singles.length);
+  for (let i = 0; i < singles.length; i++) decimals[i] = shortestDecimal(singles[i]);
+  return decimals;
+}
+
+/** Gives int64 as float64, which is much quicker to read, unless some would lose digits. */
+function narrowed(values: DecodedArray): DecodedArray {
+  if (!(values instanceof BigInt64Array)) return values;
+  const halves = new Int32Array(values.buffer, values.byteOffset, 2 * values.length);
+  const numbers = new Float64Array(values.length);
+  for (let i = 0; i < numbers.length; i++) {
+    numbers[i] = (halves[2 * i] >>> 0) + 2 ** 32 * halves[2 * i + 1];
+    if (!Number.isSafeInteger(numbers[i])) return values;
+  }
+  return numbers;
 }
 
 /** Rounds once, as reading the digits would. Whole numbers keep all their digits, since they may be keys. */
@@ -61,8 +92,8 @@ function decimalOf(stored: number | bigint | Uint8Array, scale: number): number 
 export function shortestDecimal(single: number): number {
   if (single === 0 || !Number.isFinite(single)) return single;
   const exponent = Math.floor(Math.log10(Math.abs(single)));
-  // Six digits always survive float32, and nine always suffice.
-  for (let digits = 6; digits <= 9; digits++) {
+  // Six digits survive float32, except in its very smallest numbers, and nine always suffice.
+  for (let digits = exponent > -38 ? 6 : 1; digits <= 9; digits++) {
     const shift = digits - 1 - exponent;
     const power = POWERS[Math.abs(shift)];
     const decimal =

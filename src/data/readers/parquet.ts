@@ -6,7 +6,6 @@ import type { Frame, ReadOptions } from '../frame.js';
 import { checkColumns } from '../limits.js';
 import { type Batch, batchFrames, batchRows } from './batches.js';
 import { namesIn } from './csv-layout.js';
-import { compressorsFor } from './parquet-codecs.js';
 import { ParquetFile } from './parquet-file.js';
 import { type Page, PageReader } from './parquet-pages.js';
 import { oddContent } from './parquet-types.js';
@@ -45,8 +44,7 @@ export async function* parquetFrames(
       rows: Number(num_rows),
       chunks: new Map(columns.map(({ meta_data }) => [meta_data?.path_in_schema.join('\0'), meta_data])),
     }));
-    const codecs = new Set(groups.flatMap(({ chunks }) => [...chunks.values()].map((chunk) => chunk?.codec)));
-    const reader = await PageReader.load(file, await compressorsFor(codecs));
+    const reader = await PageReader.load(file);
     function* pagesOf(column: SchemaTree): Generator<Page> {
       const { name } = column.element;
       for (const [place, { rows, chunks }] of groups.entries()) {

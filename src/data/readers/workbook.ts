@@ -8,7 +8,8 @@ import { type Frame, findColumn, type ReadOptions } from '../frame.js';
 import { type Batch, batchFrames, batchOfRows, batchRows, type StoredCell, writtenCell } from './batches.js';
 import { layoutOf, repeats, SAMPLE_ROWS } from './csv-layout.js';
 import { TableReader } from './table-reader.js';
-import { checkedWorkbook, SAVE_AS_TABLE, UNSAVED } from './workbook-parts.js';
+import { SAVE_AS_TABLE, xmlParts } from './workbook-archive.js';
+import { sheetsOf, UNSAVED } from './workbook-sheets.js';
 
 /** A spreadsheet keeps a time of day as a moment of this day. */
 const DAY_ZERO = /^1899-12-30T(.{8})/;
@@ -18,14 +19,16 @@ export async function* workbookFrames(
   bytes: ByteStream,
   options: ReadOptions,
 ): AsyncGenerator<Frame> {
-  const sheets = await sheetsOf(source, await bytes.whole(source, SAVE_AS_TABLE));
+  const sheets = await readWorkbook(source, await bytes.whole(source, SAVE_AS_TABLE), options.signal);
   const { data } = chosenSheet(source, sheets, options.sheet);
   // These are the numbers of the rows that are not empty, as the sheet shows them.
   const lines = data.flatMap((cells, row) => (cells.some((cell) => cell !== null) ? row + 1 : []));
+  const width = data.reduce((most, { length }) => Math.max(most, length), 0);
+  for (const line of lines) while (data[line - 1].length < width) data[line - 1].push(null);
   const cellsAt = (line: number): StoredCell[] => data[line - 1].map(storedCell);
   const textsAt = (line: number): string[] => cellsAt(line).map((cell) => writtenCell(cell));
   const sample = lines.slice(0, SAMPLE_ROWS).map(textsAt);
-  const { names, header, skipped } = layoutOf(source, sample, data[0].length, options);
+  const { names, header, skipped } = layoutOf(source, sample, width, options);
   const table = new TableReader(source, { names, named: header !== undefined, unit: 'row' }, options);
 
   const check = (line: number): void => {
@@ -57,11 +60,11 @@ export async function* workbookFrames(
   yield* batchFrames(table, batches(batchRows(table)), options.signal);
 }
 
-async function sheetsOf(source: string, zipped: Buffer): Promise<Sheet[]> {
-  const { default: readSheets } = await import('read-excel-file/universal');
+async function readWorkbook(source: string, zipped: Buffer, signal?: AbortSignal): Promise<Sheet[]> {
   try {
-    return await readSheets(await checkedWorkbook(source, zipped));
+    return await sheetsOf(source, await xmlParts(source, zipped), signal);
   } catch (error) {
+    signal?.throwIfAborted();
     if (error instanceof InputError) throw error;
     throw new InputError(
       `${source} is a damaged workbook or zip archive (${messageOf(error).replace(/\s+/g, ' ').slice(0, 200)}). Fetch it again, or save it again.`,
@@ -72,8 +75,7 @@ async function sheetsOf(source: string, zipped: Buffer): Promise<Sheet[]> {
 
 function chosenSheet(source: string, sheets: readonly Sheet[], wanted?: string): Sheet {
   const namesOf = (some: readonly Sheet[]): string[] => some.map(({ sheet }) => sheet);
-  // A sheet that is only a chart has no data at all.
-  const filled = sheets.filter(({ data }) => data?.length > 0);
+  const filled = sheets.filter(({ data }) => data.length > 0);
   if (wanted === undefined) {
     if (filled.length === 1) return filled[0];
     throw new InputError(
