@@ -36,10 +36,11 @@ export class ParquetFile {
     return new ParquetFile(source, content.length, content);
   }
 
-  read(start: number, length: number): Uint8Array<ArrayBuffer> {
+  /** Reads into `room` if the bytes fit there, and otherwise into a new array. */
+  read(start: number, length: number, room?: Uint8Array<ArrayBuffer>): Uint8Array<ArrayBuffer> {
     if (!(start >= 0 && length >= 0 && start + length <= this.size))
       throw new Error('it points past its own end');
-    const bytes = new Uint8Array(length);
+    const bytes = room && length <= room.length ? room.subarray(0, length) : new Uint8Array(length);
     const { content } = this;
     const count =
       typeof content === 'number'

@@ -21,7 +21,7 @@ import { columnType } from './parquet-types.js';
 const USUAL_HEADER_BYTES = 1024;
 /** Writers pad the last run of packed bits, by fewer values than this. */
 const MOST_PADDING = 1024;
-/** Writers aim at pages of about a megabyte. */
+const USUAL_PAGE_BYTES = 1 << 20;
 const MOST_PAGE_BYTES = 256e6;
 /** The pages that are open at once, one for each column, may take this share of the machine's memory. */
 const SHARE_OF_MEMORY = 0.1;
@@ -45,6 +45,8 @@ const readerOf = (bytes: Uint8Array): DataReader => ({
 export class PageReader {
   readonly #openBytes = new Map<string, number>();
   #allOpenBytes = 0;
+  /** Each page is read into this before it is unpacked, since dropped arrays are slow to be freed. */
+  readonly #room = new Uint8Array(2 * USUAL_PAGE_BYTES);
 
   private constructor(
     private readonly file: ParquetFile,
@@ -81,7 +83,7 @@ export class PageReader {
       if (!(count >= 0 && (isDictionary ? !dictionary : count <= left)))
         throw new Error('its pages do not add up to its rows');
       this.#reserve(name, isDictionary, Math.max(header.uncompressed_page_size, 8 * count));
-      const bytes = this.#unpacked(file.read(start, header.compressed_page_size), header, chunk);
+      const bytes = this.#unpacked(file.read(start, header.compressed_page_size, this.#room), header, chunk);
       at = start + header.compressed_page_size;
       if (!isDictionary) this.#checkRuns(bytes, header, count, repetition_type !== 'REQUIRED');
       const plain = { ...header, compressed_page_size: bytes.length, uncompressed_page_size: bytes.length };
@@ -136,7 +138,8 @@ export class PageReader {
     const { data_page_header_v2: second, uncompressed_page_size: length } = header;
     // The second kind of page leaves its levels, which mark the nulls, uncompressed.
     const levels = second ? second.repetition_levels_byte_length + second.definition_levels_byte_length : 0;
-    if (second?.is_compressed === false || levels === length) return stored;
+    if (codec === 'UNCOMPRESSED' || second?.is_compressed === false || levels === length)
+      return stored.slice();
     const values = this.library.decompressPage(
       stored.subarray(levels),
       length - levels,
