@@ -1,4 +1,3 @@
-import { existsSync, statSync } from 'node:fs';
 import * as z from 'zod/mini';
 import { type HostRequest, runAsHost } from '../api/host.js';
 import {
@@ -9,6 +8,7 @@ import {
   MEMBERSHIP_OPTIONS,
 } from '../api/host-options.js';
 import { InputError } from '../errors.js';
+import { statsOf } from '../files/byte-stream.js';
 import { inputsOf, recoverFolder } from '../files/output-folder.js';
 import { findCheckpoint, readCheckpoint } from '../formats/checkpoint-file.js';
 import type { Checkpoint } from '../inputs/checkpoint.js';
@@ -107,7 +107,7 @@ function requestOf(args: Arguments): HostRequest {
 async function digestOf({ joining: { name, index, of }, data, given }: HostRequest): Promise<string> {
   const { workers: _workers, kernels: _kernels, timeout: _timeout, ...deciding } = given;
   const files = inputsOf({ ...given, files: 'sources' in data ? data.sources : [] }).map((path) => {
-    const stats = typeof path === 'string' && existsSync(path) ? statSync(path) : undefined;
+    const stats = typeof path === 'string' ? statsOf(path) : undefined;
     return [stats?.size, stats?.mtimeMs];
   });
   const { createHash } = await import('node:crypto');

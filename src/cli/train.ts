@@ -24,7 +24,7 @@ export const trainCommand: Command = {
   describe: 'Train on your own data',
   positionals: {
     '[files..]':
-      'CSV, TSV, LIBSVM, IDX or .npy, gzipped or not. One is split across --nodes; several are a node each',
+      'CSV, TSV, Parquet, .xlsx, ARFF, LIBSVM, IDX or .npy, gzipped or not. One is split across --nodes; several are a node each',
   },
   flags: {
     Data: DATA_OPTIONS,

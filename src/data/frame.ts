@@ -79,6 +79,8 @@ export interface ReadOptions {
   /** The name of a workbook's sheet, or its number from 1. Other formats ignore it. */
   readonly sheet?: string;
   readonly signal?: AbortSignal;
+  /** @internal The bytes of --memory, for the formats that hold more than a few rows at a time. */
+  readonly memory?: number;
   /** @internal Starts threads to share the reading of a large file, if there can be any. */
   readonly scanners?: () => Scanners | undefined;
   /** @internal Has the file's frame, if an earlier run read it in the same way. */

@@ -255,11 +255,11 @@ function sumOverHosts(own: Float64Array, hosts: Collective): Promise<Float64Arra
 }
 
 export function trainingReadOptions(
-  { missing, decimal, header, sheet, target, task, ignore, text = [] }: OwnDataOptions,
+  { missing, decimal, header, sheet, memory, target, task, ignore, text = [] }: OwnDataOptions,
   signal?: AbortSignal,
 ): ReadOptions {
   const asText = [...text, ...(task === 'classification' ? (target ?? []) : [])];
-  return { missing, decimal, header, sheet, signal, labels: target, ignore, text: asText };
+  return { missing, decimal, header, sheet, memory, signal, labels: target, ignore, text: asText };
 }
 
 /** `name` is what messages call arrays. */
@@ -309,13 +309,13 @@ async function testFile(
   schema: Schema,
   source: Source,
   open: Open,
-  { missing, decimal, header, sheet, signal, scanners }: ReadOptions,
+  { missing, decimal, header, sheet, memory, signal, scanners }: ReadOptions,
   notice: Notice,
 ): Promise<{ splits: SplitSource[]; selections: Selection[] }> {
   const { targets, classes } = schema.output;
   const file = await open(
     source,
-    readOptionsFor(schema, { missing, decimal, header, sheet, signal, scanners }),
+    readOptionsFor(schema, { missing, decimal, header, sheet, memory, signal, scanners }),
     'the test x',
   );
   const split = await SplitSource.count(

@@ -66,7 +66,7 @@ export async function holdingOf(
   const refusal = pipe
     ? `Passes need files, and ${sourceName(pipe)} can be read only once. Save it to a file${splitsColumns(given.solver) ? '' : ', or use --online with --window'}.`
     : array
-      ? `Passes need CSV or LIBSVM, and ${array} is an array, which is read whole. Save it as CSV.`
+      ? `Passes need a table or LIBSVM, and ${array} is an array, which is read whole. Save it as CSV.`
       : whyNoPasses(sources, given, hooks);
   if (refusal)
     throw new InputError(`The rows of ${sourceName(tooLarge)} do not fit in ${limit.name}. ${refusal}`);
@@ -76,8 +76,11 @@ export async function holdingOf(
 }
 
 /** Counts a test file's cells without judging them, which only the model's columns can do. */
-function namesOnly({ missing, decimal, header, sheet }: OwnDataOptions, { signal }: Hooks): ReadOptions {
-  return { missing, decimal, header, sheet, signal, onlyNamed: true };
+function namesOnly(
+  { missing, decimal, header, sheet, memory }: OwnDataOptions,
+  { signal }: Hooks,
+): ReadOptions {
+  return { missing, decimal, header, sheet, memory, signal, onlyNamed: true };
 }
 
 function whyNoPasses(

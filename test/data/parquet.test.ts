@@ -112,6 +112,19 @@ test('the footer, and not the size of the file, says whether the rows fit in mem
   expect(await extentOf(path, {}, 1000, true)).toEqual({ cells: 50e6 });
 });
 
+test('the open pages must fit in their share of --memory, where a dictionary page takes a byte for each cell', async () => {
+  const path = fixture('wide.parquet');
+  expect(await readFrame(path, { memory: 2e6 })).toMatchObject({ rows: 5000, columns: 40 });
+  expect(await refusal(readFrame(path, { memory: 5e5 }))).toMatch(
+    /wide.parquet is too large: a page of each column.*100 kB.*raise --memory/,
+  );
+});
+
+test('a dictionary of 256 values keeps its last value apart from null', async () => {
+  const cells = cellsOf(await readFrame(fixture('wide.parquet'))).map(([cell]) => cell);
+  expect(cells).toEqual(cells.map((_, row) => (row % 257 < 256 ? row % 257 : null)));
+});
+
 test.each([
   ['no rows', () => bytesOf('empty'), /has no rows/],
   ['no end', () => bytesOf('homes').subarray(0, 3000), /a.parquet is cut short/],

@@ -117,6 +117,19 @@ test('a long sheet is read in pieces, and its rows keep their numbers', async ()
   expect(cellsOf(frame).slice(60)).toEqual(lines.map((line) => [null, line, null, null, null, null]));
 });
 
+test('rows and cells may leave out their places', async () => {
+  const sheet = 'No header';
+  const bare = edited(CELLS, 5, / r="\w+"/g, '');
+  expect(contentOf(await read(bare, { sheet }))).toEqual(contentOf(await readFrame(CELLS, { sheet })));
+  const frame = await read(withRow('<row><c/><c><v>7</v></c><c r="F62"><v>8</v></c></row>'));
+  expect([frame.lines[60], cellsOf(frame)[60]]).toEqual([62, [null, 7, null, null, null, 8]]);
+});
+
+test('a workbook that would not fit in --memory is refused', async () =>
+  expect(await refusal(readFrame(HOMES, { memory: 100e6 }))).toMatch(
+    /homes.xlsx needs about 140 MB, since a workbook is read whole, and --memory is 100 MB/,
+  ));
+
 test('a far cell that has only a style takes no room', async () =>
   expect((await read(withRow('<row r="9000"><c r="XFD9000" s="1"/></row>'))).rows).toBe(60));
 
@@ -127,6 +140,16 @@ test.each([
     /too large.*XFD1048576/,
   ],
   ['an impossible row', () => withRow('<row r="2000000000"></row>'), /damaged.*"2000000000"/],
+  [
+    'too many rows with no places',
+    () => withRow('<row/>'.repeat(2 ** 20)),
+    /more rows or columns than the format/,
+  ],
+  [
+    'a sheet that packs too tightly',
+    () => withRow(' '.repeat(11e6)),
+    /too large: it unpacks to 11 MB.*of its size is 10 MB/,
+  ],
   ['broken XML', () => withRow('<row r="70"><c r="A70"'), /a.xlsx is a damaged workbook/],
   ['no end', () => readFileSync(HOMES).subarray(0, 4000), /damaged workbook/],
   [

@@ -1,20 +1,14 @@
 // Reads a column a page at a time. A row group often has a million rows, which is too much to hold under --memory.
 
 import { crc32 } from 'node:zlib';
-import type {
-  ColumnMetaData,
-  Compressors,
-  DataReader,
-  DecodedArray,
-  PageHeader,
-  SchemaTree,
-} from 'hyparquet';
+import type { ColumnMetaData, Compressors, DataReader, PageHeader, SchemaTree } from 'hyparquet';
 import { InputError } from '../../errors.js';
 import { byteSize, quoted } from '../../text.js';
 import { availableMemory } from '../limits.js';
-import type { StoredCell } from './batches.js';
+import type { Cells } from './batches.js';
 import { loadCompressors } from './parquet-codecs.js';
 import type { ParquetFile } from './parquet-file.js';
+import { indexArrayFor, indexedPage, type Page, plainPage } from './parquet-page.js';
 import { columnType } from './parquet-types.js';
 
 /** Enough for a page's header, unless it has the statistics of long texts. */
@@ -23,10 +17,8 @@ const USUAL_HEADER_BYTES = 1024;
 const MOST_PADDING = 1024;
 const USUAL_PAGE_BYTES = 1 << 20;
 const MOST_PAGE_BYTES = 256e6;
-/** The pages that are open at once, one for each column, may take this share of the machine's memory. */
-const SHARE_OF_MEMORY = 0.1;
-
-export type Page = StoredCell[] | Float64Array;
+/** The pages that are open at once, one for each column, may take this share of the memory. */
+const SHARE_OF_MEMORY = 0.2;
 
 async function loadHyparquet() {
   const { parquetHeader, readPage } = await import('hyparquet/src/column.js');
@@ -50,12 +42,14 @@ export class PageReader {
 
   private constructor(
     private readonly file: ParquetFile,
+    private readonly cap: number,
     private readonly compressors: Compressors,
     private readonly library: Awaited<ReturnType<typeof loadHyparquet>>,
   ) {}
 
-  static async load(file: ParquetFile): Promise<PageReader> {
-    return new PageReader(file, await loadCompressors(), await loadHyparquet());
+  /** `cap` is the bytes of --memory. */
+  static async load(file: ParquetFile, cap = Infinity): Promise<PageReader> {
+    return new PageReader(file, cap, await loadCompressors(), await loadHyparquet());
   }
 
   /** The cells of a flat column in one row group, which has `rows` rows. */
@@ -73,35 +67,44 @@ export class PageReader {
       ...{ type, element, pathInSchema: column.path, schemaPath: [root, column] },
       ...{ codec: 'UNCOMPRESSED' as const, parsers: library.DEFAULT_PARSERS, utf8: false },
     };
+    // Read as plain integers with no dictionary, the indices come back as they are.
+    const indexDecoder = { ...decoder, element: { name, type: 'INT32' as const } };
     let at = Number(chunk.dictionary_page_offset || chunk.data_page_offset);
-    let dictionary: DecodedArray | undefined;
-    for (let left = rows; left > 0; ) {
+    let dictionary: Cells | undefined;
+    let left = rows;
+    // A waiting generator would keep all its variables alive, so the decoding has a function of its own.
+    const nextPage = (): Page => {
       const { header, start } = this.#headerAt(at);
       const own = header.data_page_header ?? header.data_page_header_v2 ?? header.dictionary_page_header;
       const isDictionary = header.type === 'DICTIONARY_PAGE';
       const count = own?.num_values ?? Number.NaN;
       if (!(count >= 0 && (isDictionary ? !dictionary : count <= left)))
         throw new Error('its pages do not add up to its rows');
-      this.#reserve(name, isDictionary, Math.max(header.uncompressed_page_size, 8 * count));
+      const indexed = !isDictionary && own?.encoding.endsWith('_DICTIONARY') ? (dictionary ?? []) : undefined;
+      const unpacked = Math.max(header.uncompressed_page_size, 8 * count);
+      const held = indexed ? count * indexArrayFor(indexed).BYTES_PER_ELEMENT : unpacked;
+      this.#reserve(name, isDictionary, unpacked, held);
       const bytes = this.#unpacked(file.read(start, header.compressed_page_size, this.#room), header, chunk);
       at = start + header.compressed_page_size;
       if (!isDictionary) this.#checkRuns(bytes, header, count, repetition_type !== 'REQUIRED');
       const plain = { ...header, compressed_page_size: bytes.length, uncompressed_page_size: bytes.length };
-      const { data = [] } = library.readPage(readerOf(bytes), plain, decoder, dictionary, 0);
+      const { data = [] } = library.readPage(
+        readerOf(bytes),
+        plain,
+        indexed ? indexDecoder : decoder,
+        undefined,
+        0,
+      );
       if (isDictionary) {
         dictionary = finished(library.convert(data, decoder));
-        continue;
+        return nextPage();
       }
-      const isIndexed = own?.encoding.endsWith('_DICTIONARY');
-      if (
-        data.length !== count ||
-        (isIndexed && !dictionary) ||
-        (Array.isArray(data) && data.includes(undefined))
-      )
+      if (data.length !== count || (Array.isArray(data) && data.includes(undefined)))
         throw new Error('a page lacks some of its values');
       left -= count;
-      yield (isIndexed ? data : finished(data)) as Page;
-    }
+      return indexed ? indexedPage(data as ArrayLike<number | null>, indexed) : plainPage(finished(data));
+    };
+    while (left > 0) yield nextPage();
   }
 
   /** Reads the header at `at`, and finds where its page starts. */
@@ -119,17 +122,25 @@ export class PageReader {
   }
 
   /** Counts a page in place of the column's last one, and refuses it before it is unpacked if it is too large. */
-  #reserve(name: string, isDictionary: boolean, bytes: number): void {
+  #reserve(name: string, isDictionary: boolean, unpacked: number, held: number): void {
+    const tooLarge = (cause: string, remedy = ''): InputError =>
+      new InputError(
+        `${this.file.source} is too large: ${cause}. Write it with smaller row groups${remedy}.`,
+      );
+    if (unpacked > MOST_PAGE_BYTES)
+      throw tooLarge(
+        `a page of column ${quoted(name)} unpacks to ${byteSize(unpacked)}, and the limit is ${byteSize(MOST_PAGE_BYTES)}`,
+      );
     const key = `${isDictionary} ${name}`;
-    this.#allOpenBytes += bytes - (this.#openBytes.get(key) ?? 0);
-    this.#openBytes.set(key, bytes);
-    const room = SHARE_OF_MEMORY * availableMemory();
-    if (bytes <= MOST_PAGE_BYTES && this.#allOpenBytes <= room) return;
-    const cause =
-      bytes > MOST_PAGE_BYTES
-        ? `a page of column ${quoted(name)} unpacks to ${byteSize(bytes)}, and the limit is ${byteSize(MOST_PAGE_BYTES)}`
-        : `a page of each column together unpack to more than ${byteSize(room)}`;
-    throw new InputError(`${this.file.source} is too large: ${cause}. Write it with smaller row groups.`);
+    this.#allOpenBytes += held - (this.#openBytes.get(key) ?? 0);
+    this.#openBytes.set(key, held);
+    const room = SHARE_OF_MEMORY * Math.min(this.cap, availableMemory());
+    if (this.#allOpenBytes > room) {
+      throw tooLarge(
+        `a page of each column together take more than ${byteSize(room)}`,
+        this.cap < availableMemory() ? ', or raise --memory' : '',
+      );
+    }
   }
 
   #unpacked(stored: Uint8Array, header: PageHeader, { codec }: ColumnMetaData): Uint8Array {

@@ -4,10 +4,11 @@ import type { ByteStream } from '../../files/byte-stream.js';
 import { quoted } from '../../text.js';
 import type { Frame, ReadOptions } from '../frame.js';
 import { checkColumns } from '../limits.js';
-import { type Batch, batchFrames, batchRows } from './batches.js';
+import { type Batch, batchFrames, batchRows, type Cells } from './batches.js';
 import { namesIn } from './csv-layout.js';
 import { ParquetFile } from './parquet-file.js';
-import { type Page, PageReader } from './parquet-pages.js';
+import type { Page } from './parquet-page.js';
+import { PageReader } from './parquet-pages.js';
 import { oddContent } from './parquet-types.js';
 import { TableReader } from './table-reader.js';
 
@@ -44,7 +45,7 @@ export async function* parquetFrames(
       rows: Number(num_rows),
       chunks: new Map(columns.map(({ meta_data }) => [meta_data?.path_in_schema.join('\0'), meta_data])),
     }));
-    const reader = await PageReader.load(file);
+    const reader = await PageReader.load(file, options.memory);
     function* pagesOf(column: SchemaTree): Generator<Page> {
       const { name } = column.element;
       for (const [place, { rows, chunks }] of groups.entries()) {
@@ -104,15 +105,15 @@ function indexNames({ key_value_metadata }: FileMetaData): unknown[] {
 }
 
 /** Returns a function that takes the column's next `count` cells, in a piece for each page that they lie in. */
-function cellTaker(pages: Iterator<Page>): (count: number) => Page[] {
+function cellTaker(pages: Iterator<Page>): (count: number) => Cells[] {
   let page: Page = [];
   let at = 0;
   return (count) => {
-    const pieces: Page[] = [];
+    const pieces: Cells[] = [];
     for (let left = count; left > 0; ) {
       if (at === page.length) [page, at] = [pages.next().value, 0];
       const end = Math.min(page.length, at + left);
-      pieces.push(Array.isArray(page) ? page.slice(at, end) : page.subarray(at, end));
+      pieces.push(page.slice(at, end));
       left -= end - at;
       at = end;
     }

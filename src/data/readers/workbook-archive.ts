@@ -3,14 +3,25 @@
 import { crc32 } from 'node:zlib';
 import { InputError } from '../../errors.js';
 import { byteSize, quoted } from '../../text.js';
+import { availableMemory } from '../limits.js';
 
 const MOST_XML_BYTES = 300e6;
+/** Real sheets pack about tenfold. One that packs far tighter is only read if it is small. */
+const MOST_PACKING = 100;
+const SMALL_XML_BYTES = 10e6;
+/** A process that reads a workbook takes about this much, and so much more for each byte of XML. */
+const LEAST_BYTES = 140e6;
+const BYTES_PER_XML_BYTE = 5;
 const DIRECTORY_ENTRY = 'PK\x01\x02';
 const CHECKSUM_AT = 16;
 export const SAVE_AS_TABLE = 'Save the table as CSV or Parquet';
 
-/** Unpacks a workbook's XML, once the archive's directory shows that it is a workbook and within the limit. */
-export async function xmlParts(source: string, zipped: Buffer): Promise<Record<string, Uint8Array>> {
+/** Unpacks a workbook's XML, once the archive's directory shows that it is a workbook and within the limits. */
+export async function xmlParts(
+  source: string,
+  zipped: Buffer,
+  cap = Infinity,
+): Promise<Record<string, Uint8Array>> {
   const { unzipSync } = await import('fflate');
   const isXml = ({ name }: { name: string }): boolean => /\.xml(\.rels)?$/.test(name);
   const names = new Set<string>();
@@ -30,9 +41,16 @@ export async function xmlParts(source: string, zipped: Buffer): Promise<Record<s
         : `${source} is a zip archive, and not an .xlsx workbook. Unzip it, and give the file inside.`,
     );
   }
-  if (bytes > MOST_XML_BYTES) {
+  const most = Math.min(MOST_XML_BYTES, Math.max(SMALL_XML_BYTES, MOST_PACKING * zipped.length));
+  if (bytes > most) {
     throw new InputError(
-      `${source} is too large: it unpacks to ${byteSize(bytes)}, and the limit for a workbook is ${byteSize(MOST_XML_BYTES)}. ${SAVE_AS_TABLE}.`,
+      `${source} is too large: it unpacks to ${byteSize(bytes)}, and the limit for a workbook of its size is ${byteSize(most)}. ${SAVE_AS_TABLE}.`,
+    );
+  }
+  const [needed, room] = [LEAST_BYTES + BYTES_PER_XML_BYTE * bytes, Math.min(cap, availableMemory())];
+  if (needed > room) {
+    throw new InputError(
+      `${source} needs about ${byteSize(needed)}, since a workbook is read whole, and ${room === cap ? '--memory is' : 'this machine has'} ${byteSize(room)}. ${SAVE_AS_TABLE}.`,
     );
   }
   const parts = unzipSync(zipped, { filter: isXml });

@@ -5,14 +5,13 @@ import { setImmediate } from 'node:timers/promises';
 import type { Sheet } from 'read-excel-file/universal';
 import { InputError } from '../../errors.js';
 import { counted, quoted } from '../../text.js';
+import { columnOf, MOST_ROWS, REFERENCE, ROW_OR_CELL, withReferences } from './workbook-references.js';
 
 /** This counts the empty cells above and to the left of a value too, since they take room. */
 const MOST_CELLS = 30e6;
-/** The format has no more rows than this. */
-const MOST_ROWS = 2 ** 20;
 /** A piece of a sheet ends once it has this many rows or bytes. */
 const PIECE_ROWS = 50_000;
-const PIECE_BYTES = 16e6;
+const PIECE_BYTES = 1e6;
 
 /** Stands in a cell whose formula has never been worked out. */
 export const UNSAVED = '#UNSAVED!';
@@ -20,9 +19,7 @@ export const UNSAVED = '#UNSAVED!';
 const CONTINUED = '#CONTINUED!';
 
 const SHEET_DATA = /<(?:\w+:)?sheetData\s*>/;
-const ROW_OR_CELL = /<(?:\w+:)?(row|c)(\s[^<>]*)>/g;
 const ROW_NUMBER = /(<(?:\w+:)?row(?=\s)[^<>]{0,300}?\sr=["'])(\d+)/g;
-const REFERENCE = /\sr\s*=\s*["']([^"']*)/;
 const ERROR_CELL = /(<(?:\w+:)?c\s[^<>]{0,100}\bt=)["']e["']/g;
 const UNSAVED_CELL =
   /<((?:\w+:)?)c(\s[^<>]*)>\s*<\1f(?:\s[^<>]*)?(?:\/>|>[^<]*<\/\1f>)\s*(?:<\1v\s*\/>\s*|<\1v><\/\1v>\s*)?<\/\1c>/g;
@@ -41,17 +38,22 @@ export async function sheetsOf(
 ): Promise<Sheet[]> {
   const { zipSync } = await import('fflate');
   const { default: readSheets } = await import('read-excel-file/universal');
-  const worksheets: { name: string; xml: string; cuts: Cut[] }[] = [];
-  let room = MOST_CELLS;
+  const texts = new Map<string, string>();
   for (const [name, part] of Object.entries(parts)) {
     // Latin-1 gives back every byte as it was.
     const xml = Buffer.from(part.buffer, part.byteOffset, part.length).toString('latin1');
     if (!SHEET_DATA.test(xml)) continue;
-    const { cells, cuts } = measured(source, xml, room);
-    room -= cells;
-    worksheets.push({ name, xml, cuts });
+    texts.set(name, withReferences(xml));
     delete parts[name];
   }
+  // The other parts, such as the shared strings, are read again with each piece.
+  const pieceBytes = Object.values(parts).reduce((sum, { length }) => sum + 2 * length, PIECE_BYTES);
+  let room = MOST_CELLS;
+  const worksheets = [...texts].map(([name, xml]) => {
+    const { cells, cuts } = measured(source, xml, room, pieceBytes);
+    room -= cells;
+    return { name, xml, cuts };
+  });
   const sheets: Sheet[] = [];
   for (let piece = 0; piece === 0 || worksheets.some(({ cuts }) => piece < cuts.length); piece++) {
     for (const { name, xml, cuts } of worksheets)
@@ -68,11 +70,16 @@ export async function sheetsOf(
 }
 
 /** Cuts a sheet, and counts the cells from A1 to its last row and column that have values. It refuses more than `room`. */
-function measured(source: string, xml: string, room: number): { cells: number; cuts: Cut[] } {
+function measured(
+  source: string,
+  xml: string,
+  room: number,
+  pieceBytes: number,
+): { cells: number; cuts: Cut[] } {
   const cuts: Cut[] = [{ at: 0, above: 0 }];
   let row = cuts[0];
   let [lastRow, cells, columns] = [0, 0, 0];
-  for (const { 1: tag, 2: attributes, index } of xml.matchAll(ROW_OR_CELL)) {
+  for (const { 2: tag, 3: attributes, index } of xml.matchAll(ROW_OR_CELL)) {
     const reference = REFERENCE.exec(attributes)?.[1];
     if (reference === undefined) continue;
     const [, letters, digits] = /^([A-Z]{0,3})(\d+)$/.exec(reference) ?? [];
@@ -80,11 +87,9 @@ function measured(source: string, xml: string, room: number): { cells: number; c
     lastRow = Math.max(lastRow, Number(digits));
     if (tag === 'row') row = { at: index, above: lastRow - 1 };
     else if (!attributes.endsWith('/')) {
-      let column = 0;
-      for (let i = 0; i < letters.length; i++) column = 26 * column + letters.charCodeAt(i) - 64;
-      columns = Math.max(columns, column);
+      columns = Math.max(columns, columnOf(letters));
       const { at, above } = cuts[cuts.length - 1];
-      if (row.above - above >= PIECE_ROWS || row.at - at >= PIECE_BYTES) cuts.push(row);
+      if (row.above - above >= PIECE_ROWS || row.at - at >= pieceBytes) cuts.push(row);
       cells = lastRow * columns;
     }
     if (Math.max(cells, lastRow) > room) {

@@ -19,7 +19,7 @@ export async function* workbookFrames(
   bytes: ByteStream,
   options: ReadOptions,
 ): AsyncGenerator<Frame> {
-  const sheets = await readWorkbook(source, await bytes.whole(source, SAVE_AS_TABLE), options.signal);
+  const sheets = await readWorkbook(source, await bytes.whole(source, SAVE_AS_TABLE), options);
   const { data } = chosenSheet(source, sheets, options.sheet);
   // These are the numbers of the rows that are not empty, as the sheet shows them.
   const lines = data.flatMap((cells, row) => (cells.some((cell) => cell !== null) ? row + 1 : []));
@@ -60,9 +60,13 @@ export async function* workbookFrames(
   yield* batchFrames(table, batches(batchRows(table)), options.signal);
 }
 
-async function readWorkbook(source: string, zipped: Buffer, signal?: AbortSignal): Promise<Sheet[]> {
+async function readWorkbook(
+  source: string,
+  zipped: Buffer,
+  { signal, memory }: ReadOptions,
+): Promise<Sheet[]> {
   try {
-    return await sheetsOf(source, await xmlParts(source, zipped), signal);
+    return await sheetsOf(source, await xmlParts(source, zipped, memory), signal);
   } catch (error) {
     signal?.throwIfAborted();
     if (error instanceof InputError) throw error;
