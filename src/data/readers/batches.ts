@@ -47,20 +47,29 @@ export async function* batchFrames(
   let values = new Float64Array();
   let hasDays: boolean[] | undefined;
   for await (const { lines, column } of batches) {
-    const columns = readers.map(({ action }, index) => (action === Action.Skip ? undefined : column(index)));
-    const days = hasDays ?? survey(table, columns);
+    // Each column is taken only as it is read, so that its cells are freed while they are young.
+    const piecesAt = (index: number) => (readers[index].action === Action.Skip ? undefined : column(index));
+    const surveyed = hasDays ? [] : readers.map((_, index) => piecesAt(index));
+    const days = hasDays ?? survey(table, surveyed);
     hasDays = days;
     if (values.length < lines.length * readers.length)
       values = new Float64Array(lines.length * readers.length);
     values.fill(Number.NaN);
-    let rows = lines.length;
+    // No row is whole until the last column has been read.
+    let rows = 0;
     const read = (): void => {
       let first: Fault | undefined;
-      for (const [index, pieces] of columns.entries()) {
-        const place = { values, index, stride: readers.length, lines: lines.subarray(0, rows) };
-        first = (pieces && readColumn(readers[index], pieces, days[index], place)) ?? first;
-        rows = first?.row ?? rows;
+      for (const [index, reader] of readers.entries()) {
+        const pieces = surveyed[index] ?? piecesAt(index);
+        const place = {
+          values,
+          index,
+          stride: readers.length,
+          lines: first ? lines.subarray(0, first.row) : lines,
+        };
+        first = (pieces && readColumn(reader, pieces, days[index], place)) ?? first;
       }
+      rows = first?.row ?? lines.length;
       if (first) throw first.error;
     };
     yield* frameThenError(read, () => table.frameOf(values, lines.subarray(0, rows)));

@@ -31,8 +31,8 @@ export function indexedPage(decoded: ArrayLike<number | null>, dictionary: Cells
         return cells;
       }
       // An array that only ever holds numbers keeps them unboxed.
-      const numbers: number[] = [];
-      for (let i = start; i < end; i++) numbers.push((dictionary as Float64Array)[indices[i]]);
+      const numbers = new Array<number>(end - start);
+      for (let i = start; i < end; i++) numbers[i - start] = (dictionary as Float64Array)[indices[i]];
       return numbers;
     },
   };
