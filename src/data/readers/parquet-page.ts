@@ -12,9 +12,9 @@ export function indexArrayFor({ length }: Cells) {
   return length < 2 ** 8 ? Uint8Array : length < 2 ** 16 ? Uint16Array : Uint32Array;
 }
 
-/** Keeps the indices, and looks each one up only when its cell is wanted. */
-export function indexedPage(decoded: ArrayLike<number | null>, dictionary: Cells): Page {
-  const indices = new (indexArrayFor(dictionary))(decoded.length);
+/** Keeps the indices in `room`, and looks each one up only when its cell is wanted. */
+export function indexedPage(decoded: ArrayLike<number | null>, dictionary: Cells, room: ArrayBuffer): Page {
+  const indices = new (indexArrayFor(dictionary))(room, 0, decoded.length);
   let isNumeric = dictionary instanceof Float64Array;
   for (let i = 0; i < indices.length; i++) {
     const index = decoded[i];

@@ -52,7 +52,7 @@ export class PageReader {
     return new PageReader(file, cap, await loadCompressors(), await loadHyparquet());
   }
 
-  /** The cells of a flat column in one row group, which has `rows` rows. */
+  /** The cells of a flat column in one row group, which has `rows` rows. A page holds only until the next. */
   *pages(root: SchemaTree, column: SchemaTree, chunk: ColumnMetaData, rows: number): Generator<Page> {
     const { file, library } = this;
     const { name, type, repetition_type } = column.element;
@@ -72,6 +72,7 @@ export class PageReader {
     let at = Number(chunk.dictionary_page_offset || chunk.data_page_offset);
     let dictionary: Cells | undefined;
     let left = rows;
+    let indexRoom = new ArrayBuffer(0);
     // A waiting generator would keep all its variables alive, so the decoding has a function of its own.
     const nextPage = (): Page => {
       const { header, start } = this.#headerAt(at);
@@ -102,7 +103,9 @@ export class PageReader {
       if (data.length !== count || (Array.isArray(data) && data.includes(undefined)))
         throw new Error('a page lacks some of its values');
       left -= count;
-      return indexed ? indexedPage(data as ArrayLike<number | null>, indexed) : plainPage(finished(data));
+      if (!indexed) return plainPage(finished(data));
+      if (indexRoom.byteLength < held) indexRoom = new ArrayBuffer(held);
+      return indexedPage(data as ArrayLike<number | null>, indexed, indexRoom);
     };
     while (left > 0) yield nextPage();
   }
