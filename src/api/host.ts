@@ -67,7 +67,11 @@ async function refuseEarly(
   { joining, data, given }: HostRequest,
   { checkpoint, signal }: Hooks,
 ): Promise<void> {
-  await checkOptions(given, { checkpoint, hosts: true });
+  await checkOptions(given, {
+    checkpoint,
+    hosts: true,
+    sources: 'sources' in data ? data.sources : undefined,
+  });
   checkJoining(joining, given, checkpoint !== undefined);
   if ('experiment' in data) experimentNamed(data.experiment);
   else if (data.sources.includes(STANDARD_INPUT))

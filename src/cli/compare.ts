@@ -137,6 +137,11 @@ function requestIn(
     ...own
   } = parseOptions(z.object(COMPARISON), pick(flags, COMPARISON));
   const config = readConfig(flags.config, { ...RUN_SHAPE, ...TRAIN_SHAPE });
+  const [hidden] = Object.keys(pick(config, OPTION_GROUPS.Privacy));
+  if (hidden)
+    throw new InputError(
+      `compare runs its solvers in the clear, and ${flags.config} has "${hidden}". Take that out, or use train.`,
+    );
   const flagged = pick(flags, RUN_FLAGS);
   const given = parseOptions(z.object(RUN_FLAGS), { ...pick(config, RUN_FLAGS), ...flagged });
   // These may instead name a solver's parameters, so their values are checked once the solver is known.

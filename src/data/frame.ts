@@ -66,6 +66,8 @@ export interface ReadOptions {
   readonly ignore?: readonly string[];
   /** @internal Where columns have names, passes over those that are not named above. */
   readonly onlyNamed?: boolean;
+  /** @internal In a masked run, the header is known by these names alone, and is never guessed from the rows. */
+  readonly publicNames?: readonly string[];
   /** @internal How a model's training rows were read. It settles only what this file leaves in doubt. */
   readonly trained?: Dialect;
   /** @internal A model's names for the columns of a file that has no header. */

@@ -75,6 +75,7 @@ export async function prepare(sources: readonly Source[], options: Options, hook
   const readOptions = {
     ...trainingReadOptions({ ...options, text: [...text, ...grouping] }, signal),
     scanners,
+    publicNames: sums && [...(options.target ?? []), ...(declared?.columns.map(({ name }) => name) ?? [])],
   };
   const opened = await openAll(sources, declared ? withSchemaKinds(readOptions, declared) : readOptions, {
     ...{ open, hosts, declared },

@@ -135,7 +135,7 @@ export async function checkOptions(given: OwnDataOptions, known: Circumstances):
     throw new InputError('--param needs the --solver that declares it.');
   if (splitsColumns(given.solver)) checkColumnOptions(given);
   checkFeatures(given, known);
-  checkPrivacy(given);
+  checkPrivacy(given, known);
 }
 
 /** Refuses features that do not go together. */

@@ -45,7 +45,10 @@ export const SPENDS_UNSEEN: readonly (readonly [
   ],
 ];
 
-export function checkPrivacy(given: OwnDataOptions): void {
+export function checkPrivacy(
+  given: OwnDataOptions,
+  { hosts, sources = [] }: { hosts?: unknown; sources?: readonly unknown[] },
+): void {
   const { epsilon, solver } = given;
   if (given.schema && splitsColumns(solver))
     throw new InputError(`--schema is for split rows, and ${solver} splits the columns. Leave one out.`);
@@ -56,6 +59,15 @@ export function checkPrivacy(given: OwnDataOptions): void {
     ['colluders', '--mask or --epsilon', isMasked(given)],
   ] as const)
     if (given[key] !== undefined && !isThere) throw new InputError(`--${flagOf(key)} needs ${needs}.`);
+  if (hosts && isMasked(given) && /^(dirichlet|column:)/.test(given.partition ?? ''))
+    throw new InputError(
+      `A masked host cannot take --partition ${given.partition}, since the sizes of its nodes are public, and would count its rows by their values. Leave it out.`,
+    );
+  const areFilesNodes = sources.length > 1 || (hosts && sources.length === 1 && (given.nodes ?? 1) === 1);
+  if (epsilon !== undefined && given.fail && !areFilesNodes)
+    throw new InputError(
+      '--epsilon takes --fail only where each file is a node, since one more row would deal other rows to the node that fails. Give a file for each.',
+    );
   const refused = epsilon !== undefined && SPENDS_UNSEEN.find(([, isUsed]) => isUsed(given));
   if (refused)
     throw new InputError(`--epsilon cannot take ${refused[0]}, since ${refused[2]}. Leave one out.`);

@@ -90,8 +90,11 @@ export function requireRanges({ columns }: PublicSchema, used: readonly string[]
 
 /** The frame with each row read by itself, and with gaps for the classes that the schema lacks, which leaves those rows out. */
 export function withinSchema(given: Frame, output: OutputLayer, notice: Notice): Frame {
-  // Otherwise NA would be a category only if no other row had an empty cell.
-  const frame = { ...given, fields: given.fields.map((field) => ({ ...field, gapsAreNA: true })) };
+  // Otherwise NA would be a category only if no other row had an empty cell, and one row's 01 would respell every 1.
+  const frame = {
+    ...given,
+    fields: given.fields.map((field) => ({ ...field, gapsAreNA: true, spellings: undefined })),
+  };
   if (!output.classes) return frame;
   const column = fieldNamed(frame, output.targets[0]);
   const labels = targetTable(output, [allRows(frame)], () => {}).values;

@@ -34,7 +34,7 @@ export const tree: SolverDefinition = {
   solvesLoneNodes: true,
   memory(sizes) {
     if (sizes.isPrivate)
-      return { node: (rows) => sizes.beta + (sizes.isQuadratic ? 0 : rows * sizes.row), slot: 0, squares: 3 };
+      return { node: (rows) => sizes.beta + (sizes.isQuadratic ? 0 : rows * sizes.row), slot: 0, squares: 5 };
     if (sizes.takesTrips) return tripMemory(sizes);
     const { beta, triangle, editable } = sizes;
     return { node: () => beta + (editable ? triangle + beta : 0), slot: 0, squares: 1 };

@@ -102,7 +102,7 @@ describe.skipIf(lacksNats)('masks on hosts', () => {
     const runs = await runAll(sites);
     for (const { model, result } of runs) {
       expect([model.beta, model.architecture]).toEqual([runs[0].model.beta, runs[0].model.architecture]);
-      expect(result).toMatchObject({ status: 'finished', trips: 32, privacy: { epsilon: 2 } });
+      expect(result).toMatchObject({ status: 'finished', trips: 34, privacy: { epsilon: 2 } });
     }
     const labels = new Set((await heard()).map((message) => labelOf(message).replace(/ \d+$/, '')));
     // docs/privacy.md accounts for each of these. A new kind of message must be added there too.
@@ -203,6 +203,7 @@ test.each([
     () => ({ onLoss: 'continue', checkpoint: { folder: scratchFolder() } }),
     /cannot tell which totals are known/,
   ],
+  [() => ({ nodes: 3, partition: 'dirichlet:0.5' }), /the sizes of its nodes are public/],
   [() => ({ identity: 'own.key' }), /go together/],
   [() => ({ ...files([pin, ...others]), mask: undefined }), /Add --mask or --epsilon/],
   [() => files([pin, others[0]]), /has 2 pins, and --of is 3/],

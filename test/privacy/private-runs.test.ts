@@ -1,13 +1,14 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Matrix, solve } from 'ml-matrix';
-import { expect, test, vi } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { norm } from '../../src/arrays.js';
 import { InputError, loadModel } from '../../src/index.js';
 import { MaskedSum } from '../../src/privacy/masked-sum.js';
 import { Random } from '../../src/random.js';
 import { hiddenOutput } from '../support/algebra.js';
-import { scratchFolder } from '../support/files.js';
+import { expectRefusal } from '../support/command.js';
+import { scratchFile, scratchFolder } from '../support/files.js';
 import { train } from '../support/library.js';
 import { scaleNoise } from '../support/noise.js';
 import { labelledRows } from '../support/optimum.js';
@@ -77,7 +78,7 @@ test.each([
   expect(norm(withIt.totals[0], without.totals[0])).toSatisfy((moved) => moved > 0.7 && moved < 1 + 1e-5);
 });
 
-test('one wild row moves each of the 32 sums for classes by at most 1', async () => {
+test('one wild row moves each of the 34 sums for classes by at most 1', async () => {
   scaleNoise(0);
   const options = { ...HOMES, target: 'town', classWeight: 'Ely:50', epsilon: 100, nodes: 3 };
   const wild = { area: 1e9, rooms: -5, town: 'Ely', price: 1e9 };
@@ -92,8 +93,8 @@ test('one wild row moves each of the 32 sums for classes by at most 1', async ()
     [homes(900, 1), homes(900, 2), [wild]].map((table) => csvFile(table)),
     options,
   ).finally(() => spy.mockRestore());
-  expect(parts).toHaveLength(3 * 32);
-  const own = Array.from({ length: 32 }, (_, sum) => Math.min(...parts.slice(3 * sum, 3 * sum + 3)));
+  expect(parts).toHaveLength(3 * 34);
+  const own = Array.from({ length: 34 }, (_, sum) => Math.min(...parts.slice(3 * sum, 3 * sum + 3)));
   expect(Math.max(...own)).toBeCloseTo(1, 9);
 });
 
@@ -158,7 +159,7 @@ test.each([
 ])('a private classifier with %s learns, and opens again', async (_, more) => {
   const [test, folder] = [labelledRows(500, new Random(2, 'private')), scratchFolder()];
   const run = await train({ x: rows }, { ...LABELLED, epsilon: 5, hidden: 30, test: { x: test }, ...more });
-  expect(run.result).toMatchObject({ status: 'finished', trips: 32 });
+  expect(run.result).toMatchObject({ status: 'finished', trips: 34 });
   expect(run.result.cost).toBeUndefined();
   expect(run.result.test.accuracy).toBeGreaterThan(0.75);
   await run.save(folder);
@@ -169,6 +170,49 @@ test.each([
     9,
   );
 });
+
+describe('no row changes how the others are read', () => {
+  const lines = Array.from(
+    { length: 120 },
+    (_, i) => `${i < 20 ? '' : 'ab'[i % 2]},${'cd'[i % 2]},,${i % 2}\n`,
+  ).join('');
+  const schemaOf = ([first, , , last]) => ({
+    columns: [
+      { name: first, categories: ['a', 'b'] },
+      { name: last, categories: [0, 1] },
+    ],
+  });
+
+  test.each([
+    ['a label spelt 01', 'a,c,,01\n', '', 120],
+    ['a full row of words', 'a,c,e,one\n', '', 120],
+    ['a full row at the end', '', 'a,c,e,1\n', 121],
+  ])('%s', async (_, before, after, count) => {
+    for (const header of [true, false]) {
+      const names = header ? ['p', 'q', 'r', 's'] : [1, 2, 3, 4].map((place) => `column${place}`);
+      const file = scratchFile('rows.csv', `${header ? `Sales\n${names}\n` : ''}${before}${lines}${after}`);
+      const { result } = await train(file, {
+        ...LABELLED,
+        target: names[3],
+        schema: schemaOf(names),
+        ...(!header && { header }),
+      });
+      expect(result.data.rows).toBe(count);
+    }
+  });
+
+  test('and none is taken for the header', async () => {
+    const file = scratchFile('rows.csv', 'Alice,flu,Ely\nBob,gout,Hull\nCy,gout,Hull\n');
+    const { message } = await train(file, { epsilon: 1, target: '3' }).catch((error) => error);
+    expect([message.includes('does not guess its header'), message.includes('Alice')]).toEqual([true, false]);
+  });
+});
+
+test('compare does not drop the ε of a config file', () =>
+  expectRefusal(
+    `compare sinc --config ${scratchFile('run.json', '{ "epsilon": 1 }')}`,
+    /in the clear.*"epsilon"/,
+  ));
 
 test('a table with no schema is refused, with a template that has none of its values', async () => {
   const { message } = await train({ x: homes(40) }, { ...HOMES, schema: undefined }).catch((error) => error);
@@ -185,6 +229,7 @@ test.each([
   [{ classWeight: 'balanced' }, /it counts the rows of each class/],
   [{ partition: 'column:y' }, /one row could add a node/],
   [{ loss: 'huber' }, /only squared error and the logistic loss/],
+  [{ fail: '1@2' }, /takes --fail only where each file is a node/],
   [{ mask: false }, /Leave out --no-mask/],
   [{ schema: { columns: [{ name: 'a' }, LABELLED_SCHEMA.columns[5]] } }, /needs a min and a max for "a"/],
 ])('%j is refused', async (options, cause) => {

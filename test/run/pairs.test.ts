@@ -68,7 +68,8 @@ function request(solver, pair) {
     ...(pair.includes('checkpoint') && { checkpoint: { folder: scratchFolder() } }),
     ...noThreads(),
   };
-  const data = pair.includes('severalFiles') ? files : csvFile(rows);
+  // A private run lets a node fail only if its rows are a whole file.
+  const data = pair.includes('severalFiles') || pair.join() === 'membership,epsilon' ? files : csvFile(rows);
   return { data, options: { solver, target: 'y', testFraction: 0, ...options } };
 }
 
@@ -126,7 +127,7 @@ async function expectPrivateAnswer({ result, model }, x, nodes) {
   const { epsilon, hidden, c } = result.settings;
   const options = { target: 'y', schema: LABELLED_SCHEMA, testFraction: 0, epsilon, hidden, c, nodes };
   const { beta } = (await train({ x }, { ...options, ...noThreads() })).model;
-  expect(result).toMatchObject({ status: 'finished', trips: 32 });
+  expect(result).toMatchObject({ status: 'finished', trips: 34 });
   expect(norm(model.beta, beta) / norm(beta)).toBeLessThan(1e-5);
 }
 

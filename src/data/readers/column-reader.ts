@@ -205,7 +205,7 @@ export function columnReaders(
   declared: readonly DeclaredKind[] = [],
 ): ColumnReader[] {
   // A model's names say nothing of columns that have none, and are matched to them later, by place.
-  const kinds: ReadOptions = options.onlyNamed && !named ? {} : options;
+  const kinds: ReadOptions = options.onlyNamed && !named && !options.publicNames ? {} : options;
   const [ignored, texts, numbers, labels] = [options.ignore, kinds.text, kinds.numbers, options.labels].map(
     (wanted) => indicesOf(names, wanted),
   );

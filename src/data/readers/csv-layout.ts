@@ -53,6 +53,7 @@ export function layoutOf(
 ): Layout {
   if (rows.length === 0) return { names: [], skipped: 0, least: 0 };
   checkColumns(source, width);
+  if (options.publicNames) return publicLayout(source, rows, width, options);
 
   const top = topOfTable(rows, width);
   const header = rows[top];
@@ -77,6 +78,38 @@ export function layoutOf(
   const names = namesIn(source, heads, isPadded ? heads.length : width);
   return { names, header, skipped: top + 1, least: filledLength(heads) };
 }
+
+/** A row that was taken for the header would be sent to other hosts, and one taken for a title would be lost. */
+function publicLayout(
+  source: string,
+  rows: readonly string[][],
+  width: number,
+  { header: hasHeader, publicNames = [] }: ReadOptions,
+): Layout {
+  if (hasHeader === false)
+    return {
+      names: Array.from({ length: width }, (_, index) => madeUpName(index)),
+      skipped: 0,
+      least: width,
+    };
+  const words = publicNames.filter((name) => !isNumber(name));
+  const matches = rows.slice(0, MOST_TITLE_ROWS).map((cells) => {
+    const find = nameFinder(cells.map(withoutCommentMark));
+    return filled(cells).length > 1 ? words.filter((name) => find(name) >= 0).length : 0;
+  });
+  const top = matches.indexOf(Math.max(...matches));
+  if (!hasHeader && matches[top] === 0)
+    throw new InputError(
+      `${source}: a masked run does not guess its header, and no row at the top names a column of --target or --schema. Correct the names, or add --header or --no-header.`,
+    );
+  const header = rows[top];
+  const heads =
+    header.length < width && hasRowNames(source, header, rows.slice(top + 1)) ? ['', ...header] : header;
+  return { names: namesIn(source, heads), header, skipped: top + 1, least: filledLength(heads) };
+}
+
+const withoutCommentMark = (cell: string, index: number): string =>
+  index === 0 ? cell.replace(/^#\s+(?=\S)/, '') : cell;
 
 /** Says whether a cell holds several numbers with blanks between them. */
 function holdsNumbers(cell: string): boolean {
@@ -184,7 +217,7 @@ export function repeats(header: readonly string[] | undefined, cells: readonly s
 
 /** The names of `width` columns, which must differ. */
 export function namesIn(source: string, header: readonly string[], width = header.length): string[] {
-  const names = header.map((cell, index) => (index === 0 ? cell.replace(/^#\s+(?=\S)/, '') : cell));
+  const names = header.map(withoutCommentMark);
   while (names.length < width) names.push('');
   const seen = new Set<string>();
   for (const name of filled(names)) {

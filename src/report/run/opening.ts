@@ -19,6 +19,9 @@ const VERDICTS: Record<Status, Omit<Verdict, 'text'>> = {
   diverged: { tone: 'bad', word: 'The nodes diverged. Do not use this model.' },
 };
 
+const SITE_ONLY =
+  'This page is for the site alone. Its scores and test rows have no noise, and are not private. Share only the folder named shareable.';
+
 /** These are lines of the summary, each a number with any others in brackets after it. */
 const TEST_SCORES = ['Accuracy', 'AUC', 'Log-loss', 'RMSE', 'R²'];
 const RUNNING_SCORES = ['Running loss', 'Running error', 'Running RMSE'];
@@ -29,7 +32,9 @@ export function runVerdict({ status, message }: Result): Verdict {
 
 /** What a reader must know before trusting the scores. */
 export function noticesOf({ result, notice }: ReportData): PageBlock[] {
-  return [absenceNotice(result), notice].flatMap((text) => (text ? { notice: text } : []));
+  return [result.privacy && SITE_ONLY, absenceNotice(result), notice].flatMap((text) =>
+    text ? { notice: text } : [],
+  );
 }
 
 /** Takes the main scores out of the summary's lines, and sets each beside what it should be judged against. */
@@ -51,7 +56,9 @@ export function keyScoresOf(result: Result, lines: readonly Line[]): { scores: K
     });
   return {
     scores: [...scores, ...simulatedScores(result)],
-    rest: lines.filter(([label]) => !labels.includes(label) && label !== 'Simulated'),
+    rest: lines.filter(
+      ([label]) => !labels.includes(label) && label !== 'Simulated' && label !== 'Site only',
+    ),
   };
 }
 

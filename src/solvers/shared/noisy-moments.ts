@@ -6,7 +6,7 @@ import { Cholesky } from '../../kernels/cholesky.js';
 import type { Kernels } from '../../kernels/kernels.js';
 
 /** The ridge, as a multiple of the noise's largest eigenvalue. */
-const RIDGE = Number(process.env.T_RIDGE ?? 1.5);
+const RIDGE = 1.5;
 
 /**
  * Multiplies the entries above P's diagonal by `factor`. With √2, the upper triangle of hᵀh has length ‖h‖², so even
@@ -24,7 +24,7 @@ export function factorNoisy(kernels: Kernels, p: Block, sigma: number, penalty =
   const copy = kernels.memory.block(p.rows, p.rows);
   for (let ridge = RIDGE * sigma * Math.sqrt(2 * p.rows); ; ridge *= 2) {
     try {
-      // Half the ridge must do, or a small P's noise could leave the system all but singular.
+      // A smaller ridge must do, or a small P's noise could leave the system all but singular.
       new Cholesky(kernels, copy.copyFrom(p).addToDiagonal(0.8 * ridge));
       return new Cholesky(kernels, copy.copyFrom(p).addToDiagonal(ridge + penalty));
     } catch (error) {

@@ -10,26 +10,27 @@ import type { Solution, SolverState } from '../solver.js';
 import { factorNoisy, scaleOffDiagonal } from './noisy-moments.js';
 import { startingWeights, weightsIn } from './weights.js';
 
-const E = (name: string, value: number): number => Number(process.env[`T_${name}`] ?? value);
 const [MEAN, COVARIANCE, GRADIENT] = ['mean', 'P', 'gradient'];
-const STEPS = E('STEPS', 30);
+/** The noise hides all but P's largest eigenvalues. Each whitening evens those out, and so lifts the next into view. */
+const WHITENINGS = 3;
+const STEPS = 30;
 export const GRADIENT_RELEASES: readonly PlannedRelease[] = [
   { name: MEAN, count: 1, share: 0.03 },
-  { name: COVARIANCE, count: 1, share: 0.25 },
+  { name: COVARIANCE, count: WHITENINGS, share: 0.25 },
   { name: GRADIENT, count: STEPS, share: 0.72 },
 ];
 
 /** A row's residual is divided by its length, or by this if it is shorter. */
-const LEAST_RESIDUAL = E('RES', 0.3);
-const MOMENTUM = 0.8;
-/** The step for the mean gradient. With few rows it is shorter, so that its noise moves a weight by at most so much. */
-const LONGEST_STEP = E('LONG', 300);
-const MOST_NOISE_IN_STEP = E('NOISE', 0.12);
+const LEAST_RESIDUAL = 0.2;
+const MOMENTUM = 0.7;
+/** The step for the mean gradient. It is shorter where its noise would move a weight by more than so much. */
+const LONGEST_STEP = 400;
+const MOST_NOISE_IN_STEP = 0.08;
 /** Centring leaves this much of the mean, against the rows' spread about it. That gives the model an intercept. */
-const MEAN_LEFT = E('LEFT', 0.2);
+const MEAN_LEFT = 0.2;
 
 /**
- * `tree` under `--epsilon` and the logistic loss. One trip releases the mean of h, and the next P, by which the nodes
+ * `tree` under `--epsilon` and the logistic loss. One trip releases the mean of h, and the next few P, by which the nodes
  * whiten their rows. Each later trip releases a gradient. Every row has length 1 throughout, and every residual at most
  * that, so one row moves each sum by at most 1.
  */
@@ -39,7 +40,8 @@ export function privateGradients(site: Site): SolverState {
   const noise = problem.noise as Record<string, number>;
   const betas = startingWeights(site);
   const held = Array.from(nodes, (_, local) => heldRows(site, local));
-  const [mean, matrix] = [memory.block(1, features.size), memory.block(features.size, features.size)];
+  const mean = memory.block(1, features.size);
+  const whitening = memory.block(features.size, features.size).addToDiagonal(1);
   const [beta, velocity] = [0, 1].map(() => memory.block(features.outputs, features.size));
   const step = Math.min(LONGEST_STEP / problem.rows, MOST_NOISE_IN_STEP / noise[GRADIENT]);
   let trips = 0;
@@ -60,7 +62,7 @@ export function privateGradients(site: Site): SolverState {
   }
 
   function releaseCovariance(): void {
-    const p = memory.block(features.size, features.size);
+    const [p, matrix] = [0, 1].map(() => memory.block(features.size, features.size));
     const addRows = (local: number): void => {
       for (const { h } of held[local]) kernels.addGram(p, h);
       scaleOffDiagonal(p, Math.SQRT2);
@@ -73,7 +75,8 @@ export function privateGradients(site: Site): SolverState {
     }
     sums.tree.passDown(upperTriangle(matrix));
     for (const { h } of held.flat()) whiten(kernels, h, matrix);
-    features.whitening = { mean, matrix };
+    // Scaling a row between two products changes nothing, so the model needs only one.
+    features.whitening = { mean, matrix: whitening.copyFrom(kernels.product(whitening, matrix)) };
   }
 
   function releaseGradient(): void {
@@ -93,8 +96,8 @@ export function privateGradients(site: Site): SolverState {
 
   return {
     solve(): Solution {
-      memory.scoped([releaseMean, releaseCovariance][trips++] ?? releaseGradient);
-      return { c: problem.c, error: Infinity, canImprove: trips < 2 + STEPS };
+      memory.scoped(trips === 0 ? releaseMean : trips <= WHITENINGS ? releaseCovariance : releaseGradient);
+      return { c: problem.c, error: Infinity, canImprove: ++trips <= WHITENINGS + STEPS };
     },
     estimates: () => betas,
   };
