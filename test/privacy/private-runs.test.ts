@@ -146,7 +146,7 @@ test('what may be shared depends on the rows only through their number and the r
       readFileSync(join(folder, 'shareable', name), 'latin1'),
     );
     const beta = Buffer.from(Float64Array.from(run.model.beta).buffer).toString('latin1');
-    shared.push([model.split(beta), result]);
+    shared.push([model.replace(/coppice-crc32:\w{8}/, '').split(beta), result]);
   }
   expect(shared[0][0]).toHaveLength(2);
   expect(shared[1]).toEqual(shared[0]);
