@@ -5,6 +5,7 @@ import type { Command } from './command.js';
 import { compareCommand } from './compare.js';
 import { COMPLETION_REQUEST, completionCommand, completions } from './completion.js';
 import { EXIT } from './exit-status.js';
+import { exportCommand } from './export.js';
 import { hostCommand } from './host.js';
 import { parseCommand, parserFor, usageOf } from './parser.js';
 import { predictCommand } from './predict.js';
@@ -20,6 +21,7 @@ const COMMANDS: readonly Command[] = [
   runCommand,
   trainCommand,
   predictCommand,
+  exportCommand,
   resumeCommand,
   updateCommand,
   hostCommand,
