@@ -1,5 +1,6 @@
 import { type Description, descriptions, flagOf } from '../options/kinds.js';
 import type { Command } from './command.js';
+import { helpTopics } from './help.js';
 
 import yargs = require('yargs/yargs');
 
@@ -8,7 +9,7 @@ export const COMPLETION_REQUEST = '--get-yargs-completions';
 
 export const completionCommand: Command = {
   name: 'completion',
-  describe: 'Print the script that completes commands and flags, for bash or for zsh as $SHELL says',
+  describe: 'Print the script for tab completion, in bash or zsh as $SHELL says',
   positionals: {},
   flags: {},
   examples: [
@@ -39,6 +40,7 @@ function candidates(
     ),
   );
   if (typed.startsWith('-')) return [...flags.keys(), '--help'];
+  if (command && words.at(-2) === '--help') return helpTopics(command);
   const before = flags.get(words[words.length - 2]);
   if (!before || before.isSwitch) return words.length === 2 ? (command?.suggestions ?? []) : [];
   const earlierItems = before.isList ? typed.slice(0, typed.lastIndexOf(',') + 1) : '';

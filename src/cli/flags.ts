@@ -8,18 +8,19 @@ export type OptionShape = Record<string, z.ZodMiniType>;
 export type Arguments = Record<string, unknown>;
 
 /** Values are taken as text: left to itself, yargs would turn `abc` or `2^8` into NaN without a word. */
-export function addFlags(parser: Argv, groups: Readonly<Record<string, OptionShape>>): void {
-  for (const [group, shape] of Object.entries(groups)) {
-    for (const [key, schema] of Object.entries(shape)) {
-      const { help, isSwitch, mayBeBare } = descriptions.get(schema) ?? {};
-      const type = isSwitch ? 'boolean' : 'string';
-      parser.option(flagOf(key), {
-        group: `${group}:`,
-        describe: help,
-        type,
-        requiresArg: !isSwitch && !mayBeBare,
-      });
-    }
+export function addFlags(
+  parser: Argv,
+  groups: Readonly<Record<string, OptionShape>>,
+  shown: ReadonlySet<string>,
+): void {
+  for (const [key, schema] of Object.values(groups).flatMap(Object.entries)) {
+    const { help, isSwitch, mayBeBare } = descriptions.get(schema) ?? {};
+    parser.option(flagOf(key), {
+      describe: help,
+      hidden: !shown.has(key),
+      type: isSwitch ? 'boolean' : 'string',
+      requiresArg: !isSwitch && !mayBeBare,
+    });
   }
 }
 

@@ -1,5 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
+import { trainCommand } from '../../src/cli/train.js';
+import { flagOf } from '../../src/options/kinds.js';
+import { OPTION_GROUPS } from '../../src/options/options.js';
 import { coppice, MAIN } from '../support/command.js';
 import { found } from '../support/found.js';
 
@@ -16,7 +19,31 @@ test.each(found(new Set(commands), 'commands in the help'))(
   },
 );
 
+const described = (help) => [...help.matchAll(/^ +--?([a-z-]+) {2,}\S/gm)].map((match) => match[1]);
+
+test('a long help describes the common flags first, and only names the rest', async () => {
+  const [{ stdout: short }, { stdout: all }] = await Promise.all([
+    coppice('train --help'),
+    coppice('train --help all'),
+  ]);
+  const flags = Object.values(trainCommand.flags).flatMap(Object.keys).map(flagOf);
+  expect(described(short)[0]).toBe('target');
+  expect(short.split('\n').length).toBeLessThan(60);
+  expect(described(all)).toEqual([...flags, 'help', 'version']);
+  const named = short.split('Examples:')[0].match(/(?<= --?)[a-z-]+/g);
+  expect(named).toEqual(expect.arrayContaining(flags));
+});
+
+test.each(['train --help faults', 'run sinc --help=Faults'])('%s describes one group', async (line) => {
+  expect(described((await coppice(line)).stdout)).toEqual([
+    ...Object.keys(OPTION_GROUPS.Faults).map(flagOf),
+    'help',
+    'version',
+  ]);
+});
+
 test.each([
+  ['train --help f', 'faults'],
   ['re', 'resume report reproduce'],
   ['run mn', 'mnist mnist-full'],
   ['train a.csv --te', '--test --test-fraction --text'],
