@@ -19,7 +19,7 @@ export const exportCommand: Command = {
   describe: 'Write a model, with its preprocessing, as ONNX',
   positionals: { '<run>': 'A run folder, or a model.safetensors' },
   flags: { 'In and out': EXPORT_OPTIONS },
-  examples: [['run --onnx homes.onnx', 'Export the model that --out run saved']],
+  examples: [['run --onnx homes.onnx', 'Export the model in the folder run']],
   async execute(flags) {
     const { run = '', onnx } = parseOptions(z.object(SHAPE), pick(flags, SHAPE));
     if (!onnx) throw new InputError('Name the file to write, as in --onnx model.onnx.');

@@ -1,12 +1,15 @@
 import { InputError, RunError } from '../errors.js';
 import { causeOf } from '../files/failures.js';
+import { nativeAdvice } from '../kernels/load.js';
 import { benchCommand } from './bench.js';
 import type { Command } from './command.js';
 import { compareCommand } from './compare.js';
 import { COMPLETION_REQUEST, completionCommand, completions } from './completion.js';
 import { EXIT } from './exit-status.js';
 import { exportCommand } from './export.js';
+import type { Arguments } from './flags.js';
 import { hostCommand } from './host.js';
+import { createLogger, LOG_LEVELS } from './logger.js';
 import { parseCommand, parserFor, usageOf } from './parser.js';
 import { predictCommand } from './predict.js';
 import { profileCommand } from './profile.js';
@@ -41,11 +44,23 @@ async function main(args: string[]): Promise<void> {
     return;
   }
   const command = COMMANDS.find(({ name }) => name === args[0]);
-  if (command) return command.execute(parseCommand(command, args.slice(1)));
+  if (command) {
+    const flags = parseCommand(command, args.slice(1));
+    await command.execute(flags);
+    if (Object.values(command.flags).some((group) => 'kernels' in group)) adviseOnKernels(flags);
+    return;
+  }
   const parser = parserFor(args, 'coppice').usage(USAGE).demandCommand(1, 'Name a command');
   for (const each of COMMANDS) parser.command(usageOf(each.name, each), each.describe);
   parser.example('$0 run sinc --out run', 'A first run, with its report.html').parseSync();
   throw new InputError('Put the command first, before its options. See coppice --help.');
+}
+
+/** A user who chose a back end needs no advice. */
+function adviseOnKernels({ kernels, logLevel, json }: Arguments): void {
+  const advice = kernels === undefined && nativeAdvice();
+  if (advice)
+    createLogger(LOG_LEVELS.find((level) => level === logLevel) ?? 'info', json === true).info(advice);
 }
 
 function report(error: unknown): void {

@@ -50,13 +50,27 @@ export function openBackend(source: BackendSource, memory: WebAssembly.Memory): 
   return (require(source.path) as Addon).open(source.instructionSet, new Uint8Array(memory.buffer));
 }
 
+/** Says how to get the native kernels, if they are lacking and nothing has tried to build them here. npm 12 runs no install script. */
+export function nativeAdvice(addonPath = installedAddon()): string | undefined {
+  if (existsSync(`${addonPath}.failed`) || findBackend('auto', addonPath).name === 'native') return undefined;
+  return `Coppice is quicker with its native addon, which was not built; ${howToBuild()}.`;
+}
+
+/** `npm rebuild` would be blocked as the install was, and this works under any package manager. */
+function howToBuild(): string {
+  return `with a C compiler installed, \`node "${inPackage('src/kernels/native/install.js')}"\` builds it`;
+}
+
+function inPackage(path: string): string {
+  return join(dirname(require.resolve('#package')), path);
+}
+
 function installedAddon(): string {
-  return join(dirname(require.resolve('#package')), `dist/native/${process.platform}-${process.arch}.node`);
+  return inPackage(`dist/native/${process.platform}-${process.arch}.node`);
 }
 
 function findNative(choice: KernelChoice, path: string): BackendSource {
-  if (!existsSync(path))
-    throw new Error('the addon was not built; with a C compiler installed, `npm rebuild` builds it');
+  if (!existsSync(path)) throw new Error(`the addon was not built; ${howToBuild()}`);
   const { instructionSets }: Addon = require(path);
   const instructionSet = choice === 'auto' || choice === 'native' ? instructionSets[0] : choice;
   if (!instructionSets.includes(instructionSet))

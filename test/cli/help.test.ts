@@ -30,7 +30,7 @@ test('a long help describes the common flags first, and only names the rest', as
   expect(described(short)[0]).toBe('target');
   expect(short.split('\n').length).toBeLessThan(60);
   expect(described(all)).toEqual([...flags, 'help', 'version']);
-  const named = short.split('Examples:')[0].match(/(?<= --?)[a-z-]+/g);
+  const named = short.split('Examples:')[0].match(/(?<= --?)[a-z][a-z-]*/g);
   expect(named).toEqual(expect.arrayContaining(flags));
 });
 
