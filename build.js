@@ -22,6 +22,7 @@ const bundles = await Promise.all([
       command: 'src/cli/main.ts',
       worker: 'workers/worker.ts',
       connection: 'workers/connection.ts',
+      onnx: 'src/onnx/encode.ts',
     },
     platform: 'node',
     // Names are kept, for stack traces.

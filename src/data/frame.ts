@@ -8,6 +8,8 @@ import type { SparseTable, Table } from './table.js';
 export type Field = {
   /** @internal Every gap in it was written `NA`, which other files may show to be a category. */
   readonly gapsAreNA?: boolean;
+  /** @internal In a `verbatim` column, `values` holds keys to this until the caller has put the values in their place. */
+  readonly written?: Map<number, [text: string, value: number]>;
 } & (
   | {
       readonly name: string;
@@ -62,6 +64,8 @@ export interface ReadOptions {
   readonly numbers?: readonly string[];
   /** Columns that will not be used, so that nothing in them is an error. */
   readonly ignore?: readonly string[];
+  /** @internal Columns whose cells are also wanted exactly as they are written. */
+  readonly verbatim?: readonly string[];
   /** @internal Where columns have names, passes over those that are not named above. */
   readonly onlyNamed?: boolean;
   /** @internal How a model's training rows were read. It settles only what this file leaves in doubt. */

@@ -10,12 +10,12 @@ export type Content = Chunk | Iterable<Chunk>;
 const BATCH_CHARACTERS = 1 << 18;
 
 /** Writes a file whole or not at all: a reader, or a crash, finds either the old content or the new. */
-export async function writeAtomically(path: string, content: Content): Promise<void> {
+export async function writeAtomically(path: string, content: Content | AsyncIterable<Chunk>): Promise<void> {
   const chunks = typeof content === 'string' || content instanceof Uint8Array ? [content] : content;
   // The draft goes in the same folder, because a rename is atomic only within one file system.
   const draft = join(dirname(path), `.coppice-${crypto.randomUUID()}.tmp`);
   try {
-    await writeFile(draft, batched(chunks), { flush: true });
+    await writeFile(draft, Symbol.asyncIterator in chunks ? chunks : batched(chunks), { flush: true });
     await rename(draft, path);
   } catch (error) {
     // A failure to tidy up must not hide the failure to write.

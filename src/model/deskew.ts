@@ -4,7 +4,7 @@ import type { InputLayer } from './architecture.js';
 
 const LEAST_SIDE = 3;
 /** Ink whose rows have a smaller variance than this lies in one row, and so has no slant. */
-const LEAST_VARIANCE = 1e-9;
+export const LEAST_VARIANCE = 1e-9;
 
 /** Why these inputs are not a square image, if they are not. */
 export function whyNoImage({ columns }: Pick<InputLayer, 'columns'>): string | undefined {

@@ -189,6 +189,7 @@ export function columnReaders(
 ): ColumnReader[] {
   // A model's names say nothing of columns that have none, and are matched to them later, by place.
   const kinds: ReadOptions = options.onlyNamed && !named ? {} : options;
+  const verbatim = indicesOf(names, options.verbatim);
   const [ignored, texts, numbers, labels] = [options.ignore, kinds.text, kinds.numbers, options.labels].map(
     (wanted) => indicesOf(names, wanted),
   );
@@ -204,8 +205,38 @@ export function columnReaders(
           : rest;
     // A model knows whether NA is one of its categories.
     const keepsNA = Boolean(options.onlyNamed) && !isLabel;
-    return new ColumnReader(name, index, context, { kind, isLabel, keepsNA });
+    const reader = new ColumnReader(name, index, context, { kind, isLabel, keepsNA });
+    return verbatim.has(index) ? new VerbatimReader(reader, index, context) : reader;
   });
+}
+
+/** Keeps each cell's text beside its value. To the formats it is a column of text, so they hand it every cell. */
+class VerbatimReader extends ColumnReader {
+  readonly #reader: ColumnReader;
+  readonly #written: NonNullable<Field['written']> = new Map();
+  #count = 0;
+
+  constructor(reader: ColumnReader, index: number, context: SourceContext) {
+    super(reader.field.name, index, context, { kind: 'text', isLabel: false, keepsNA: false });
+    this.#reader = reader;
+  }
+
+  override get field(): Field {
+    return { ...this.#reader.field, written: this.#written };
+  }
+
+  override survey(sample: readonly string[]): string[] {
+    return this.#reader.survey(sample);
+  }
+
+  override read(cell: string, line: number): number {
+    this.#written.set(this.#count, [cell, this.#reader.read(cell, line)]);
+    return this.#count++;
+  }
+
+  override finish(): void {
+    this.#reader.finish();
+  }
 }
 
 function indicesOf(names: readonly string[], wanted: readonly string[] = []): Set<number> {
