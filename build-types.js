@@ -4,6 +4,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { Extractor, ExtractorConfig } from '@microsoft/api-extractor';
+import * as library from './dist/src/index.js';
 
 // The project's own TypeScript has no stable interface for programs, and API Extractor's has.
 const require = createRequire(import.meta.url);
@@ -43,6 +44,8 @@ function withPlainTypes() {
     target: ts.ScriptTarget.ES2023,
     module: ts.ModuleKind.NodeNext,
     types: [],
+    // Otherwise the order within a union would change with code that has nothing to do with it.
+    stableTypeOrdering: true,
   });
   const [checker, file] = [program.getTypeChecker(), program.getSourceFile(TYPES)];
   const declared = declarationsIn(file);
@@ -72,7 +75,8 @@ function withPlainTypes() {
       type.objectFlags & ts.ObjectFlags.Reference
     )
       return checker.typeToString(type, file, FORMAT | ts.TypeFormatFlags.InTypeAlias);
-    const members = checker.getPropertiesOfType(type).map((member) => {
+    const properties = checker.getPropertiesOfType(type).toSorted((a, b) => (a.name < b.name ? -1 : 1));
+    const members = properties.map((member) => {
       const comment = ts.displayPartsToString(member.getDocumentationComment(checker));
       const mark = member.flags & ts.SymbolFlags.Optional ? '?' : '';
       const text = checker.typeToString(checker.getTypeOfSymbol(member), file, FORMAT);
@@ -100,10 +104,14 @@ function withOnlyWhatIsMentioned() {
   const kept = new Set(file.statements.filter(isExported));
   for (const statement of kept)
     for (const name of namesIn(statement)) if (declared.has(name)) kept.add(declared.get(name));
+  // API Extractor exports every class as a value, so `instanceof Model` would compile and then fail.
+  const isOnlyAType = (statement) => ts.isClassDeclaration(statement) && !(statement.name.text in library);
   const mentioned = [...declared].filter(
-    ([, own]) => kept.has(own) && !isExported(own) && !ts.isImportDeclaration(own),
+    ([, own]) => kept.has(own) && (!isExported(own) || isOnlyAType(own)) && !ts.isImportDeclaration(own),
   );
-  const statements = file.statements.filter((own) => kept.has(own)).map((own) => own.getFullText());
+  const statements = file.statements
+    .filter((own) => kept.has(own))
+    .map((own) => (isOnlyAType(own) ? own.getFullText().replace(/^export /m, '') : own.getFullText()));
   return `${statements.join('').trim()}\n\nexport type { ${mentioned.map(([name]) => name).join(', ')} };\n`;
 }
 
