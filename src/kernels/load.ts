@@ -53,7 +53,7 @@ export function openBackend(source: BackendSource, memory: WebAssembly.Memory): 
 /** Says how to get the native kernels, if they are lacking and nothing has tried to build them here. npm 12 runs no install script. */
 export function nativeAdvice(addonPath = installedAddon()): string | undefined {
   if (existsSync(`${addonPath}.failed`) || findBackend('auto', addonPath).name === 'native') return undefined;
-  return `Coppice is quicker with its native addon, which was not built; ${howToBuild()}.`;
+  return `Coppice is quicker with its native addon, which was not built here; ${howToBuild()}.`;
 }
 
 /** `npm rebuild` would be blocked as the install was, and this works under any package manager. */

@@ -1,8 +1,9 @@
 import { spawnSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { runExperiment } from '../../src/index.js';
-import { findBackend } from '../../src/kernels/load.js';
+import { findBackend, nativeAdvice } from '../../src/kernels/load.js';
 import { scratchFile } from '../support/files.js';
 import { backends } from '../support/matrices.js';
 
@@ -13,6 +14,13 @@ test.each([
   expect(findBackend('auto', path()).name).toBe('wasm');
   expect(() => findBackend('native', path())).toThrow(cause);
   expect(() => findBackend('native', path())).toThrow(/--kernels native cannot be had.*Use --kernels wasm/);
+});
+
+test('the advice to build the addon ends once a build has failed', () => {
+  const path = scratchFile('addon.node', 'a library for another system');
+  expect(nativeAdvice(path)).toMatch(/^[^\n]*`node ".*install\.js"` builds it\.$/);
+  writeFileSync(`${path}.failed`, '');
+  expect(nativeAdvice(path)).toBeUndefined();
 });
 
 test('with no compiler, the install succeeds and says so', () => {
