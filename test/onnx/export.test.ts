@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -10,7 +11,7 @@ import { coppice, expectRefusal, MAIN, resultOf } from '../support/command.js';
 import { scratchFile, scratchFolder } from '../support/files.js';
 import { train } from '../support/library.js';
 import { thinFile, thinRows } from '../support/linear.js';
-import { lacksOnnxruntime, runOnnx } from '../support/onnxruntime.js';
+import { lacksOnnxruntime, ONNX_PYTHON, runOnnx } from '../support/onnxruntime.js';
 import { csvFile, homes, npyBytes } from '../support/tables.js';
 
 const SAMPLE = fileURLToPath(new URL('../samples/v1/run', import.meta.url));
@@ -157,6 +158,17 @@ describe.skipIf(lacksOnnxruntime)('onnxruntime agrees with predict', () => {
     const inputs = { ...columnsOf(rows, ['area', 'town']), 'area (2)': twins.map(({ area }) => area) };
     const { stdout } = await expectAgreement(model, files, inputs);
     expect(stdout).toContain('Not exported: the matching of rows by "id"');
+  });
+
+  test('in the program on the export page', async () => {
+    const { model } = await train({ x: homes(40) }, { target: 'price', nodes: 1, hidden: 5 });
+    const page = readFileSync(new URL('../../docs/export.md', import.meta.url), 'utf8');
+    const code = /^```python\n(.*?)^```/ms.exec(page)[1].replace('homes.onnx', (await exported(model)).file);
+    const rows = [
+      { area: 85.5, rooms: null, town: 'Hull' },
+      { area: 120, rooms: 4, town: 'Ely' },
+    ];
+    expect(JSON.parse(execFileSync(ONNX_PYTHON, ['-c', code]))).toEqual(near(model.predict(rows)));
   });
 
   test('on one input, whose scale a runtime could round', async () => {
