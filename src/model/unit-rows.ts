@@ -11,7 +11,7 @@ export interface WhiteningBlocks {
 }
 
 /** Lengths below this have lost digits, and could not be scaled to exactly 1. */
-const LEAST_LENGTH = 1e-140;
+export const LEAST_LENGTH = 1e-140;
 
 /** A row that has no length, or none that is finite, becomes 0. */
 export function toUnitRows(h: Block): Block {
