@@ -42,7 +42,7 @@ export const exportCommand: Command = {
     if (input.key)
       lines.push(`Not exported: the matching of rows by ${quoted(input.key)}. Join the files first.`);
     if (output.classes && !temperatureOf(output))
-      lines.push(`Not exported: probabilities. ${whyNoProbabilities(output)}`);
+      lines.push(`Not exported: probabilities. ${whyNoProbabilities(architecture)}`);
     process.stdout.write(`${lines.join('\n')}\n`);
   },
 };

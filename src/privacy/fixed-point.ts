@@ -46,8 +46,9 @@ export class FixedPoint {
     for (let start = 0; start < numbers.length; start += digits) {
       for (let at = start, carry = 0; at < start + digits; at++) {
         const sum = numbers[at] + carry;
-        carry = Math.floor(sum * (1 / BASE) + 0.5);
-        numbers[at] = sum - carry * BASE;
+        const digit = sum | 0;
+        carry = (sum - digit) * (1 / BASE);
+        numbers[at] = digit;
       }
     }
   }

@@ -81,5 +81,6 @@ export class MaskedSum {
 }
 
 function addWords(digits: Float64Array, sign: number, words: Int32Array): void {
-  for (let i = 0; i < words.length; i++) digits[i] += sign * words[i];
+  if (sign > 0) for (let i = 0; i < words.length; i++) digits[i] += words[i];
+  else for (let i = 0; i < words.length; i++) digits[i] -= words[i];
 }

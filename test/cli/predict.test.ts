@@ -3,6 +3,7 @@ import { lstatSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from
 import { dirname, join } from 'node:path';
 import Papa from 'papaparse';
 import { expect, test, vi } from 'vitest';
+import { fixture } from '../data/fixtures.js';
 import { coppice, expectRefusal, finish, resultOf, start } from '../support/command.js';
 import { contentsOf, scratchFile, scratchFolder } from '../support/files.js';
 import { train } from '../support/library.js';
