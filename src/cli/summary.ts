@@ -2,7 +2,8 @@ import { join } from 'node:path';
 import { REPORT_FILE, SHAREABLE_FOLDER } from '../files/output-files.js';
 import type { DryRun } from '../plan/dry-run.js';
 import type { TextTable } from '../report/page.js';
-import { type Line, outcomeLines, settingLines } from '../report/run-summary.js';
+import { type Line, outcomeLines } from '../report/run-summary.js';
+import { settingLines } from '../report/setting-lines.js';
 import type { Result } from '../results/result.js';
 import { byteSize, counted, grouped } from '../text.js';
 

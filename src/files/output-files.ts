@@ -20,7 +20,7 @@ export const PENDING_FOLDER = '.coppice-pending';
 export const SHAREABLE_FOLDER = 'shareable';
 
 export const CHECKPOINT_FILES = [CHECKPOINT_FILE, CHECKPOINT_DATA_FILE];
-export const PENDING_FILES = CHECKPOINT_FILES.map((name) => `${PENDING_FOLDER}/${name}`);
+const PENDING_FILES = CHECKPOINT_FILES.map((name) => `${PENDING_FOLDER}/${name}`);
 const PAGE = [REPORT_FILE, FIGURE_FOLDER];
 
 /** Lists the files that each kind of work may replace. The first is written last, so it shows that the rest are whole. */

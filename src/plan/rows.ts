@@ -122,7 +122,9 @@ function presetFor(
   { dataset, shards, input, output, energy, rows }: Prepared,
   given: OwnDataOptions,
 ): Preset {
-  const { activation = 'sigmoid', hidden = rows < 2000 ? 200 : rows < 10_000 ? 400 : 800 } = given;
+  // A private fit of a quantity does not centre h, and most of a sigmoid row's length is the same in every row.
+  const usual = given.epsilon !== undefined && !output.classes ? 'fourier' : 'sigmoid';
+  const { activation = usual, hidden = rows < 2000 ? 200 : rows < 10_000 ? 400 : 800 } = given;
   return {
     settings: {
       nodes: shards.offsets.length - 1,

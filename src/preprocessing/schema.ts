@@ -27,9 +27,9 @@ const [LEAST_WIDTH, MOST_SIZE] = [1e-100, 1e100];
 
 function fileSchema() {
   const limit = z.optional(z.nullable(z.number()));
-  const category = z.union([z.string().check(z.minLength(1)), z.number(), z.boolean()]);
+  const category = z.union([z.string().check(z.trim(), z.minLength(1)), z.number(), z.boolean()]);
   const column = z.strictObject({
-    name: z.string(),
+    name: z.string().check(z.trim()),
     ...{ min: limit, max: limit },
     categories: z.optional(z.array(category)),
   });

@@ -35,7 +35,7 @@ const ROW_SOLVERS = [
 ];
 const COLUMN_SOLVERS: readonly ColumnSolver[] = [dfog, sgd, vrd2, sharing, fdml];
 
-export const BUILT_IN_SOLVERS: readonly SolverTraits[] = [...ROW_SOLVERS, ...COLUMN_SOLVERS];
+const BUILT_IN_SOLVERS: readonly SolverTraits[] = [...ROW_SOLVERS, ...COLUMN_SOLVERS];
 export const SOLVER_NAMES = BUILT_IN_SOLVERS.map(({ name }) => name);
 
 /** The parameters that have a flag and a setting of their own. */

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { commandFor } from '../../src/report/run/repeat-command.js';
-import { settingLines } from '../../src/report/run-summary.js';
+import { settingLines } from '../../src/report/setting-lines.js';
 import { WITH_FIGURES } from '../support/command.js';
 import { libsvmFile, sparseRows } from '../support/dfog.js';
 import { scratchFile } from '../support/files.js';

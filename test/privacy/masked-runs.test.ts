@@ -125,7 +125,10 @@ describe('a schema', () => {
   });
 
   test('matches names and categories as a header does', async () => {
-    const shouted = JSON.stringify(HOMES_SCHEMA).replace('area', 'AREA').replace('price', 'Price');
+    const shouted = JSON.stringify(HOMES_SCHEMA)
+      .replace('area', 'AREA')
+      .replace('price', 'Price')
+      .replace('Hull', ' Hull ');
     const [clean, other] = [
       await withSchema(HOMES_SCHEMA),
       await withSchema(scratchFile('schema.json', `\uFEFF${shouted}`)),
