@@ -176,7 +176,7 @@ function copyFields(
   for (const [i, { name }] of columns.entries()) {
     const unseen = recoders[i]?.unseen ?? [];
     if (unseen.length > 0)
-      notice(`${frame.source}: no training row had ${listed(unseen, 5)} for ${quoted(name)}.`);
+      notice(`${frame.source}: the model does not know ${listed(unseen, 5)} for ${quoted(name)}.`);
   }
 }
 

@@ -138,7 +138,7 @@ describe('an update', () => {
     const [novel, gaps] = ['Bath', ''].map((town) => csvFile(homes(20, 3).map((row) => ({ ...row, town }))));
     const runs = [await update(folder, { addNode: novel }, logger), await update(folder, { addNode: gaps })];
     expect(runs[0].model.beta).toEqual(runs[1].model.beta);
-    expect(logger.lines.info.join()).toMatch(/no training row had .Bath/);
+    expect(logger.lines.info.join()).toMatch(/the model does not know .Bath/);
   });
 
   test('drops all the held-out rows if the checkpoint does not say whose they are', async () => {

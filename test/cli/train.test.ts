@@ -27,7 +27,7 @@ test('predict matches columns by name, and scores what train scored', async () =
 
   const unseen = await coppice(`predict ${out} ${scratchFile('a', 'area,rooms,town\n50,2,Oslo\n50,2,\n')}`);
   expect(new Set(unseen.stdout.trim().split('\n').slice(1)).size).toBe(1);
-  expect(unseen.stderr).toMatch(/no training row had "Oslo" for "town"/);
+  expect(unseen.stderr).toMatch(/the model does not know "Oslo" for "town"/);
   await expectRefusal(
     `predict ${out} ${csvFile(rows, ['area', 'town'])}`,
     /lacks "rooms", which the model needs/,

@@ -46,7 +46,7 @@ test('labels are one whatever their final stop, width or spacing, and unknown on
     prepared(labelled('<=50K', '>50K'), { target: ['y'], test: labelled(...labels) });
   const { dataset } = await testedOn('<= 50K.', '＞５０Ｋ');
   expect(dataset.test.targets.values).toEqual(dataset.train.targets.values);
-  expect((await testedOn('<=50K', 'rich')).notices).toMatch(/no training row had "rich"/);
+  expect((await testedOn('<=50K', 'rich')).notices).toMatch(/the model does not know "rich"/);
   expect(await refusal(testedOn('poor', 'rich'))).toMatch(/none of the model's classes/);
 });
 

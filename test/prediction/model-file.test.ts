@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { readSafetensors, writeSafetensors } from '../../src/files/safetensors.js';
+import { readResult } from '../../src/formats/result-file.js';
 import { loadModel, train } from '../../src/index.js';
 import { refusal } from '../files/refusal.js';
 import { scratchFile, scratchFolder } from '../support/files.js';
@@ -39,6 +40,16 @@ test('a model saved in format 2 still deskews', async () => {
   const model = await loadModel(path);
   expect(model.predict([stroke(7, 12, 17), stroke(11, 12, 13)])).toEqual(['upright', 'flat']);
   expect(model.outputs([stroke(0, 6, 12)])).toEqual(model.outputs([stroke(7, 12, 17)]));
+});
+
+test('a private run saved in format 2 still clips, whitens, and lists its releases', async () => {
+  const folder = fileURLToPath(new URL('../samples/v2/private-run', import.meta.url));
+  const model = await loadModel(folder);
+  expect(model.predict([[10], [90]])).toEqual(['small', 'large']);
+  expect(model.outputs([[500]])).toEqual(model.outputs([[100]]));
+  // NumPy gives this number from the same file.
+  expect(model.probabilities([[48]])[0][1]).toBeCloseTo(0.807414501, 9);
+  expect(readResult(folder).privacy.releases.map(({ count }) => count)).toEqual([1, 3, 30]);
 });
 
 test('categories that format 1 held apart stay apart', async () => {

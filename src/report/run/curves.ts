@@ -151,7 +151,9 @@ export function curveBlocks({ result, timeline, lossRegret }: ReportData): PageB
     ...(result.parts
       ? ["The curves are the largest part's. Its distance is from the answer for all the survivors' rows."]
       : []),
-    ...(settings.reference ? [] : ['Add --reference to measure the distance from the centralised answer.']),
+    ...(settings.reference || result.privacy
+      ? []
+      : ['Add --reference to measure the distance from the centralised answer.']),
     ...(isDfog && online?.regret === undefined && !lossRegret
       ? ['Regret is not shown. It needs rows from files and, if they are many, --regret.']
       : []),
