@@ -96,6 +96,16 @@ test('a nested column is named, unless it is left out', async () => {
   ]);
 });
 
+test('bytes are read as text only if they are UTF-8', async () => {
+  const bytes = bytesOf('bytes');
+  expect(await refusal(read(bytes))).toMatch(/column "indexed" holds bytes that are not UTF-8.*--ignore/);
+  expect(await refusal(read(bytes, { ignore: ['indexed'] }))).toMatch(/column "plain" holds bytes/);
+  expect(cellsOf(await read(bytes, { ignore: ['indexed', 'plain'] }))).toEqual([
+    ['Müller', null, null],
+    [null, null, null],
+  ]);
+});
+
 test('a stream gives the rows before the first bad cell, and then names its row', async () => {
   const { head, frames, close } = await openStream(fixture('infinite.parquet'), {});
   expect(cellsOf(head)).toEqual([[1, 1]]);

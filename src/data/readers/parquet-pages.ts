@@ -1,5 +1,6 @@
 // Reads a column a page at a time. A row group often has a million rows, which is too much to hold under --memory.
 
+import { isUtf8 } from 'node:buffer';
 import { crc32 } from 'node:zlib';
 import type { ColumnMetaData, Compressors, DataReader, PageHeader, SchemaTree } from 'hyparquet';
 import { InputError } from '../../errors.js';
@@ -63,9 +64,17 @@ export class PageReader {
       );
     }
     const { element, finished } = columnType(column.element);
+    // Lenient decoding gives every bad byte the same character, so different values would become one category.
+    const stringFromBytes = (bytes: Uint8Array): string => {
+      if (!bytes || isUtf8(bytes)) return library.DEFAULT_PARSERS.stringFromBytes(bytes);
+      throw new InputError(
+        `${file.source}: column ${quoted(name)} holds bytes that are not UTF-8 text. Turn it into text, or name it in --ignore.`,
+      );
+    };
+    const parsers = { ...library.DEFAULT_PARSERS, stringFromBytes };
     const decoder = {
       ...{ type, element, pathInSchema: column.path, schemaPath: [root, column] },
-      ...{ codec: 'UNCOMPRESSED' as const, parsers: library.DEFAULT_PARSERS, utf8: false },
+      ...{ codec: 'UNCOMPRESSED' as const, parsers, utf8: false },
     };
     // Read as plain integers with no dictionary, the indices come back as they are.
     const indexDecoder = { ...decoder, element: { name, type: 'INT32' as const } };
