@@ -70,7 +70,7 @@ export interface ReadOptions {
   readonly verbatim?: readonly string[];
   /** @internal Where columns have names, passes over those that are not named above. */
   readonly onlyNamed?: boolean;
-  /** @internal In a masked run, the header is known by these names alone, and is never guessed from the rows. */
+  /** @internal Given in a masked run, where no row may decide how the others are read. The header is known by these names alone. */
   readonly publicNames?: readonly string[];
   /** @internal How a model's training rows were read. It settles only what this file leaves in doubt. */
   readonly trained?: Dialect;

@@ -15,12 +15,12 @@ import {
   requireRanges,
   withinSchema,
 } from '../preprocessing/public-layers.js';
-import { agreeOnRoles, type RoleOptions, type Roles, requireSameColumns } from '../preprocessing/roles.js';
+import { type RoleOptions, type Roles, requireSameColumns, rolesIn } from '../preprocessing/roles.js';
 import { drawSecretly, drawTestRows, testRandom } from '../preprocessing/row-assignment.js';
 import { loadSchema, needsSchema, type PublicSchema } from '../preprocessing/schema.js';
-import { type Notice, pixelColumns } from '../preprocessing/tables.js';
+import { labelledRows, type Notice, pixelColumns } from '../preprocessing/tables.js';
 import { agreeOnTask } from '../preprocessing/task.js';
-import { maskedColumns, maskedTask } from '../privacy/masked-agreement.js';
+import { maskedColumns, maskedTask, requireMaskableTargets } from '../privacy/masked-agreement.js';
 import type { PlanningSums } from '../privacy/planning-sums.js';
 import type { OpenSources } from './open-sources.js';
 import { changed } from './row-source.js';
@@ -103,6 +103,28 @@ export async function agreeOnLayers(
     ? unscaledSpan(span)
     : { columns: known?.columns ?? (await columnsOf(splits[0].head, surveys, roles, notice, hosts, sums)) };
   return { splits, surveys, roles, schema: { input: { ...input, dialect }, output } };
+}
+
+/** The roles in the network's first frame. Those that the options name must be in every other. */
+async function agreeOnRoles(
+  heads: readonly Frame[],
+  options: Options,
+  notice: Notice,
+  hosts: Collective,
+): Promise<Roles> {
+  const { declared, epsilon, sums, task = 'auto' } = options;
+  const [own] = heads.map((head, file) => rolesIn(head, options, file === 0 ? notice : () => {}));
+  // A schema lists the inputs, so a site keeps its own list to itself. One row could have added a column to it.
+  if (declared || epsilon !== undefined)
+    return { ...own, targets: (await hosts.gather(own.targets, 'roles of columns'))[0] };
+  // This comes before any name is sent, since a row whose class is spelt like the target passes for the header.
+  if (sums)
+    requireMaskableTargets(
+      heads.map((head) => labelledRows(head, own.targets)),
+      own,
+      task,
+    );
+  return (await hosts.gather(own, 'roles of columns'))[0];
 }
 
 /** What the schema says, if there is one. A private run must have one, unless it is of images. */

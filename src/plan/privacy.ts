@@ -1,6 +1,7 @@
 // What --mask and --epsilon refuse, and what they decide.
 
 import type { Hosting } from '../cluster/placement.js';
+import { isFrame, type Source } from '../data/source.js';
 import { InputError } from '../errors.js';
 import type { Graph } from '../graph/types.js';
 import { parseLoss } from '../objectives/catalogue.js';
@@ -47,7 +48,7 @@ export const SPENDS_UNSEEN: readonly (readonly [
 
 export function checkPrivacy(
   given: OwnDataOptions,
-  { hosts, sources = [] }: { hosts?: unknown; sources?: readonly unknown[] },
+  { hosts, sources = [] }: { hosts?: unknown; sources?: readonly Source[] },
 ): void {
   const { epsilon, solver } = given;
   if (given.schema && splitsColumns(solver))
@@ -62,6 +63,10 @@ export function checkPrivacy(
   if (hosts && isMasked(given) && /^(dirichlet|column:)/.test(given.partition ?? ''))
     throw new InputError(
       `A masked host cannot take --partition ${given.partition}, since the sizes of its nodes are public, and would count its rows by their values. Leave it out.`,
+    );
+  if ((epsilon !== undefined || (hosts && isMasked(given))) && sources.some(isFrame))
+    throw new InputError(
+      'A private run or a masked host cannot take a frame, since readFrame guessed its header and its decimal mark from the rows. Give the path.',
     );
   const areFilesNodes = sources.length > 1 || (hosts && sources.length === 1 && (given.nodes ?? 1) === 1);
   if (epsilon !== undefined && given.fail && !areFilesNodes)

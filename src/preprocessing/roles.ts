@@ -32,17 +32,6 @@ interface FileColumns {
   readonly filled: readonly string[];
 }
 
-/** The roles in the network's first frame. Those that the options name must be in every other. */
-export async function agreeOnRoles(
-  frames: readonly Frame[],
-  options: RoleOptions,
-  notice: (text: string) => void,
-  hosts: Collective,
-): Promise<Roles> {
-  const [own] = frames.map((frame, file) => rolesIn(frame, options, file === 0 ? notice : () => {}));
-  return (await hosts.gather(own, 'roles of columns'))[0];
-}
-
 /** Every file must have the same columns, in any order. `filled` has those of its columns that have any value. */
 export async function requireSameColumns(
   files: readonly { readonly head: Frame; readonly filled: ReadonlySet<number> }[],

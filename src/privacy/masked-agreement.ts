@@ -1,6 +1,8 @@
 // What sites agree about their columns by masked sums alone, where no schema says it.
 
 import { sequence } from '../arrays.js';
+import type { Frame } from '../data/frame.js';
+import { isNumber } from '../data/readers/cells.js';
 import { InputError } from '../errors.js';
 import { type Column, type OutputLayer, unscaledOutput } from '../model/architecture.js';
 import { agreeOnColumns, type ColumnProfile, type Selection } from '../preprocessing/column-profile.js';
@@ -60,6 +62,27 @@ export async function maskedColumns(
   return agreeOnColumns(inputs, pooled, (name) => kept.includes(name), notice);
 }
 
+const unmaskableClasses = (frame: Frame, roles: Roles): InputError =>
+  needsSchema(`--mask cannot hide the names of the classes in ${quoted(roles.targets[0])}`, frame, roles);
+
+/** Refuses targets that are words. It needs no message from another site. */
+export function requireMaskableTargets(selections: readonly Selection[], roles: Roles, task: Task): void {
+  const { targets } = roles;
+  if (task === 'classification' && targets.length > 1)
+    throw new InputError('--task classification takes one --target. Train a model for each.');
+  for (const selection of selections) {
+    if (task === 'regression' || targets.length > 1)
+      for (const name of targets) requireNumbers(selection, name);
+    else if (!hasNumerals(selection.frame, targets[0])) throw unmaskableClasses(selection.frame, roles);
+  }
+}
+
+/** Under --task classification, even a target of numbers is read as text. */
+function hasNumerals(frame: Frame, target: string): boolean {
+  const field = frame.fields[fieldNamed(frame, target)];
+  return field.kind === 'number' || (field.kind === 'text' && field.texts.every(isNumber));
+}
+
 /** Decides between a quantity and classes as a plain run would, so long as the classes are small whole numbers. */
 export async function maskedTask(
   { selections, rows }: { selections: readonly Selection[]; rows: number },
@@ -69,16 +92,8 @@ export async function maskedTask(
 ): Promise<OutputLayer> {
   const { targets } = roles;
   const [[target], [{ frame }]] = [targets, selections];
-  const refusal = (): InputError =>
-    needsSchema(`--mask cannot hide the names of the classes in ${quoted(target)}`, frame, roles);
-  if (task === 'classification' && targets.length > 1)
-    throw new InputError('--task classification takes one --target. Train a model for each.');
-  if (task === 'regression' || targets.length > 1) {
-    for (const selection of selections) for (const name of targets) requireNumbers(selection, name);
-    return unscaledOutput(targets);
-  }
-  if (selections.some((own) => own.frame.fields[fieldNamed(own.frame, target)].kind !== 'number'))
-    throw refusal();
+  requireMaskableTargets(selections, roles, task);
+  if (task === 'regression' || targets.length > 1) return unscaledOutput(targets);
 
   const labels = new Set(selections.flatMap((selection) => labelsIn(selection, target).map(parseNumber)));
   const candidates = Array.from(sequence(MOST_LABEL - LEAST_LABEL + 1), (place) => LEAST_LABEL + place);
@@ -88,7 +103,7 @@ export async function maskedTask(
     Float64Array.of(Number(hasOthers), Number(showsQuantity), rows),
   );
   if (task === 'auto' && quantities > 0) return unscaledOutput(targets);
-  if (others > 0) throw refusal();
+  if (others > 0) throw unmaskableClasses(frame, roles);
   const found = await sums.overHosts(Float64Array.from(candidates, (label) => Number(labels.has(label))));
   const classes = candidates.filter((_, place) => found[place] > 0).map(String);
   if (classes.length < 2)

@@ -111,6 +111,23 @@ describe.skipIf(lacksNats)('masks on hosts', () => {
     );
   });
 
+  test.each([
+    ['a row of a file with no header, under a schema', { schema: LABELLED_SCHEMA }, ''],
+    ['a row of a file with no header, and no schema', {}, ''],
+    ['a column that the schema lacks', { schema: LABELLED_SCHEMA, epsilon: 1 }, 'a,b,c,d,e,y,51248\n'],
+  ])('the server does not see %s', async (_, more, header) => {
+    const server = await startServer();
+    const heard = await listenTo(server);
+    const options = { nats: server.url, name: 'run', of: 3, target: 'y', hidden: 0, mask: true, ...more };
+    // In the file with no header, one row's class is spelt like the target.
+    const odd = `${header}${['1,2,3,4,5,n,6', '1,2,3,4,5,y,51248', '2,3,4,5,6,n,7'].join('\n')}`;
+    const usual = `a,b,c,d,e,y\n${'1,2,3,4,5,0\n2,3,4,5,7,1\n'.repeat(4)}`;
+    await Promise.allSettled(
+      [odd, usual, usual].map((text, index) => host(scratchFile('rows.csv', text), { ...options, index })),
+    );
+    expect(Buffer.concat(await heard()).includes('51248')).toBe(false);
+  });
+
   test('a host that is lost amid the sum leaves the rest to finish with new masks', async () => {
     const sites = sitesOn(await startServer(), 4, optionsOf({ onLoss: 'continue', timeout: 3 }));
     const victim = sites[1].spawn();

@@ -23,6 +23,7 @@ describe('a masked run gives the plain model', () => {
   test.each([
     ['numbers with gaps, a counter and a constant', numeric, { target: 'price' }],
     ['whole numbers as classes', numeric, { target: 'rooms', classWeight: 'balanced' }],
+    ['classes that --task asks for', numeric, { target: 'rooms', task: 'classification' }],
     ['two targets', numeric, { target: ['price', 'rooms'], topology: 'star' }],
     [
       'very small and very large units',

@@ -3,9 +3,10 @@ import { join } from 'node:path';
 import { Matrix, solve } from 'ml-matrix';
 import { describe, expect, test, vi } from 'vitest';
 import { norm } from '../../src/arrays.js';
-import { InputError, loadModel } from '../../src/index.js';
+import { InputError, loadModel, readFrame } from '../../src/index.js';
 import { MaskedSum } from '../../src/privacy/masked-sum.js';
 import { Random } from '../../src/random.js';
+import { fixture } from '../data/fixtures.js';
 import { hiddenOutput } from '../support/algebra.js';
 import { expectRefusal } from '../support/command.js';
 import { scratchFile, scratchFolder } from '../support/files.js';
@@ -206,6 +207,27 @@ describe('no row changes how the others are read', () => {
     const { message } = await train(file, { epsilon: 1, target: '3' }).catch((error) => error);
     expect([message.includes('does not guess its header'), message.includes('Alice')]).toEqual([true, false]);
   });
+
+  test('a time of day in one cell of a workbook', async () => {
+    const frame = await readFrame(fixture('cells.xlsx'), {
+      sheet: 'Times',
+      text: ['at'],
+      publicNames: ['at'],
+    });
+    expect(frame.fields[0].texts).toEqual(['2024-03-01', '2024-03-01 13:20:01']);
+  });
+
+  test.each([
+    [
+      'a record that spells a key another way',
+      async () => ({ x: [...homes(9), { Area: 40, price: 1 }] }),
+      /both "area" and "Area"/,
+    ],
+    ['a frame that was read by guesses', () => readFrame(csvFile(homes(9))), /cannot take a frame/],
+  ])(
+    '%s is refused',
+    async (_, data, cause) => await expect(train(await data(), HOMES)).rejects.toThrow(cause),
+  );
 });
 
 test('compare does not drop the ε of a config file', () =>

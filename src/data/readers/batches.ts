@@ -28,7 +28,7 @@ export function batchOfRows(rows: readonly (readonly StoredCell[])[], lines: rea
   return { lines: Int32Array.from(lines), column: (index) => [rows.map((cells) => cells[index])] };
 }
 
-/** A cell as a CSV would have it. `hasDays` says that the column's dates have no time of day. */
+/** A cell as a CSV would have it. `hasDays` leaves the time out of a date at midnight. */
 export function writtenCell(cell: StoredCell, hasDays = true): string {
   if (!(cell instanceof Date)) return String(cell ?? '');
   const [day, time = ''] = (cell.toJSON() ?? '').replace(/(\.000)?Z$/, '').split('T');
@@ -80,7 +80,7 @@ export async function* batchFrames(
   table.finish();
 }
 
-/** Settles the kinds and the decimal mark. Returns whether each column's dates are whole days. */
+/** Settles the kinds and the decimal mark. Returns whether each column's whole days are written without a time. */
 function survey(table: TableReader, columns: readonly (readonly Cells[] | undefined)[]): boolean[] {
   const samples = columns.map((pieces = []) =>
     pieces.flatMap((cells) => [...cells]).slice(0, table.surveyedRows),
@@ -91,7 +91,9 @@ function survey(table: TableReader, columns: readonly (readonly Cells[] | undefi
     return found.filter((cell) => written.has(cell));
   });
   table.settleDecimal(numbers);
-  return samples.map((sample) => sample.every((cell) => !(cell instanceof Date) || isDay(cell)));
+  return samples.map(
+    (sample) => table.readsRowsAlone || sample.every((cell) => !(cell instanceof Date) || isDay(cell)),
+  );
 }
 
 interface Fault {

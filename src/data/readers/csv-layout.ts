@@ -1,5 +1,5 @@
 import { InputError } from '../../errors.js';
-import { counted, quoted } from '../../text.js';
+import { counted, listed, quoted } from '../../text.js';
 import { madeUpName, nameFinder, type ReadOptions } from '../frame.js';
 import { checkColumns } from '../limits.js';
 import { isDate, isMissing, isNumber, MissingCodes } from './cells.js';
@@ -79,7 +79,10 @@ export function layoutOf(
   return { names, header, skipped: top + 1, least: filledLength(heads) };
 }
 
-/** A row that was taken for the header would be sent to other hosts, and one taken for a title would be lost. */
+/**
+ * A row that was taken for the header would be sent to other hosts, and one taken for a title would be lost. So the header
+ * must have every public name, since a class may well be spelt like its column.
+ */
 function publicLayout(
   source: string,
   rows: readonly string[][],
@@ -93,15 +96,17 @@ function publicLayout(
       least: width,
     };
   const words = publicNames.filter((name) => !isNumber(name));
-  const matches = rows.slice(0, MOST_TITLE_ROWS).map((cells) => {
-    const find = nameFinder(cells.map(withoutCommentMark));
-    return filled(cells).length > 1 ? words.filter((name) => find(name) >= 0).length : 0;
+  const lacks = rows.slice(0, MOST_TITLE_ROWS).map((cells) => {
+    const find = nameFinder(filled(cells).length > 1 ? cells.map(withoutCommentMark) : []);
+    return words.filter((name) => find(name) < 0);
   });
-  const top = matches.indexOf(Math.max(...matches));
-  if (!hasHeader && matches[top] === 0)
+  const top = lacks.reduce((best, absent, row) => (absent.length < lacks[best].length ? row : best), 0);
+  if (lacks[top].length > 0)
     throw new InputError(
-      `${source}: a masked run does not guess its header, and no row at the top names a column of --target or --schema. Correct the names, or add --header or --no-header.`,
+      `${source}: a masked run does not guess its header, and no row at the top has all the names in --target and --schema. Look for ${listed([...new Set(lacks[top])])}, or add --no-header.`,
     );
+  if (words.length === 0 && !hasHeader)
+    throw new InputError(`${source}: a masked run does not guess its header. Add --header or --no-header.`);
   const header = rows[top];
   const heads =
     header.length < width && hasRowNames(source, header, rows.slice(top + 1)) ? ['', ...header] : header;

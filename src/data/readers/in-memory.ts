@@ -1,7 +1,7 @@
 import { shared } from '../../arrays.js';
 import { InputError } from '../../errors.js';
-import { counted } from '../../text.js';
-import { type Frame, madeUpName, type ReadOptions } from '../frame.js';
+import { counted, quoted } from '../../text.js';
+import { type Frame, madeUpName, nameKey, type ReadOptions } from '../frame.js';
 import { checkColumns, checkSize } from '../limits.js';
 import { MissingCodes } from './cells.js';
 import { columnReaders } from './column-reader.js';
@@ -53,6 +53,7 @@ export function frameOfArrays({ x, y }: Arrays, options: ReadOptions, source = '
     throw new InputError(
       `${source} and y both have a column ${repeated}. Leave y out and name it as the target.`,
     );
+  if (options.publicNames) requireOneSpelling(source, names);
   const [rows, columns, split] = [inputs.rows, names.length, inputs.names.length];
   checkColumns(source, columns);
   checkSize(source, rows, rows * columns);
@@ -90,6 +91,19 @@ export function frameOfArrays({ x, y }: Arrays, options: ReadOptions, source = '
     cellTypes,
     dialect: { missing: options.missing, names },
   };
+}
+
+/** One record with the schema's own spelling of a key would make a gap of that column in all the others. */
+function requireOneSpelling(source: string, names: readonly string[]): void {
+  const spellings = new Map<string, string>();
+  for (const name of names) {
+    const other = spellings.get(nameKey(name));
+    if (other !== undefined)
+      throw new InputError(
+        `${source} has both ${quoted(other)} and ${quoted(name)}, which a masked run takes for one name. Rename one.`,
+      );
+    spellings.set(nameKey(name), name);
+  }
 }
 
 function textOf(cell: Cell): string {

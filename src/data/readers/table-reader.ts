@@ -19,6 +19,8 @@ export class TableReader {
   readonly context: SourceContext;
   /** How many of the first rows the readers should survey. */
   readonly surveyedRows: number;
+  /** Whether each cell must be read without regard to the rest of its column. */
+  readonly readsRowsAlone: boolean;
   readonly #source: string;
   readonly #heading: Heading;
   readonly #options: ReadOptions;
@@ -29,6 +31,7 @@ export class TableReader {
     this.#source = source;
     this.#heading = heading;
     this.#options = options;
+    this.readsRowsAlone = options.publicNames !== undefined;
     this.context = { missing: new MissingCodes(options), placeOf: (line) => `${source}, ${unit} ${line}` };
     // Without a header, the last column is the target unless another is named.
     const labels = named || options.labels?.length ? options.labels : names.slice(-1);
