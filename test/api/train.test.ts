@@ -192,12 +192,14 @@ test.skipIf(process.platform !== 'linux')('many runs leave memory and threads fl
       await setTimeout(1000);
       return { threads: readdirSync('/proc/self/task').length, ...process.memoryUsage() };
     }
-    console.log(JSON.stringify([await useAfter(4), await useAfter(30)]));`;
+    console.log(JSON.stringify([await useAfter(4), await useAfter(30), await useAfter(6), await useAfter(6)]));`;
   const { stdout } = await finish(spawn(process.execPath, [scratchFile('runs.mjs', script)]));
-  const [before, after] = JSON.parse(stdout);
-  expect(after.threads).toBe(before.threads);
-  // The workers of one run take about this much.
-  expect(after.rss - before.rss).toBeLessThan(60e6);
-  // Each run leaves 8 MB of shared arrays.
-  expect(after.arrayBuffers).toBeLessThan(100e6);
+  const [before, ...after] = JSON.parse(stdout);
+  // The workers of one run take about this much. Freed memory sometimes stays resident for a while, but a leak shows in every reading.
+  expect(Math.min(...after.map(({ rss }) => rss)) - before.rss).toBeLessThan(60e6);
+  for (const { threads, arrayBuffers } of after) {
+    expect(threads).toBe(before.threads);
+    // Each run leaves 8 MB of shared arrays.
+    expect(arrayBuffers).toBeLessThan(100e6);
+  }
 });
