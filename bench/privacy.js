@@ -28,25 +28,23 @@ const TABLES = {
     file: 'california-housing/housing.csv',
     target: 'median_house_value',
     ranges: {
-      ...{
-        longitude: [-124.5, -114],
-        latitude: [32.5, 42],
-        housing_median_age: [0, 52],
-        total_rooms: [0, 10_000],
-      },
-      ...{
-        total_bedrooms: [0, 2000],
-        population: [0, 5000],
-        households: [0, 2000],
-        median_income: [0, 10],
-        median_house_value: [0, 500_000],
-      },
+      longitude: [-124.5, -114],
+      latitude: [32.5, 42],
+      housing_median_age: [0, 52],
+      total_rooms: [0, 10_000],
+      total_bedrooms: [0, 2000],
+      population: [0, 5000],
+      households: [0, 2000],
+      median_income: [0, 10],
+      median_house_value: [0, 500_000],
     },
   },
 };
 
-/** The words that train on a table. These tables' categories are public, so they can be read from the file. */
-async function training(folder, { file, target, ranges }, withRanges) {
+/** The words that train on a table or run an experiment. These tables' categories are public, so they can be read from the file. */
+async function training(folder, data, withRanges) {
+  if (!TABLES[data]) return { plain: ['run', data], known: ['run', data] };
+  const { file, target, ranges } = TABLES[data];
   const words = ['train', pathOf(file), '--target', target];
   if (!ranges) return { plain: words, known: words };
   const columns = (await readFrame(pathOf(file))).fields.map(({ name, texts }) => {
@@ -68,9 +66,7 @@ export async function masks() {
   ]);
   for (const name of [...Object.keys(TABLES), 'mnist-full']) {
     await inScratchFolder(async (folder) => {
-      const { plain, known } = TABLES[name]
-        ? await training(folder, TABLES[name])
-        : { plain: ['run', name], known: ['run', name] };
+      const { plain, known } = await training(folder, name);
       const commands = { plain: coppiceCommand(...plain), masked: coppiceCommand(...known, '--mask') };
       const betas = [];
       for (const [kind, command] of Object.entries(commands)) {
@@ -104,9 +100,7 @@ export async function noise() {
   ];
   for (const [name, score, runs] of cases) {
     await inScratchFolder(async (folder) => {
-      const { plain, known } = TABLES[name]
-        ? await training(folder, TABLES[name], true)
-        : { plain: ['run', name], known: ['run', name] };
+      const { plain, known } = await training(folder, name, true);
       const scoreOf = (...words) => outputOf(coppiceCommand(...words)).test[score];
       const cells = ['1', '3'].map((epsilon) => {
         const scores = Array.from({ length: runs }, () => scoreOf(...known, '--epsilon', epsilon));

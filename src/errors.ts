@@ -13,6 +13,11 @@ export class NodeError extends RunError {
   override readonly name = 'NodeError';
 }
 
+/** A library's message as one short line, since it may quote much of a damaged file. */
+export function briefMessageOf(error: unknown): string {
+  return messageOf(error).replace(/\s+/g, ' ').slice(0, 200);
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -6,7 +6,6 @@ import { rowsOfNode, type Shards, shardsFromOwners } from '../data/partition.js'
 import { frameOf, type Source } from '../data/source.js';
 import type { Dataset, Examples } from '../data/table.js';
 import { InputError } from '../errors.js';
-import type { InputLayer, OutputLayer } from '../model/architecture.js';
 import type { Hooks } from '../options/hooks.js';
 import { type OwnDataOptions, parsePartition } from '../options/options.js';
 import { ALONE, type Collective, sourceOn, startsOf } from '../preprocessing/collective.js';
@@ -28,7 +27,7 @@ import { type ExamplePasses, emptyTable, examplesIn, examplesOf, roomFor } from 
 import { agreeOnLayers, agreeOnSchema, type LayerOptions } from './layers.js';
 import { type Open, openAll } from './open-sources.js';
 import { changed, FileInPasses, heldRows } from './row-source.js';
-import { scaleLayers } from './scaled-layers.js';
+import { type ScaledLayers, scaleLayers } from './scaled-layers.js';
 import { NO_OWNER, type Sites, sitesOnHost } from './sites.js';
 import { countOf, SplitSource, tellOfUnlabelled } from './split-source.js';
 import { surveyOf } from './survey.js';
@@ -36,16 +35,12 @@ import { surveyOf } from './survey.js';
 const DEFAULT_NODES = 10;
 
 /** A user's rows on their nodes, and all that the nodes agreed about them. */
-export interface Prepared {
+export interface Prepared extends ScaledLayers {
   readonly dataset: Dataset;
   readonly passes?: ExamplePasses;
   readonly shards: Shards;
   readonly sites?: Sites;
-  readonly input: InputLayer;
-  readonly output: OutputLayer;
-  readonly classWeights?: Float64Array;
-  /** The mean of ‖x‖² over the scaled rows. */
-  readonly energy: number;
+  /** For all the nodes together. */
   readonly summaryBytes?: number;
   /** The number of training rows on all hosts together. */
   readonly rows: number;

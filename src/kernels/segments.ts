@@ -1,5 +1,11 @@
+import type { Block } from './block.js';
+
 /** A message whose numbers lie in several pieces, such as the rows of a triangle. */
 export type Segments = readonly Float64Array[];
+
+export function upperTriangle(square: Block): Segments {
+  return square.rowViews.map((row, i) => row.subarray(i));
+}
 
 export function segmentsLength(segments: Segments): number {
   return segments.reduce((sum, piece) => sum + piece.length, 0);

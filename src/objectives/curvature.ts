@@ -6,7 +6,7 @@ import { PADDING } from '../kernels/backend.js';
 import type { Block } from '../kernels/block.js';
 import { Cholesky } from '../kernels/cholesky.js';
 import type { Kernels } from '../kernels/kernels.js';
-import type { Segments } from '../kernels/segments.js';
+import { type Segments, upperTriangle } from '../kernels/segments.js';
 import type { Objective } from './objective.js';
 
 /** With more weights than this, the whole Hessian costs more time than the trips that it saves. */
@@ -116,10 +116,6 @@ export function diagonal({ size, outputs }: WeightShape): Curvature {
       for (let i = 0; i < values.length; i++) values[i] /= entries[i];
     },
   };
-}
-
-function upperTriangle(square: Block): Segments {
-  return square.rowViews.map((row, i) => row.subarray(i));
 }
 
 /** At a very large C, rounding would leave the matrix singular if the ridge alone were added. */

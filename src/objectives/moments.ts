@@ -1,7 +1,7 @@
 import type { Block } from '../kernels/block.js';
 import { Cholesky } from '../kernels/cholesky.js';
 import type { Kernels } from '../kernels/kernels.js';
-import type { Segments } from '../kernels/segments.js';
+import { type Segments, upperTriangle } from '../kernels/segments.js';
 import type { Features } from '../model/features.js';
 
 /** Room for the upper triangle of P = HᵀH, and for Q = TᵀH. */
@@ -21,7 +21,7 @@ export class Moments {
 
   /** Both as one message, of L(L + 1)/2 + LM numbers. */
   get segments(): Segments {
-    return [...Array.from({ length: this.p.rows }, (_, i) => this.p.row(i).subarray(i)), ...this.q.rowViews];
+    return [...upperTriangle(this.p), ...this.q.rowViews];
   }
 
   /** Writes β = (ridge · I + P)⁻¹ Q, as M × L. P is overwritten by the factor that is returned. */

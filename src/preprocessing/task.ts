@@ -28,13 +28,7 @@ export async function agreeOnTask(
   notice: (text: string) => void,
   hosts: Collective,
 ): Promise<OutputLayer> {
-  if (task === 'classification' && targets.length > 1) {
-    throw new InputError('--task classification takes one --target. Train a model for each.');
-  }
-  if (task === 'regression' || targets.length > 1) {
-    for (const selection of selections) for (const target of targets) requireNumbers(selection, target);
-    return unscaledOutput(targets);
-  }
+  if (settlesOnQuantities(selections, targets, task)) return unscaledOutput(targets);
 
   const [target] = targets;
   const files = selections.map((selection) => ({
@@ -80,6 +74,19 @@ export async function agreeOnTask(
   }
   const [labelType] = await hosts.gather(labelTypeOf(selections[0].frame, target, classes), 'type of labels');
   return { ...unscaledOutput(targets, classes), labelType };
+}
+
+/** Whether the options alone make the targets quantities. If so, it refuses any that are not numbers. */
+export function settlesOnQuantities(
+  selections: readonly Selection[],
+  targets: readonly string[],
+  task: Task,
+): boolean {
+  if (task === 'classification' && targets.length > 1)
+    throw new InputError('--task classification takes one --target. Train a model for each.');
+  if (task !== 'regression' && targets.length <= 1) return false;
+  for (const selection of selections) for (const target of targets) requireNumbers(selection, target);
+  return true;
 }
 
 /** The same classes under two sets of names would be learnt as twice as many. */

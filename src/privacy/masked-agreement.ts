@@ -10,7 +10,7 @@ import { fieldNamed, type Roles } from '../preprocessing/roles.js';
 import { Summary } from '../preprocessing/scaling.js';
 import { needsSchema } from '../preprocessing/schema.js';
 import type { Notice } from '../preprocessing/tables.js';
-import { isQuantity, labelsIn, labelTypeOf, requireNumbers, type Task } from '../preprocessing/task.js';
+import { isQuantity, labelsIn, labelTypeOf, settlesOnQuantities, type Task } from '../preprocessing/task.js';
 import { listed, parseNumber, quoted } from '../text.js';
 import { WIDE } from './fixed-point.js';
 import type { PlanningSums } from './planning-sums.js';
@@ -67,20 +67,16 @@ const unmaskableClasses = (frame: Frame, roles: Roles): InputError =>
 
 /** Refuses targets that are words. It needs no message from another site. */
 export function requireMaskableTargets(selections: readonly Selection[], roles: Roles, task: Task): void {
-  const { targets } = roles;
-  if (task === 'classification' && targets.length > 1)
-    throw new InputError('--task classification takes one --target. Train a model for each.');
-  for (const selection of selections) {
-    if (task === 'regression' || targets.length > 1)
-      for (const name of targets) requireNumbers(selection, name);
-    else if (!hasNumerals(selection.frame, targets[0])) throw unmaskableClasses(selection.frame, roles);
-  }
+  if (!settlesOnQuantities(selections, roles.targets, task)) requireNumerals(selections, roles);
 }
 
 /** Under --task classification, even a target of numbers is read as text. */
-function hasNumerals(frame: Frame, target: string): boolean {
-  const field = frame.fields[fieldNamed(frame, target)];
-  return field.kind === 'number' || (field.kind === 'text' && field.texts.every(isNumber));
+function requireNumerals(selections: readonly Selection[], roles: Roles): void {
+  for (const { frame } of selections) {
+    const field = frame.fields[fieldNamed(frame, roles.targets[0])];
+    const hasNumerals = field.kind === 'number' || (field.kind === 'text' && field.texts.every(isNumber));
+    if (!hasNumerals) throw unmaskableClasses(frame, roles);
+  }
 }
 
 /** Decides between a quantity and classes as a plain run would, so long as the classes are small whole numbers. */
@@ -92,8 +88,8 @@ export async function maskedTask(
 ): Promise<OutputLayer> {
   const { targets } = roles;
   const [[target], [{ frame }]] = [targets, selections];
-  requireMaskableTargets(selections, roles, task);
-  if (task === 'regression' || targets.length > 1) return unscaledOutput(targets);
+  if (settlesOnQuantities(selections, targets, task)) return unscaledOutput(targets);
+  requireNumerals(selections, roles);
 
   const labels = new Set(selections.flatMap((selection) => labelsIn(selection, target).map(parseNumber)));
   const candidates = Array.from(sequence(MOST_LABEL - LEAST_LABEL + 1), (place) => LEAST_LABEL + place);

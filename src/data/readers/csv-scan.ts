@@ -17,7 +17,7 @@ enum Byte {
   LowerE = 101,
 }
 /** These are exact, as is a whole number below 2⁵³, so that one product or quotient of the two is rounded correctly. */
-const POWERS_OF_TEN = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
+export const POWERS_OF_TEN = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
 const LEAST_INEXACT = 2 ** 53;
 const EXACT_DIGITS = 15;
 const HASH_BITS = 14;

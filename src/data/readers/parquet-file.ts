@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 import type { FileMetaData } from 'hyparquet';
-import { InputError, messageOf } from '../../errors.js';
+import { briefMessageOf, InputError } from '../../errors.js';
 import { type ByteStream, sourceName, storedSize } from '../../files/byte-stream.js';
 import { unreadable } from '../../files/failures.js';
 import { counted } from '../../text.js';
@@ -79,12 +79,9 @@ export class ParquetFile {
   /** Explains an error that arose in reading `part`, unless it already is an explanation. */
   damaged(part: string, error: unknown): InputError {
     if (error instanceof InputError) return error;
-    const cause = messageOf(error).replace(/\s+/g, ' ').slice(0, 200);
     return new InputError(
-      `${this.source} is damaged: ${part} cannot be read (${cause}). Fetch it again, or write it again.`,
-      {
-        cause: error,
-      },
+      `${this.source} is damaged: ${part} cannot be read (${briefMessageOf(error)}). Fetch it again, or write it again.`,
+      { cause: error },
     );
   }
 

@@ -2,9 +2,8 @@
 
 import type { DecodedArray, SchemaElement, SchemaTree } from 'hyparquet';
 import type { StoredCell } from './batches.js';
+import { POWERS_OF_TEN } from './csv-scan.js';
 
-/** The powers of ten that float64 holds exactly. */
-const POWERS = Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
 const UNITS_PER_MILLISECOND = { MILLIS: 1, MICROS: 1e3, NANOS: 1e6 };
 
 export interface ColumnType {
@@ -83,8 +82,8 @@ function decimalOf(stored: number | bigint | Uint8Array, scale: number): number 
       : stored;
   if (scale === 0) return digits;
   const value = Number(digits);
-  return Number.isSafeInteger(value) && scale in POWERS
-    ? value / POWERS[scale]
+  return Number.isSafeInteger(value) && scale in POWERS_OF_TEN
+    ? value / POWERS_OF_TEN[scale]
     : Number(`${digits}e${-scale}`);
 }
 
@@ -95,7 +94,7 @@ export function shortestDecimal(single: number): number {
   // Six digits survive float32, except in its very smallest numbers, and nine always suffice.
   for (let digits = exponent > -38 ? 6 : 1; digits <= 9; digits++) {
     const shift = digits - 1 - exponent;
-    const power = POWERS[Math.abs(shift)];
+    const power = POWERS_OF_TEN[Math.abs(shift)];
     const decimal =
       power === undefined
         ? Number(single.toPrecision(digits))

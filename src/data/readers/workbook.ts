@@ -1,7 +1,7 @@
 // One sheet of an .xlsx workbook, which is laid out as its CSV would be.
 
 import type { CellValue, Sheet } from 'read-excel-file/universal';
-import { InputError, messageOf } from '../../errors.js';
+import { briefMessageOf, InputError } from '../../errors.js';
 import type { ByteStream } from '../../files/byte-stream.js';
 import { listed, quoted } from '../../text.js';
 import { type Frame, findColumn, type ReadOptions } from '../frame.js';
@@ -71,7 +71,7 @@ async function readWorkbook(
     signal?.throwIfAborted();
     if (error instanceof InputError) throw error;
     throw new InputError(
-      `${source} is a damaged workbook or zip archive (${messageOf(error).replace(/\s+/g, ' ').slice(0, 200)}). Fetch it again, or save it again.`,
+      `${source} is a damaged workbook or zip archive (${briefMessageOf(error)}). Fetch it again, or save it again.`,
       { cause: error },
     );
   }

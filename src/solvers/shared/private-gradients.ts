@@ -1,5 +1,6 @@
 import { addScaled, norm } from '../../arrays.js';
 import type { Block } from '../../kernels/block.js';
+import { upperTriangle } from '../../kernels/segments.js';
 import { encodeTargets } from '../../model/encode.js';
 import { CHUNK_ROWS } from '../../model/shard.js';
 import { centre, whiten } from '../../model/unit-rows.js';
@@ -145,8 +146,4 @@ function addGradient(
     for (let m = 0; m < residual.length; m++) residual[m] = scale * residual[m] || 0;
   }
   kernels.addProduct(gradient, outputs.transposed, h);
-}
-
-function upperTriangle(square: Block): Float64Array[] {
-  return square.rowViews.map((row, i) => row.subarray(i));
 }
